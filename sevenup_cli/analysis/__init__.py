@@ -1,0 +1,1 @@
+"""What the results say: standings, ratings and the sequential test."""

@@ -1,0 +1,20 @@
+"""The built-in bots. They see a `View` and nothing else, like any other bot."""
+
+from sevenup_cli.games.base import Setup
+from sevenup_cli.strategies.base import Options, RandomStrategy, Strategy
+from sevenup_cli.strategies.holdup import HoldupGreedy, HoldupTactician
+from sevenup_cli.strategies.lineup import LineupGreedy, LineupTactician
+
+STRATEGIES: dict[str, dict[str, type[Strategy]]] = {
+    "holdup": {"greedy": HoldupGreedy, "tactician": HoldupTactician},
+    "lineup": {"greedy": LineupGreedy, "tactician": LineupTactician},
+}
+
+
+def strategies_for(variant: str) -> dict[str, type[Strategy]]:
+    """The built-in bots that play a variant, by name, weakest first."""
+    return {"random": RandomStrategy, **STRATEGIES.get(variant, {})}
+
+
+def new_strategy(name: str, setup: Setup, options: Options) -> Strategy:
+    return strategies_for(setup.variant.name)[name](setup, options)

@@ -1,0 +1,40 @@
+"""Keeps text from users and bots harmless wherever it is shown."""
+
+import hashlib
+import re
+
+# Control characters, line separators, direction overrides, and code points that UTF-8 or XML cannot hold.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def plain(text: str) -> str:
+    """One line in which every control character is spelt out, as `\\x1b`."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def plain_lines(text: str) -> str:
+    """Like `plain`, but line breaks stay and tabs become spaces."""
+    return "\n".join(plain(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n"))
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def quote(text: str, width: int = 80) -> str:
+    """Someone else's text, fit to stand inside a message."""
+    return f"'{plain(shorten(text, width))}'"
+
+
+def count(number: int, noun: str) -> str:
+    """`1 game`, `1,200 games`, `2 batches`."""
+    ending = "" if number == 1 else "es" if noun.endswith(("ch", "s")) else "s"
+    return f"{number:,} {noun}{ending}"
+
+
+def file_name(name: str) -> str:
+    """A file name for a bot: one that stays in its folder and differs by more than letter case."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
+        return name
+    readable = re.sub(r"[^\w-]+", "_", name).strip("_-")[:40] or "bot"
+    return f"{readable}.{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"
