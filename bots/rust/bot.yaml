@@ -1,0 +1,4 @@
+# How to run this bot. It is named after its folder.
+build: rustc -O --edition 2021 bot.rs
+command: ./bot
+variants: [holdup, lineup]
