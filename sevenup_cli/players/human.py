@@ -18,6 +18,7 @@ from sevenup_cli.games.base import Event, Setup, View, rule_text
 from sevenup_cli.games.player import Player
 from sevenup_cli.strategies import new_strategy, strategies_for
 
+_STORY_HEIGHT = 4
 _COMMANDS = """\
   hint   ask the strongest built-in bot what it would do
   rules  explain the game
@@ -118,8 +119,10 @@ class Keyboard:
         you = seat if len(states) == 1 else None
         table = self.drawing.overview(states) if you is None else self.drawing.table(states[0])
         forfeits = [event["seat"] for event in events if event.get("type") == "forfeit"]
-        outcome = stacked(table, self.drawing.result(ending, places, forfeits, you))
-        room = max(3, TURN_HEIGHT - len(outcome) - 1)
+        result = self.drawing.result(ending, places, forfeits, you)
+        # At a crowded table, the last moves matter more than the last position.
+        outcome = stacked(table, result) if len(table) + len(result) + _STORY_HEIGHT + 2 <= TURN_HEIGHT else result
+        room = TURN_HEIGHT - len(outcome) - 1
         story = self.drawing.narrate(self._since(events, self._holder), you, chose=bool(self._told), height=room)
         self.show([[], *stacked(story, outcome)])
 
