@@ -2,12 +2,13 @@
 
 from sevenup_cli.games.base import Setup
 from sevenup_cli.strategies.base import Options, RandomStrategy, Strategy
+from sevenup_cli.strategies.expert import HoldupExpert, LineupExpert
 from sevenup_cli.strategies.holdup import HoldupGreedy, HoldupTactician
 from sevenup_cli.strategies.lineup import LineupGreedy, LineupTactician
 
 STRATEGIES: dict[str, dict[str, type[Strategy]]] = {
-    "holdup": {"greedy": HoldupGreedy, "tactician": HoldupTactician},
-    "lineup": {"greedy": LineupGreedy, "tactician": LineupTactician},
+    "holdup": {"greedy": HoldupGreedy, "tactician": HoldupTactician, "expert": HoldupExpert},
+    "lineup": {"greedy": LineupGreedy, "tactician": LineupTactician, "expert": LineupExpert},
 }
 
 

@@ -2,6 +2,28 @@
 
 from sevenup_cli.cards import RANK
 from sevenup_cli.strategies.base import Strategy
+from sevenup_cli.strategies.holdup_table import NUMBER
+
+
+def _arm_worth(pattern: int) -> int:
+    beyond = max(pattern.bit_length() - 1, 0)
+    held = pattern & ~(1 << beyond)
+    awaited, released = held.bit_length() - held.bit_count(), beyond - held.bit_length()
+    return 5 * awaited - 2 * released
+
+
+ARM_WORTH = [_arm_worth(pattern) for pattern in range(128)]
+"""What it is worth to open an arm: a gain for each card that one waits for, a loss for each that only helps others.
+
+The index has a bit for each card beyond, nearest lowest and set if one holds it, and a 1 above them all.
+"""
+
+
+def worth(hand: int, card: int) -> int:
+    """How much laying a card helps its holder, less how much it helps the others. Both are as in `holdup_table`."""
+    step = card & 7
+    other_arm = 0 if step else ARM_WORTH[(hand >> card + 9 & 63) | 64]
+    return ARM_WORTH[(hand >> card + 1 & 63 >> step) | 64 >> step] + other_arm
 
 
 class HoldupGreedy(Strategy):
@@ -15,20 +37,5 @@ class HoldupTactician(Strategy):
     summary = "opens the way to its own far cards, and holds up the rest"
 
     def move(self, legal: tuple[str, ...]) -> str:
-        hand = self.view.state()["hand"]
-        return max(legal, key=lambda card: _worth(card, hand))
-
-
-def _worth(card: str, hand: list[str]) -> float:
-    """How much laying a card helps its holder, less how much it helps the others."""
-    rank = RANK[card]
-    own = {RANK[other] for other in hand if other[1] == card[1]}
-    worth = 0.0
-    for step, end in ((-1, 1), (1, 13)):
-        if (rank - 7) * step < 0:
-            continue
-        beyond = [other in own for other in range(rank + step, end + step, step)]
-        reach = max((distance for distance, held in enumerate(beyond, 1) if held), default=0)
-        awaited = beyond[:reach].count(False)
-        worth += awaited - 0.4 * beyond[reach:].count(False)
-    return worth
+        hand = sum({1 << NUMBER[card] for card in self.view.state()["hand"]})
+        return max(legal, key=lambda card: worth(hand, NUMBER[card]))

@@ -1,0 +1,33 @@
+"""The strongest built-in bots. What they think with is imported when a game starts, since it needs numpy."""
+
+from sevenup_cli import values
+from sevenup_cli.games.base import Option, View
+from sevenup_cli.strategies.base import Strategy
+
+
+class Expert(Strategy):
+    accepts = {"effort": Option(lambda text: values.whole(text, 0, 10), 1, "0 to 10")}  # noqa: RUF012
+
+
+class HoldupExpert(Expert):
+    summary = "a trained network that reads the rivals' play; perfect with two players and one deck"
+
+    def start(self, view: View, seed: int) -> None:
+        from sevenup_cli.strategies.holdup_expert import HoldupMind
+
+        self._mind = HoldupMind(self.setup, view, seed, self.options["effort"])
+
+    def move(self, legal: tuple[str, ...]) -> str:
+        return self._mind.choose(legal)
+
+
+class LineupExpert(Expert):
+    summary = "counts cards, and weighs the discard against the stock with a trained network"
+
+    def start(self, view: View, seed: int) -> None:
+        from sevenup_cli.strategies.lineup_expert import LineupMind
+
+        self._mind = LineupMind(self.setup, view)
+
+    def move(self, legal: tuple[str, ...]) -> str:
+        return self._mind.choose()
