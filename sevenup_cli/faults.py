@@ -23,10 +23,14 @@ class BotFault(Exception):
     def __str__(self) -> str:
         return f"{self.kind}: {self.detail}. {self.advice}".rstrip()
 
-    def evidence(self) -> list[str]:
-        """The last lines exchanged and the tail of stderr, under headings."""
-        lines: list[str] = []
-        for heading, quoted in (("Last lines exchanged:", self.dialogue), ("End of its stderr:", self.stderr)):
-            if quoted:
-                lines += [heading, *(f"  {line}" for line in quoted)]
-        return lines
+
+def evidence(dialogue: list[str], stderr: list[str]) -> list[str]:
+    """The last lines exchanged and the tail of stderr, under headings."""
+    lines: list[str] = []
+    for heading, quoted in (
+        ("Last lines exchanged (> to the bot, < from it):", dialogue),
+        ("End of its stderr:", stderr),
+    ):
+        if quoted:
+            lines += [heading, *(f"| {line}" for line in quoted)]
+    return lines

@@ -21,10 +21,11 @@ def setup_of(record: Record) -> Setup:
         raise CheckFailed(str(error)) from None
 
 
-def positions(record: Record) -> Iterator[Game]:
+def positions(record: Record, asked: int | None = None) -> Iterator[Game]:
     """Yield the same `Game` before each move and once more at the end.
 
-    Raises `CheckFailed` at the first thing that the rules do not allow.
+    Raises `CheckFailed` at the first thing that the rules do not allow. The seat `asked` is to be shown
+    its turns as it saw them, so its own forfeit is left out of the events.
     """
     setup = setup_of(record)
     _check_cards("the deck", record.deck, setup.variant.cards(setup.rules))
@@ -46,7 +47,9 @@ def positions(record: Record) -> Iterator[Game]:
             raise CheckFailed(
                 f"move {turn + 1} ({quote(move)}) is not legal: seat {game.seat} could play {', '.join(game.legal)}."
             )
-        game.events += [forfeit_event(fault.seat) for fault in record.faults if fault.turn == turn]
+        game.events += [
+            forfeit_event(fault.seat) for fault in record.faults if fault.turn == turn and fault.seat != asked
+        ]
         yield game
         game.apply(move)
     _check_result(record, game)

@@ -13,8 +13,10 @@ def plain(text: str) -> str:
 
 
 def plain_lines(text: str) -> str:
-    """Like `plain`, but line breaks stay and tabs become spaces."""
-    return "\n".join(plain(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n"))
+    """Like `plain`, but line breaks stay, tabs become spaces, and no line is a command to a CI runner."""
+    text = "\n".join(plain(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n"))
+    # GitHub Actions obeys a line that starts with `::`, and `##[` anywhere in one.
+    return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1\\x3a", text).replace("##[", "#\\x23[")
 
 
 def shorten(text: str, width: int) -> str:
