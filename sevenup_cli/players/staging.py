@@ -1,0 +1,89 @@
+"""Gets bots ready to play: chooses the sandbox, copies and builds their folders, and tries a handshake."""
+
+import errno
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from sevenup_cli.config.model import Bot, Config
+from sevenup_cli.errors import InputError
+from sevenup_cli.games.base import Setup
+from sevenup_cli.players import folders, sandbox, toolchains
+from sevenup_cli.players.building import build
+from sevenup_cli.players.hosting import Hosting
+from sevenup_cli.players.launch import files_of
+from sevenup_cli.players.table import seated
+from sevenup_cli.text import file_name
+
+Warn = Callable[[str], None]
+
+
+def hosting_for(config: Config, run_folders: Iterable[Path], warn: Warn) -> Hosting:
+    """Hides the run, the config and every bot from every other. Warns or refuses if the sandbox is not to be had."""
+    externals = [bot for bot in config.bots if not bot.builtin]
+    sandboxed = config.sandbox != "off" and bool(externals)
+    if sandboxed and (obstacle := sandbox.obstacle()):
+        if config.sandbox == "required":
+            raise InputError(f"the sandbox is required, but {obstacle}.")
+        warn(f"bots run without a sandbox, with all your rights: {obstacle}. '--sandbox off' silences this.")
+        sandboxed = False
+    rivals = [bot.folder for bot in externals] + [bot.folder for bot in config.broken if bot.folder]
+    rivals += [file for bot in externals if not bot.owns_folder for file in files_of(bot)]
+    return Hosting(
+        limits=config.limits,
+        sandboxed=sandboxed,
+        pass_env=config.pass_env,
+        readable=config.sandbox_paths,
+        private=_resolved([*run_folders, *([config.file] if config.file else [])]),
+        rivals=_resolved(path for path in rivals if not toolchains.is_shared_tool(path)),
+    )
+
+
+def fingerprint(bot: Bot, hosting: Hosting) -> str:
+    with _readable(bot):
+        return folders.fingerprint(bot, hosting.private)
+
+
+def staged(bot: Bot, mark: str, store: Path, hosting: Hosting) -> Bot:
+    """The bot as it will play: from a built copy under `store`, if it has a folder. `mark` is its fingerprint.
+
+    Raises `InputError` for files that cannot be copied, and a `BotFault` for a build that fails.
+    """
+    if not bot.owns_folder:
+        return bot
+    copy = replace(bot, folder=store.resolve() / f"{file_name(bot.name)}-{mark}")
+    # A build may record its own path, so it runs in the final place, and a flag marks the copy until it is whole.
+    unfinished = copy.folder.with_name(copy.folder.name + ".unfinished")
+    if unfinished.exists() or not copy.folder.exists():
+        store.mkdir(parents=True, exist_ok=True)
+        unfinished.touch()
+        folders.remove_folder(copy.folder)
+        with _readable(bot):
+            folders.copy_folder(bot.folder, copy.folder, hosting.private)
+        build(copy, hosting)
+        unfinished.unlink()
+    return copy
+
+
+def try_handshake(bot: Bot, setup: Setup, hosting: Hosting) -> None:
+    """Raises the `BotFault` that would forfeit this bot's first game."""
+    with seated([bot], setup, hosting) as table:
+        for player in table.externals:
+            player.handshake()
+        table.dismiss()
+
+
+def _resolved(paths: Iterable[Path]) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(Path(os.path.realpath(path)) for path in paths))
+
+
+@contextmanager
+def _readable(bot: Bot) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.ENOENT, errno.ELOOP, errno.ENAMETOOLONG):
+            raise
+        raise InputError(f"cannot copy {error.filename or bot.folder}: {error.strerror}.") from None

@@ -1,0 +1,122 @@
+"""Watches the processes of one table: limits their memory and number, and stops them stealing a rival's time.
+
+Address-space and data limits break Node and the JVM, so resident memory is polled instead.
+"""
+
+import os
+import signal
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import psutil
+
+from sevenup_cli.players import cores, groups, sandbox
+from sevenup_cli.players.process import Process
+from sevenup_cli.values import MEGABYTE
+
+INTERVAL = 0.05
+
+
+@dataclass(eq=False)
+class Ward:
+    """A bot's process and all that descend from it. `breach` names the limit for which it was killed."""
+
+    process: Process
+    members: dict[int, psutil.Process] = field(default_factory=dict)
+    stray_groups: set[int] = field(default_factory=set)
+    paused: bool = False
+    breach: str = ""
+
+    def send(self, number: int) -> None:
+        for group in (self.process.pid, *self.stray_groups):
+            groups.send(group, number)
+
+    def follow_strays(self) -> None:
+        """Note the groups of members that have left the bot's own, so that they too are paused and ended."""
+        found = set()
+        for pid in self.members:
+            with suppress(ProcessLookupError, PermissionError):
+                found.add(os.getpgid(pid))
+        found.discard(self.process.pid)
+        for group in found - self.stray_groups:
+            groups.watch(group)
+        for group in self.stray_groups - found:
+            groups.forget(group)
+        self.stray_groups = found
+
+    def resume(self) -> None:
+        self.paused = False
+        self.send(signal.SIGCONT)
+
+
+class Warden:
+    def __init__(self, enforcing: bool = True) -> None:
+        self._enforcing = enforcing
+        self._wards: dict[int, Ward] = {}
+        self._seen = set(psutil.pids())
+        self.next_round = 0.0
+
+    def admit(self, process: Process) -> Ward:
+        self._wards[process.pid] = ward = Ward(process)
+        return ward
+
+    def end(self, ward: Ward) -> None:
+        """Kill all of a bot's processes."""
+        try:
+            self._take_census()
+            for group in ward.stray_groups:
+                groups.end(group)
+        finally:
+            del self._wards[ward.process.pid]
+            ward.process.kill()
+
+    def give_way_to(self, thinker: Ward) -> None:
+        """Pause the other bots until their own turns. Quick answers never come to this, so it costs them nothing."""
+        for ward in self._wards.values():
+            if ward is not thinker and not ward.paused and self._enforcing:
+                ward.paused = True
+                ward.send(signal.SIGSTOP)
+
+    def make_round(self) -> None:
+        """Kill any bot that is over a limit. Callers do this whenever `next_round` has come."""
+        self._take_census()
+        for ward in self._wards.values():
+            if self._enforcing and not ward.breach:
+                ward.breach = _breach(ward)
+                cores.confine(ward.members)
+                if ward.breach or ward.paused:
+                    ward.send(signal.SIGKILL if ward.breach else signal.SIGSTOP)
+        self.next_round = time.monotonic() + INTERVAL
+
+    def _take_census(self) -> None:
+        """Only processes that are new since the last census are looked at, so a busy machine costs little."""
+        alive = set(psutil.pids())
+        owners = dict(self._wards)
+        for ward in self._wards.values():
+            ward.members = {pid: member for pid, member in ward.members.items() if pid in alive}
+            owners |= dict.fromkeys(ward.members, ward)
+        for pid in sorted(alive - self._seen):
+            with suppress(psutil.Error, ProcessLookupError, PermissionError):
+                member = psutil.Process(pid)
+                if owner := owners.get(os.getsid(pid)) or owners.get(member.ppid()):
+                    owner.members[pid] = member
+                    owners[pid] = owner
+        self._seen = alive
+        for ward in self._wards.values():
+            ward.follow_strays()
+
+
+def _breach(ward: Ward) -> str:
+    launch = ward.process.launch
+    if len(ward.members) - sandbox.OWN_PROCESSES * launch.sandboxed > launch.processes:
+        return f"the limit of {launch.processes} processes"
+    resident = 0
+    for member in ward.members.values():
+        with suppress(psutil.Error):
+            resident += member.memory_info().rss
+    return memory_limit(launch.memory) if resident > launch.memory else ""
+
+
+def memory_limit(memory: int) -> str:
+    return f"the memory limit of {memory // MEGABYTE} MB"
