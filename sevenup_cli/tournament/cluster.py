@@ -1,0 +1,87 @@
+"""A pool of Dask workers. Imported only for `--scheduler`."""
+
+import importlib.metadata
+import logging
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from sevenup_cli import __version__
+from sevenup_cli.config.model import Bot
+from sevenup_cli.errors import InputError, MachineError
+from sevenup_cli.players import sandbox
+from sevenup_cli.players.staging import Warn
+from sevenup_cli.text import quote
+from sevenup_cli.tournament.pool import Advance, Pool
+
+try:
+    import distributed
+    from distributed.comm.core import CommClosedError
+except ModuleNotFoundError:
+    raise InputError("--scheduler needs Dask. Install sevenup with its extra, as in: pip install '.[dask]'") from None
+
+from sevenup_cli.tournament.cluster_worker import BotsPlugin, play_on_worker
+
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def cluster_pool(address: str, bots: Iterable[Bot], sandbox_mode: str, advance: Advance, warn: Warn) -> Iterator[Pool]:
+    """Dask replays the batch of a worker that dies, and gives the bots' folders to any that joins later."""
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    client = _connect(address)
+    bots = [bot for bot in bots if not bot.builtin]
+    plugin = BotsPlugin(f"sevenup-{uuid.uuid4().hex}", bots, sandbox_mode)
+    try:
+        _check_workers(client, sandbox_mode if bots else "off", warn)
+        client.register_plugin(plugin)
+        client.subscribe_topic(plugin.name, lambda event: advance(event[1]["games"]))
+        executor = client.get_executor(pure=False)
+
+        def size() -> int:
+            if client.status != "running":
+                raise MachineError(f"lost the Dask scheduler at {address}. Start it again.")
+            return max(1, len(client.nthreads()))
+
+        yield Pool(lambda batch: executor.submit(play_on_worker, plugin.name, __version__, batch), size, 2)
+    except distributed.KilledWorker:
+        raise MachineError(
+            "one batch outlasted several Dask workers. See the workers' logs for why they died."
+        ) from None
+    except (ConnectionError, CommClosedError):
+        raise MachineError(f"lost the Dask scheduler at {address}. Start it again.") from None
+    finally:
+        with suppress(Exception):
+            client.sync(client.unregister_worker_plugin, plugin.name, callback_timeout=1)
+        with suppress(Exception):
+            client.close(timeout=1)
+
+
+def _connect(address: str) -> Any:
+    try:
+        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except ValueError:
+        raise InputError(f"--scheduler: {quote(address)} is not an address. Write it like tcp://HOST:8786.") from None
+    except OSError:
+        raise MachineError(f"no Dask scheduler answers at {quote(address)}. Start one with 'dask scheduler'.") from None
+
+
+def _check_workers(client: Any, sandbox_mode: str, warn: Warn) -> None:
+    """Those that are there now. One that joins later checks itself before its first batch."""
+    threads = client.nthreads()
+    if not threads:
+        warn(
+            "the Dask scheduler has no workers yet. Waiting for one: start it with 'dask worker ADDRESS --nthreads 1'."
+        )
+    for worker, version in client.run(importlib.metadata.version, "sevenup", on_error="return").items():
+        if version != __version__:
+            has = f"sevenup {version}" if isinstance(version, str) else "no sevenup"
+            raise InputError(f"the Dask worker {worker} has {has}. Install sevenup {__version__} there.")
+        if threads.get(worker, 1) != 1:
+            raise InputError(f"the Dask worker {worker} has {threads[worker]} threads. Start it with --nthreads 1.")
+    obstacles = client.run(sandbox.obstacle) if sandbox_mode != "off" else {}
+    if lacking := [f"{worker}: {obstacle}" for worker, obstacle in obstacles.items() if obstacle]:
+        if sandbox_mode == "required":
+            raise InputError(f"the sandbox is required, but not to be had on the Dask worker {lacking[0]}.")
+        warn(f"bots run without a sandbox on {len(lacking)} of the Dask workers, such as {lacking[0]}.")

@@ -1,0 +1,137 @@
+"""Opens a run, new or resumed, with every bot checked before a game is played."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sevenup_cli import values
+from sevenup_cli.config.model import Bot, Config
+from sevenup_cli.errors import InputError
+from sevenup_cli.players.hosting import Hosting
+from sevenup_cli.players.staging import Warn, hosting_for
+from sevenup_cli.seeds import is_guessable
+from sevenup_cli.text_files import shown
+from sevenup_cli.tournament import run_folder, schedule
+from sevenup_cli.tournament.batch import Batch, Played, make_batch
+from sevenup_cli.tournament.house_rules import Series
+from sevenup_cli.tournament.plan import Plan, make_plan, refused_changes
+from sevenup_cli.tournament.preflight import Preflight
+from sevenup_cli.tournament.store import Store, stored_plan, write_store
+
+
+@dataclass(frozen=True)
+class Run:
+    """`bots` are those that are ready to play, which leaves out any of the plan's that are broken today."""
+
+    folder: Path
+    plan: Plan
+    bots: Mapping[str, Bot]
+    hosting: Hosting
+    store: Store
+
+    def missing_slots(self) -> Iterator[schedule.Slot]:
+        for slot in schedule.slots(self.plan):
+            if all(name in self.bots for name in slot.names) and not self.store.has(slot):
+                yield slot
+
+    def missing_batches(self) -> Iterator[Batch]:
+        setup = self.plan.setup
+        for slot in self.missing_slots():
+            yield make_batch(slot, setup, self.bots, self.plan.seed, self.hosting)
+
+    def keep(self, played: Played) -> None:
+        self.store.add(played.slot, played.tally, played.records)
+        run_folder.append_logs(self.folder, played.logs)
+
+
+@contextmanager
+def open_run(
+    config: Config,
+    out: Path | None,
+    warn: Warn,
+    *,
+    skip_broken: bool | None = None,
+    redo: Collection[str] = (),
+    series: Series | None = None,
+) -> Iterator[Run]:
+    """Without `out`, the run is kept only while it is open. `skip_broken` is `None` where there is no such flag."""
+    with ExitStack() as stack:
+        folder = out or stack.enter_context(run_folder.scratch_folder())
+        _check_apart(folder, config)
+        stack.enter_context(run_folder.locked(folder))
+        stored = stored_plan(folder)
+        redo = _redone(redo, stored)
+        hosting = hosting_for(config, [folder], warn)
+        preflight = Preflight(config, hosting)
+        bots = preflight.ready_bots(_draft(config, stored).setup, folder / run_folder.COPIES)
+        preflight.report(skip_broken, warn)
+        plan = make_plan(config, _marks(config, preflight, bots, stored), series, stored)
+        if stored and (changes := refused_changes(stored, plan, redo)):
+            listed = "".join(f"\n- {change}" for change in changes)
+            raise InputError(
+                f"{shown(folder)} holds a run with other settings:{listed}\nUndo that, or use a new --out."
+            )
+        store = stack.enter_context(write_store(folder))
+        old_marks = stored.bots if stored else {}
+        forget = [
+            name for name in redo if name in bots and (name not in plan.redoing or plan.bots[name] != old_marks[name])
+        ]
+        plan = replace(plan, redoing=sorted({*plan.redoing, *forget}))
+        store.save_plan(plan, forget)
+        (folder / run_folder.LOGS).mkdir(exist_ok=True)
+        yield Run(folder, plan, bots, hosting, store)
+        if plan.redoing and store.games() == plan.games:
+            store.save_plan(replace(plan, redoing=[]))
+
+
+def warn_if_guessable(config: Config, warn: Warn) -> None:
+    if config.seed and is_guessable(config.seed) and any(not bot.builtin for bot in config.bots):
+        warn("a short seed can be guessed, and with it a bot knows every hand. Among strangers, leave 'seed' unset.")
+
+
+def dry_run(config: Config, skip_broken: bool, warn: Warn) -> Plan:
+    """The plan, after every check that runs nothing and writes nothing."""
+    _draft(config, None)
+    preflight = Preflight(config, Hosting(config.limits, pass_env=config.pass_env))
+    found = preflight.findable_bots()
+    preflight.report(skip_broken, warn)
+    return make_plan(config, _marks(config, preflight, found, None), None, None)
+
+
+def _draft(config: Config, stored: Plan | None) -> Plan:
+    """The plan if every listed bot could play. It finds what is wrong with a config before anything is built."""
+    names = [bot.name for bot in config.bots] + [f"broken\0{index}" for index in range(len(config.broken))]
+    return make_plan(config, dict.fromkeys(names, ""), None, stored)
+
+
+def _marks(config: Config, preflight: Preflight, ready: Collection[str], stored: Plan | None) -> dict[str, str]:
+    """The run's bots with their fingerprints. One of a stored run that is broken today keeps its place and games."""
+    marks = {name: mark for name, mark in (stored.bots if stored else {}).items() if name in preflight.broken_names}
+    marks |= {name: preflight.marks[name] for name in ready}
+    if config.schedule == "gauntlet" and config.first_bot not in marks:
+        raise InputError(f"a gauntlet cannot go on without its first bot, {config.first_bot}. Mend it.")
+    return {
+        name: marks[name] for name in (config.first_bot, *(bot.name for bot in config.bots), *marks) if name in marks
+    }
+
+
+def _redone(names: Collection[str], stored: Plan | None) -> list[str]:
+    if names and not stored:
+        raise InputError("--redo replays a bot's games in a stored run. Name that run's folder with --out.")
+    known = stored.bots if stored else {}
+    try:
+        return [name if name in known else values.choice(name, known, "bot") for name in names]
+    except InputError as error:
+        raise InputError(f"--redo: {error}") from None
+
+
+def _check_apart(folder: Path, config: Config) -> None:
+    """The run's folder is hidden from the bots, so it cannot be where they live."""
+    real = Path(os.path.realpath(folder))
+    for bot in config.bots:
+        if not bot.builtin and bot.folder.is_relative_to(real):
+            raise InputError(f"{shown(folder)} holds the bot {bot.name}. Give --out a folder of its own.")
