@@ -1,0 +1,75 @@
+"""Results go to stdout; warnings and progress go to stderr."""
+
+import locale
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from sevenup_cli.errors import InputError
+from sevenup_cli.text import plain_lines
+
+
+def say(text: str = "") -> None:
+    click.echo(plain_lines(text))
+
+
+def note(text: str) -> None:
+    click.echo(plain_lines(text), err=True)
+
+
+def warn(text: str) -> None:
+    note(f"Warning: {text}")
+
+
+def check_writable(file: Path, flag: str) -> None:
+    """Refuse at the start a file that could not be written at the end."""
+    parent = next(folder for folder in file.absolute().parents if os.path.exists(folder))
+    if file.is_dir() or not parent.is_dir() or not os.access(file if file.exists() else parent, os.W_OK):
+        raise InputError(f"{flag}: cannot write the file {file}. Name a file in a folder that you can write to.")
+
+
+def write_file(file: Path, data: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(data)
+
+
+@contextmanager
+def progress(total: int | None, done: int = 0) -> Iterator[Callable[[int], object]]:
+    """A bar with rate and time left, on a terminal only. Yields the function that advances it."""
+    if not sys.stderr.isatty():
+        yield lambda games: None
+        return
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0
+    with tqdm(
+        total=total, initial=done, unit=" games", leave=False, dynamic_ncols=True, miniters=1, smoothing=0.05
+    ) as bar:
+        yield bar.update
+
+
+class Terminal:
+    """The screen and keyboard of `play` and `replay`."""
+
+    def __init__(self, ascii_only: bool) -> None:
+        self._capable = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        self.colour = self._capable and not os.environ.get("NO_COLOR")
+        encodings = (sys.stdout.encoding, locale.nl_langinfo(locale.CODESET))
+        self.unicode = not ascii_only and all(name.lower().startswith("utf") for name in encodings)
+
+    def say(self, text: str) -> None:
+        click.echo(text, color=self.colour)
+
+    def ask(self, prompt: str) -> str | None:
+        click.echo(prompt, nl=False)
+        line = sys.stdin.buffer.readline(4096) if sys.stdin else b""
+        if not line or not sys.stdin.isatty():
+            click.echo()
+        return line.decode(errors="replace") if line else None
+
+    def clear(self) -> None:
+        click.echo("\x1b[H\x1b[2J\x1b[3J" if self._capable else "\n" * 24, nl=False, color=True)

@@ -1,0 +1,105 @@
+"""Turns whatever ends a command early into one message and a documented exit status."""
+
+import errno
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import click
+
+from sevenup_cli.errors import MachineError, SevenUpError
+from sevenup_cli.text import plain_lines
+
+RESUME = "sevenup.resume"
+"""The key in `click.Context.meta` of the command that would resume the run."""
+_REMEDIES = {
+    errno.ENOSPC: "Free some disk space.",
+    errno.EDQUOT: "Free some disk space.",
+    errno.EFBIG: "Raise the limit on file size (ulimit -f).",
+    errno.EMFILE: "Raise the limit on open files (ulimit -n), or use fewer --workers.",
+    errno.ENFILE: "The machine is out of file descriptors.",
+    errno.ENOMEM: "Free some memory, or use fewer --workers.",
+    errno.EAGAIN: "Raise the limit on processes (ulimit -u), or use fewer --workers.",
+}
+
+
+class Interrupted(BaseException):
+    def __init__(self, number: int) -> None:
+        self.exit_code = 128 + number
+
+
+@contextmanager
+def signals_as_exceptions() -> Iterator[None]:
+    """The first signal unwinds the command, so that bots are ended. Later ones do not disturb that."""
+    heard: list[int] = []
+
+    def interrupt(number: int, frame: object) -> None:
+        heard.append(number)
+        if len(heard) == 1:
+            raise Interrupted(number)
+
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # Unless it runs under nohup.
+        numbers.append(signal.SIGHUP)
+    in_charge = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, interrupt) for number in numbers if in_charge}
+    try:
+        yield
+    except Interrupted as interrupted:
+        sys.exit(interrupted.exit_code)
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, signal.SIG_IGN if heard else handler)
+
+
+@contextmanager
+def clean_endings(context: click.Context) -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+    except (click.ClickException, click.Abort, click.exceptions.Exit):
+        raise
+    except BrokenPipeError:
+        _drop_stdout()
+        context.exit(128 + signal.SIGPIPE)
+    except Interrupted as interrupted:
+        _end(context, "\nStopped.", interrupted.exit_code)
+    except Exception as error:
+        if os.environ.get("SEVENUP_DEBUG"):
+            raise
+        failure = error if isinstance(error, SevenUpError) else MachineError(_describe(error))
+        _end(context, f"Error: {failure}", failure.exit_code)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError):
+        where = f" ({error.filename})" if isinstance(error.filename, str) else ""
+        return f"{error.strerror or error}{where}. {_REMEDIES.get(error.errno or 0, '')}".rstrip()
+    if isinstance(error, MemoryError):
+        return f"out of memory. {_REMEDIES[errno.ENOMEM]}"
+    # A library that fails to load hides the system's error in its own text.
+    for number, remedy in _REMEDIES.items():
+        if os.strerror(number) in str(error):
+            return f"{os.strerror(number)}. {remedy}"
+    return f"the referee failed ({type(error).__name__}: {error}). Set SEVENUP_DEBUG=1 for the details to report."
+
+
+def _end(context: click.Context, message: str, status: int) -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _drop_stdout()
+    if status >= MachineError.exit_code and RESUME in context.meta:
+        message += f"\nWhat was finished is kept. To resume:\n  {context.meta[RESUME]}"
+    with suppress(OSError):
+        click.echo(plain_lines(message), err=True)
+    context.exit(status)
+
+
+def _drop_stdout() -> None:
+    """Or Python would try the unwritten output again on its way out, and complain."""
+    with suppress(OSError, ValueError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

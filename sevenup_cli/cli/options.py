@@ -1,0 +1,141 @@
+"""Flags that several commands share, and how they override a config."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from click.shell_completion import CompletionItem
+
+from sevenup_cli import values
+from sevenup_cli.config.bot_list import MAX_BOTS, TOO_MANY_BOTS
+from sevenup_cli.config.bot_words import bots_from_words
+from sevenup_cli.config.model import SANDBOX_MODES, Config
+from sevenup_cli.config.tournament_file import parse_sandbox, parse_workers, with_entries
+from sevenup_cli.errors import InputError
+from sevenup_cli.games import DEFAULT_VARIANT, VARIANTS, variant_named
+from sevenup_cli.games.base import Game, Rules
+from sevenup_cli.strategies import strategies_for
+from sevenup_cli.text import plain, quote
+from sevenup_cli.tournament.house_rules import DEALERS, DIRECTIONS, Series
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Generic only from click 8.4.
+    """A value read by the same parser as in a file. `words` are offered for completion."""
+
+    def __init__(self, name: str, parser: Callable[[str], Any], words: Iterable[str] = ()) -> None:
+        self.name = name
+        self._parser = parser
+        self._words = list(words)
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str | None:
+        return self.name if isinstance(param, click.Option) else None
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parser(value) if isinstance(value, str) else value
+        except InputError as error:
+            self.fail(plain(str(error)), param, ctx)
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+        words = [CompletionItem(word) for word in self._words if word.startswith(incomplete)]
+        return words or ([CompletionItem(incomplete, type="file")] if self.name in ("PATH", "BOT") else [])
+
+
+def one_of(choices: Sequence[str], parser: Callable[[str], Any] | None = None) -> Parsed:
+    return Parsed(f"[{'|'.join(choices)}]", parser or (lambda text: values.choice(text, choices)), choices)
+
+
+def number(low: float, high: float) -> Parsed:
+    def parse(text: str) -> float:
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not low <= value <= high:
+            raise InputError(f"{quote(text)} is not a number from {low:g} to {high:g}.")
+        return value
+
+    return Parsed("X", parse)
+
+
+PATH = Parsed("PATH", lambda text: Path(os.path.expanduser(text)))
+BOT = Parsed("BOT", str, strategies_for(DEFAULT_VARIANT.name))
+COUNT = Parsed("N", values.whole)
+TIME = Parsed("TIME", values.seconds)
+VARIANT = one_of(list(VARIANTS), variant_named)
+SANDBOX = one_of(SANDBOX_MODES, parse_sandbox)
+
+
+def stack(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+playing = stack(
+    click.option("--variant", type=VARIANT, help=f"The game.  [default: {DEFAULT_VARIANT.name}]"),
+    click.option("--rule", "rule_words", metavar="KEY=VALUE", multiple=True, help="Repeatable; see 'sevenup rules'."),
+    click.option("--seed", type=Parsed("SEED", values.seed), help="The same seed gives the same games."),
+    click.option("--move-time", type=TIME, help="Time for one move, such as 500ms.  [default: 1s]"),
+    click.option("--sandbox", type=SANDBOX, help="Whether external bots are confined.  [default: auto]"),
+)
+workers = click.option(
+    "--workers",
+    type=Parsed("N", lambda text: parse_workers(text) or 0),
+    help="Tables played at once.  [default: auto, one per core]",
+)
+standings_format = click.option(
+    "--format", "form", type=one_of(("table", "markdown", "csv", "json")), default="table", help="[default: table]"
+)
+series = stack(
+    click.option(
+        "--best-of",
+        type=Parsed("N", lambda text: values.whole(text, 1, 100_000)),
+        help="Play until someone has more than N/2 wins.",
+    ),
+    click.option("--dealer", type=one_of(DEALERS), help="Who deals next in a series.  [default: clockwise]"),
+    click.option("--direction", type=one_of(DIRECTIONS), help="Of play, in a series.  [default: clockwise]"),
+)
+ascii_only = click.option("--ascii", "ascii_only", is_flag=True, help="Draw suits as letters.")
+
+
+def series_of(best_of: int | None, dealer: str | None, direction: str | None) -> Series:
+    return Series(best_of or 1, dealer or DEALERS[0], direction or DIRECTIONS[0])
+
+
+def overridden(config: Config, rule_words: Sequence[str], move_time: float | None, **flags: Any) -> Config:
+    """The config with each flag that was given in place of its own setting."""
+    config = replace(config, **{key: value for key, value in flags.items() if value is not None})
+    return replace(
+        config,
+        rules=config.rules | _rules(rule_words, config.variant),
+        limits=replace(config.limits, move_time=move_time or config.limits.move_time),
+        players_origin="" if flags.get("players") else config.players_origin,
+    )
+
+
+def with_words(config: Config, words: Sequence[str]) -> Config:
+    """The config with the bots that a command line names."""
+    if len(words) > MAX_BOTS:
+        raise InputError(TOO_MANY_BOTS)
+    return with_entries(config, bots_from_words(words, config.variant))
+
+
+def _rules(words: Sequence[str], variant: type[Game]) -> Rules:
+    rules = {}
+    for word in words:
+        key, equals, text = word.partition("=")
+        if not equals:
+            raise InputError(f"--rule {quote(word)} has no value. Write KEY=VALUE; 'sevenup rules' lists them.")
+        name, value = variant.parse_rule(key, text)
+        rules[name] = value
+    return rules

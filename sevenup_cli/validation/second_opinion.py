@@ -1,0 +1,33 @@
+"""Feeds a recorded game to a bot, to see where it would now choose differently."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sevenup_cli.games.base import View
+from sevenup_cli.games.player import Player
+from sevenup_cli.records import Record
+from sevenup_cli.replaying import positions
+
+
+class Choice(NamedTuple):
+    """`recorded` is `None` for the turn on which the seat forfeited."""
+
+    move_number: int
+    legal: tuple[str, ...]
+    recorded: str | None
+    chosen: str
+
+
+def choices(record: Record, seat: int, player: Player, seed: int) -> Iterator[Choice]:
+    """The game keeps to the record whatever the player answers, and stops where the seat forfeited."""
+    forfeited = next((fault.turn for fault in record.faults if fault.seat == seat), None)
+    for turn, game in enumerate(positions(record, asked=seat)):
+        if turn == 0:
+            player.start(View(game, seat), seed)
+        if not game.legal:
+            player.end(record.ending, record.places)
+        elif game.seat == seat and len(game.legal) > 1:
+            recorded = None if turn == forfeited else record.moves[turn]
+            yield Choice(turn + 1, game.legal, recorded, player.move(game.legal))
+        if turn == forfeited:
+            return

@@ -1,0 +1,77 @@
+"""Short sittings of one bot against `random`, for the checks to judge."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sevenup_cli.config.model import Bot
+from sevenup_cli.faults import BotFault
+from sevenup_cli.games.base import Setup
+from sevenup_cli.games.deal import Deal
+from sevenup_cli.players.diagnosis import last_lines
+from sevenup_cli.players.external import ExternalPlayer
+from sevenup_cli.players.hosting import Hosting
+from sevenup_cli.players.table import seated
+from sevenup_cli.players.timed import Timed
+from sevenup_cli.referee import referee
+from sevenup_cli.seeds import derive, root_key
+from sevenup_cli.tally import Clock
+
+GAMES = 8
+EXIT_GRACE = 2.0
+RANDOM = Bot("random", builtin="random")
+_NOVELTY: dict[str, Any] = {"added_later": {"note": 'a "quoted" {text}', "values": [1, -2.5e3, True, None, {}]}}
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """One process's games. `status` is its exit status after `bye`, or `None` if it lingered."""
+
+    moves: list[list[str]]
+    clock: Clock
+    status: int | None
+    stderr: list[str]
+
+
+class FuturePlayer(ExternalPlayer):
+    """Talks as a later referee might: with more fields, and with messages that need no answer."""
+
+    def encode(self, message: dict[str, Any]) -> bytes:
+        message = message | _NOVELTY
+        if "view" in message:
+            message["view"] = message["view"] | _NOVELTY
+        if "events" in message:
+            message["events"] = [event | _NOVELTY for event in message["events"]]
+        notice = super().encode({"type": "notice"} | _NOVELTY) if message["type"] in ("start", "turn") else b""
+        return notice + super().encode(message)
+
+
+def sit(
+    bot: Bot,
+    setup: Setup,
+    hosting: Hosting,
+    seed: str,
+    player: type[ExternalPlayer],
+    grace: float,
+) -> Sitting:
+    """Play a new deal each game, a seat further on. Raises the bot's first fault, saying where it happened."""
+    moves = []
+    with seated([bot, *[RANDOM] * (setup.players - 1)], setup, hosting, player) as table:
+        timed = Timed(table.players[0])
+        for number in range(GAMES):
+            deal = Deal(setup, derive(root_key(seed), f"trial {setup} {number}"))
+            seat = number % setup.players
+            players = [*table.players[1 : seat + 1], timed, *table.players[seat + 1 :]]
+            record = referee(deal.new_game(), players, deal.seeds(0), [""] * setup.players, "", "")
+            if record.faults:
+                raise _placed(
+                    table.externals[0].take_log().faults[0], f"in game {number + 1} of {setup}, at seat {seat}"
+                )
+            moves.append(record.moves)
+        statuses = table.dismiss(grace)
+        stderr = "".join(external.take_log().stderr for external in table.externals)
+    return Sitting(moves, timed.clock, statuses[0] if statuses else 0, last_lines(stderr[-8000:].encode(), 12))
+
+
+def _placed(fault: BotFault, where: str) -> BotFault:
+    fault.detail = f"{fault.detail} ({where})"
+    return fault
