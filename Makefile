@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+CONFIG ?= configs/holdup-league.yaml
+BIN := $(VENV)/bin
+
+.PHONY: run test lint bench fuzz train strength clean
+.PRECIOUS: $(VENV)/.has-%
+
+run: $(VENV)/.installed
+	$(BIN)/sevenup tournament $(CONFIG)
+
+test: $(VENV)/.has-test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/.has-test $(VENV)/.has-lint $(VENV)/.has-train
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/.installed
+	$(BIN)/python tests/benchmark.py $(ARGS)
+
+fuzz: $(VENV)/.has-test
+	$(BIN)/python -m pytest tests/test_fuzz.py --hypothesis-profile long
+
+train: $(VENV)/.has-train
+	$(BIN)/python -m sevenup_cli.training $(ARGS)
+
+strength: $(VENV)/.has-train
+	$(BIN)/python -m sevenup_cli.training.strength $(ARGS)
+
+clean:
+	rm -rf $(VENV) .tools build dist *.egg-info
+
+$(VENV)/.installed: setup.cfg pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.has-%: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@

@@ -1,0 +1,64 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from sevenup_cli.players.sandbox import obstacle
+
+_SEEDED = {"derandomize": True, "database": None, "deadline": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=150, **_SEEDED)
+settings.register_profile("long", max_examples=20_000, **_SEEDED)
+settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would skip, as CI does")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Each test runs in an empty folder, where `python3` is the interpreter under test."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
+    for name in ("NO_COLOR", "SEVENUP_DEBUG", "PYTHONUNBUFFERED"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def sandbox_works():
+    if obstacle():
+        pytest.skip(f"no sandbox: {obstacle()}")
+
+
+@pytest.fixture(params=["off", "required"])
+def sandbox(request):
+    """Runs a test with the sandbox off and on."""
+    if request.param == "required":
+        request.getfixturevalue("sandbox_works")
+    return request.param
+
+
+@pytest.fixture
+def start():
+    """Starts programs in the background, each in its own session, and ends any that the test leaves running."""
+    started = []
+
+    def popen(*command, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+        started.append(subprocess.Popen(list(map(str, command)), start_new_session=True, **options))
+        return started[-1]
+
+    yield popen
+    for process in started:
+        with process:
+            process.kill()
