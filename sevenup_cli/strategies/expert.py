@@ -6,11 +6,15 @@ from sevenup_cli.strategies.base import Strategy
 
 
 class Expert(Strategy):
-    accepts = {"effort": Option(lambda text: values.whole(text, 0, 10), 1, "0 to 10")}  # noqa: RUF012
+    accepts = {  # noqa: RUF012
+        "effort": Option(
+            lambda text: values.whole(text, 0, 5), 1, "0 to 5: how much it searches near the end of one-deck holdup"
+        )
+    }
 
 
 class HoldupExpert(Expert):
-    summary = "a trained network that reads the rivals' play; perfect with two players and one deck"
+    summary = "reads its rivals with a trained network, and searches the endgame"
 
     def start(self, view: View, seed: int) -> None:
         from sevenup_cli.strategies.holdup_expert import HoldupMind

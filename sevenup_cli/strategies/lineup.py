@@ -6,23 +6,22 @@ from sevenup_cli.games.lineup import DISCARD, SLOTS, STOCK
 from sevenup_cli.strategies.base import Strategy
 
 
-def is_useful(rank: int, state: State, seat: int) -> bool:
-    """Whether a card of this rank would join the seat's line-up or flip one of its slots."""
-    return rank <= SLOTS and (rank not in state["lineups"][seat] or rank in state["face_down"][seat])
-
-
 class LineupGreedy(Strategy):
-    summary = "takes the discard when its line-up lacks that rank"
+    summary = "takes the discard when it fills a gap or flips a slot"
 
     def move(self, legal: tuple[str, ...]) -> str:
         state = self.view.state()
-        rank = RANK[state["discard"][-1]]
-        return DISCARD if rank <= SLOTS and rank not in state["lineups"][state["seat"]] else STOCK
+        flips = RANK[state["discard"][-1]] in state["face_down"][state["seat"]]
+        return DISCARD if flips or _fills_gap(state) else STOCK
 
 
 class LineupTactician(Strategy):
-    summary = "also takes a duplicate that flips a slot"
+    summary = "takes the discard only when it fills a gap, since a draw is worth more than a flip"
 
     def move(self, legal: tuple[str, ...]) -> str:
-        state = self.view.state()
-        return DISCARD if is_useful(RANK[state["discard"][-1]], state, state["seat"]) else STOCK
+        return DISCARD if _fills_gap(self.view.state()) else STOCK
+
+
+def _fills_gap(state: State) -> bool:
+    rank = RANK[state["discard"][-1]]
+    return rank <= SLOTS and rank not in state["lineups"][state["seat"]]

@@ -10,7 +10,7 @@ from sevenup_cli.strategies.lineup_features import DRAW, TAKE, Count, describe
 from sevenup_cli.strategies.sight import Sight
 
 KIND = {card: rank if rank <= SLOTS else 0 for card, rank in RANK.items()}
-ALL_RANKS = (2 << SLOTS) - 2
+_ALL_RANKS = (2 << SLOTS) - 2
 
 
 class LineupMind:
@@ -23,12 +23,12 @@ class LineupMind:
         self.count = fresh_count(setup)
 
     def choose(self) -> str:
-        self.catch_up()
+        self._catch_up()
         describe(self.count, self._view.seat, self._sight)
         scores = network.load("lineup").scores(self._sight)
         return DISCARD if scores[TAKE] > scores[DRAW] else STOCK
 
-    def catch_up(self) -> None:
+    def _catch_up(self) -> None:
         count, pile = self.count, self._pile
         for event in self._view.news():
             if event["type"] == "reshuffle":
@@ -65,8 +65,8 @@ def fresh_count(setup: Setup) -> Count:
         players=setup.players,
         chain=int(setup.rules["chain"]),
         turns_left=setup.rules["max_turns"],
-        missing=[ALL_RANKS] * setup.players,
-        face_down=[ALL_RANKS] * setup.players,
+        missing=[_ALL_RANKS] * setup.players,
+        face_down=[_ALL_RANKS] * setup.players,
         top=0,
         under=0,
         discarded=_tally([]),

@@ -12,10 +12,12 @@ import numpy as np
 
 from sevenup_cli.strategies.sight import Sight
 
+WEIGHTS = Path(__file__).parent
 SCALE = 128
 """A weight of 1.0 is stored as this."""
-UNIT = SCALE**4
-"""A score of 1.0."""
+TEMPERATURE = 0.015
+"""The lead in expected reward for which training raises a move's output by 1.0."""
+_WORTH = TEMPERATURE / SCALE**4
 
 
 class Network:
@@ -25,8 +27,8 @@ class Network:
         self._pool, self._hidden = arrays["pool"], arrays["hidden"]
         self._bias, self._output = arrays["bias"][0] * SCALE**2, arrays["output"][0]
 
-    def scores(self, sight: Sight) -> dict[int, int]:
-        """For each move on offer, a score: the higher, the better."""
+    def scores(self, sight: Sight) -> dict[int, float]:
+        """For each move on offer, a score. The difference of two estimates that of their expected rewards."""
         rows = self._embedding[sight.features[: sight.feature_count]]
         groups = np.add.reduceat(rows, sight.starts[: sight.group_count])
         context, own = groups[:, 0], groups[:, 1]
@@ -35,13 +37,9 @@ class Network:
         before = [group - 1 for group in sight.first_group[: sight.move_count]]
         moves = np.maximum(shared + running[sight.last_group[: sight.move_count]] - running[before], 0)
         scores = np.maximum(moves @ self._hidden + self._bias, 0) @ self._output
-        return dict(zip(sight.moves, scores.tolist(), strict=False))
-
-
-def weights_path(name: str) -> Path:
-    return Path(__file__).with_name(f"{name}.json")
+        return dict(zip(sight.moves, (scores * _WORTH).tolist(), strict=False))
 
 
 @cache
 def load(name: str) -> Network:
-    return Network(json.loads(weights_path(name).read_bytes()))
+    return Network(json.loads((WEIGHTS / f"{name}.json").read_bytes()))
