@@ -9,7 +9,7 @@ from wcwidth import wcswidth
 from sevenup_cli.drawing import drawing_for
 from sevenup_cli.drawing.base import WrongMove
 from sevenup_cli.drawing.frames import frames
-from sevenup_cli.drawing.picture import Span
+from sevenup_cli.drawing.picture import Span, stacked
 from sevenup_cli.drawing.terminal import render
 from sevenup_cli.errors import CheckFailed
 from sevenup_cli.games.base import winner
@@ -52,13 +52,19 @@ class Script:
 def sit_down(setup, console, people=(0,), names=NAMES, seed=0, others=None):
     names = names[: setup.players]
     keyboard = Keyboard(console, setup, names)
-    return refereed(setup, seed, {**(others or {}), **{seat: Human(keyboard) for seat in people}}, names)
+    record = refereed(setup, seed, {**(others or {}), **{seat: Human(keyboard) for seat in people}}, names)
+    keyboard.conclude(record, [])
+    return record
+
+
+def turn_text(drawing, events, state, legal, chose):
+    return render(stacked(drawing.narrate(events, 0, chose), drawing.position(state, legal, 0)))
 
 
 def test_a_holdup_turn():
     game = stacked_holdup(["7H 6H TH 7S AC 2C 3C 4C 5C 6C 8C 9C TC", "8H", "9H", "7D"])
     play(game, "7H 8H 9H 7D")
-    assert render(drawing_of(game).turn(game.events, game.state(0), game.legal, 0, chose=False)).splitlines() == [
+    assert turn_text(drawing_of(game), game.events, game.state(0), game.legal, chose=False).splitlines() == [
         "You had to play 7H.",
         "Bob played 8H.",
         "Cy played 9H.",
@@ -78,7 +84,7 @@ def test_a_holdup_turn():
 
 def test_a_lineup_turn():
     game = play(stacked_lineup(["KC KD KH KS 4C", "QC"], "5D AS"), "stock stock")
-    assert render(drawing_of(game).turn(game.events, game.state(0), game.legal, 0, chose=True)).splitlines() == [
+    assert turn_text(drawing_of(game), game.events, game.state(0), game.legal, chose=True).splitlines() == [
         "You drew 5D (kept), flipped slot 5: 4C (kept).",
         "Bob drew AS (kept), flipped slot 1: QC (discarded).",
         "",
@@ -88,7 +94,7 @@ def test_a_lineup_turn():
         "",
         "  Stock: 36 cards    Discard: QC (1 card)",
         "",
-        "1) draw from the stock   2) take the discard, QC",
+        "1) draw from the stock   2) take the discard, QC (no use to you)",
     ]
 
 
@@ -112,6 +118,15 @@ def test_every_turn_and_the_result_fit_the_screen(setup, unicode):
         assert all(0 <= wcswidth(row) < 80 for row in text.split("\n")), text
     assert "\x1b" not in console.text
     assert console.text.isascii() != unicode
+
+
+@pytest.mark.parametrize(
+    ("top", "uses"),
+    [("AS", "you lack it; flips slot 1"), ("2S", "flips slot 2"), ("3S", "no use to you"), ("8S", "no use to you")],
+)
+def test_the_menu_says_what_the_discard_would_do(top, uses):
+    state = {"seat": 1, "discard": ["KC", top], "lineups": [[1], [2, 3]], "face_down": [[3], [1, 2]]}
+    assert render([drawing_of(stacked_lineup(["", ""], "")).label("discard", state)]).endswith(f"{top} ({uses})")
 
 
 def test_a_long_story_is_cut_but_keeps_your_forced_moves():
@@ -212,7 +227,7 @@ def test_the_result_is_explained(ending, places, forfeits, phrases):
 
 def test_a_variant_without_a_drawing_gets_a_plain_one():
     drawing, state = drawing_for("nim")(NAMES[:2], {}), {"seat": 0, "pile": 5}
-    text = render(drawing.turn([{"type": "take", "seat": 1, "amount": 2}], state, ("one", "two"), 0, chose=False))
+    text = turn_text(drawing, [{"type": "take", "seat": 1, "amount": 2}], state, ("one", "two"), chose=False)
     assert text == "Bob: take, amount 2.\n\npile: 5\n\n1) one   2) two"
     assert drawing.read_move("TWO", state, ("one", "two")) == "two"
     assert "> Bob" in render(drawing.overview([state, {"seat": 1, "pile": 5}], 1))
@@ -221,17 +236,17 @@ def test_a_variant_without_a_drawing_gets_a_plain_one():
 @pytest.mark.parametrize("setup", [table("holdup", 3), table("lineup", 3)], ids=str)
 def test_frames_run_from_the_deal_to_the_recorded_result(setup):
     record = refereed(setup, 0, {2: Crasher(at_start=False)}, NAMES[:3])
-    shown = frames(record)
+    shown = list(frames(record))
     assert len(shown) == len(record.moves) + 1
     assert "Cy forfeited" in render(shown[record.faults[0].turn].narration)
     assert re.search(r"Cy forfeited.*\nPlaces: 1st .*3rd Cy\.$", render(shown[-1].narration))
     record.places.reverse()
     with pytest.raises(CheckFailed):
-        frames(record)
+        list(frames(record))
 
 
 def test_a_spectator_sees_every_hand():
-    first = frames(refereed(table("holdup", 4), 0), unicode=False)[0]
+    first = next(frames(refereed(table("holdup", 4), 0), unicode=False))
     assert len(set(re.findall(r"\b(?:10|[2-9AJQK])[CDHS]\b", render(first.picture)))) == 52
 
 
@@ -269,7 +284,7 @@ def test_each_hint_comes_from_the_strongest_bot_which_sees_the_whole_game(monkey
 def test_a_hand_is_shown_only_after_its_owner_has_taken_the_keyboard():
     console = Script()
     record = sit_down(table("holdup", 3), console, people=(0, 1))
-    screens, holder = console.text.split(CLEAR)[1:], None
+    screens, holder = console.text.split(CLEAR), None
     for screen in screens:
         if handover := re.fullmatch(r"\s*Pass the keyboard to (\w+), then press Enter.\s*", screen):
             assert handover[1] != holder

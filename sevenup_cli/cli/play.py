@@ -1,6 +1,9 @@
 """`sevenup play`."""
 
+import shlex
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +13,16 @@ from sevenup_cli.cli import console, options
 from sevenup_cli.config.bot_words import Entry, bot_from_word, distinct, stand_ins
 from sevenup_cli.config.model import Bot, Config
 from sevenup_cli.config.tournament_file import with_entries
-from sevenup_cli.drawing.picture import wrapped
+from sevenup_cli.drawing import drawing_for
+from sevenup_cli.drawing.picture import Picture, Span, wrapped
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.player import Player
 from sevenup_cli.players.human import Human, Keyboard, Quit
-from sevenup_cli.reports.matches import series_text
+from sevenup_cli.text import count
 from sevenup_cli.tournament.run import Run, open_run
 from sevenup_cli.tournament.series import HUMAN, Score, play_series
+
+_STAND_IN_NAMES = ("Ada", "Ben", "Cleo", "Dev", "Eve", "Finn", "Gus", "Hana", "Ivo", "June", "Kit")
 
 
 @click.command()
@@ -37,6 +43,7 @@ def play(
 ) -> None:
     """Play a text game against these bots, or against sensible ones.
 
+    Seats left over go to the built-in tactician, under names such as Ada.
     The name 'human' seats another person at this keyboard. Type 'help' at any prompt.
 
     \b
@@ -50,7 +57,7 @@ def play(
     config.variant.full_rules(players, config.rules)
     if players <= len(words):
         raise InputError(f"you and {len(words)} more need {len(words) + 1} seats. Raise --players, or leave it out.")
-    entries = _entries([HUMAN, *words, *stand_ins(config.variant, players - 1 - len(words))], config)
+    entries = _entries([HUMAN, *words], players, config)
     config = with_entries(options.overridden(config, (), None, players=players), entries)
     series = options.series_of(best_of, dealer, direction)
     with open_run(config, out, console.warn, series=series) as run:
@@ -59,33 +66,50 @@ def play(
         except Quit:
             console.say("Goodbye.")
         if out and run.store.games():
-            console.note(f"To see it again: sevenup replay {out} --game {run.store.games()}")
+            console.note(f"To see it again: sevenup replay {shlex.quote(str(out))} --game {run.store.games()} --step")
 
 
-def _entries(words: Sequence[str], config: Config) -> list[Entry]:
+def _entries(words: Sequence[str], players: int, config: Config) -> list[Entry]:
+    """Those who are named, and then built-in bots with people's names for the seats that are left."""
     people = [index for index, word in enumerate(words) if word.lower() == HUMAN]
-    names = {index: f"Player {number}" if len(people) > 1 else "you" for number, index in enumerate(people, 1)}
-    return distinct(
-        [
-            Bot(names[index], builtin=HUMAN) if index in names else bot_from_word(word, Path.cwd(), config.variant)
-            for index, word in enumerate(words)
-        ]
-    )
+    names = {index: f"Player {number}" if len(people) > 1 else "Player" for number, index in enumerate(people, 1)}
+    entries = [
+        Bot(names[index], builtin=HUMAN) if index in names else bot_from_word(word, Path.cwd(), config.variant)
+        for index, word in enumerate(words)
+    ]
+    for name, word in zip(cycle(_STAND_IN_NAMES), stand_ins(config.variant, players - len(words))):
+        entries.append(replace(bot_from_word(word, Path.cwd(), config.variant), name=name))
+    return distinct(entries)
 
 
 def _play(run: Run, score: Score, terminal: console.Terminal) -> None:
-    setup, names = run.plan.setup, list(run.plan.bots)
-    between_games = Keyboard(terminal, setup, names)
+    people = [name for name, bot in run.bots.items() if bot.builtin == HUMAN]
+    keyboard: Keyboard
 
     def seat_people(seats: Sequence[str]) -> dict[str, Player]:
-        keyboard = Keyboard(terminal, setup, seats)
-        return {name: Human(keyboard) for name in seats if run.bots[name].builtin == HUMAN}
+        nonlocal keyboard
+        opening = f"Game {score.games + 1}." if score.games else _welcome(run)
+        keyboard = Keyboard(terminal, run.plan.setup, seats, opening)
+        return {name: Human(keyboard) for name in people}
 
-    between_games.show(wrapped(f"Seven Up, {setup.variant.name}: {setup.variant.summary}."))
     for record in play_series(run, score, seat_people):
-        for fault in record.faults:
-            between_games.show(wrapped(f"{record.seats[fault.seat]} forfeited because {fault.detail}."))
-        if score.max_games > 1:
-            between_games.show(wrapped(series_text(score, names)))
+        called = {name: keyboard.drawing.name(record.seats.index(name)) for name in run.plan.bots}
+        you = people[0] if len(people) == 1 else None
+        keyboard.conclude(record, _standing(score, called, you) if score.max_games > 1 else [])
         if not score.is_over:
-            between_games.ask("Press Enter for the next game, or type quit. ")
+            keyboard.ask("Press Enter for the next game, or type quit. ")
+
+
+def _welcome(run: Run) -> str:
+    variant = run.plan.setup.variant
+    primer = drawing_for(variant.name).primer or f"{variant.summary.capitalize()}."
+    return f"Seven Up, {variant.name}. {primer}"
+
+
+def _standing(score: Score, called: dict[str, str], you: str | None) -> Picture:
+    wins = ", ".join(f"{'You' if name == you else shown} {score.wins[name]}" for name, shown in called.items())
+    picture = wrapped(f"Best of {score.series.best_of}, after {count(score.games, 'game')}: {wins}.")
+    if (champion := score.champion) is not None:
+        verdict = "You win the series!" if champion == you else f"{called[champion]} wins the series."
+        return picture + wrapped(Span(verdict, "heading"))
+    return picture + (wrapped("The series stops undecided.") if score.is_over else [])

@@ -89,13 +89,13 @@ def _verify_all(path: Path) -> None:
 
 def _show(record: Record, terminal: console.Terminal, step: bool) -> None:
     console.say(f"Game {plain(record.id)}: {setup_of(record)}")
-    shown = frames(record, terminal.unicode)
-    for number, frame in enumerate(shown):
-        terminal.say(f"\n--- Move {number} of {len(record.moves)}" if number else "")
+    for frame in frames(record, terminal.unicode):
+        terminal.say(f"\n--- Move {frame.moves} of {len(record.moves)}" if frame.moves else "")
         terminal.say(render(stacked(frame.narration, frame.picture), terminal.colour))
-        if step and number < len(shown) - 1:
+        if step and frame.moves < len(record.moves):
             typed = terminal.ask("Enter for the next move, or quit: ")
             if typed is None or typed.strip().lower() in ("q", "quit"):
                 return
     for fault in record.faults:
-        console.say(plain(f"Seat {fault.seat} forfeited after move {fault.turn} ({fault.kind}): {fault.detail}"))
+        who = f"{record.seats[fault.seat]}, in seat {fault.seat},"
+        console.say(plain(f"{who} forfeited after move {fault.turn} ({fault.kind}): {fault.detail}"))

@@ -12,9 +12,6 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.base import Event, Rules, State, winner
 from sevenup_cli.text import plain
 
-TURN_HEIGHT = 22
-"""A screen of 24 lines, less the prompt and a blank line above the turn."""
-
 
 class WrongMove(InputError):
     """What a person typed is not a legal move. The message says why."""
@@ -35,6 +32,8 @@ class Drawing(ABC):
 
     private: ClassVar[bool] = True
     """Whether a seat's state holds anything that the other seats may not see."""
+    primer: ClassVar[str] = ""
+    """Two lines with which a newcomer can start to play."""
     how_to_move: ClassVar[str] = "Type a move, or its number in the menu."
     move_events: ClassVar[Collection[str]] = ()
     """The types of event with which a move begins."""
@@ -89,13 +88,10 @@ class Drawing(ABC):
             return legal[int(found[1]) - 1]
         return self._read_word(text, state, legal)
 
-    def turn(
-        self, events: Sequence[Event], state: State, legal: Sequence[str], you: int | None, chose: bool
-    ) -> Picture:
-        """Narration, table and menu, in no more than `TURN_HEIGHT` lines."""
+    def position(self, state: State, legal: Sequence[str], you: int | None) -> Picture:
+        """Table and menu, for the seat that is to move."""
         table = self.overview([state], state["seat"], legal) if you is None else self.table(state, legal)
-        position = stacked(table, self.menu(state, legal))
-        return stacked(self.narrate(events, you, chose, max(2, TURN_HEIGHT - len(position) - 1)), position)
+        return stacked(table, self.menu(state, legal))
 
     def narrate(self, events: Sequence[Event], you: int | None = None, chose: bool = False, height: int = 8) -> Picture:
         """The events in at most `height` lines.

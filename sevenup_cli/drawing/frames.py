@@ -1,5 +1,6 @@
 """A recorded game as a series of pictures for a spectator."""
 
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from sevenup_cli.drawing import drawing_for
@@ -9,26 +10,27 @@ from sevenup_cli.replaying import positions, setup_of
 
 
 class Frame(NamedTuple):
-    """What has just happened, and the position that it led to."""
+    """What has just happened, and the position that it led to after this many `moves`."""
 
+    moves: int
     narration: Picture
     picture: Picture
 
 
-def frames(record: Record, unicode: bool = True) -> list[Frame]:
+def frames(record: Record, unicode: bool = True, only: Container[int] | None = None) -> Iterator[Frame]:
     """The deal, and then one frame for each move. The last narration ends with the recorded result.
 
-    Raises `CheckFailed` if the record breaks the rules.
+    With `only`, just the frames after those numbers of moves. Raises `CheckFailed` if the record breaks the rules.
     """
     setup = setup_of(record)
     drawing = drawing_for(setup.variant.name)(record.seats, setup.rules, unicode)
-    shown: list[Frame] = []
     told = 0
-    for game in positions(record):
-        narration = ([] if shown else [line("The cards are dealt.")]) + drawing.narrate(game.events[told:])
-        told = len(game.events)
+    for moves, game in enumerate(positions(record)):
+        news, told = game.events[told:], len(game.events)
+        if only is not None and moves not in only:
+            continue
+        narration = ([] if moves else [line("The cards are dealt.")]) + drawing.narrate(news)
         if not game.legal:
             narration += drawing.result(record.ending, record.places, [fault.seat for fault in record.faults])
         states = [game.state(seat) for seat in range(game.players)]
-        shown.append(Frame(narration, drawing.overview(states, game.seat if game.legal else None, game.legal)))
-    return shown
+        yield Frame(moves, narration, drawing.overview(states, game.seat if game.legal else None, game.legal))

@@ -11,6 +11,10 @@ from sevenup_cli.text import quote
 
 
 class HoldupDrawing(Drawing):
+    primer = (
+        "Be the first to shed your hand. Each suit is built outward from its 7, a card at a time. "
+        "You must play if you can; your playable cards are in [brackets]."
+    )
     how_to_move = "Type a menu number, or a card such as 7h or 10s."
     move_events = ("play", "pass")
 
@@ -70,7 +74,9 @@ class HoldupDrawing(Drawing):
             own = [event for event, forced in deeds if event["seat"] == seat and (forced or seat != you)]
             cards = joined(self.card(event["card"]) for event in own if event["type"] == "play")
             if cards:
-                sentences.append(line("You had to play" if seat == you else f"{self.names[seat]}:", " ", cards, "."))
+                sentences.append(
+                    line("You had to play" if seat == you else f"{self.names[seat]} played", " ", cards, ".")
+                )
             elif own:
                 sentences.append(line("You had to pass." if seat == you else f"{self.names[seat]} passed."))
         return sentences

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sevenup_cli.cards import RANKS, parse_card
+from sevenup_cli.cards import RANK, RANKS, parse_card
 from sevenup_cli.drawing.base import Deed, Drawing, WrongMove
 from sevenup_cli.drawing.picture import Line, Picture, Span, joined, line, padded, stacked, width_of
 from sevenup_cli.games.base import State
@@ -15,6 +15,10 @@ _WORDS = {"s": STOCK, STOCK: STOCK, "d": DISCARD, DISCARD: DISCARD}
 
 class LineupDrawing(Drawing):
     private = False
+    primer = (
+        "Be the first to collect Ace to 7, in any suits. Each turn you draw a card. "
+        "An Ace to 7 also flips your face-down slot of that number, for a second card."
+    )
     how_to_move = "Type s or 1 for the stock, d or 2 for the discard."
     move_events = ("draw",)
     endings = {  # noqa: RUF012
@@ -32,14 +36,17 @@ class LineupDrawing(Drawing):
     def label(self, move: str, state: State) -> Line:
         if move == STOCK:
             return line("draw from the stock")
-        return line("take the discard, ", self.card(state["discard"][-1]))
+        top, seat = state["discard"][-1], state["seat"]
+        uses = ["you lack it"] if RANK[top] in _NUMBERS and RANK[top] not in state["lineups"][seat] else []
+        uses += [f"flips slot {RANK[top]}"] if RANK[top] in state["face_down"][seat] else []
+        return line("take the discard, ", self.card(top), Span(f" ({'; '.join(uses) or 'no use to you'})", "dim"))
 
     def _draw(self, state: State, mover: int | None, you: int | None) -> Picture:
         indent = " " * width_of(self._seat_label(0, None))
         seats = [line(indent, padded(Span("Line-up", "heading"), 24), Span("Face-down slots", "heading"))]
         for seat, (lineup, slots) in enumerate(zip(state["lineups"], state["face_down"], strict=True)):
-            ranks = joined(RANKS[rank - 1] if rank in lineup else self.gap for rank in _NUMBERS)
-            hidden = joined((f"[{slot}]" if slot in slots else line(" ", self.gap, " ") for slot in _NUMBERS), "")
+            ranks = joined(Span(RANKS[rank - 1], "kept") if rank in lineup else self.gap for rank in _NUMBERS)
+            hidden = line(*(Span(f"[{n}]", "back") if n in slots else line(" ", self.gap, " ") for n in _NUMBERS))
             progress = Span(f"{len(lineup)} of {SLOTS}", "dim")
             seats.append(line(self._seat_label(seat, mover, you), padded(line(ranks, "  ", progress), 24), hidden))
         pile = state["discard"]

@@ -9,7 +9,8 @@ from wcwidth import wcswidth, wcwidth
 WIDTH = 79
 """One short of the screen, since some terminals start a new line after the last column."""
 
-Style = Literal["", "red", "black", "dim", "playable", "heading"]
+Style = Literal["", "red", "black", "dim", "playable", "heading", "kept", "back"]
+"""`kept` is a rank that a player has collected, and `back` is face-down cards, three columns to each."""
 
 
 class Span(NamedTuple):

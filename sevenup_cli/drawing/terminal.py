@@ -3,7 +3,7 @@
 from sevenup_cli.drawing.picture import Picture, Span, Style
 
 # Black suits keep the terminal's own text colour, and no background is set, so that dark and light themes both work.
-_CODES: dict[Style, str] = {"red": "31", "dim": "2", "playable": "32", "heading": "1"}
+_CODES: dict[Style, str] = {"red": "31", "dim": "2", "playable": "32", "heading": "1", "kept": "1", "back": "36"}
 
 
 def render(picture: Picture, colour: bool = False) -> str:

@@ -3,7 +3,7 @@
     keyboard = Keyboard(console, setup, names)   # one for each game, since `names` are by seat
     players = [Human(keyboard), bot, Human(keyboard)]
 
-The referee then raises `Quit` if the people leave in the middle of the game.
+The referee then raises `Quit` if the people leave in the middle of the game. Otherwise `conclude` shows its end.
 """
 
 from collections.abc import Sequence
@@ -11,18 +11,23 @@ from copy import copy
 from typing import Protocol
 
 from sevenup_cli.drawing import drawing_for
-from sevenup_cli.drawing.base import TURN_HEIGHT, WrongMove
+from sevenup_cli.drawing.base import WrongMove
 from sevenup_cli.drawing.picture import Picture, stacked, wrapped
 from sevenup_cli.drawing.terminal import render
 from sevenup_cli.games.base import Event, Setup, View, rule_text
 from sevenup_cli.games.player import Player
+from sevenup_cli.records import Record
 from sevenup_cli.strategies import new_strategy, strategies_for
+from sevenup_cli.text import plain
 
-_STORY_HEIGHT = 4
+_HEIGHT = 22
+"""A screen of 24 lines, less the prompt and a blank line at the top."""
+_STORY_HEIGHT = 2
 _COMMANDS = """\
   hint   ask the strongest built-in bot what it would do
   rules  explain the game
   help   show this list
+  Enter  show the table again
   quit   leave the game"""
 
 
@@ -52,13 +57,14 @@ class Console(Protocol):
 
 
 class Keyboard:
-    """What the people in one game share: the console, and who has it now."""
+    """What the people in one game share: the console, and who has it now. `opening` heads the first screen."""
 
-    def __init__(self, console: Console, setup: Setup, names: Sequence[str]) -> None:
+    def __init__(self, console: Console, setup: Setup, names: Sequence[str], opening: str = "") -> None:
         self.console = console
         self.setup = setup
         self.drawing = drawing_for(setup.variant.name)(names, setup.rules, console.unicode)
-        self._openings: dict[int, View] = {}
+        self._opening = wrapped(opening) if opening else []
+        self._views: dict[int, View] = {}
         self._holder: int | None = None
         self._told: dict[int, int] = {}
         """For each seat that has had a turn, the number of events before its last one."""
@@ -82,49 +88,65 @@ class Keyboard:
 
     def join(self, view: View) -> None:
         """A person takes a seat. `view` has told no news yet."""
-        self._openings[view.seat] = view
+        self._views[view.seat] = view
 
     def view(self, seat: int) -> View:
         """A view whose news is the whole game so far."""
-        return copy(self._openings[seat])
+        return copy(self._views[seat])
 
     def begin_turn(self, seat: int, legal: Sequence[str]) -> str:
         """Get the right person to the keyboard and show their turn. Returns what they typed on taking it."""
-        shared = len(self._openings) > 1
         typed = ""
-        if shared and self.drawing.private and seat != self._holder:
-            self.console.clear()
+        if len(self._views) > 1 and self.drawing.private and seat != self._holder:
+            if self._holder is None:
+                self.show([[], *self._take_opening()])
+            else:
+                self.console.clear()
             typed = self.ask(f"Pass the keyboard to {self.drawing.name(seat)}, then press Enter. ")
             self.console.clear()
-        # Where nothing is hidden, everyone follows one story, in which nobody is "You".
-        you = None if shared and not self.drawing.private else seat
-        view = self.view(seat)
-        events = view.news()
+        you = self._you(seat)
+        events = self.view(seat).news()
         news = self._since(events, self._holder if you is None else seat)
-        self.show([[], *self.drawing.turn(news, view.state(), legal, you, chose=seat in self._told)])
+        self._show_after_story(self.position(seat, legal), news, you, chose=seat in self._told)
         self._holder = seat
         self._told[seat] = len(events)
         return typed
 
-    def prompt(self, seat: int) -> str:
-        whose = f"{self.drawing.name(seat)}, your" if len(self._openings) > 1 else "Your"
-        return f"{whose} move (or hint, rules, help, quit): "
+    def position(self, seat: int, legal: Sequence[str]) -> Picture:
+        return self.drawing.position(self.view(seat).state(), legal, self._you(seat))
 
-    def leave(self, seat: int, ending: str, places: Sequence[int]) -> None:
-        """The game is over for a seat. The result is shown for the first of the people's seats alone."""
-        if seat != min(self._openings):
-            return
-        events = self.view(seat).news()
-        states = [self.view(other).state() for other in self._openings]
+    def prompt(self, seat: int) -> str:
+        whose = f"{self.drawing.name(seat)}, your" if len(self._views) > 1 else "Your"
+        return f"{whose} move (a number, hint, rules, help or quit): "
+
+    def conclude(self, record: Record, closing: Picture) -> None:
+        """Show the last moves, the result with the cause of each forfeit, and then `closing`."""
+        seat = min(self._views)
+        states = [self.view(other).state() for other in self._views]
         you = seat if len(states) == 1 else None
         table = self.drawing.overview(states) if you is None else self.drawing.table(states[0])
-        forfeits = [event["seat"] for event in events if event.get("type") == "forfeit"]
-        result = self.drawing.result(ending, places, forfeits, you)
-        # At a crowded table, the last moves matter more than the last position.
-        outcome = stacked(table, result) if len(table) + len(result) + _STORY_HEIGHT + 2 <= TURN_HEIGHT else result
-        room = TURN_HEIGHT - len(outcome) - 1
-        story = self.drawing.narrate(self._since(events, self._holder), you, chose=bool(self._told), height=room)
-        self.show([[], *stacked(story, outcome)])
+        result = self.drawing.result(record.ending, record.places, [fault.seat for fault in record.faults], you)
+        for fault in record.faults:
+            result += wrapped(f"Why {self.drawing.name(fault.seat)} forfeited: {plain(fault.detail)}.")
+        outcome = stacked(table, result, closing)
+        if len(outcome) + 1 + _STORY_HEIGHT > _HEIGHT:  # The last moves matter more than the last position.
+            outcome = stacked(result, closing)
+        news = self._since(self.view(seat).news(), self._holder)
+        self._show_after_story(outcome, news, you, chose=bool(self._told))
+
+    def _you(self, seat: int) -> int | None:
+        """Where nothing is hidden, several people follow one story, in which nobody is "You"."""
+        return None if len(self._views) > 1 and not self.drawing.private else seat
+
+    def _show_after_story(self, picture: Picture, news: Sequence[Event], you: int | None, chose: bool) -> None:
+        """The story gets the room that the rest of the screen leaves."""
+        opening = self._take_opening()
+        room = max(_STORY_HEIGHT, _HEIGHT - len(stacked(opening, picture)) - 1)
+        self.show([[], *stacked(opening, self.drawing.narrate(news, you, chose, room), picture)])
+
+    def _take_opening(self) -> Picture:
+        opening, self._opening = self._opening, []
+        return opening
 
     def _since(self, events: list[Event], seat: int | None) -> list[Event]:
         """The events since that seat's last turn began."""
@@ -155,13 +177,12 @@ class Human(Player):
             if typed.lower() == "hint":
                 self._hint(legal)
                 continue
+            if not typed:
+                keyboard.show([[], *keyboard.position(self._seat, legal)])
             try:
                 return keyboard.drawing.read_move(typed, state, legal)
             except WrongMove as wrong:
                 keyboard.show(wrapped(str(wrong)))
-
-    def end(self, ending: str, places: list[int]) -> None:
-        self._keyboard.leave(self._seat, ending, places)
 
     def _hint(self, legal: tuple[str, ...]) -> None:
         keyboard = self._keyboard

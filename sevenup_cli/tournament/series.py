@@ -38,7 +38,10 @@ class Score:
 
     @property
     def champion(self) -> str | None:
-        return next((name for name, wins in self.wins.items() if 2 * wins > self.series.best_of), None)
+        """Two can be past the mark if a series is resumed as a shorter one. It then goes to whoever leads."""
+        most = max(self.wins.values(), default=0)
+        leaders = [name for name, wins in self.wins.items() if wins == most]
+        return leaders[0] if len(leaders) == 1 and 2 * most > self.series.best_of else None
 
     @property
     def is_over(self) -> bool:
