@@ -26,7 +26,7 @@ def render(standings: Standings, form: str, extra: dict[str, Any] | None = None)
     if form == "csv":
         rows = [_fields(row) for row in standings.rows]
         return csv_rows([rows[0].keys(), *(row.values() for row in rows)])
-    return _as_markdown(standings) if form == "markdown" else plain_lines(_as_text(standings))
+    return plain_lines(_as_markdown(standings) if form == "markdown" else _as_text(standings))
 
 
 def wrapped(text: str, bullet: str = "") -> str:

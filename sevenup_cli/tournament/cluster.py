@@ -4,6 +4,7 @@ import importlib.metadata
 import logging
 import uuid
 from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -29,7 +30,7 @@ _CONNECT_SECONDS = 10
 @contextmanager
 def cluster_pool(address: str, bots: Iterable[Bot], sandbox_mode: str, advance: Advance, warn: Warn) -> Iterator[Pool]:
     """Dask replays the batch of a worker that dies, and gives the bots' folders to any that joins later."""
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.disable(logging.CRITICAL)  # Dask logs tracebacks for what is reported here in one message.
     client = _connect(address)
     bots = [bot for bot in bots if not bot.builtin]
     plugin = BotsPlugin(f"sevenup-{uuid.uuid4().hex}", bots, sandbox_mode)
@@ -41,7 +42,7 @@ def cluster_pool(address: str, bots: Iterable[Bot], sandbox_mode: str, advance: 
 
         def size() -> int:
             if client.status != "running":
-                raise MachineError(f"lost the Dask scheduler at {address}. Start it again.")
+                raise ConnectionResetError
             return max(1, len(client.nthreads()))
 
         yield Pool(lambda batch: executor.submit(play_on_worker, plugin.name, __version__, batch), size, 2)
@@ -49,7 +50,7 @@ def cluster_pool(address: str, bots: Iterable[Bot], sandbox_mode: str, advance: 
         raise MachineError(
             "one batch outlasted several Dask workers. See the workers' logs for why they died."
         ) from None
-    except (ConnectionError, CommClosedError):
+    except (ConnectionResetError, ConnectionRefusedError, CommClosedError, CancelledError):
         raise MachineError(f"lost the Dask scheduler at {address}. Start it again.") from None
     finally:
         with suppress(Exception):

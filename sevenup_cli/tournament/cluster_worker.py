@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from distributed import WorkerPlugin, get_worker
+from distributed import Reschedule, WorkerPlugin, get_worker
 
 from sevenup_cli import __version__
 from sevenup_cli.config.model import Bot
@@ -52,16 +52,15 @@ class BotsPlugin(WorkerPlugin):
 
     def play(self, worker: Any, batch: Batch) -> Played:
         def advance(games: int) -> None:
-            if self._stopped:
-                raise MachineError("the run was stopped.")
+            if self._stopped:  # Its bots were killed under it, so this batch must not become a result.
+                raise Reschedule
             worker.log_event(self.name, {"games": games})
 
         self._playing = True
         try:
-            played = Ticker(advance, interval=0.5).play(self._localised(batch, worker.address))
+            return Ticker(advance, interval=0.5).play(self._localised(batch, worker.address))
         finally:
             self._playing = False
-        return played
 
     def _localised(self, batch: Batch, address: str) -> Batch:
         """The batch with this machine's paths. A bot that cannot start here is the machine's failure, not its own."""

@@ -50,7 +50,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def possible_tables(self) -> int:
-        return comb(len(self.bots) - self.fixed_seats, self.players - self.fixed_seats)
+        return comb(max(len(self.bots) - self.fixed_seats, 0), self.players - self.fixed_seats)
 
     @property
     def tables(self) -> int:
@@ -70,6 +70,7 @@ def make_plan(config: Config, bots: Mapping[str, str], series: Series | None, st
     if len(bots) < 2:
         raise InputError(f"it takes two bots to play, and only {len(bots)} can. Add or mend one.")
     players = config.players or (stored.players if stored else min(config.variant.tournament_seats, len(bots)))
+    rules = config.variant.full_rules(players, config.rules)
     if players > len(bots):
         where = f"{config.players_origin}: " if config.players_origin else ""
         raise InputError(
@@ -79,7 +80,7 @@ def make_plan(config: Config, bots: Mapping[str, str], series: Series | None, st
         name=config.name,
         variant=config.variant.name,
         players=players,
-        rules=config.variant.full_rules(players, config.rules),
+        rules=rules,
         deals=config.deals,
         batch_deals=config.batch_deals,
         seed=config.seed or (stored.seed if stored else secret_seed()),
@@ -89,7 +90,6 @@ def make_plan(config: Config, bots: Mapping[str, str], series: Series | None, st
         pass_env=sorted(set(config.pass_env)),
         bots=dict(bots),
         series=series,
-        redoing=stored.redoing if stored else [],
     )
     if plan.games > MAX_GAMES:
         raise InputError(
@@ -139,7 +139,7 @@ def _settings(plan: Plan) -> dict[str, Any]:
         "pass_env": plan.pass_env,
         **{f"the rule {key}": value for key, value in plan.rules.items()},
         **{f"the limit {key}": value for key, value in plan.limits.items()},
-        **({"the first bot": next(iter(plan.bots))} if plan.fixed_seats else {}),
+        **({"the first bot": next(iter(plan.bots), "")} if plan.fixed_seats else {}),
         **(
             {"the seating": list(plan.bots), "dealer": plan.series.dealer, "direction": plan.series.direction}
             if plan.series

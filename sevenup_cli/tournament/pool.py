@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import NamedTuple
@@ -31,19 +31,16 @@ def play_all(batches: Iterator[Batch], pool: Pool, max_time: float | None = None
     """Yield batches as they finish. After `max_time` none is begun, and those under way are played out."""
     pending: set[Future[Played]] = set()
     deadline = time.monotonic() + (max_time or float("inf"))
-    try:
-        while True:
-            window = pool.size() + (0 if max_time else pool.spare)
-            while len(pending) < window and time.monotonic() < deadline and (batch := next(batches, None)):
-                pending.add(pool.submit(batch))
-            if not pending:
-                return
-            done, pending = wait(pending, timeout=1, return_when=FIRST_COMPLETED)
-            # Whatever finished is handed over before a failure is raised.
-            for future in sorted(done, key=lambda future: future.cancelled() or future.exception() is not None):
-                yield future.result()
-    except (BrokenExecutor, CancelledError):
-        raise MachineError("a worker died, perhaps for lack of memory. No bot is charged for it.") from None
+    while True:
+        window = pool.size() + (0 if max_time else pool.spare)
+        while len(pending) < window and time.monotonic() < deadline and (batch := next(batches, None)):
+            pending.add(pool.submit(batch))
+        if not pending:
+            return
+        done, pending = wait(pending, timeout=1, return_when=FIRST_COMPLETED)
+        # Whatever finished is handed over before a failure is raised.
+        for future in sorted(done, key=lambda future: future.cancelled() or future.exception() is not None):
+            yield future.result()
 
 
 class Ticker:
@@ -93,6 +90,8 @@ def local_pool(workers: int, advance: Advance) -> Iterator[Pool]:
 
     try:
         yield Pool(submit, lambda: workers, workers)
+    except BrokenExecutor:
+        raise MachineError("a worker died, perhaps for lack of memory. No bot is charged for it.") from None
     finally:
         held.close()
         for worker in context.active_children():

@@ -65,23 +65,26 @@ def open_run(
         stack.enter_context(run_folder.locked(folder))
         stored = stored_plan(folder)
         redo = _redone(redo, stored)
+        draft = _draft(config, stored)
         hosting = hosting_for(config, [folder], warn)
         preflight = Preflight(config, hosting)
-        bots = preflight.ready_bots(_draft(config, stored).setup, folder / run_folder.COPIES)
+        if stored:
+            # What can be refused before anything is built. Whether a new bot can play is not known yet.
+            marks = _marks(config, preflight, preflight.marks, stored)
+            old_bots = {name: marks[name] for name in stored.bots if name in marks}
+            _refuse_changes(stored, replace(draft, bots=old_bots, series=series), redo, folder)
+        bots = preflight.ready_bots(draft.setup, folder / run_folder.COPIES)
         preflight.report(skip_broken, warn)
         plan = make_plan(config, _marks(config, preflight, bots, stored), series, stored)
-        if stored and (changes := refused_changes(stored, plan, redo)):
-            listed = "".join(f"\n- {change}" for change in changes)
-            raise InputError(
-                f"{shown(folder)} holds a run with other settings:{listed}\nUndo that, or use a new --out."
-            )
+        forget = []
+        if stored:
+            _refuse_changes(stored, plan, redo, folder)
+            begun = [name for name in stored.redoing if plan.bots[name] == stored.bots[name]]
+            forget = [name for name in redo if name in bots and name not in begun]
+            plan = replace(plan, redoing=sorted({*stored.redoing, *forget}))
         store = stack.enter_context(write_store(folder))
-        old_marks = stored.bots if stored else {}
-        forget = [
-            name for name in redo if name in bots and (name not in plan.redoing or plan.bots[name] != old_marks[name])
-        ]
-        plan = replace(plan, redoing=sorted({*plan.redoing, *forget}))
         store.save_plan(plan, forget)
+        run_folder.keep_only_copies(folder, [bot.folder for bot in bots.values()])
         (folder / run_folder.LOGS).mkdir(exist_ok=True)
         yield Run(folder, plan, bots, hosting, store)
         if plan.redoing and store.games() == plan.games:
@@ -117,6 +120,12 @@ def _marks(config: Config, preflight: Preflight, ready: Collection[str], stored:
     return {
         name: marks[name] for name in (config.first_bot, *(bot.name for bot in config.bots), *marks) if name in marks
     }
+
+
+def _refuse_changes(stored: Plan, plan: Plan, redo: Collection[str], folder: Path) -> None:
+    if changes := refused_changes(stored, plan, redo):
+        listed = "".join(f"\n- {change}" for change in changes)
+        raise InputError(f"{shown(folder)} holds a run with other settings:{listed}\nUndo that, or use a new --out.")
 
 
 def _redone(names: Collection[str], stored: Plan | None) -> list[str]:

@@ -5,7 +5,7 @@ import fcntl
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -63,6 +63,13 @@ def locked(folder: Path) -> Iterator[None]:
             ) from None
         stack.callback(_tidy, folder, made)
         yield
+
+
+def keep_only_copies(folder: Path, wanted: Collection[Path]) -> None:
+    """Drop bots' earlier versions, and the copies of those that failed to start."""
+    for copy in (folder / COPIES).resolve().glob("*"):
+        if copy not in wanted:
+            remove_folder(copy) if copy.is_dir() else copy.unlink()
 
 
 def append_logs(folder: Path, logs: Mapping[str, Log]) -> None:

@@ -1,0 +1,85 @@
+"""Real Dask processes on loopback."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from runs import stored_batches
+from support import FIRST_LEGAL, SEVENUP, exported, sevenup, wait_until, write, write_bot, write_config
+
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@pytest.fixture
+def cluster(start, tmp_path):
+    class Cluster:
+        scheduler = start(
+            sys.executable, "-m", "dask", "scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", "s.json", **QUIET
+        )
+        wait_until(lambda: Path("s.json").exists() and Path("s.json").read_text().endswith("}"))
+        address = json.loads(Path("s.json").read_text())["address"]
+
+        def worker(self, name, threads=1):
+            words = ("--nthreads", threads, "--no-nanny", "--local-directory", tmp_path / name)
+            log = tmp_path / f"{name}.log"
+            with log.open("w") as file:
+                worker = start(
+                    sys.executable, "-m", "dask", "worker", self.address, *LOOPBACK, *words, cwd="/", stderr=file
+                )
+            wait_until(lambda: "Registered to" in log.read_text())
+            return worker
+
+    return Cluster()
+
+
+@pytest.fixture
+def config():
+    """Its bot needs a run bit and an empty folder to arrive."""
+    write_bot("mine", "#!/usr/bin/env python3\n__import__('os').listdir('empty')\n" + FIRST_LEGAL, "command: ./bot.py")
+    Path("mine/bot.py").chmod(0o755)
+    Path("mine/empty").mkdir()
+    return write_config(bots=["random", "greedy", "mine"], players=2, deals=40, batch_deals=2, limits={"move_time": 30})
+
+
+def test_a_run_with_a_worker_killed_halfway_gives_the_same_games(cluster, config, start):
+    sevenup("tournament", config, "--out", "local")
+    doomed = cluster.worker("doomed")
+    runner = start(*SEVENUP, "tournament", config, "--out", "run", "--scheduler", cluster.address)
+    wait_until(lambda: stored_batches("run"))
+    # The workers must not need the organiser's disk.
+    shutil.rmtree("mine")
+    shutil.rmtree("run/bot-copies")
+    wait_until(lambda: len(stored_batches("run")) >= 20)
+    doomed.kill()
+    assert len(stored_batches("run")) < 60
+    cluster.worker("late")
+    cluster.worker("later")
+    _, said = runner.communicate(timeout=200)
+    assert runner.returncode == 0, said
+    assert exported("run") == exported("local")
+    wait_until(lambda: not list(Path("late").rglob("bot.py")))
+
+
+def test_a_lost_scheduler_gives_exit_3(cluster, config, start):
+    cluster.worker("one")
+    runner = start(*SEVENUP, "tournament", config, "--out", "run", "--scheduler", cluster.address, "--deals", 100_000)
+    wait_until(lambda: stored_batches("run"))
+    cluster.scheduler.kill()
+    _, said = runner.communicate(timeout=200)
+    assert runner.returncode == 3 and "To resume" in said and "Traceback" not in said, said
+    assert "scheduler" in said.split("Error:")[1].split("To resume")[0]
+
+
+def test_a_worker_with_several_threads_is_refused(cluster, config):
+    cluster.worker("one", threads=2)
+    assert "--nthreads 1" in sevenup("tournament", config, "--scheduler", cluster.address, status=2).stderr
+
+
+def test_without_dask_the_extra_is_named(config, monkeypatch):
+    write("absent/distributed.py", "raise ModuleNotFoundError(name='distributed')")
+    monkeypatch.setenv("PYTHONPATH", "absent")
+    assert "[dask]" in sevenup("tournament", config, "--scheduler", "tcp://127.0.0.1:1", status=2).stderr
