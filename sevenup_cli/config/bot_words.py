@@ -8,20 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from sevenup_cli import values
-from sevenup_cli.config.manifest import (
-    MAX_NAME,
-    bot_name,
-    find_manifest,
-    python_class,
-    read_manifest,
-    split_command,
-)
+from sevenup_cli.config.commands import split_command
+from sevenup_cli.config.manifest import find_manifest, name_from, name_from_path, python_class, read_manifest
 from sevenup_cli.config.model import Bot, BrokenBot
 from sevenup_cli.errors import InputError, suggest
 from sevenup_cli.games.base import Game
 from sevenup_cli.strategies import strategies_for
-from sevenup_cli.text import quote
-from sevenup_cli.text_files import no_such_path
+from sevenup_cli.text import plain, quote
+from sevenup_cli.text_files import MAX_PATH, located, no_such_path, system_bytes
 
 Entry = Bot | BrokenBot
 
@@ -29,44 +23,54 @@ Entry = Bot | BrokenBot
 def bot_from_word(word: str, base: Path, variant: type[Game], origin: str = "") -> Entry:
     """Raises `InputError` if the word names nothing. A submission that is there but wrong is a `BrokenBot`."""
     builtins = strategies_for(variant.name)
-    if (builtin := word.strip().lower()) in builtins:
+    if builtin := builtin_meant(word, variant):
         return Bot(builtin, origin, builtin=builtin)
-    path = base / os.path.expanduser(word)
-    if word and (os.path.isdir(path) or (os.path.isfile(path) and path.suffix.lower() in (".yaml", ".yml"))):
-        return submission(path)
-    if os.path.isfile(path):
-        return Bot(_name(path.stem), origin, command=(os.path.abspath(path),), folder=path.parent.resolve())
-    if re.fullmatch(r"[^ ]*\.py:\w+", word) or os.path.isfile(str(path).rpartition(":")[0]):
-        python = python_class(word, base, confined=False)
-        return Bot(_name(python[1]), origin, python=python, folder=base)
+    if not word.strip():
+        raise InputError("this names no bot. Give a built-in's name, a folder or a command.")
+    if len(system_bytes(word)) <= MAX_PATH and (entry := _from_path(word, base, origin)):
+        return entry
+    if "\\" in word and " " not in word:
+        raise InputError(f"{quote(word)} does not exist. Write paths with forward slashes.")
     command = split_command(word)
+    first = located(command[0], base)
+    if len(command) > 1 and not shutil.which(command[0]) and not os.path.isfile(first):
+        if builtin_meant(command[0], variant) or command[0].endswith(",") or os.path.isdir(first):
+            raise InputError(f"{quote(word)} looks like several bots. Give each as an entry of its own.")
+        if os.sep in word and "Did you mean" in (misspelt := no_such_path(located(word, base))):
+            raise InputError(misspelt)
     if len(command) > 1 or (os.sep not in word and shutil.which(command[0])):
         return Bot(command_name(command, base), origin, command=command, folder=base)
-    if "\\" in word:
-        raise InputError(f"{quote(word)} does not exist. Write paths with forward slashes.")
     if os.sep in word or "." in word:
-        raise InputError(no_such_path(path))
+        raise InputError(no_such_path(first))
     folders = [name for name in sorted(os.listdir(base)) if os.path.isfile(base / name / "bot.yaml")]
-    raise InputError(f"unknown bot {quote(word)}. {suggest(word, [*builtins, *folders])}")
+    raise InputError(f"unknown bot {quote(word)}. {plain(suggest(word, [*builtins, *folders]))}")
+
+
+def _from_path(word: str, base: Path, origin: str) -> Entry | None:
+    path = located(word, base)
+    if os.path.isdir(path) or (os.path.isfile(path) and path.suffix.lower() in (".yaml", ".yml")):
+        return submission(path)
+    if os.path.isfile(path):
+        return Bot(name_from(path.stem), origin, command=(os.path.abspath(path),), folder=path.parent.resolve())
+    if re.fullmatch(r"[^ ]*\.py:\w+", word) or os.path.isfile(located(word.rpartition(":")[0], base)):
+        python = python_class(word, base, confined=False)
+        return Bot(name_from(python[1]), origin, python=python, folder=base)
+    return None
 
 
 def submission(path: Path) -> Entry:
     """The bot in a folder or a bot file."""
+    is_folder = os.path.isdir(path)
     try:
-        return read_manifest(find_manifest(path) if path.is_dir() else path)
+        return read_manifest(find_manifest(path) if is_folder else path)
     except InputError as error:
-        folder = path if path.is_dir() else path.parent
-        return BrokenBot(folder_name(folder), str(error), folder.resolve())
-
-
-def folder_name(folder: Path) -> str:
-    return _name(os.path.basename(os.path.abspath(folder)))
+        return BrokenBot(name_from_path(path), str(error), (path if is_folder else path.parent).resolve())
 
 
 def command_name(command: Sequence[str], folder: Path) -> str:
     """`node bots/fast.js --deep` is called `fast`."""
     files = [word for word in command[1:] if os.path.isfile(folder / word)]
-    return _name(Path(files[0] if files else command[0]).stem)
+    return name_from(Path(files[0] if files else command[0]).stem)
 
 
 def numbered(names: Iterable[str]) -> list[str]:
@@ -94,9 +98,7 @@ def stand_ins(variant: type[Game], amount: int) -> list[str]:
     return ["tactician" if "tactician" in strategies_for(variant.name) else "random"] * amount
 
 
-def builtin_named(text: str, variant: type[Game]) -> str:
-    return values.choice(text, strategies_for(variant.name), "built-in bot")
-
-
-def _name(text: str) -> str:
-    return bot_name(text.strip()[:MAX_NAME] or "bot")
+def builtin_meant(word: str, variant: type[Game]) -> str | None:
+    """Any letter case will do, but `random_` or `./random` is a path."""
+    name = values.visible(word).strip().lower()
+    return name if name in strategies_for(variant.name) else None

@@ -8,13 +8,12 @@ from typing import Any
 from sevenup_cli import values
 from sevenup_cli.config.bot_list import existing, read_bots
 from sevenup_cli.config.bot_words import Entry
-from sevenup_cli.config.manifest import variable_name
+from sevenup_cli.config.commands import variable_name
 from sevenup_cli.config.model import SANDBOX_MODES, SCHEDULES, Bot, BrokenBot, Config, Limits
 from sevenup_cli.config.nodes import Node
 from sevenup_cli.config.yaml_file import load_yaml
-from sevenup_cli.games import DEFAULT_VARIANT, variant_named
+from sevenup_cli.games import DEFAULT_VARIANT, VARIANTS, variant_named
 from sevenup_cli.games.base import Game
-from sevenup_cli.text import plain
 
 
 def parse_workers(text: str) -> int | None:
@@ -26,7 +25,7 @@ def parse_sandbox(text: str) -> str:
 
 
 SCALARS: dict[str, Callable[[str], Any]] = {
-    "name": lambda text: plain(text.strip()),
+    "name": values.label,
     "players": values.whole,
     "deals": values.whole,
     "batch_deals": lambda text: values.whole(text, 1, 10_000),
@@ -46,6 +45,12 @@ LIMITS: dict[str, Callable[[str], Any]] = {
 KEYS = (*SCALARS, "variant", "rules", "limits", "pass_env", "sandbox_paths", "bots")
 _MISPLACED = {
     **dict.fromkeys(LIMITS, "belongs under 'limits'. Write it like limits: {move_time: 1s, memory: 512MB}."),
+    **{
+        rule: f"belongs under 'rules'. Write it like rules: {{{rule}: ...}}."
+        for game in VARIANTS.values()
+        for rule in game.options
+    },
+    **dict.fromkeys(("builtin", "path", "cwd", "build", "env", "options"), "belongs in an entry of 'bots'. Indent it."),
     **dict.fromkeys(("command", "python"), "belongs in an entry of 'bots'. To play one bot.yaml, use 'sevenup match'."),
 }
 
@@ -64,8 +69,8 @@ def read_config(file: Path, variant: type[Game] | None = None, *, with_bots: boo
         rules=_rules(fields["rules"], variant) if "rules" in fields else {},
         limits=Limits(**{key: node.parse(LIMITS[key]) for key, node in limits.items()}),
         pass_env=_each(fields, "pass_env", variable_name),
-        sandbox_paths=_each(fields, "sandbox_paths", lambda text: existing(text, base)),
-        **{key: node.parse(SCALARS[key]) for key, node in fields.items() if key in SCALARS},
+        sandbox_paths=_each(fields, "sandbox_paths", lambda text: existing(text, base).resolve()),
+        **{key: _scalar(key, node) for key, node in fields.items() if key in SCALARS},
     )
     if config.players is not None:
         with fields["players"].blamed():
@@ -87,6 +92,10 @@ def with_entries(config: Config, entries: Sequence[Entry]) -> Config:
         bots=tuple(entry for entry in entries if isinstance(entry, Bot)),
         broken=tuple(entry for entry in entries if isinstance(entry, BrokenBot)),
     )
+
+
+def _scalar(key: str, node: Node) -> Any:
+    return node.parse_phrase(SCALARS[key]) if key in ("name", "seed") else node.parse(SCALARS[key])
 
 
 def _rules(node: Node, variant: type[Game]) -> dict[str, Any]:
