@@ -24,9 +24,9 @@ for line in sys.stdin:
 """
 
 
-def sevenup(*words, status=0, **options):
+def sevenup(*words, status=0, program=SEVENUP, **options):
     """Run the command as a process of its own. It must exit with `status` (None for any), with no traceback."""
-    done = subprocess.run([*SEVENUP, *map(str, words)], capture_output=True, text=True, timeout=300, **options)
+    done = subprocess.run([*program, *map(str, words)], capture_output=True, text=True, timeout=300, **options)
     assert "sevenup_cli/cli/" not in done.stderr and "the referee failed" not in done.stderr, done.stderr
     assert status is None or done.returncode == status, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done

@@ -1,4 +1,4 @@
-# How to run this bot. It is named after its folder.
-build: javac -encoding UTF-8 Bot.java
+# How to run this bot. It is named after its folder. The -X flags only make it start sooner.
+build: javac -encoding UTF-8 -XDstringConcat=inline Bot.java
 command: java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -cp . Bot
 variants: [holdup, lineup]

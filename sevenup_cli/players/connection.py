@@ -46,6 +46,7 @@ class Connection:
             now = time.monotonic()
             if now >= warden.next_round:
                 warden.make_round()
+                heard = False  # Or a child that keeps writing would hide that the bot itself has died.
             if line is not None and not ward.breach:
                 self._dialogue.append((b"< ", line))
                 return line

@@ -11,7 +11,9 @@ from sevenup_cli.text import plain, quote, shorten
 _OUT_OF_MEMORY = re.compile(rb"heap out of memory|OutOfMemoryError: (Java heap|GC)|\bMemoryError")
 _SMALLER = "Use less, or ask the organiser to raise it under 'limits'."
 _SILENT = "Flush stdout after each answer, end each answer with a newline, and read stdin line by line, not to its end."
+_DEAF = "It left its input unread. Read every line of stdin as it comes, including those that need no answer."
 _SANDBOX_SIGNS = (
+    (rb"No space left on device|ENOSPC", "In the sandbox the temp folder holds a quarter of the memory limit."),
     (rb"Read-only file system|EROFS", "In the sandbox a bot can write only to its temp folder ($TMPDIR)."),
     (rb"Network is unreachable|ENETUNREACH|EAI_AGAIN|name resolution|resolve host", "The sandbox has no network."),
     (
@@ -24,11 +26,13 @@ _SANDBOX_SIGNS = (
 def silence(process: Process, allowed: float, starting: bool) -> BotFault:
     """The deadline passed."""
     if process.unsent:
-        advice = "Read every line of stdin as it comes, including those that need no answer."
+        advice = _DEAF
     elif process.unread:
         advice = f"It wrote {quote(process.unread[:200].decode(errors='replace'))} with no newline. {_SILENT}"
     elif re.search(rb'"type": ?"ready"' if starting else rb'"move": ?"', process.stderr_tail):
         advice = f"An answer appears on its stderr: answers go to stdout. {_SILENT}"
+    elif process.ignores_input():
+        advice = f"{_DEAF} If it does, it was still busy {'starting' if starting else 'with something earlier'}."
     else:
         advice = f"{_SILENT} If it does all that, it is too slow or stuck."
     if starting:

@@ -20,6 +20,7 @@ PROTOCOL = 1
 MAX_FAULTS_IN_A_ROW = 3
 MAX_TIMEOUTS = 10
 LOG_PER_BATCH = 128 << 10
+_LOG_CUT = b"\n[sevenup: the rest of what it wrote in this batch is dropped]\n"
 _ENCODE = msgspec.json.Encoder().encode
 
 
@@ -137,4 +138,5 @@ class ExternalPlayer(Player):
         return fault
 
     def _keep(self, stderr: bytes) -> None:
-        self._log += stderr[: LOG_PER_BATCH - len(self._log)]
+        if (room := LOG_PER_BATCH - len(self._log)) >= 0:
+            self._log += stderr if len(stderr) <= room else stderr[:room] + _LOG_CUT

@@ -68,6 +68,8 @@ def copy_folder(source: Path, target: Path, private: Collection[Path]) -> None:
 
 def remove_folder(folder: Path) -> None:
     """Even if a build left parts of it read-only."""
+    if os.path.isdir(folder) and not os.path.islink(folder):
+        os.chmod(folder, 0o700)
     for parent, names, _ in os.walk(folder):
         for path in (os.path.join(parent, name) for name in names):
             if not os.path.islink(path):

@@ -60,15 +60,17 @@ def _launch(
     own = {**({} if hosting.debugging else heap_settings(memory)), **bot.env}
     if bot.owns_folder:
         own.setdefault("PYTHONDONTWRITEBYTECODE", "" if build_home else "1")
-    programs = programs_of(command, bot.folder, own.get("PATH", shared["PATH"]))
+    checked = command[:1] if bot.python and not build_home else command  # The host's path may be the sandbox's.
+    programs = programs_of(checked, bot.folder, own.get("PATH", shared["PATH"]))
     if not hosting.sandboxed:
         private = {"HOME": str(build_home)} if build_home else {}
         return Launch(command, {**shared, **private, **own}, bot.folder, False, memory, processes)
 
-    tools = [*toolchains.common_paths(shared["PATH"], shared.get("RUSTUP_HOME", "")), *toolchains.paths_for(programs)]
+    common = toolchains.common_paths(shared["PATH"], shared.get("RUSTUP_HOME", ""))
     placed = {_HOST_INSIDE: _HOST} if bot.python else {}
     if bot.owns_folder:
         placed[_FOLDER_INSIDE] = bot.folder
+        tools = [*common, *toolchains.paths_for_stranger(programs, hosting.private, hosting.rivals)]
         readable = [path for path in tools if not path.is_relative_to(bot.folder)]
         hidden = list(hosting.rivals)
     else:
@@ -76,7 +78,7 @@ def _launch(
         folders = [
             folder for folder in (bot.folder, *(file.parent for file in files)) if not toolchains.is_broad(folder)
         ]
-        readable = [*tools, *files, *folders]
+        readable = [*common, *toolchains.paths_for(programs), *files, *folders]
         mine = {path.resolve() for path in (*files, *folders)}
         hidden = [path for path in (*hosting.rivals, bot.folder / "runs") if path not in mine]
     box = sandbox.Box(

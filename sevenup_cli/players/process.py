@@ -1,23 +1,27 @@
 """One bot process and its pipes. Nothing here ever blocks on the bot, or buffers without bound."""
 
 import errno
+import fcntl
 import os
-import select
+import selectors
 import signal
 import subprocess
+import termios
 import time
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from contextlib import suppress
 
-from sevenup_cli.errors import MachineError
 from sevenup_cli.faults import BotFault
 from sevenup_cli.players import groups
 from sevenup_cli.players.launch import Launch
+from sevenup_cli.players.sandbox import SandboxError
 from sevenup_cli.text import quote
 
 MAX_LINE = 64 << 10
 _CHUNK = 64 << 10
 _TAIL = 8 << 10
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)  # Some Pythons for macOS lack poll.
 _PROGRAM_ERRORS = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.E2BIG, errno.ELOOP, errno.ENAMETOOLONG)
 
 
@@ -38,10 +42,10 @@ class Process:
         self._stdin, self._stdout, self._stderr = (
             pipe.fileno() if pipe else -1 for pipe in (self._child.stdin, self._child.stdout, self._child.stderr)
         )
-        self._poll = select.poll()
+        self._selector = _Selector()
         self._reading = {pipe for pipe in (self._stdout, self._stderr) if pipe >= 0}
         for pipe in self._reading:
-            self._poll.register(pipe, select.POLLIN)
+            self._selector.register(pipe, selectors.EVENT_READ)
         os.set_blocking(self._stdin, False)
         self._blocked = False
 
@@ -87,18 +91,19 @@ class Process:
         if blocked != self._blocked:
             self._blocked = blocked
             if blocked:
-                self._poll.register(self._stdin, select.POLLOUT)
+                self._selector.register(self._stdin, selectors.EVENT_WRITE)
             else:
-                self._poll.unregister(self._stdin)
+                self._selector.unregister(self._stdin)
 
     def pump(self, seconds: float) -> bool:
         """Wait this long at most for a pipe to be ready, serve each that is once, and say whether any was."""
-        ready = self._poll.poll(seconds * 1000)
-        for pipe, _ in ready:
+        ready = self._selector.select(seconds)
+        for key, _ in ready:
+            pipe = key.fd
             if pipe == self._stdin:
                 self.send(b"")
             elif not (data := os.read(pipe, _CHUNK)):
-                self._poll.unregister(pipe)
+                self._selector.unregister(pipe)
                 self._reading.remove(pipe)
                 self.stdout_closed |= pipe == self._stdout
             elif pipe == self._stderr:
@@ -115,16 +120,22 @@ class Process:
 
     def next_line(self) -> bytes | None:
         """The next whole line that is not blank. One over `MAX_LINE` is returned without waiting for its end."""
-        line, newline, rest = self.unread.lstrip().partition(b"\n")
+        line, newline, rest = self.unread.removeprefix(BOM_UTF8).lstrip().partition(b"\n")
         if newline or len(line) > MAX_LINE + 1:
             self.unread = rest
             return line.removesuffix(b"\r")
         self.unread = line
         return None
 
+    def ignores_input(self) -> bool:
+        """Whether something sent to it is still unread. Only Linux can count that from this end of a pipe."""
+        with suppress(OSError):
+            return bool(self.unsent) or any(fcntl.ioctl(self._stdin, termios.FIONREAD, bytes(4)))
+        return False
+
     def close_input(self) -> None:
         if self._blocked:
-            self._poll.unregister(self._stdin)
+            self._selector.unregister(self._stdin)
         self.unsent, self._blocked, self._stdin = b"", False, -1
         assert self._child.stdin is not None
         self._child.stdin.close()
@@ -145,7 +156,7 @@ class Process:
         with suppress(BlockingIOError):
             if b"exit-code" not in os.read(self._status, _CHUNK):
                 said = quote(self.stderr_tail.decode(errors="replace").strip(), 200)
-                raise MachineError(f"the sandbox could not be set up ({said}).")
+                raise SandboxError(f"the sandbox could not be set up ({said}).")
 
     def kill(self) -> None:
         """End its whole group, and collect what it had written to stderr."""

@@ -10,12 +10,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from sevenup_cli.errors import MachineError
 from sevenup_cli.players import toolchains
 from sevenup_cli.text import quote
 
 OWN_PROCESSES = 2
 """bubblewrap's monitor and its init, which are not counted against the bot."""
 _THREAD_ALLOWANCE = 512
+
+
+class SandboxError(MachineError):
+    """bubblewrap gave up before it ran the command."""
 
 
 @dataclass(frozen=True)
@@ -62,11 +67,16 @@ def wrap(command: Sequence[str], box: Box) -> list[str]:
 
 @cache
 def obstacle() -> str:
-    """Why the sandbox cannot be used here, or nothing if it can. Tries it with the real flags."""
+    """Why the sandbox cannot be used here, or nothing if it can."""
     if sys.platform != "linux":
         return "it needs Linux"
     if not shutil.which("bwrap"):
         return "bubblewrap is not installed (on Debian and Ubuntu: apt install bubblewrap)"
+    return probe()
+
+
+def probe() -> str:
+    """Try an empty sandbox now, with the real flags, and say what is wrong if it fails."""
     box = Box(Path("/tmp"), toolchains.common_paths(os.defpath, ""), temp_size=1 << 20, processes=8)
     trial = subprocess.run(wrap(["true"], box), env={"PATH": os.defpath}, capture_output=True, check=False)
     if trial.returncode == 0:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sevenup_cli.config.model import Bot, Config
 from sevenup_cli.errors import InputError
+from sevenup_cli.faults import BotFault
 from sevenup_cli.games.base import Setup
 from sevenup_cli.players import folders, sandbox, toolchains
 from sevenup_cli.players.building import build
@@ -62,14 +63,15 @@ def staged(bot: Bot, mark: str, store: Path, hosting: Hosting) -> Bot:
         folders.remove_folder(copy.folder)
         with _readable(bot):
             folders.copy_folder(bot.folder, copy.folder, hosting.private)
-        build(copy, hosting)
+        with _first_sandbox():
+            build(copy, hosting)
         unfinished.unlink()
     return copy
 
 
 def try_handshake(bot: Bot, setup: Setup, hosting: Hosting) -> None:
     """Raises the `BotFault` that would forfeit this bot's first game."""
-    with seated([bot], setup, hosting) as table:
+    with _first_sandbox(), seated([bot], setup, hosting) as table:
         for player in table.externals:
             player.handshake()
         table.dismiss()
@@ -77,6 +79,18 @@ def try_handshake(bot: Bot, setup: Setup, hosting: Hosting) -> None:
 
 def _resolved(paths: Iterable[Path]) -> tuple[Path, ...]:
     return tuple(dict.fromkeys(Path(os.path.realpath(path)) for path in paths))
+
+
+@contextmanager
+def _first_sandbox() -> Iterator[None]:
+    """Before play, a sandbox that fails for one bot while an empty one works must not stop the other bots."""
+    try:
+        yield
+    except sandbox.SandboxError as error:
+        if sandbox.probe():
+            raise
+        advice = "Other sandboxes work, so check its command, its 'env' and the permissions that its build leaves."
+        raise BotFault("startup", str(error).rstrip("."), advice) from None
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from sevenup_cli.games.player import Player
 from sevenup_cli.players import cores
 from sevenup_cli.players.external import ExternalPlayer
 from sevenup_cli.players.hosting import Hosting
+from sevenup_cli.players.process import Process
 from sevenup_cli.players.warden import Warden
 from sevenup_cli.strategies import new_strategy
 
@@ -31,9 +32,12 @@ class Table:
                 with suppress(BotFault):  # It fails again when its first game starts, and is charged then.
                     player.launch()
 
+    def processes(self) -> list[Process]:
+        return [player.connection.process for player in self.externals if player.connection]
+
     def dismiss(self, grace: float = GRACE) -> list[int | None]:
         """Say bye and end every process. Gives the running bots' exit statuses, `None` for one that lingered."""
-        processes = [player.connection.process for player in self.externals if player.connection]
+        processes = self.processes()
         deadline = time.monotonic() + grace
         for player in self.externals:
             player.say_bye()

@@ -6,7 +6,8 @@ Only a toolchain's own subfolders are named, never the folder around them: `~/.c
 import glob
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -35,6 +36,22 @@ def paths_for(programs: Iterable[Path]) -> list[Path]:
     return [path for path in paths if os.path.exists(path)]
 
 
+def paths_for_stranger(programs: Iterable[Path], private: Sequence[Path], rivals: Sequence[Path]) -> list[Path]:
+    """Like `paths_for`, where a submission chose the programs and may have made the links and folders around them.
+
+    No link in a toolchain leads out of it, and all that shows of a bot's folder is a Python environment inside it.
+    """
+    paths = []
+    for path in paths_for(programs):
+        real, prefix = Path(os.path.realpath(path)), Path(os.path.realpath(path.parent))
+        is_environment = any(os.path.exists(prefix / mark) for mark in ("pyvenv.cfg", "conda-meta"))
+        closed = [*private, *(() if is_environment else rivals)]
+        leads_out = real.is_dir() and not real.is_relative_to(prefix)
+        if not leads_out and not any(real.is_relative_to(other) and not is_broad(other) for other in closed):
+            paths.append(path)
+    return paths
+
+
 def is_broad(folder: Path) -> bool:
     """Whether a folder holds much besides any one bot or tool: the home folder, a temp folder, or above."""
     home = Path(os.path.realpath(os.path.expanduser("~")))
@@ -52,7 +69,10 @@ def _hops(program: Path) -> Iterator[Path]:
         yield program
         if not program.is_symlink():
             break
-        program = Path(os.path.normpath(program.parent.resolve() / os.readlink(program)))
+        target = program.parent.resolve() / os.readlink(program)
+        program = Path(os.path.normpath(target))
+        if os.path.realpath(program.parent) != os.path.realpath(target.parent):  # A `..` came after a link.
+            program = target.parent.resolve() / target.name
     yield Path(os.path.realpath(program))
 
 
@@ -70,8 +90,10 @@ def _installation(program: Path) -> list[Path]:
 
 def _base_of(settings: Path) -> list[Path]:
     """The Python that a virtualenv was made from, which one made with `--copies` has no link to."""
-    for line in settings.read_text(errors="replace").splitlines():
-        key, _, value = (part.strip() for part in line.partition("="))
-        if key == "home" and glob.glob(glob.escape(value) + "/../lib/python3*/os.py"):
-            return [] if is_broad(Path(value).parent) else [Path(value).parent / "lib"]
+    with suppress(OSError, ValueError), settings.open(errors="replace") as file:
+        for line in file.read(1 << 16).splitlines():
+            key, _, value = (part.strip() for part in line.partition("="))
+            base = Path(os.path.normpath(value)).parent
+            if key == "home" and base.is_absolute() and any(base.glob("lib/python3*/os.py")):
+                return [] if is_broad(base) else [base / "lib"]
     return []

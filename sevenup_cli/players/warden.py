@@ -5,6 +5,7 @@ Address-space and data limits break Node and the JVM, so resident memory is poll
 
 import os
 import signal
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -111,11 +112,24 @@ def _breach(ward: Ward) -> str:
     launch = ward.process.launch
     if len(ward.members) - sandbox.OWN_PROCESSES * launch.sandboxed > launch.processes:
         return f"the limit of {launch.processes} processes"
-    resident = 0
-    for member in ward.members.values():
+    members = ward.members.values()
+    over = sum(map(_resident, members)) > launch.memory and sum(map(_own_share, members)) > launch.memory
+    return memory_limit(launch.memory) if over else ""
+
+
+def _resident(member: psutil.Process) -> int:
+    try:
+        return member.memory_info().rss
+    except psutil.Error:
+        return 0
+
+
+def _own_share(member: psutil.Process) -> int:
+    """Counts once the pages that forked processes share. It is slow to read, and only Linux has it."""
+    if sys.platform == "linux":
         with suppress(psutil.Error):
-            resident += member.memory_info().rss
-    return memory_limit(launch.memory) if resident > launch.memory else ""
+            return member.memory_full_info().pss
+    return _resident(member)
 
 
 def memory_limit(memory: int) -> str:

@@ -61,10 +61,10 @@ def annotations(verdict: Verdict) -> list[str]:
     for check in verdict.checks:
         if check.status in ("fail", "warn"):
             properties = {"file": verdict.file} if verdict.file else {}
-            if verdict.file and (place := re.match(r".*?\.ya?ml:(\d+): ", check.message)):
+            if verdict.file and check.name == "manifest" and (place := re.match(r".*?\.ya?ml:(\d+): ", check.message)):
                 properties["line"] = place[1]
             properties["title"] = f"{verdict.name}: {check.name}"
-            listed = ",".join(f"{key}={_escaped(plain(value), ':,')}" for key, value in properties.items())
+            listed = ",".join(f"{key}={_escaped(plain_lines(plain(value)), ':,')}" for key, value in properties.items())
             lines.append(
                 f"::{'error' if check.status == 'fail' else 'warning'} {listed}::{_escaped(_explanation(check))}"
             )

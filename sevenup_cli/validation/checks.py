@@ -89,6 +89,7 @@ class _Examination:
         self._variants = (terms.variant,) if terms.insisted or not self._bot.variants else self._bot.variants
         self._usual = [terms.setups[variant][0] for variant in self._variants]
         self._sittings: dict[str, Sitting] = {}
+        self._repeated: set[str] = set()  # Variants that it has already played twice alike, which saves a start.
         self._clock = Clock()
         self._mark = ""
 
@@ -151,8 +152,9 @@ class _Examination:
 
     def _unknown_fields(self) -> str:
         try:
-            for setup in self._usual:
-                self._sit(setup, FuturePlayer)
+            for variant, setup in zip(self._variants, self._usual, strict=True):
+                if self._sit(setup, FuturePlayer).moves == self._sittings[variant].moves:
+                    self._repeated.add(variant)
         except BotFault as fault:
             fault.advice = (
                 "This happened when messages had an extra field 'added_later', and one had the type 'notice'. "
@@ -170,7 +172,7 @@ class _Examination:
 
     def _reproducible(self) -> str:
         for variant, setup in zip(self._variants, self._usual, strict=True):
-            if self._sit(setup).moves != self._sittings[variant].moves:
+            if variant not in self._repeated and self._sit(setup).moves != self._sittings[variant].moves:
                 advice = (
                     "Seed your dice from 'seed' in each start message, and bound a search by work, not by the clock."
                 )

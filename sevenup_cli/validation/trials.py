@@ -67,9 +67,10 @@ def sit(
                     table.externals[0].take_log().faults[0], f"in game {number + 1} of {setup}, at seat {seat}"
                 )
             moves.append(record.moves)
+        processes = table.processes()
         statuses = table.dismiss(grace)
-        stderr = "".join(external.take_log().stderr for external in table.externals)
-    return Sitting(moves, timed.clock, statuses[0] if statuses else 0, last_lines(stderr[-8000:].encode(), 12))
+    stderr = last_lines(b"".join(process.stderr_tail for process in processes), 12)
+    return Sitting(moves, timed.clock, statuses[0] if statuses else 0, stderr)
 
 
 def _placed(fault: BotFault, where: str) -> BotFault:
