@@ -163,8 +163,8 @@ def test_every_key_of_a_bot_yaml(tmp_path):
         "mine", "mine/bot.yaml:1", command=("python3", "bot.py"), folder=tmp_path / "mine", owns_folder=True
     )
     bot = manifest(
-        "Name: Fast\ncommand: [./bot, a b, 007, '|']\nbuild: cc -o bot 'my bot.c'\nenv: {Level: 1.10, DEBUG: off, E: }\n"
-        "options: {depth: 2}\nvariants: [Line-Up, holdup, lineup]\n"
+        "Name: Fast\ncommand: [./bot, a b, 007, '|']\nbuild: cc -o bot 'my bot.c'\n"
+        "env: {Level: 1.10, DEBUG: off, E: }\noptions: {depth: 2}\nvariants: [Line-Up, holdup, lineup]\n"
     )
     assert (bot.name, bot.command, bot.build) == ("Fast", ("./bot", "a b", "007", "|"), ("cc", "-o", "bot", "my bot.c"))
     assert (bot.env, bot.options) == ({"Level": "1.10", "DEBUG": "off", "E": ""}, {"depth": 2})

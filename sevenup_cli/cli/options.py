@@ -11,7 +11,6 @@ import click
 from click.shell_completion import CompletionItem
 
 from sevenup_cli import values
-from sevenup_cli.config.bot_list import MAX_BOTS, TOO_MANY_BOTS
 from sevenup_cli.config.bot_words import bots_from_words
 from sevenup_cli.config.model import SANDBOX_MODES, Config
 from sevenup_cli.config.tournament_file import parse_sandbox, parse_workers, with_entries
@@ -125,8 +124,6 @@ def overridden(config: Config, rule_words: Sequence[str], move_time: float | Non
 
 def with_words(config: Config, words: Sequence[str]) -> Config:
     """The config with the bots that a command line names."""
-    if len(words) > MAX_BOTS:
-        raise InputError(TOO_MANY_BOTS)
     return with_entries(config, bots_from_words(words, config.variant))
 
 

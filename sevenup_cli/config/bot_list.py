@@ -12,7 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli import values
-from sevenup_cli.config.bot_words import Entry, bot_from_word, builtin_meant, command_name, submission
+from sevenup_cli.config.bot_words import (
+    MAX_BOTS,
+    TOO_MANY_BOTS,
+    Entry,
+    bot_from_word,
+    builtin_meant,
+    command_name,
+    submission,
+)
 from sevenup_cli.config.manifest import MANIFEST_KEYS, bot_name, external_bot, free_options, name_from, name_from_path
 from sevenup_cli.config.model import Bot, BrokenBot
 from sevenup_cli.config.nodes import Node
@@ -22,8 +30,6 @@ from sevenup_cli.strategies import strategies_for
 from sevenup_cli.text import quote
 from sevenup_cli.text_files import located, no_such_path, shown
 
-MAX_BOTS = 1000
-TOO_MANY_BOTS = f"there are more than {MAX_BOTS:,} bots. Split them into several tournaments."
 ENTRY_KEYS = (*MANIFEST_KEYS, "builtin", "path", "cwd")
 _NOT_SUBMISSIONS = ("__pycache__", "__MACOSX")
 _FOR_ALL = dict.fromkeys(

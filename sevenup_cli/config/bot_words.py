@@ -18,6 +18,8 @@ from sevenup_cli.text import plain, quote
 from sevenup_cli.text_files import MAX_PATH, located, no_such_path, system_bytes
 
 Entry = Bot | BrokenBot
+MAX_BOTS = 1000
+TOO_MANY_BOTS = f"there are more than {MAX_BOTS:,} bots. Split them into several tournaments."
 
 
 def bot_from_word(word: str, base: Path, variant: type[Game], origin: str = "") -> Entry:
@@ -84,6 +86,8 @@ def numbered(names: Iterable[str]) -> list[str]:
 
 def bots_from_words(words: Sequence[str], variant: type[Game]) -> list[Entry]:
     """The bots of a command line, in order."""
+    if len(words) > MAX_BOTS:
+        raise InputError(TOO_MANY_BOTS)
     return distinct([bot_from_word(word, Path.cwd(), variant) for word in words])
 
 

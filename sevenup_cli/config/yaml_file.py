@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from sevenup_cli.config.nodes import Node
-from sevenup_cli.config.yaml_tree import Tree
+from sevenup_cli.config.yaml_tree import TOO_DEEP, Tree
 from sevenup_cli.errors import InputError
 from sevenup_cli.text import plain, shorten
 from sevenup_cli.text_files import NOT_UTF8, UNDECODED, open_text, shown
@@ -55,6 +55,8 @@ def load_yaml(path: Path) -> Node:
 def _explain(name: str, text: str, error: yaml.MarkedYAMLError) -> str:
     lines = text.split("\n")
     numbers = [min(mark.line, len(lines) - 1) for mark in (error.problem_mark, error.context_mark) if mark] or [0]
+    if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, so it can reach its own limit first.
+        return f"{name}:{numbers[0] + 1}: {TOO_DEEP}"
     problem = f"this is not valid YAML ({plain(shorten(error.problem or '', 100))})."
     for number in (*numbers, max(numbers[0] - 1, 0)):
         for pattern, advice in _LIKELY_CAUSES:

@@ -13,6 +13,7 @@ from sevenup_cli.text import quote
 
 MAX_DEPTH = 32
 MAX_NODES = 100_000
+TOO_DEEP = f"this is nested more than {MAX_DEPTH} deep. Flatten it."
 # libyaml, where it is installed, gets through a file at the limits in a fraction of the time.
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TEXT_TAG = "tag:yaml.org,2002:str"
@@ -74,7 +75,7 @@ class Tree:
     def _count(self, where: str, size: int, depth: int) -> None:
         self._total += size
         if depth > MAX_DEPTH:
-            raise InputError(f"{where}: this is nested more than {MAX_DEPTH} deep. Flatten it.")
+            raise InputError(f"{where}: {TOO_DEEP}")
         if self._total > MAX_NODES:
             raise InputError(
                 f"{where}: this holds more than {MAX_NODES:,} values, counting each use of an alias. Use fewer."
