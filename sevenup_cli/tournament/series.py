@@ -68,7 +68,8 @@ def play_series(
                 deal.new_game(), [timed[name] for name in seats], deal.seeds(0), seats, f"{deal_id}-0", deal_id
             )
             slot = schedule.Slot(names, number - 1, range(number, number + 1))
-            run.keep(Played.of(slot, [record], [timed[name].clock for name in names], table))
             score.add(record)
+            if score.is_over:
+                table.dismiss()  # First, so that the log has what a bot writes at the last end and at bye.
+            run.keep(Played.of(slot, [record], [timed[name].clock for name in names], table))
             yield record
-        table.dismiss()
