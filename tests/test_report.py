@@ -202,6 +202,11 @@ def test_it_fits_a_phone_and_follows_dark_mode(runs, visit, variant):
         assert (ink - paper if scheme == "dark" else paper - ink) > 180
 
 
+def test_a_phone_shows_the_faults_without_scrolling(runs, visit):
+    box = visit(runs / "holdup", width=390).locator("#standings thead th").last.bounding_box()
+    assert box["x"] + box["width"] <= 390
+
+
 def test_a_run_without_games(runs, visit):
     forge(runs, table("holdup", 2), "abc", [])
     text = visit("run").inner_text("body")

@@ -5,11 +5,15 @@ import io
 import os
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from runs import builtins
 from support import FIRST_LEGAL, sevenup, sevenup_json, write_bot, write_config
 from wcwidth import wcswidth
+
+from sevenup_cli.analysis.standings import Gap
+from sevenup_cli.reports.wording import verdicts
 
 NAMES = ["=1+1", "a|b", "七並べ名人", "007", "<b>*x*</b>", "::error::x", "\x1b[31mred", "1e3"]
 
@@ -69,3 +73,11 @@ def test_a_name_does_not_steer_a_log_file():
     logs = list(Path("deep/run/logs").iterdir())
     assert len({log.name.lower() for log in logs}) == 4
     assert all(log.read_text() == "\\x1b[2Jhello\n" * 4 for log in logs)
+
+
+@pytest.mark.parametrize(
+    ("elo", "margin", "told"), [(36.2, 10.9, "by 36 Elo give or take 11."), (11.3, 10.9, "11.3 Elo give or take 10.9.")]
+)
+def test_a_lead_never_reads_as_equal_to_its_margin(elo, margin, told):
+    standings = SimpleNamespace(gaps=[Gap("a", "b", "separated", elo, margin)], plan=SimpleNamespace(tables=1))
+    assert verdicts(standings)[0].endswith(told)

@@ -48,7 +48,8 @@ def interval_text(row: Row) -> str:
 def _verdict(gap: Gap, per_table: str) -> str:
     pair = f"{gap.upper} and {gap.lower}"
     if gap.verdict == "separated":
-        return f"{gap.upper} is ahead of {gap.lower}, by {gap.elo:.0f} Elo give or take {gap.margin:.0f}."
+        places = next((places for places in range(3) if f"{gap.elo:.{places}f}" != f"{gap.margin:.{places}f}"), 3)
+        return f"{gap.upper} is ahead of {gap.lower}, by {gap.elo:.{places}f} Elo give or take {gap.margin:.{places}f}."
     if gap.verdict == "identical":
         return f"{pair} did equally well on every deal."
     if gap.verdict == "too_few_deals":

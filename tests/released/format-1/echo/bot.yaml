@@ -1,0 +1,2 @@
+command: python3 bot.py
+options: {depth: 2}
