@@ -67,8 +67,11 @@ class HoldupMind:
         guesses = guess(self._turns, seat, hand, table.sizes, 128 << effort, 32 + 64 * effort, dice)
         if guesses is None:
             return scores
-        results = rewards(table, seat, list(scores), guesses, dice)
         # Against rivals who play by chance, the playouts are mostly noise and the network is the better judge.
         care = guesses.care * guesses.care
         trust = guesses.support * care * care / _NETWORK_SUPPORT
+        second, best = sorted(scores.values())[-2:]
+        if best - second > trust:  # No result could change the choice.
+            return scores
+        results = rewards(table, seat, list(scores), guesses, dice)
         return {card: score + trust * result for (card, score), result in zip(scores.items(), results, strict=True)}

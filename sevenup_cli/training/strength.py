@@ -53,7 +53,26 @@ class Result(NamedTuple):
 
 
 TRIALS = [
-    Trial("holdup", 4, {}, "expert", "random", 50_000),
+    Trial("holdup", 4, {}, "expert", "random", 35_000),
+    Trial("holdup", 4, {}, "tactician", "random", 25_000),
+    Trial("holdup", 4, {}, "greedy", "random", 5000),
+    Trial("holdup", 4, {}, "expert", "tactician", 8000),
+    Trial("holdup", 4, {}, "expert", "tactician", 8000, effort=0),
+    Trial("holdup", 4, {}, "expert", "tactician", 1000, effort=3),
+    Trial("holdup", 4, {}, "expert", "tactician", 250, effort=5),
+    Trial("holdup", 2, {}, "expert", "tactician", 100),
+    Trial("holdup", 3, {}, "expert", "tactician", 2000),
+    Trial("holdup", 6, {}, "expert", "tactician", 2000),
+    Trial("holdup", 4, {"finish": "last"}, "expert", "tactician", 1500),
+    Trial("holdup", 4, {"decks": 2}, "expert", "tactician", 1000),
+    Trial("holdup", 8, {}, "expert", "tactician", 1000),
+    Trial("lineup", 2, {}, "expert", "greedy", 15_000),
+    Trial("lineup", 2, {}, "tactician", "greedy", 50_000),
+    Trial("lineup", 3, {}, "expert", "greedy", 8000),
+    Trial("lineup", 3, {}, "tactician", "greedy", 25_000),
+    Trial("lineup", 4, {}, "expert", "greedy", 10_000),
+    Trial("lineup", 4, {}, "tactician", "greedy", 25_000),
+    Trial("lineup", 2, {}, "expert", "random", 1000),
 ]
 
 
@@ -118,7 +137,7 @@ def _score(places: Sequence[int], seat: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m sevenup_cli.training.strength", description=__doc__)
-    parser.add_argument("--seed", default="strength", help="names the deals (default: %(default)s)")
+    parser.add_argument("--seed", default="held-out", help="names the deals (default: %(default)s)")
     parser.add_argument("--share", type=float, default=1.0, help="the share of the deals to play (default: all)")
     arguments = parser.parse_args()
     print("| Table | Bot | Rivals | Games | Wins, % | Score, % | ms a game | ms a move | Slowest move, ms |")
