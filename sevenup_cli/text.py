@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 
 # Control characters, line separators, direction overrides, and code points that UTF-8 or XML cannot hold.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -38,5 +39,6 @@ def file_name(name: str) -> str:
     """A file name for a bot: one that stays in its folder and differs by more than letter case."""
     if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
         return name
-    readable = re.sub(r"[^\w-]+", "_", name).strip("_-")[:40] or "bot"
+    encoding = sys.getfilesystemencoding()
+    readable = re.sub(r"[^\w-]+", "_", name.encode(encoding, "replace").decode(encoding)).strip("_-")[:40] or "bot"
     return f"{readable}.{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"

@@ -81,3 +81,13 @@ def test_a_name_does_not_steer_a_log_file():
 def test_a_lead_never_reads_as_equal_to_its_margin(elo, margin, told):
     standings = SimpleNamespace(gaps=[Gap("a", "b", "separated", elo, margin)], plan=SimpleNamespace(tables=1))
     assert verdicts(standings)[0].endswith(told)
+
+
+def test_a_name_that_the_locale_cannot_spell_still_plays():
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    write_bot("mine", FIRST_LEGAL + "print('done', file=sys.stderr)", "command: python3 bot.py\nname: Zoë 七")
+    standings = sevenup_json("match", "mine", "random", "--deals", 1, "--move-time", 60, "--out", "run", env=env)
+    assert {row["name"] for row in standings["standings"]} == {"Zoë 七", "random"}
+    assert [log.read_text() for log in Path("run/logs").iterdir()] == ["done\ndone\n"]
+    for words in (["standings", "run"], ["export", "run"], ["replay", "run"], ["report", "run"], ["validate", "mine"]):
+        sevenup(*words, env=env)
