@@ -8,7 +8,18 @@ from pathlib import Path
 
 import pytest
 from runs import stored_batches
-from support import FIRST_LEGAL, SEVENUP, exported, sevenup, wait_until, write, write_bot, write_config
+from support import (
+    FIRST_LEGAL,
+    SEVENUP,
+    exported,
+    rows_by_name,
+    sevenup,
+    sevenup_json,
+    wait_until,
+    write,
+    write_bot,
+    write_config,
+)
 
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -72,6 +83,18 @@ def test_a_lost_scheduler_gives_exit_3(cluster, config, start):
     _, said = runner.communicate(timeout=200)
     assert runner.returncode == 3 and "To resume" in said and "Traceback" not in said, said
     assert "scheduler" in said.split("Error:")[1].split("To resume")[0]
+
+
+def test_a_flaky_start_is_the_bots_fault_but_never_starting_is_the_workers(cluster, tmp_path):
+    cluster.worker("one")
+    count = f"import os\nopen({str(tmp_path / 'starts')!r}, 'a').write('x')\n"
+    starts = f"os.path.getsize({str(tmp_path / 'starts')!r})"
+    config = write_config(bots=["random", "mine"], deals=1, sandbox="off", limits={"move_time": 30})
+    write_bot("mine", f"{count}assert {starts} not in (2, 4)\n{FIRST_LEGAL}")
+    assert rows_by_name(sevenup_json("tournament", config, "--scheduler", cluster.address))["mine"]["faults"] == 1
+    Path("starts").unlink()
+    write_bot("mine", f"{count}assert {starts} == 1\n{FIRST_LEGAL}")
+    assert "mine does not start on" in sevenup("tournament", config, "--scheduler", cluster.address, status=3).stderr
 
 
 def test_a_worker_with_several_threads_is_refused(cluster, config):

@@ -42,6 +42,7 @@ def test_help_has_an_example_and_fits_the_terminal(command):
         ("tournament --out /dev/null/run", "Choose another with --out"),
         ("compare random random --margin nan", "not a number from"),
         ("standings .", "not a run folder"),
+        ("tournament --out=", "the path is empty"),
         ("export nowhere", "does not exist"),
     ],
 )
@@ -61,6 +62,20 @@ def test_shell_completion(typed, offered):
         "COMP_CWORD": str(len(typed.split())),
     }
     assert sevenup(env=os.environ | env).stdout == f"plain,{offered}\n"
+
+
+def test_main_leaves_its_callers_own_processes_alone():
+    script = """\
+import multiprocessing, time
+from sevenup_cli.cli import main
+mine = multiprocessing.get_context("fork").Process(target=time.sleep, args=(100,), daemon=True)
+mine.start()
+try:
+    main(["tournament", "--deals", "2", "--players", "3", "--workers", "2"])
+finally:
+    print("alive:", mine.is_alive())
+"""
+    assert sevenup(program=(sys.executable, "-c", script)).stdout.endswith("alive: True\n")
 
 
 def test_windows_is_told_to_use_wsl():

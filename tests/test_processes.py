@@ -1,6 +1,7 @@
 """No bot outlives the referee, starves a rival, or makes the referee grow or wait."""
 
 import signal
+import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
@@ -79,6 +80,14 @@ def test_a_rival_that_needs_a_tenth_of_its_time_is_never_late(sandbox, mark):
     bots = [with_habit("spinner", "spins", mark, options={"spinners": 30}), with_habit("thinker", "thinks", mark)]
     assert "thinker" not in play(bots, sandbox, {"move_time": "3s"})
     assert_gone(mark)
+
+
+def test_bots_are_paused_while_a_person_thinks(start, mark):
+    words = ["play", with_habit("mine", "none", mark), "--seed", 1, "--move-time", 60, "--sandbox", "off"]
+    game = start(*SEVENUP, *words, stdin=subprocess.PIPE)
+    wait_until(lambda: [process.status() for process in running(mark)] == ["stopped"])
+    shown, _ = game.communicate("1\n" * 30, timeout=100)
+    assert "Places:" in shown and "forfeit" not in shown
 
 
 def test_memory_is_counted_over_all_of_a_bots_processes(sandbox, mark):

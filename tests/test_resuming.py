@@ -208,6 +208,25 @@ def test_a_bot_that_is_broken_on_resuming_keeps_its_games():
     write("mine/bot.yaml", "comand: python3 bot.py")
     table = sevenup_json("tournament", league(deals=6), "--out", "run", "--skip-broken")
     assert {name: row["games"] for name, row in rows_by_name(table).items()} == {"random": 22, "greedy": 22, "mine": 20}
+    assert len(list(Path("run/bot-copies").glob("mine-*/bot.py"))) == 1
+
+
+def test_only_our_own_copies_are_ever_removed():
+    precious = write("run/bot-copies/precious/notes.txt", "keep")
+    write_bot("mine", "raise SystemExit(1)")
+    sevenup("tournament", league(), "--out", "run", status=2)
+    sevenup("tournament", league(), "--out", "run", "--skip-broken")
+    assert list(Path("run/bot-copies").glob("*/*")) == [precious]
+
+
+def test_a_sampled_run_resumes_without_a_bot_that_was_mended_too_late():
+    write_bot("mine", "raise SystemExit(1)")
+    words = ["tournament", league(bots=[*builtins("random", 4), "mine"], max_tables=4), "--out", "run", "--skip-broken"]
+    sevenup(*words)
+    write_bot("mine")
+    for _ in range(2):
+        assert "goes on without mine" in sevenup(*words, "--deals", 6).stderr
+    assert sevenup_json("standings", "run")["games"] == 4 * 6 * 2
 
 
 def test_a_skipped_bot_joins_once_it_is_mended():

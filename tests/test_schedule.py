@@ -1,5 +1,5 @@
 from collections import Counter
-from itertools import islice
+from itertools import combinations, islice
 from math import comb
 
 import pytest
@@ -7,7 +7,7 @@ from runs import plan_for
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.seeds import root_key
-from sevenup_cli.tournament.sampling import balanced_sample
+from sevenup_cli.tournament.sampling import balanced_sample, every_table
 from sevenup_cli.tournament.schedule import deal_keys, slots
 
 
@@ -26,7 +26,7 @@ def test_every_table_plays_a_block_before_any_plays_the_next():
 
 def test_a_gauntlet_seats_the_first_bot_at_every_table():
     tables = [slot.names for slot in slots(plan_for("cabd", players=3, deals=1, schedule="gauntlet"))]
-    assert tables == [("a", "b", "c"), ("a", "c", "d"), ("b", "c", "d")]
+    assert sorted(tables) == [("a", "b", "c"), ("a", "c", "d"), ("b", "c", "d")]
 
 
 def test_a_sampled_gauntlet_is_balanced_among_the_rest():
@@ -39,7 +39,7 @@ def test_a_sampled_gauntlet_is_balanced_among_the_rest():
 def test_the_schedule_is_not_built_before_it_is_needed():
     plan = plan_for([f"b{n:03}" for n in range(100)], players=4, deals=6, max_tables=10**7)
     assert plan.tables == 3_921_225
-    assert [slot.names[-1] for slot in islice(slots(plan), 2)] == ["b003", "b004"]
+    assert [slot.names[-1] for slot in islice(slots(plan), 2)] == ["b003", "b007"]
 
 
 def test_the_sample_follows_from_the_names_alone():
@@ -63,6 +63,16 @@ def test_a_sample_is_distinct_balanced_and_connected(bots, seats):
         assert all(len(set(table)) == seats for table in tables)
         assert max(counts.values()) - min(counts.values()) <= 1
         assert linked(tables) == set(range(bots))
+
+
+@pytest.mark.parametrize(("bots", "seats"), [*SMALL, (5, 1), (4, 4), (12, 4), (12, 6)])
+def test_every_table_comes_once_and_any_beginning_is_nearly_balanced(bots, seats):
+    tables = list(every_table(bots, seats))
+    assert sorted(tables) == list(combinations(range(bots), seats))
+    counts = Counter(dict.fromkeys(range(bots), 0))
+    for table in tables:
+        counts.update(table)
+        assert max(counts.values()) - min(counts.values()) <= seats
 
 
 def test_too_few_tables_to_link_the_field_are_refused():

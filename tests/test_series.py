@@ -4,9 +4,11 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from support import SEED, sevenup, sevenup_json
 
-from sevenup_cli.tournament.store import read_store
+from sevenup_cli.tournament.house_rules import Series
+from sevenup_cli.tournament.store import read_store, write_store
 
 BOTS = ("random", "greedy", "tactician")
 NOBODY_WINS = ("--variant", "lineup", "--rule", "max_turns=1")
@@ -60,9 +62,8 @@ def test_it_ends_at_a_majority_of_n_even_after_more_than_n_games():
 
 
 def test_it_stops_undecided_after_ten_times_n_games():
-    assert "after 20 games: random 0, greedy 0, tactician 0. It stops undecided." in (
-        sevenup("match", *BOTS, "--best-of", 2, *NOBODY_WINS).stdout
-    )
+    said = sevenup("match", *BOTS, "--best-of", 2, *NOBODY_WINS).stdout
+    assert "after 20 games: random 0, greedy 0, tactician 0. It stops undecided." in said
 
 
 def test_a_resumed_series_is_the_one_that_would_have_been_played():
@@ -70,7 +71,19 @@ def test_a_resumed_series_is_the_one_that_would_have_been_played():
     assert len(series(3, "--dealer", "random")[1]) < len(whole[1])
     assert series(9, "--dealer", "random") == whole
     assert series(9, "--dealer", "random") == whole, "a finished series plays no more"
-    assert series(1, "--dealer", "random")[0]["winner"] == whole[0]["winner"]
+    shorter = sevenup("match", *BOTS, "--best-of", 3, "--dealer", "random", "--out", "run", status=2)
+    assert "best-of was 9 and is now 3" in shorter.stderr
+
+
+def test_standings_say_where_a_stored_series_stands():
+    said, games = series(3)
+    table = sevenup_json("standings", "run")
+    assert (table["series"], table["complete"]) == (said, True)
+    assert f"Winner: {said['winner']}." in sevenup("standings", "run").stdout
+    with write_store(Path("run")) as store:
+        store.save_plan(replace(store.plan(), series=Series(9)))
+    table = sevenup_json("standings", "run")
+    assert (table["series"], table["complete"], table["games"]) == ({"best_of": 9, "winner": None}, False, len(games))
 
 
 def test_a_series_is_not_resumed_under_other_house_rules():

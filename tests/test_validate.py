@@ -83,6 +83,26 @@ def test_games_cover_other_table_sizes_and_say_where_it_failed():
     assert not failures(verdict("mine", *one_table(), status=0))
 
 
+def test_a_bot_that_would_fall_with_a_rival_fails():
+    write_bot("mine", before_moving('[event["card"] for event in message["events"] if event["type"] != "pass"]'))
+    (failure,) = failures(verdict("mine", *one_table(), status=1))
+    assert "KeyError: 'card'" in told(failure) and "the event 'forfeit'" in told(failure)
+
+
+def test_a_data_folder_with_a_results_db_is_copied():
+    write_bot("mine", "open('data/weights.txt')\n" + FIRST_LEGAL)
+    write("mine/data/results.db", "")
+    write("mine/data/weights.txt", "1")
+    assert not failures(verdict("mine", *one_table(), status=0))
+
+
+def test_a_passed_variable_adds_to_the_heap_settings(monkeypatch):
+    monkeypatch.setenv("NODE_OPTIONS", "--no-warnings")
+    write_bot("mine", "import os, sys\nsys.exit(os.environ['NODE_OPTIONS'])")
+    (failure,) = failures(verdict("mine", *one_table(pass_env=["NODE_OPTIONS"]), status=1))
+    assert failure["stderr"] == ["--max-old-space-size=384 --no-warnings"]
+
+
 def test_each_declared_variant_is_played_and_no_other():
     source = before_moving('message["view"]["hand"]')
     assert verdict(write_bot("modest", source), status=0)["games-lineup"]["status"] == "skip"
@@ -236,7 +256,8 @@ def test_replay_feeds_a_game_with_its_seed_and_no_deadline():
     same = replay()
     assert re.search(r"differently at 0 of \d+ decisions", same.stdout) and "my debug line" in same.stderr
 
-    write("mine/bot.py", FIRST_LEGAL)
+    write("mine/bot.py", FIRST_LEGAL + "    print(line, file=sys.stderr)")
+    assert '"move_time":60.0' in replay().stderr
     differences = re.findall(r"Move (\d+): played (\w\w), now plays (\w\w) \(legal: (\w\w)", replay().stdout)
     moves = exported("run")[0]["moves"]
     assert differences and all(moves[int(turn) - 1] == then != now == first for turn, then, now, first in differences)

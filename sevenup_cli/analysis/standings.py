@@ -11,6 +11,7 @@ import numpy as np
 
 from sevenup_cli.analysis.ratings import Fit, TableSums, critical_value, fit_ratings
 from sevenup_cli.tally import MAX_CAUSES, Clock, Tally
+from sevenup_cli.tournament.house_rules import Score
 from sevenup_cli.tournament.plan import Plan
 from sevenup_cli.tournament.store import Stored
 
@@ -98,6 +99,15 @@ class Standings:
     @property
     def is_partial(self) -> bool:
         return self.plan.series is None and self.games < self.plan.games
+
+    @property
+    def series(self) -> Score | None:
+        if self.plan.series is None:
+            return None
+        score = Score(self.plan.series)
+        score.games = self.games
+        score.wins.update({row.name: row.wins for row in self.rows})
+        return score
 
 
 def standings_of(plan: Plan, batches: Iterable[Stored]) -> Standings:

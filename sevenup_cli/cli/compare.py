@@ -11,8 +11,8 @@ from sevenup_cli.cli import console, options, running
 from sevenup_cli.config.bot_words import stand_ins
 from sevenup_cli.config.model import Config
 from sevenup_cli.errors import CheckFailed
+from sevenup_cli.reports.comparison import comparison_fields, comparison_text
 from sevenup_cli.reports.escaping import json_text
-from sevenup_cli.reports.matches import comparison_fields, comparison_text
 from sevenup_cli.text import count
 from sevenup_cli.tournament.batch import Played
 from sevenup_cli.tournament.run import open_run

@@ -22,7 +22,7 @@ from sevenup_cli.validation.second_opinion import choices
 def feed(path: Path, record: Record, word: str, seat: int | None, sandbox: str) -> None:
     """A bot that needs no build runs where it lies, so that breakpoints in its source are hit."""
     setup = setup_of(record)
-    config = options.with_words(Config(variant=setup.variant, sandbox=sandbox), [word])
+    config = options.with_words(Config(variant=setup.variant, sandbox=sandbox, limits=archive.limits_of(path)), [word])
     config = replace(config, bots=tuple(replace(bot, owns_folder=bool(bot.build)) for bot in config.bots))
     with scratch_folder() as scratch:
         hosting = replace(hosting_for(config, [scratch, path], console.warn), debugging=True)

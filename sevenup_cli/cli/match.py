@@ -8,10 +8,9 @@ import click
 from sevenup_cli.cli import console, options, running
 from sevenup_cli.config.model import Config
 from sevenup_cli.errors import InputError
-from sevenup_cli.reports.matches import series_fields, series_text
-from sevenup_cli.tournament.house_rules import Series
+from sevenup_cli.tournament.house_rules import Score, Series
 from sevenup_cli.tournament.run import Run, open_run
-from sevenup_cli.tournament.series import Score, play_series
+from sevenup_cli.tournament.series import play_series
 
 DEALS = 100
 
@@ -54,17 +53,14 @@ def match(
         running.offer_resume()
     with open_run(config, out, console.warn, series=series) as run:
         if series:
-            _play_series(run, series, form)
+            _play_series(run, series)
         else:
             running.play_missing(run, config)
-            running.print_standings(run.store, form)
+        running.print_standings(run.store, form)
 
 
-def _play_series(run: Run, series: Series, form: str) -> None:
+def _play_series(run: Run, series: Series) -> None:
     score = Score(series, run.store.records())
     with console.progress(None, score.games) as advance:
         for _ in play_series(run, score):
             advance(1)
-    running.print_standings(run.store, form, series_fields(score))
-    outcome = series_text(score, list(run.plan.bots))
-    console.say(f"\n{outcome}") if form == "table" else console.note(outcome)

@@ -63,7 +63,13 @@ def number(low: float, high: float) -> Parsed:
     return Parsed("X", parse)
 
 
-PATH = Parsed("PATH", lambda text: Path(os.path.expanduser(text)))
+def _path(text: str) -> Path:
+    if not text:
+        raise InputError("the path is empty. Write . for the current folder.")
+    return Path(os.path.expanduser(text))
+
+
+PATH = Parsed("PATH", _path)
 BOT = Parsed("BOT", str, strategies_for(DEFAULT_VARIANT.name))
 COUNT = Parsed("N", values.whole)
 TIME = Parsed("TIME", values.seconds)

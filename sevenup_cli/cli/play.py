@@ -11,7 +11,7 @@ import click
 
 from sevenup_cli.cli import console, options
 from sevenup_cli.config.bot_words import Entry, bot_from_word, distinct, stand_ins
-from sevenup_cli.config.model import Bot, Config
+from sevenup_cli.config.model import HUMAN, Bot, Config
 from sevenup_cli.config.tournament_file import with_entries
 from sevenup_cli.drawing import drawing_for
 from sevenup_cli.drawing.picture import Picture, Span, wrapped
@@ -19,8 +19,9 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.player import Player
 from sevenup_cli.players.human import Human, Keyboard, Quit
 from sevenup_cli.text import count
+from sevenup_cli.tournament.house_rules import Score
 from sevenup_cli.tournament.run import Run, open_run
-from sevenup_cli.tournament.series import HUMAN, Score, play_series
+from sevenup_cli.tournament.series import play_series
 
 _STAND_IN_NAMES = ("Ada", "Ben", "Cleo", "Dev", "Eve", "Finn", "Gus", "Hana", "Ivo", "June", "Kit")
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -49,8 +48,8 @@ def play_missing(run: Run, config: Config, max_time: float | None = None, schedu
             run.keep(played)
 
 
-def print_standings(store: Store, form: str, extra: dict[str, Any] | None = None) -> None:
-    click.echo(render(standings_of(store.plan(), store.batches()), form, extra), nl=False)
+def print_standings(store: Store, form: str) -> None:
+    click.echo(render(standings_of(store.plan(), store.batches()), form), nl=False)
 
 
 @contextmanager

@@ -9,6 +9,8 @@ from sevenup_cli.games import DEFAULT_VARIANT
 from sevenup_cli.games.base import Game, Rules
 from sevenup_cli.values import MEGABYTE
 
+HUMAN = "human"
+"""What stands for a person in `Bot.builtin`."""
 SANDBOX_MODES = ("auto", "required", "off")
 SCHEDULES = ("round-robin", "gauntlet")
 

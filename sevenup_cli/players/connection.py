@@ -23,6 +23,9 @@ class Connection:
         self._ward = warden.admit(self.process)
         self._dialogue: deque[tuple[bytes, bytes]] = deque(maxlen=4)
 
+    def pause(self) -> None:
+        self._ward.pause()
+
     def tell(self, lines: bytes) -> None:
         if self._ward.paused:
             self._ward.resume()

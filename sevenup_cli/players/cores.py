@@ -13,6 +13,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 _QUOTAS = (
     ("/sys/fs/cgroup/cpu.max",),
     ("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us"),
@@ -39,7 +41,9 @@ def own_core() -> Iterator[None]:
     allowed = os.sched_getaffinity(0)
     # A name in the abstract socket namespace is a lock that needs no file and ends with its holder.
     with socket.socket(socket.AF_UNIX) as claim:
-        for core in sorted(allowed, reverse=True):
+        # Referees in other containers cannot see the lock, so the first choice is where the kernel put this one.
+        current = psutil.Process().cpu_num()
+        for core in sorted(allowed, key=lambda core: (core < current, core)):
             try:
                 claim.bind(f"\0sevenup-core-{core}")
             except OSError as error:

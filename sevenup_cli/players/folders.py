@@ -18,7 +18,6 @@ MAX_BYTES = 1 << 30
 MAX_FILES = 200_000
 MAX_DEPTH = 64
 _LEFT_OUT = {".git", ".hg", ".svn", "__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
-_MARKS_OF_OTHERS = (*MANIFEST_NAMES, "results.db")
 
 
 def contents(folder: Path, private: Collection[Path]) -> list[Path]:
@@ -77,6 +76,13 @@ def remove_folder(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def _is_another_bot_or_a_run(folder: str) -> bool:
+    def holds(name: str) -> bool:
+        return os.path.exists(os.path.join(folder, name))
+
+    return any(map(holds, MANIFEST_NAMES)) or (holds("results.db") and holds("logs"))
+
+
 def _walk(folder: Path, skipped: set[str], depth: int) -> Iterator[os.DirEntry[str]]:
     if depth > MAX_DEPTH:
         raise InputError(f"the bot's folders are nested more than {MAX_DEPTH} deep. Flatten them.")
@@ -87,6 +93,6 @@ def _walk(folder: Path, skipped: set[str], depth: int) -> Iterator[os.DirEntry[s
             continue
         if entry.is_symlink() or entry.is_file():
             yield entry
-        elif entry.is_dir() and not any(os.path.exists(os.path.join(entry, mark)) for mark in _MARKS_OF_OTHERS):
+        elif entry.is_dir() and not _is_another_bot_or_a_run(entry.path):
             yield entry
             yield from _walk(Path(entry), skipped, depth + 1)

@@ -57,7 +57,8 @@ def _launch(
     if not bot.folder.is_dir():
         raise MachineError(f"the folder of {bot.name} ({bot.folder}) is not on this machine. Put it back.")
     shared = hosting.environment()
-    own = {**({} if hosting.debugging else heap_settings(memory)), **bot.env}
+    heap = {} if hosting.debugging else heap_settings(memory)
+    own = {name: f"{value} {shared.get(name, '')}".rstrip() for name, value in heap.items()} | dict(bot.env)
     if bot.owns_folder:
         own.setdefault("PYTHONDONTWRITEBYTECODE", "" if build_home else "1")
     checked = command[:1] if bot.python and not build_home else command  # The host's path may be the sandbox's.

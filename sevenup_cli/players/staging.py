@@ -47,6 +47,10 @@ def fingerprint(bot: Bot, hosting: Hosting) -> str:
         return folders.fingerprint(bot, hosting.private)
 
 
+def copy_name(name: str, mark: str) -> str:
+    return f"{file_name(name)}-{mark}"
+
+
 def staged(bot: Bot, mark: str, store: Path, hosting: Hosting) -> Bot:
     """The bot as it will play: from a built copy under `store`, if it has a folder. `mark` is its fingerprint.
 
@@ -54,7 +58,7 @@ def staged(bot: Bot, mark: str, store: Path, hosting: Hosting) -> Bot:
     """
     if not bot.owns_folder:
         return bot
-    copy = replace(bot, folder=store.resolve() / f"{file_name(bot.name)}-{mark}")
+    copy = replace(bot, folder=store.resolve() / copy_name(bot.name, mark))
     # A build may record its own path, so it runs in the final place, and a flag marks the copy until it is whole.
     unfinished = copy.folder.with_name(copy.folder.name + ".unfinished")
     if unfinished.exists() or not copy.folder.exists():

@@ -32,6 +32,12 @@ class Table:
                 with suppress(BotFault):  # It fails again when its first game starts, and is charged then.
                     player.launch()
 
+    def pause(self) -> None:
+        """Each bot goes on when it is next spoken to."""
+        for player in self.externals:
+            if player.connection:
+                player.connection.pause()
+
     def processes(self) -> list[Process]:
         return [player.connection.process for player in self.externals if player.connection]
 

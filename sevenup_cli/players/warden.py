@@ -46,6 +46,10 @@ class Ward:
             groups.forget(group)
         self.stray_groups = found
 
+    def pause(self) -> None:
+        self.paused = True
+        self.send(signal.SIGSTOP)
+
     def resume(self) -> None:
         self.paused = False
         self.send(signal.SIGCONT)
@@ -76,8 +80,7 @@ class Warden:
         """Pause the other bots until their own turns. Quick answers never come to this, so it costs them nothing."""
         for ward in self._wards.values():
             if ward is not thinker and not ward.paused and self._enforcing:
-                ward.paused = True
-                ward.send(signal.SIGSTOP)
+                ward.pause()
 
     def make_round(self) -> None:
         """Kill any bot that is over a limit. Callers do this whenever `next_round` has come."""

@@ -15,11 +15,9 @@ from sevenup_cli.analysis.standings import Row, Standings
 from sevenup_cli.games.base import rule_text
 from sevenup_cli.reports import wording
 from sevenup_cli.reports.charts import SHADES, Axis, Heat, TimeAxis
-from sevenup_cli.reports.matches import series_text
 from sevenup_cli.reports.samples import Sample
 from sevenup_cli.reports.viewer import LONG_GAME, packed_games
 from sevenup_cli.text import count, shorten
-from sevenup_cli.tournament.series import Score
 
 MOST_BOTS = 40
 """The standings list every bot, and the other sections this many."""
@@ -43,7 +41,7 @@ def page(standings: Standings, samples: Sequence[Sample]) -> str:
         setup=plan.setup,
         move_time=plan.limits["move_time"],
         is_series=plan.series is not None,
-        series=_series(standings),
+        series=wording.series(standings),
         scheduled=plan.games if standings.is_partial else None,
         games=standings.games,
         deals=standings.deals,
@@ -77,15 +75,6 @@ def _sections(rows: Sequence[Row]) -> dict[str, Any]:
         "time_axis": TimeAxis.around(times),
         "faulty": sorted((row for row in rows if row.faults), key=lambda row: -row.faults),
     }
-
-
-def _series(standings: Standings) -> str:
-    if standings.plan.series is None:
-        return ""
-    score = Score(standings.plan.series)
-    score.games = standings.games
-    score.wins.update({row.name: row.wins for row in standings.rows})
-    return series_text(score, list(standings.plan.bots))
 
 
 def _environment() -> Environment:

@@ -19,10 +19,9 @@ TOP = 12
 _HEADERS = ("#", "Bot", "Elo", "95% interval", "Score", "Wins", "Games", "Faults")
 
 
-def render(standings: Standings, form: str, extra: dict[str, Any] | None = None) -> str:
-    """`extra` adds fields to the JSON."""
+def render(standings: Standings, form: str) -> str:
     if form == "json":
-        return json_text(_as_json(standings) | (extra or {}))
+        return json_text(_as_json(standings))
     if form == "csv":
         rows = [_fields(row) for row in standings.rows]
         return csv_rows([rows[0].keys(), *(row.values() for row in rows)])
@@ -53,7 +52,7 @@ def _fields(row: Row) -> dict[str, Any]:
 
 
 def _as_json(standings: Standings) -> dict[str, Any]:
-    plan = standings.plan
+    plan, score = standings.plan, standings.series
     return {
         "name": plan.name,
         "variant": plan.variant,
@@ -61,7 +60,8 @@ def _as_json(standings: Standings) -> dict[str, Any]:
         "rules": plan.rules,
         "games": standings.games,
         "deals": standings.deals,
-        "complete": not standings.is_partial,
+        "complete": score.is_over if score else not standings.is_partial,
+        **({"series": {"best_of": score.series.best_of, "winner": score.champion}} if score else {}),
         "endings": standings.endings,
         "standings": [
             _fields(row)
@@ -118,6 +118,7 @@ def _document(
     if faulty := [row for row in standings.rows if row.causes]:
         lines = [f"{row.name}: {wording.fault_summary(row)}. First: {row.causes[0][1]}." for row in faulty]
         parts += ["Faults, each of which forfeits a game:", bullets(lines)]
+    parts.append(paragraph(wording.series(standings), ""))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -24,6 +24,17 @@ def endings(standings: Standings) -> str:
     return f"Games ended: {', '.join(parts)}. Leading a game that nobody won counts toward score, but is not a win."
 
 
+def series(standings: Standings) -> str:
+    """Nothing unless the run is a series."""
+    if (score := standings.series) is None:
+        return ""
+    wins = ", ".join(f"{name} {score.wins[name]}" for name in standings.plan.bots)
+    state = f"Best of {score.series.best_of} after {count(score.games, 'game')}: {wins}."
+    if score.champion is not None:
+        return f"{state} Winner: {score.champion}."
+    return f"{state} It stops undecided." if score.is_over else state
+
+
 def verdicts(standings: Standings) -> list[str]:
     """A sentence for each pair of neighbours, from the top."""
     if standings.gaps and all(gap.verdict == "too_few_deals" for gap in standings.gaps):

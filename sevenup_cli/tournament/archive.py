@@ -6,18 +6,20 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import msgspec
+
+from sevenup_cli.config.model import Limits
 from sevenup_cli.errors import CheckFailed, InputError, suggest
 from sevenup_cli.games.deal import Deal
 from sevenup_cli.record_files import read_lines
 from sevenup_cli.records import Record
 from sevenup_cli.text import count, quote
 from sevenup_cli.text_files import shown
-from sevenup_cli.tournament.schedule import deal_id, deal_keys
+from sevenup_cli.tournament.schedule import GAME_ID, deal_id, deal_keys
 from sevenup_cli.tournament.store import read_store
 
 Entry = tuple[str, Callable[[], Record]]
 """Where a game stands, and what reads it. That raises `CheckFailed` if it is damaged."""
-_ID = re.compile(r"\w+-(?P<deal>[0-9]{1,12})-(?P<rotation>[0-9]{1,2})")
 _IDS_OFFERED = 1000
 """A mistyped id is compared with about this many."""
 
@@ -43,7 +45,7 @@ def find_game(path: Path, wanted: str | None) -> tuple[str, Record]:
 def _find_in_run(path: Path, wanted: str) -> tuple[str, Record]:
     """The tallies and the id say which batch holds the game, so no other is read."""
     number = int(wanted) if re.fullmatch(r"[0-9]{1,12}", wanted) else 0
-    parts = _ID.fullmatch(wanted)
+    parts = GAME_ID.fullmatch(wanted)
     games, ids = 0, []
     with read_store(path) as store:
         plan = store.plan()
@@ -89,9 +91,17 @@ def _no_such_game(path: Path, wanted: str, games: int, ids: list[str]) -> InputE
     return InputError(f"none of the {count(games, 'game')} in {shown(path)} is {quote(wanted)}. {advice}")
 
 
+def limits_of(path: Path) -> Limits:
+    """Those that a run was played under. An exported game does not hold them."""
+    if not is_run(path):
+        return Limits()
+    with read_store(path) as store:
+        return msgspec.convert(store.plan().limits, Limits, strict=False)
+
+
 def seed_given(path: Path, record: Record, seat: int) -> int | None:
     """The seed that the seat's bot got. A run can work it out; an exported game does not hold it."""
-    found = _ID.fullmatch(record.id)
+    found = GAME_ID.fullmatch(record.id)
     if not found or not is_run(path):
         return None
     with read_store(path) as store:

@@ -76,7 +76,7 @@ def play_batch(batch: Batch, after_game: Callable[[], object]) -> Played:
                     [players[bot] for bot in seating],
                     deal.seeds(rotation),
                     [names[bot] for bot in seating],
-                    f"{deal_id}-{rotation}",
+                    schedule.game_id(deal_id, rotation),
                     deal_id,
                 )
                 records[index].append(record)

@@ -14,11 +14,15 @@ from sevenup_cli import __version__
 from sevenup_cli.config.model import Bot
 from sevenup_cli.errors import MachineError
 from sevenup_cli.faults import BotFault
+from sevenup_cli.games.base import Setup
 from sevenup_cli.players import groups, sandbox
 from sevenup_cli.players.folders import remove_folder
+from sevenup_cli.players.hosting import Hosting
 from sevenup_cli.players.staging import try_handshake
 from sevenup_cli.tournament.batch import Batch, Played
 from sevenup_cli.tournament.pool import Ticker
+
+_GREETINGS = 8
 
 
 class BotsPlugin(WorkerPlugin):
@@ -74,12 +78,20 @@ class BotsPlugin(WorkerPlugin):
         hosting = replace(batch.hosting, sandboxed=not obstacle, private=(*batch.hosting.private, self._root))
         for bot in externals:
             if bot.name not in self._greeted:
-                try:
-                    try_handshake(bot, batch.setup, hosting)
-                except BotFault as fault:
-                    raise MachineError(f"{bot.name} does not start on the Dask worker {address}: {fault}") from None
+                _greet(bot, batch.setup, hosting, address)
                 self._greeted.add(bot.name)
         return replace(batch, bots=bots, hosting=hosting)
+
+
+def _greet(bot: Bot, setup: Setup, hosting: Hosting, address: str) -> None:
+    """A bot that starts only some of the time is at fault itself, and its games will show that."""
+    for tries in range(1, _GREETINGS + 1):
+        try:
+            try_handshake(bot, setup, hosting)
+            return
+        except BotFault as fault:
+            if tries == _GREETINGS:
+                raise MachineError(f"{bot.name} does not start on the Dask worker {address}: {fault}") from None
 
 
 def play_on_worker(plugin: str, version: str, batch: Batch) -> Played:

@@ -21,7 +21,8 @@ MAX_GAMES = 100_000_000
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
     """Part of the run folder's format. `bots` maps names to fingerprints, in the order given.
 
-    `redoing` names the bots whose games are being replayed, so that repeating `--redo` resumes.
+    `redoing` names the bots whose games are being replayed, so that repeating `--redo` resumes. `left_out`
+    names those that `--skip-broken` went on without, so that mending one does not stop a sampled run from resuming.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     bots: dict[str, str]
     series: Series | None = None
     redoing: list[str] = []
+    left_out: list[str] = []
 
     @property
     def setup(self) -> Setup:
@@ -115,6 +117,8 @@ def refused_changes(old: Plan, new: Plan, redo: Collection[str]) -> list[str]:
         changes.append("the seed is another")
     if new.deals < old.deals:
         changes.append(f"deals was {old.deals} and is now {new.deals}, and it can only rise")
+    if old.series and new.series and new.series.best_of < old.series.best_of:
+        changes.append(f"best-of was {old.series.best_of} and is now {new.series.best_of}, and it can only rise")
     for name, mark in old.bots.items():
         if name not in new.bots:
             changes.append(f"the bot {quote(name)} is no longer listed")

@@ -74,6 +74,7 @@ def local_pool(workers: int, advance: Advance) -> Iterator[Pool]:
         yield Pool(lambda batch: _finished(Ticker(advance).play(batch)), lambda: 1, 0)
         return
     context = multiprocessing.get_context("spawn")
+    others = set(context.active_children())
     lifeline, held = context.Pipe(duplex=False)
     heard, progress = context.Pipe(duplex=False)
     executor = ProcessPoolExecutor(workers, context, _start_worker, (lifeline, progress))
@@ -94,7 +95,7 @@ def local_pool(workers: int, advance: Advance) -> Iterator[Pool]:
         raise MachineError("a worker died, perhaps for lack of memory. No bot is charged for it.") from None
     finally:
         held.close()
-        for worker in context.active_children():
+        for worker in set(context.active_children()) - others:
             worker.join(0.5)
             worker.kill()
         executor.shutdown(cancel_futures=True)

@@ -12,7 +12,7 @@ from sevenup_cli import values
 from sevenup_cli.config.model import Bot, Config
 from sevenup_cli.errors import InputError
 from sevenup_cli.players.hosting import Hosting
-from sevenup_cli.players.staging import Warn, hosting_for
+from sevenup_cli.players.staging import Warn, copy_name, hosting_for
 from sevenup_cli.seeds import is_guessable
 from sevenup_cli.text_files import shown
 from sevenup_cli.tournament import run_folder, schedule
@@ -76,6 +76,12 @@ def open_run(
         bots = preflight.ready_bots(draft.setup, folder / run_folder.COPIES)
         preflight.report(skip_broken, warn)
         plan = make_plan(config, _marks(config, preflight, bots, stored), series, stored)
+        late = [name for name in stored.left_out if name in bots] if stored else []
+        if stored and late and (stored.is_sampled or plan.is_sampled):
+            warn(f"only a run that plays every table can take a bot late, so it goes on without {', '.join(late)}.")
+            bots = {name: bot for name, bot in bots.items() if name not in late}
+            plan = make_plan(config, _marks(config, preflight, bots, stored), series, stored)
+        plan = replace(plan, left_out=sorted({*preflight.broken_names, *late} - plan.bots.keys()))
         forget = []
         if stored:
             _refuse_changes(stored, plan, redo, folder)
@@ -84,7 +90,7 @@ def open_run(
             plan = replace(plan, redoing=sorted({*stored.redoing, *forget}))
         store = stack.enter_context(write_store(folder))
         store.save_plan(plan, forget)
-        run_folder.keep_only_copies(folder, [bot.folder for bot in bots.values()])
+        run_folder.keep_only_copies(folder, {copy_name(name, mark) for name, mark in plan.bots.items()})
         (folder / run_folder.LOGS).mkdir(exist_ok=True)
         yield Run(folder, plan, bots, hosting, store)
         if plan.redoing and store.games() == plan.games:

@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import re
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping
@@ -65,10 +66,10 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def keep_only_copies(folder: Path, wanted: Collection[Path]) -> None:
+def keep_only_copies(folder: Path, wanted: Collection[str]) -> None:
     """Drop bots' earlier versions, and the copies of those that failed to start."""
     for copy in (folder / COPIES).resolve().glob("*"):
-        if copy not in wanted:
+        if copy.name not in wanted and re.fullmatch(r".+-[0-9a-f]{16}(\.unfinished)?", copy.name):
             remove_folder(copy) if copy.is_dir() else copy.unlink()
 
 
@@ -91,7 +92,9 @@ def _append(path: Path, text: str) -> None:
 
 def _tidy(folder: Path, made: list[Path]) -> None:
     if not (folder / FILE).exists():
-        remove_folder(folder / COPIES)
+        keep_only_copies(folder, ())
+        with suppress(OSError):
+            (folder / COPIES).rmdir()
         with suppress(OSError):
             for path in made:
                 path.rmdir()

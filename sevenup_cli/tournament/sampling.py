@@ -1,4 +1,4 @@
-"""Chooses a balanced sample of tables from a field that has too many to play."""
+"""Chooses a field's tables: all of them in a fair order, or a balanced sample if there are too many."""
 
 import random
 from collections import Counter
@@ -10,6 +10,19 @@ from sevenup_cli.seeds import derive, shuffled
 
 Group = tuple[int, ...]
 Pick = Callable[[int], int]
+
+
+def every_table(bots: int, seats: int) -> Iterator[Group]:
+    """In an order that keeps the bots' counts close: each table is followed by its shifts round the field."""
+
+    def shifted(table: Group, by: int) -> Group:
+        return tuple(sorted((bot + by) % bots for bot in table))
+
+    for others in combinations(range(1, bots), seats - 1):
+        table = (0, *others)
+        if all(table <= shifted(table, -bot) for bot in others):
+            strides = sorted(range(bots), key=lambda by: by % seats)
+            yield from dict.fromkeys(shifted(table, by) for by in strides)
 
 
 def balanced_sample(bots: int, seats: int, wanted: int, key: bytes, connect: bool) -> list[Group]:
@@ -26,7 +39,7 @@ def balanced_sample(bots: int, seats: int, wanted: int, key: bytes, connect: boo
     if 2 * wanted > total:
         # What a balanced sample leaves is balanced too, and a sparse one is quicker to make distinct.
         left_out = set(balanced_sample(bots, seats, total - wanted, key, connect=False))
-        tables = [table for table in combinations(range(bots), seats) if table not in left_out]
+        tables = [table for table in every_table(bots, seats) if table not in left_out]
     else:
         tables = list(islice(_rounds(bots, seats, key), wanted))
         _make_distinct(tables, pick)

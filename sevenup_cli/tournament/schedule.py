@@ -2,15 +2,16 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import combinations
 from typing import NamedTuple
 
 from sevenup_cli.seeds import derive, root_key
 from sevenup_cli.tournament.plan import Plan
-from sevenup_cli.tournament.sampling import balanced_sample
+from sevenup_cli.tournament.sampling import balanced_sample, every_table
 
+GAME_ID = re.compile(r"\w+-(?P<deal>[0-9]{1,12})-(?P<rotation>[0-9]{1,2})")
 Names = tuple[str, ...]
 """The bots at a table, sorted."""
 
@@ -33,7 +34,7 @@ def slots(plan: Plan) -> Iterator[Slot]:
         sample = balanced_sample(len(field), seats, plan.tables, root_key(table_key(field)), connect=not fixed)
     for block, first in enumerate(range(1, plan.deals + 1, plan.batch_deals)):
         deals = range(first, min(first + plan.batch_deals, plan.deals + 1))
-        for table in sample or combinations(range(len(field)), seats):
+        for table in sample or every_table(len(field), seats):
             yield Slot(tuple(sorted([*fixed, *(field[index] for index in table)])), block, deals)
 
 
@@ -47,8 +48,11 @@ def _table_id(names: Names) -> str:
 
 
 def deal_id(names: Names, number: int) -> str:
-    """A game's `id` is this, a hyphen and its rotation."""
     return f"{_table_id(names)}-{number}"
+
+
+def game_id(deal: str, rotation: int) -> str:
+    return f"{deal}-{rotation}"
 
 
 def deal_keys(seed: str, names: Names, deals: Iterable[int]) -> tuple[bytes, ...]:

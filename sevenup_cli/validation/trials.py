@@ -5,8 +5,9 @@ from typing import Any
 
 from sevenup_cli.config.model import Bot
 from sevenup_cli.faults import BotFault
-from sevenup_cli.games.base import Setup
+from sevenup_cli.games.base import Setup, View
 from sevenup_cli.games.deal import Deal
+from sevenup_cli.games.player import Player
 from sevenup_cli.players.diagnosis import last_lines
 from sevenup_cli.players.external import ExternalPlayer
 from sevenup_cli.players.hosting import Hosting
@@ -17,6 +18,8 @@ from sevenup_cli.seeds import derive, root_key
 from sevenup_cli.tally import Clock
 
 GAMES = 8
+_RIVAL_FORFEITS = 5
+"""The game, counting from 0, in which the bot gets to see a `forfeit` event."""
 EXIT_GRACE = 2.0
 RANDOM = Bot("random", builtin="random")
 _NOVELTY: dict[str, Any] = {"added_later": {"note": 'a "quoted" {text}', "values": [1, -2.5e3, True, None, {}]}}
@@ -45,6 +48,14 @@ class FuturePlayer(ExternalPlayer):
         return notice + super().encode(message)
 
 
+class _Quitter(Player):
+    def start(self, view: View, seed: int) -> None:
+        raise BotFault("crash", "it was asked to")
+
+    def move(self, legal: tuple[str, ...]) -> str:
+        raise AssertionError("a stand-in has its seat")
+
+
 def sit(
     bot: Bot,
     setup: Setup,
@@ -60,19 +71,17 @@ def sit(
         for number in range(GAMES):
             deal = Deal(setup, derive(root_key(seed), f"trial {setup} {number}"))
             seat = number % setup.players
-            players = [*table.players[1 : seat + 1], timed, *table.players[seat + 1 :]]
+            rivals = [_Quitter() if number == _RIVAL_FORFEITS else table.players[1], *table.players[2:]]
+            players = [*rivals[:seat], timed, *rivals[seat:]]
             record = referee(deal.new_game(), players, deal.seeds(0), [""] * setup.players, "", "")
-            if record.faults:
-                raise _placed(
-                    table.externals[0].take_log().faults[0], f"in game {number + 1} of {setup}, at seat {seat}"
-                )
+            if any(forfeit.seat == seat for forfeit in record.faults):
+                fault = table.externals[0].take_log().faults[0]
+                fault.detail += f" (in game {number + 1} of {setup}, at seat {seat})"
+                if number - _RIVAL_FORFEITS in (0, 1):  # The event may have come with `end`, and been read a game late.
+                    fault.advice += " A rival had just forfeited: see that it copes with the event 'forfeit'."
+                raise fault
             moves.append(record.moves)
         processes = table.processes()
         statuses = table.dismiss(grace)
     stderr = last_lines(b"".join(process.stderr_tail for process in processes), 12)
     return Sitting(moves, timed.clock, statuses[0] if statuses else 0, stderr)
-
-
-def _placed(fault: BotFault, where: str) -> BotFault:
-    fault.detail = f"{fault.detail} ({where})"
-    return fault

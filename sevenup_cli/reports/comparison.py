@@ -1,23 +1,10 @@
-"""The outcome of a series, and of a comparison."""
+"""The outcome of `compare`."""
 
 from typing import Any
 
 from sevenup_cli.analysis.sequential import ERROR_RATE, Comparison
 from sevenup_cli.games.base import Setup
 from sevenup_cli.text import count
-from sevenup_cli.tournament.series import Score
-
-
-def series_text(score: Score, names: list[str]) -> str:
-    wins = ", ".join(f"{name} {score.wins[name]}" for name in names)
-    state = f"Best of {score.series.best_of} after {count(score.games, 'game')}: {wins}."
-    if score.champion is not None:
-        return f"{state} Winner: {score.champion}."
-    return f"{state} It stops undecided." if score.is_over else state
-
-
-def series_fields(score: Score) -> dict[str, Any]:
-    return {"series": {"best_of": score.series.best_of, "winner": score.champion}}
 
 
 def comparison_text(comparison: Comparison, first: str, second: str, setup: Setup) -> str:
