@@ -17,6 +17,8 @@ from typing import NamedTuple
 from tabulate import tabulate
 
 SEVENUP = str(Path(sys.executable).with_name("sevenup"))
+PYTHON = [sys.executable, "-S"]
+"""Runs the bots on both sides. Without -S each would load the import hook of sevenup's own editable install."""
 ECHO_BOT = """\
 import json, sys
 for line in sys.stdin:
@@ -51,7 +53,7 @@ def bare_pipe_rate(exchanges):
     events = [{"type": "play", "seat": number % 4, "card": "5S"} for number in range(6)]
     turn = {"type": "turn", "legal": ["TC", "7D", "4H"], "view": view, "events": events}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    children = [subprocess.Popen([sys.executable, "-c", ECHO_BOT], **pipes) for _ in range(4)]
+    children = [subprocess.Popen([*PYTHON, "-c", ECHO_BOT], **pipes) for _ in range(4)]
     for number in range(-4, exchanges):
         if number == 0:
             started = time.perf_counter()
@@ -114,7 +116,7 @@ def measures(folder, games, rounds):
     bot = folder / "echo"
     bot.mkdir()
     (bot / "bot.py").write_text(ECHO_BOT)
-    (bot / "bot.yaml").write_text(json.dumps({"command": [sys.executable, "bot.py"]}))
+    (bot / "bot.yaml").write_text(json.dumps({"command": [*PYTHON, "bot.py"]}))
 
     def external():
         cost, run = tournament(folder, {"path": str(bot)}, games // 200)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
+
 from sevenup_cli.cards import parse_card
 from sevenup_cli.faults import BotFault
 from sevenup_cli.players.process import MAX_LINE
@@ -40,7 +42,7 @@ def _object(line: bytes, example: str) -> dict[str, Any]:
     if len(line) > MAX_LINE:
         raise BotFault("malformed", "it wrote a line of over 64 KiB", f"End each answer with a newline. {_LOG}")
     try:
-        reply = json.loads(line.decode().removeprefix("\ufeff"))
+        reply = _decoded(line)
     except UnicodeDecodeError:
         raise BotFault("malformed", f"it wrote {_quoted(line)}, which is not UTF-8", "Write UTF-8.") from None
     except (ValueError, RecursionError):
@@ -49,6 +51,14 @@ def _object(line: bytes, example: str) -> dict[str, Any]:
         advice = f"Answer with an object, like {example}. {_LOG}"
         raise BotFault("malformed", f"it wrote {_quoted(line)}, which is not a JSON object", advice)
     return reply
+
+
+def _decoded(line: bytes) -> object:
+    """The fast reader first. The standard one also takes NaN and lone surrogates, which a spare field may hold."""
+    try:
+        return msgspec.json.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return json.loads(line.decode().removeprefix("\ufeff"))
 
 
 def _not_json(line: bytes) -> BotFault:

@@ -32,7 +32,8 @@ def common_paths(search_path: str, rustup_home: str) -> tuple[Path, ...]:
 
 def paths_for(programs: Iterable[Path]) -> list[Path]:
     """What these programs need, through every link on the way to them."""
-    paths = [path for program in programs for hop in _hops(program) for path in _installation(hop)]
+    hops = dict.fromkeys(hop for program in programs for hop in _hops(program))
+    paths = dict.fromkeys(path for hop in hops for path in _installation(hop))
     return [path for path in paths if os.path.exists(path)]
 
 
@@ -45,9 +46,9 @@ def paths_for_stranger(programs: Iterable[Path], private: Sequence[Path], rivals
     for path in paths_for(programs):
         real, prefix = Path(os.path.realpath(path)), Path(os.path.realpath(path.parent))
         is_environment = any(os.path.exists(prefix / mark) for mark in ("pyvenv.cfg", "conda-meta"))
-        closed = [*private, *(() if is_environment else rivals)]
+        closed = {real, *real.parents}.intersection((*private, *(() if is_environment else rivals)))
         leads_out = real.is_dir() and not real.is_relative_to(prefix)
-        if not leads_out and not any(real.is_relative_to(other) and not is_broad(other) for other in closed):
+        if not leads_out and all(map(is_broad, closed)):
             paths.append(path)
     return paths
 
