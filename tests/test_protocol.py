@@ -9,6 +9,7 @@ from manual import SCHEMAS, blocks, validator
 from support import SEED, exported, sevenup, write_bot
 
 from sevenup_cli.cards import DECK
+from sevenup_cli.players.replies import read_move
 
 TAP = """\
 import json, sys
@@ -101,3 +102,8 @@ def test_events_tell_the_whole_game_and_no_process_sees_a_deal_twice():
     deal_of = {tuple(game["moves"]): game["deal"] for game in exported("run")}
     assert sorted(map(tuple, stories)) == sorted(deal_of)
     assert [len({deal_of[tuple(story)] for story in process}) for process in processes] == [3, 3, 3]
+
+
+@pytest.mark.parametrize("spare", ["NaN", "-Infinity", "1e999", r'"\ud800"', "9" * 30])
+def test_a_spare_field_may_hold_whatever_python_writes_as_json(spare):
+    assert read_move(f'{{"id":3,"move":"7H","why":{spare}}}'.encode(), 3, ("7C", "7H")) == "7H"
