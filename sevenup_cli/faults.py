@@ -17,6 +17,7 @@ class BotFault(Exception):
         self.kind = kind
         self.detail = detail
         self.advice = advice
+        self.game = ""
         self.dialogue: list[str] = []
         self.stderr: list[str] = []
 

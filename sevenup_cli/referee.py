@@ -17,6 +17,7 @@ def referee(
     faults: list[Fault] = []
 
     def forfeit(seat: int, fault: BotFault) -> None:
+        fault.game = game_id
         faults.append(Fault(seat, fault.kind, len(game.moves), fault.detail))
         game.events.append(forfeit_event(seat))
         seated[seat] = RandomStrategy(Setup(type(game), game.players, game.rules), {})

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from manual import blocks
 from runs import stored_batches
 from support import (
     FIRST_LEGAL,
@@ -83,6 +84,22 @@ def test_a_lost_scheduler_gives_exit_3(cluster, config, start):
     _, said = runner.communicate(timeout=200)
     assert runner.returncode == 3 and "To resume" in said and "Traceback" not in said, said
     assert "scheduler" in said.split("Error:")[1].split("To resume")[0]
+
+
+def test_losing_the_last_worker_is_said(cluster, config, start):
+    worker = cluster.worker("one")
+    words = ("--out", "run", "--scheduler", cluster.address, "--deals", 100_000)
+    with Path("said").open("w") as said:
+        start(*SEVENUP, "tournament", config, *words, stderr=said)
+    wait_until(lambda: stored_batches("run"))
+    assert "no workers" not in Path("said").read_text()
+    worker.kill()
+    wait_until(lambda: "no workers" in Path("said").read_text())
+
+
+def test_the_manuals_cluster_listens_where_these_do():
+    started = [line for line in "".join(blocks("tournaments.md", "sh")).splitlines() if line.startswith("dask ")]
+    assert len(started) == 2 and all(set(LOOPBACK) <= set(line.split()) for line in started)
 
 
 def test_a_flaky_start_is_the_bots_fault_but_never_starting_is_the_workers(cluster, tmp_path):

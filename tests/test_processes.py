@@ -1,5 +1,6 @@
 """No bot outlives the referee, starves a rival, or makes the referee grow or wait."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -8,7 +9,19 @@ from pathlib import Path
 
 import pytest
 from hosted import PATIENT, assert_gone, marking, running, submission, with_habit
-from support import SEVENUP, exported, need, rows_by_name, sevenup, sevenup_json, wait_until, write_config
+from support import (
+    FIRST_LEGAL,
+    SEVENUP,
+    exported,
+    need,
+    rows_by_name,
+    sevenup,
+    sevenup_json,
+    wait_until,
+    write,
+    write_bot,
+    write_config,
+)
 
 from sevenup_cli.config.manifest import read_manifest
 from sevenup_cli.config.model import Limits
@@ -152,3 +165,27 @@ def test_bots_play_on_a_python_without_poll():
     script = "import select; del select.poll; from sevenup_cli.cli import main; main()"
     words = ["match", with_habit("mine", "none"), "random", "--deals", 1, "--move-time", 60]
     assert rows_by_name(sevenup_json(*words, program=(sys.executable, "-c", script)))["mine"]["faults"] == 0
+
+
+@pytest.mark.parametrize(
+    ("tool", "manifest", "file", "source", "cause"),
+    [
+        ("cc", "build: cc bot.c\ncommand: ./a.out", "bot.c", "int main() {\n  return 0\n}\n", "error: expected"),
+        ("rustc", "build: rustc bot.rs\ncommand: ./bot", "bot.rs", "fn main() { nope(); }", "cannot find function"),
+        ("node", "command: node bot.js", "bot.js", "require('./nope')", "Cannot find module './nope'"),
+        ("python3", "command: python3 bot.py", "bot.py", "import nope", "No module named 'nope'"),
+    ],
+)
+def test_the_line_that_names_an_error_is_shown_wherever_it_stands(tool, manifest, file, source, cause):
+    need(tool)
+    write("mine/bot.yaml", manifest)
+    write(f"mine/{file}", source)
+    assert cause in sevenup("match", "mine", "random", status=2).stderr
+    assert cause in sevenup("validate", "mine", status=1).stdout
+
+
+def test_the_log_of_faults_names_their_games():
+    write_bot("mine", FIRST_LEGAL.replace('["legal"][0]', '["type"]'))
+    sevenup("match", "mine", "random", "--deals", 1, "--out", "run")
+    named = re.findall(r"^Game (.+)", Path("run/logs/mine.faults.log").read_text(), re.MULTILINE)
+    assert len(named) == 2 and named == [game["id"] for game in exported("run")]

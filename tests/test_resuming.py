@@ -222,11 +222,22 @@ def test_only_our_own_copies_are_ever_removed():
 def test_a_sampled_run_resumes_without_a_bot_that_was_mended_too_late():
     write_bot("mine", "raise SystemExit(1)")
     words = ["tournament", league(bots=[*builtins("random", 4), "mine"], max_tables=4), "--out", "run", "--skip-broken"]
-    sevenup(*words)
+    assert "To seat those left out, stop now" in sevenup(*words).stderr
     write_bot("mine")
     for _ in range(2):
         assert "goes on without mine" in sevenup(*words, "--deals", 6).stderr
     assert sevenup_json("standings", "run")["games"] == 4 * 6 * 2
+
+
+def test_a_skipped_bot_is_named_wherever_the_standings_are():
+    write_bot("mine", "raise SystemExit(1)")
+    played = sevenup("tournament", league(), "--out", "run", "--skip-broken")
+    assert "left out: mine." in played.stdout and "stop now" not in played.stderr
+    assert sevenup_json("standings", "run")["left_out"] == ["mine"]
+    sevenup("report", "run", "--out", "report.html")
+    assert "left out: mine." in Path("report.html").read_text()
+    write_bot("mine")
+    assert "left out" not in sevenup("tournament", league(), "--out", "run").stdout
 
 
 def test_a_skipped_bot_joins_once_it_is_mended():

@@ -45,7 +45,7 @@ def build(bot: Bot, hosting: Hosting) -> None:
         outcome = f"took over {hosting.limits.build_time:g} s" if status is None else diagnosis.exit_text(status)
     advice = diagnosis.sandbox_advice(process) or "Fix what its output reports. A build has no network."
     failure = BotFault("startup", f"its build {outcome}", advice)
-    failure.stderr = diagnosis.last_lines(process.stderr_tail, 25)
+    failure.stderr = diagnosis.gist(diagnosis.lines_of(process.stderr_tail), 25)
     raise failure
 
 

@@ -82,5 +82,5 @@ class Connection:
             self.process.close()
         if fault:
             said = [mark + line[:400] for mark, lines in self._dialogue for line in lines.splitlines()]
-            fault.dialogue = diagnosis.last_lines(b"\n".join(said), 5)
-            fault.stderr = diagnosis.last_lines(self.process.stderr_tail, 12)
+            fault.dialogue = diagnosis.lines_of(b"\n".join(said))[-5:]
+            fault.stderr = diagnosis.gist(diagnosis.lines_of(self.process.stderr_tail), 12)

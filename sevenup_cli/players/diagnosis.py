@@ -9,6 +9,7 @@ from sevenup_cli.players.warden import memory_limit
 from sevenup_cli.text import plain, quote, shorten
 
 _OUT_OF_MEMORY = re.compile(rb"heap out of memory|OutOfMemoryError: (Java heap|GC)|\bMemoryError")
+_ERROR = re.compile(r"(error|Error|Exception)( ?\[\w+\])?:|^Exception in thread|panicked at|undefined reference")
 _SMALLER = "Use less, or ask the organiser to raise it under 'limits'."
 _SILENT = "Flush stdout after each answer, end each answer with a newline, and read stdin line by line, not to its end."
 _DEAF = "It left its input unread. Read every line of stdin as it comes, including those that need no answer."
@@ -18,7 +19,8 @@ _SANDBOX_SIGNS = (
     (rb"Network is unreachable|ENETUNREACH|EAI_AGAIN|name resolution|resolve host", "The sandbox has no network."),
     (
         rb"No module named|Cannot find module|No such file or directory|not found",
-        "The sandbox shows only the bot's folder and toolchains: vendor what it needs, or use 'sandbox_paths'.",
+        "Check the name, and that it is installed. The sandbox shows only the bot's folder and toolchains: "
+        "vendor what else it needs, or use 'sandbox_paths'.",
     ),
 )
 
@@ -68,7 +70,16 @@ def exit_text(status: int) -> str:
     return f"died of signal {names.get(-status, -status)}"
 
 
-def last_lines(output: bytes, most: int) -> list[str]:
+def lines_of(output: bytes) -> list[str]:
     lines = output.decode(errors="replace").splitlines()
     kept = [line for line in lines if line.strip() and not line.startswith("Picked up JAVA_TOOL_OPTIONS")]
-    return [plain(shorten(line.expandtabs(4), 300)) for line in kept[-most:]]
+    return [plain(shorten(line.expandtabs(4), 300)) for line in kept]
+
+
+def gist(lines: list[str], most: int) -> list[str]:
+    """The end of some output. Compilers, Node and the JVM put the cause first, so the first error is kept too."""
+    half = most // 2
+    for index, line in enumerate(lines[:-most]):
+        if _ERROR.search(line):
+            return [*lines[index : index + half], "...", *lines[-half:]]
+    return lines[-most:]

@@ -42,6 +42,7 @@ def page(standings: Standings, samples: Sequence[Sample]) -> str:
         move_time=plan.limits["move_time"],
         is_series=plan.series is not None,
         series=wording.series(standings),
+        left_out=wording.left_out(standings),
         scheduled=plan.games if standings.is_partial else None,
         games=standings.games,
         deals=standings.deals,

@@ -63,6 +63,7 @@ def _as_json(standings: Standings) -> dict[str, Any]:
         "complete": score.is_over if score else not standings.is_partial,
         **({"series": {"best_of": score.series.best_of, "winner": score.champion}} if score else {}),
         "endings": standings.endings,
+        "left_out": plan.left_out,
         "standings": [
             _fields(row)
             | {"fault_kinds": row.fault_kinds, "against": {name: round(won, 5) for name, won in row.against.items()}}
@@ -98,9 +99,9 @@ def _document(
         return "\n".join(paragraph(line, "- ") for line in lines)
 
     verdicts = wording.verdicts(standings)
-    if len(verdicts) > TOP:
+    if len(verdicts) > TOP + 1:
         separated = sum(gap.verdict == "separated" for gap in standings.gaps[TOP:])
-        rest = f"Of the other {len(verdicts) - TOP} pairs of neighbours, {separated} are separated: see --format json."
+        rest = f"Separated: {separated} of the other {len(verdicts) - TOP} pairs of neighbours. See --format json."
         verdicts = [*verdicts[:TOP], rest]
     parts = [
         paragraph(wording.headline(standings), ""),
@@ -118,7 +119,7 @@ def _document(
     if faulty := [row for row in standings.rows if row.causes]:
         lines = [f"{row.name}: {wording.fault_summary(row)}. First: {row.causes[0][1]}." for row in faulty]
         parts += ["Faults, each of which forfeits a game:", bullets(lines)]
-    parts.append(paragraph(wording.series(standings), ""))
+    parts += [paragraph(wording.left_out(standings), ""), paragraph(wording.series(standings), "")]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -136,14 +137,13 @@ def _cells(row: Row) -> list[str]:
 
 
 def _meetings(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
+    def cell(row: Row, other: Row) -> str:
+        """Blank for two that never met."""
+        return f"{100 * row.against[other.name]:.0f}" if other.name in row.against else "-" if other is row else ""
+
     numbers = [str(number) for number in range(1, len(rows) + 1)]
     cells = [
-        [
-            number,
-            row.name,
-            *(f"{100 * row.against[other.name]:.0f}" if other.name in row.against else "-" for other in rows),
-        ]
-        for number, row in zip(numbers, rows, strict=True)
+        [number, row.name, *(cell(row, other) for other in rows)] for number, row in zip(numbers, rows, strict=True)
     ]
     return ["#", "Bot", *numbers], cells
 

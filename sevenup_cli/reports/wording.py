@@ -24,6 +24,12 @@ def endings(standings: Standings) -> str:
     return f"Games ended: {', '.join(parts)}. Leading a game that nobody won counts toward score, but is not a win."
 
 
+def left_out(standings: Standings) -> str:
+    """Nothing if every listed bot played."""
+    names = standings.plan.left_out
+    return f"Could not start, and left out: {', '.join(names)}." if names else ""
+
+
 def series(standings: Standings) -> str:
     """Nothing unless the run is a series."""
     if (score := standings.series) is None:
@@ -44,7 +50,7 @@ def verdicts(standings: Standings) -> list[str]:
 
 def fault_summary(row: Row) -> str:
     kinds = [f"{number:,} {kind}" for kind, number in row.fault_kinds.most_common()]
-    skipped = f", then {count(row.skipped, 'game')} skipped" if row.skipped else ""
+    skipped = f", then {count(row.skipped, 'game')} skipped and lost" if row.skipped else ""
     return f"{', '.join(kinds)}{skipped}"
 
 

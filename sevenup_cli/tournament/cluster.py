@@ -25,6 +25,7 @@ except ModuleNotFoundError:
 from sevenup_cli.tournament.cluster_worker import BotsPlugin, play_on_worker
 
 _CONNECT_SECONDS = 10
+_NO_WORKERS = "the Dask scheduler has no workers. Waiting for one: start it with 'dask worker ADDRESS --nthreads 1'."
 
 
 @contextmanager
@@ -39,11 +40,17 @@ def cluster_pool(address: str, bots: Iterable[Bot], sandbox_mode: str, advance: 
         client.register_plugin(plugin)
         client.subscribe_topic(plugin.name, lambda event: advance(event[1]["games"]))
         executor = client.get_executor(pure=False)
+        waiting = False
 
         def size() -> int:
+            nonlocal waiting
             if client.status != "running":
                 raise ConnectionResetError
-            return max(1, len(client.nthreads()))
+            workers = len(client.nthreads())
+            if not workers and not waiting:
+                warn(_NO_WORKERS)
+            waiting = not workers
+            return max(1, workers)
 
         yield Pool(lambda batch: executor.submit(play_on_worker, plugin.name, __version__, batch), size, 2)
     except distributed.KilledWorker:
@@ -71,10 +78,6 @@ def _connect(address: str) -> Any:
 def _check_workers(client: Any, sandbox_mode: str, warn: Warn) -> None:
     """Those that are there now. One that joins later checks itself before its first batch."""
     threads = client.nthreads()
-    if not threads:
-        warn(
-            "the Dask scheduler has no workers yet. Waiting for one: start it with 'dask worker ADDRESS --nthreads 1'."
-        )
     for worker, version in client.run(importlib.metadata.version, "sevenup", on_error="return").items():
         if version != __version__:
             has = f"sevenup {version}" if isinstance(version, str) else "no sevenup"

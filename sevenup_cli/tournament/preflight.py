@@ -8,6 +8,7 @@ from sevenup_cli.config.model import Bot, Config
 from sevenup_cli.errors import InputError
 from sevenup_cli.faults import BotFault
 from sevenup_cli.games.base import Setup
+from sevenup_cli.players.diagnosis import gist
 from sevenup_cli.players.hosting import Hosting
 from sevenup_cli.players.programs import programs_of
 from sevenup_cli.players.staging import Warn, fingerprint, staged, try_handshake
@@ -74,7 +75,7 @@ class Preflight:
             self._problems.append((bot.name, str(error)))
         except BotFault as fault:
             where = f" (at {bot.origin})" if bot.origin else ""
-            stderr = "".join(f"\n  | {line}" for line in fault.stderr[-4:])
+            stderr = "".join(f"\n  | {line}" for line in gist(fault.stderr, 4))
             self._problems.append((bot.name, f"{fault}{where}{stderr}"))
 
 

@@ -22,6 +22,8 @@ from sevenup_cli.tournament.plan import Plan, make_plan, refused_changes
 from sevenup_cli.tournament.preflight import Preflight
 from sevenup_cli.tournament.store import Store, stored_plan, write_store
 
+_NO_LATE_BOTS = "a run that plays a sample of the tables cannot take a bot late"
+
 
 @dataclass(frozen=True)
 class Run:
@@ -78,10 +80,12 @@ def open_run(
         plan = make_plan(config, _marks(config, preflight, bots, stored), series, stored)
         late = [name for name in stored.left_out if name in bots] if stored else []
         if stored and late and (stored.is_sampled or plan.is_sampled):
-            warn(f"only a run that plays every table can take a bot late, so it goes on without {', '.join(late)}.")
+            warn(f"{_NO_LATE_BOTS}, so it goes on without {', '.join(late)}. A new --out seats every bot.")
             bots = {name: bot for name, bot in bots.items() if name not in late}
             plan = make_plan(config, _marks(config, preflight, bots, stored), series, stored)
         plan = replace(plan, left_out=sorted({*preflight.broken_names, *late} - plan.bots.keys()))
+        if plan.left_out and draft.is_sampled and not stored:
+            warn(f"{_NO_LATE_BOTS}. To seat those left out, stop now, mend them and give a new --out.")
         forget = []
         if stored:
             _refuse_changes(stored, plan, redo, folder)

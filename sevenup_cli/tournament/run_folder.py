@@ -76,7 +76,10 @@ def keep_only_copies(folder: Path, wanted: Collection[str]) -> None:
 def append_logs(folder: Path, logs: Mapping[str, Log]) -> None:
     """`logs/NAME.log` gets a bot's stderr, and `logs/NAME.faults.log` its faults with their evidence."""
     for name, log in logs.items():
-        faults = "".join("\n".join([str(fault), *evidence(fault.dialogue, fault.stderr), "\n"]) for fault in log.faults)
+        faults = "".join(
+            "\n".join([f"Game {fault.game}", str(fault), *evidence(fault.dialogue, fault.stderr), "\n"])
+            for fault in log.faults
+        )
         for suffix, text in ((".log", log.stderr), (".faults.log", faults)):
             if text:
                 _append(folder / LOGS / (file_name(name) + suffix), text)

@@ -8,7 +8,7 @@ from sevenup_cli.faults import BotFault
 from sevenup_cli.games.base import Setup, View
 from sevenup_cli.games.deal import Deal
 from sevenup_cli.games.player import Player
-from sevenup_cli.players.diagnosis import last_lines
+from sevenup_cli.players.diagnosis import gist, lines_of
 from sevenup_cli.players.external import ExternalPlayer
 from sevenup_cli.players.hosting import Hosting
 from sevenup_cli.players.table import seated
@@ -83,5 +83,5 @@ def sit(
             moves.append(record.moves)
         processes = table.processes()
         statuses = table.dismiss(grace)
-    stderr = last_lines(b"".join(process.stderr_tail for process in processes), 12)
+    stderr = gist(lines_of(b"".join(process.stderr_tail for process in processes)), 12)
     return Sitting(moves, timed.clock, statuses[0] if statuses else 0, stderr)
