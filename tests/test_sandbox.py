@@ -149,6 +149,22 @@ def test_auto_warns_once_and_required_refuses(monkeypatch, scripts):
     assert "sandbox" not in sevenup("match", "a", "b", "--deals", 1, "--sandbox", "off").stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+@pytest.mark.parametrize(
+    ("shortage", "fix"),
+    [
+        ("Too many open files", "ulimit -n"),
+        ("Too many open files in system", "out of file descriptors"),
+        ("Cannot allocate memory", "Free some memory"),
+        ("Resource temporarily unavailable", "ulimit -u"),
+    ],
+)
+def test_a_shortage_stops_the_run_rather_than_the_sandbox(monkeypatch, shortage, fix):
+    only_on_path(monkeypatch, bwrap=f"echo bwrap: {shortage} >&2; exit 1")
+    said = sevenup("match", write_bot("a"), "random", "--deals", 1, status=3).stderr
+    assert fix in said and "without a sandbox" not in said
+
+
 def test_a_bubblewrap_without_the_newer_options_works(sandbox_works, monkeypatch):
     """Version 0.6, which Ubuntu 22.04 has, knows neither --size nor --disable-userns."""
     real, grep = need("bwrap"), need("grep")

@@ -1,5 +1,6 @@
 """Wraps a command in bubblewrap: no network, no other processes, and only the files that it needs."""
 
+import errno
 import os
 import re
 import shutil
@@ -17,6 +18,8 @@ from sevenup_cli.text import quote
 OWN_PROCESSES = 2
 """bubblewrap's monitor and its init, which are not counted against the bot."""
 _THREAD_ALLOWANCE = 512
+_SHORTAGES = (errno.ENFILE, errno.EMFILE, errno.ENOMEM, errno.EAGAIN)
+"""ENFILE comes first because its text begins with EMFILE's."""
 
 
 class SandboxError(MachineError):
@@ -76,11 +79,17 @@ def obstacle() -> str:
 
 
 def probe() -> str:
-    """Try an empty sandbox now, with the real flags, and say what is wrong if it fails."""
+    """Try an empty sandbox now, with the real flags, and say what is wrong if it fails.
+
+    A passing shortage raises `OSError` instead: it must end the run, not let the bots out of the sandbox.
+    """
     box = Box(Path("/tmp"), toolchains.common_paths(os.defpath, ""), temp_size=1 << 20, processes=8)
     trial = subprocess.run(wrap(["true"], box), env={"PATH": os.defpath}, capture_output=True, check=False)
     if trial.returncode == 0:
         return ""
+    for number in _SHORTAGES:
+        if os.strerror(number).encode() in trial.stderr:
+            raise OSError(number, os.strerror(number))
     said = quote(trial.stderr.decode(errors="replace").strip(), 200)
     return f"bubblewrap cannot start ({said}); allow unprivileged user namespaces, which Ubuntu and Docker restrict"
 
