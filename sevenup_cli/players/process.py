@@ -128,9 +128,9 @@ class Process:
         return None
 
     def ignores_input(self) -> bool:
-        """Whether something sent to it is still unread. Only Linux can count that from this end of a pipe."""
+        """Whether its stdin pipe holds something unread. Only Linux can count that from this end of a pipe."""
         with suppress(OSError):
-            return bool(self.unsent) or any(fcntl.ioctl(self._stdin, termios.FIONREAD, bytes(4)))
+            return any(fcntl.ioctl(self._stdin, termios.FIONREAD, bytes(4)))
         return False
 
     def close_input(self) -> None:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -49,6 +50,11 @@ def fingerprint(bot: Bot, hosting: Hosting) -> str:
 
 def copy_name(name: str, mark: str) -> str:
     return f"{file_name(name)}-{mark}"
+
+
+def is_copy_name(name: str) -> bool:
+    """Whether `staged` could have made this: a copy, or the flag beside one."""
+    return re.fullmatch(r".+-[0-9a-f]{16}(\.unfinished)?", name) is not None
 
 
 def staged(bot: Bot, mark: str, store: Path, hosting: Hosting) -> Bot:

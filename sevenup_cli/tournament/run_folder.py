@@ -3,7 +3,6 @@
 import errno
 import fcntl
 import os
-import re
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping
@@ -14,6 +13,7 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.faults import evidence
 from sevenup_cli.players.external import Log
 from sevenup_cli.players.folders import remove_folder
+from sevenup_cli.players.staging import is_copy_name
 from sevenup_cli.text import file_name, plain_lines
 from sevenup_cli.text_files import shown
 from sevenup_cli.tournament.store import FILE
@@ -69,7 +69,7 @@ def locked(folder: Path) -> Iterator[None]:
 def keep_only_copies(folder: Path, wanted: Collection[str]) -> None:
     """Drop bots' earlier versions, and the copies of those that failed to start."""
     for copy in (folder / COPIES).resolve().glob("*"):
-        if copy.name not in wanted and re.fullmatch(r".+-[0-9a-f]{16}(\.unfinished)?", copy.name):
+        if copy.name not in wanted and is_copy_name(copy.name):
             remove_folder(copy) if copy.is_dir() else copy.unlink()
 
 
