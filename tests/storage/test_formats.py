@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support.command import ROOT, sevenup
 from support.damage import flip_bit, sql
+from support.released import within
 from support.tournaments import games_in, plan_of, play
 
 from sevenup_cli.analysis.standings import read_standings
@@ -93,15 +94,6 @@ def test_a_migration_that_runs_out_of_disk_leaves_the_run_as_it_was():
     done = sevenup("tournament", "holdup.yaml", "--out", "holdup", status=3, preexec_fn=limit)
     assert "results.db.new" in done.stderr and "disk" in done.stderr
     assert [file.read_bytes() for file in Path("holdup").glob("results.db*")] == [before]
-
-
-def within(new, old):
-    """`new` without the fields that `old` lacks, since a release may add some. Notes may be reworded."""
-    if isinstance(new, dict) and isinstance(old, dict):
-        return {key: old[key] if key == "notes" else within(new[key], old[key]) for key in old}
-    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
-        return [within(*pair) for pair in zip(new, old, strict=True)]
-    return new
 
 
 @pytest.mark.parametrize("run", ["updated", "staged"])

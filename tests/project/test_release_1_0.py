@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.command import ROOT, exported, sevenup, sevenup_json
+from support.released import lines_of, within
 
 import sevenup_cli.cli
 from sevenup_cli.cli.root import sevenup as group
@@ -17,19 +18,6 @@ RUNS = ("holdup", "lineup", "series")
 @pytest.fixture(autouse=True)
 def _copy(_own_folder):
     shutil.copytree(RELEASED, ".", dirs_exist_ok=True)
-
-
-def lines_of(name):
-    return [json.loads(line) for line in Path(name).read_text().splitlines()]
-
-
-def within(new, old):
-    """`new` without the fields that `old` lacks, since a release may add some."""
-    if isinstance(new, dict) and isinstance(old, dict):
-        return {key: within(value, old[key]) for key, value in new.items() if key in old}
-    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
-        return [within(*pair) for pair in zip(new, old, strict=True)]
-    return new
 
 
 @pytest.mark.slow

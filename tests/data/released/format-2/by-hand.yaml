@@ -1,0 +1,6 @@
+players: 4
+deals: 1
+sandbox: "off"
+limits: {move_time: 30s}
+seed: the seed of release 1.1.0
+bots: [by-hand/*]

@@ -1,0 +1,1 @@
+{"entrant": "s3", "command": "python3 bot.py"}

@@ -1,0 +1,2 @@
+command: python3 bot.py
+"entrant": s4

@@ -1,0 +1,3 @@
+﻿entrant: s2
+command: python3 bot.py
+Name: Marked

@@ -1,0 +1,3 @@
+# Written by 'sevenup import'. Later imports keep your changes.
+command: python3 bot.py
+entrant: "101"

@@ -1,0 +1,5 @@
+# Mine.
+
+command: python3 bot.py
+options: {name: kept}
+entrant: "102"

@@ -1,0 +1,2 @@
+"python": "mine.py:Mine"
+entrant: "103"

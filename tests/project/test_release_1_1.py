@@ -1,0 +1,141 @@
+"""What sevenup 1.1.0 stored, printed and named. It wrote the files in `data/released/format-2/` itself."""
+
+import inspect
+import json
+import shutil
+from operator import attrgetter
+from pathlib import Path
+
+import pytest
+from support.command import exported, sevenup, sevenup_json
+from support.released import RELEASED, lines_of, within
+
+import sevenup_cli
+
+FORMAT_2 = RELEASED / "format-2"
+PUBLISHED = ("best-of", "rounds", "sampled", "cup", "course", "updated", "staged")
+SEED = "the seed of release 1.1.0"
+
+
+def pinned(name):
+    return json.loads((FORMAT_2 / f"{name}.json").read_text())
+
+
+def field_names(value, prefix=""):
+    """Every key of some JSON, with the keys above it, as in `standings.elo`."""
+    if isinstance(value, list):
+        return {name for item in value for name in field_names(item, prefix)}
+    if isinstance(value, dict):
+        return {name for key, item in value.items() for name in (prefix + key, *field_names(item, f"{prefix}{key}."))}
+    return set()
+
+
+@pytest.fixture
+def _stored():
+    shutil.copytree(FORMAT_2, ".", dirs_exist_ok=True)
+
+
+stored = pytest.mark.usefixtures("_stored")
+
+
+@pytest.mark.parametrize(("command", "flags"), pinned("flags").items())
+def test_the_flags_stay(command, flags):
+    assert set(flags) <= set(sevenup(command, "--help").stdout.split())
+
+
+@pytest.mark.parametrize(("name", "parameters"), pinned("names").items())
+def test_the_public_names_stay_with_their_parameters_in_order(name, parameters):
+    found = attrgetter(name)(sevenup_cli)
+    if parameters:
+        assert [one for one in inspect.signature(found).parameters if one in parameters] == parameters
+
+
+@stored
+@pytest.mark.parametrize(("command", "fields"), pinned("fields").items(), ids=pinned("fields"))
+def test_the_json_fields_stay(command, fields):
+    assert set(fields) <= field_names(sevenup_json(*command.split(), status=None))
+
+
+@stored
+@pytest.mark.parametrize(("command", "columns"), pinned("columns").items(), ids=pinned("columns"))
+def test_the_csv_columns_stay(command, columns):
+    assert sevenup(*command.split(), "--format", "csv").stdout.splitlines()[0].split(",") == columns
+
+
+@stored
+@pytest.mark.parametrize("run", [*PUBLISHED, "killed", "by-hand-run"])
+def test_a_run_opens_whole(run):
+    assert exported(run) == lines_of(f"{run}.jsonl")
+    assert within(sevenup_json("standings", run, "--history"), pinned(run)) == pinned(run)
+    for source in (run, f"{run}.jsonl"):
+        assert f"{len(exported(run))} games verified" in sevenup("replay", source, "--verify").stdout
+
+
+@stored
+@pytest.mark.parametrize("run", PUBLISHED)
+def test_a_publication_passes_its_audit(run):
+    assert "The audit passed" in sevenup("audit", f"{run}-site", "--commitment", pinned(run)["commitment"]).stdout
+
+
+@stored
+@pytest.mark.parametrize("run", PUBLISHED)
+def test_a_run_can_be_published_again(run):
+    sevenup("publish", run, "--out", "site", "--final")
+    assert lines_of("site/games.jsonl") == lines_of(f"{run}-site/games.jsonl")
+    sevenup("audit", "site", "--commitment", pinned(run)["commitment"])
+
+
+@stored
+def test_a_killed_run_resumes_with_the_games_that_it_would_have_had():
+    sevenup("tournament", "killed.yaml", "--out", "killed")
+    assert exported("killed") == lines_of("killed-finished.jsonl")
+
+
+@stored
+@pytest.mark.parametrize(
+    ("run", "words"),
+    [
+        ("best-of", "greedy random --best-of 9"),
+        ("rounds", "greedy random tactician --rule scoring=cards --dealer random --rounds 5"),
+    ],
+)
+def test_a_series_goes_on_as_one_that_was_never_stopped(run, words):
+    for folder in (run, "unbroken"):
+        sevenup("match", *words.split(), "--seed", SEED, "--out", folder)
+    before = lines_of(f"{run}.jsonl")
+    assert exported(run)[: len(before)] == before != exported(run) == exported("unbroken")
+
+
+@stored
+@pytest.mark.parametrize(
+    ("file", "run"), [("sampled", "sampled"), ("cup", "cup"), ("course", "course"), ("by-hand", "by-hand-run")]
+)
+def test_a_finished_run_resumes_with_no_new_game_or_version(file, run):
+    sevenup("tournament", f"{file}.yaml", "--out", run, "--skip-broken")
+    assert exported(run) == lines_of(f"{run}.jsonl")
+
+
+@stored
+def test_the_same_download_changes_no_entry_and_no_version():
+    rows = sevenup("import", "week-1.zip", "--out", "entries", status=1).stdout
+    assert "3 unchanged, 1 failed" in rows
+    sevenup("tournament", "course.yaml", "--out", "course", "--update", "--skip-broken")
+    assert exported("course") == lines_of("course.jsonl")
+
+
+@stored
+def test_a_draft_publication_and_feedback_can_be_written_over():
+    sevenup("publish", "course", "--out", "course-draft")
+    sevenup("feedback", "course", "--out", "course-feedback", "--review", 0)
+    assert lines_of("course-draft/games.jsonl") == lines_of("course.jsonl")
+    assert Path("course-feedback/marks.csv").read_bytes() == (FORMAT_2 / "course-feedback/marks.csv").read_bytes()
+
+
+@stored
+def test_a_saved_game_goes_on(monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(Path("state").resolve()))
+    file = Path("state/sevenup/saved-game.json").resolve()
+    before = json.loads(file.read_text())["bookmark"]
+    assert "Welcome back" in sevenup("play", "--continue", "--plain", input="1\nquit\n").stdout
+    moves = json.loads(file.read_text())["bookmark"]["progress"]["moves"]
+    assert moves[: len(before["progress"]["moves"])] == before["progress"]["moves"] != moves
