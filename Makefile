@@ -27,10 +27,10 @@ fuzz: $(VENV)/.has-test
 	$(BIN)/python -m pytest -m hypothesis --hypothesis-profile long
 
 train: $(VENV)/.has-train
-	$(BIN)/python -m sevenup_cli.strategies.expert.training $(ARGS)
+	$(BIN)/python -m sevenup_cli.training $(ARGS)
 
 strength: $(VENV)/.has-train
-	$(BIN)/python -m sevenup_cli.strategies.expert.training.strength $(ARGS)
+	$(BIN)/python -m sevenup_cli.training.strength $(ARGS)
 
 clean:
 	rm -rf $(VENV) .tools build dist *.egg-info

@@ -8,15 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sevenup_cli.analysis.evaluation import Estimate, evaluate
+    from sevenup_cli.engine.evaluation import Estimate, evaluate
     from sevenup_cli.errors import CheckFailed, IllegalMove, InputError, MachineError, SevenUpError
-    from sevenup_cli.games.base import Game
+    from sevenup_cli.games.game import Game, Observation
     from sevenup_cli.games.holdup import HoldupObservation
     from sevenup_cli.games.lineup import LineupObservation
-    from sevenup_cli.games.observation import Observation
-    from sevenup_cli.games.starting import new_game, position
-    from sevenup_cli.library.competitions import run_match, run_tournament
-    from sevenup_cli.library.games import read_games
+    from sevenup_cli.games.variants import new_game, position
+    from sevenup_cli.library.competitions import read_games, run_match, run_tournament
     from sevenup_cli.referee.bot import Bot
 
 __version__ = "1.1.0"
@@ -43,15 +41,13 @@ __all__ = [
 
 _NAMES_BY_MODULE = {
     "errors": ("CheckFailed", "IllegalMove", "InputError", "MachineError", "SevenUpError"),
-    "games.base": ("Game",),
+    "games.game": ("Game", "Observation"),
     "games.holdup": ("HoldupObservation",),
     "games.lineup": ("LineupObservation",),
-    "games.observation": ("Observation",),
-    "games.starting": ("new_game", "position"),
+    "games.variants": ("new_game", "position"),
     "referee.bot": ("Bot",),
-    "analysis.evaluation": ("Estimate", "evaluate"),
-    "library.competitions": ("run_match", "run_tournament"),
-    "library.games": ("read_games",),
+    "engine.evaluation": ("Estimate", "evaluate"),
+    "library.competitions": ("read_games", "run_match", "run_tournament"),
 }
 
 

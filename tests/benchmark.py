@@ -215,7 +215,7 @@ class Benchmark:
         ours, imports, ratio = medians(7 * self.rounds, lambda: [cost_of(*command).seconds for command in commands])
         yield Figure("--help against three imports", f"{ours * 1e3:.0f} ms", f"{imports * 1e3:.0f} ms", ratio, most=1.5)
 
-    def audit(self):
+    def audit_folder(self):
         peaks = []
         for games in (self.games // 100, self.games // 10):
             playing, run = self.random_bots(games)

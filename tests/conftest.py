@@ -5,8 +5,8 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sevenup_cli.external.process.cores import usable_cores
-from sevenup_cli.external.sandbox.sandbox import obstacle
+from sevenup_cli.runner.cores import usable_cores
+from sevenup_cli.runner.sandbox import obstacle
 
 # The tests start the command some thousands of times. Without bytecode, each start would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -1,20 +1,23 @@
-"""The overall order of a run with stages.
+"""The overall order of a run with stages, and who goes through each cut.
 
 The stages without a cut order all the bots, by the weighted mean of their expected scores. Each stage with a cut then
 puts its finalists above the rest, in the order of its own result.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from sevenup_cli.analysis.ranking import MIN_DEALS, Contender, Gap, Ranking
 from sevenup_cli.analysis.ratings import Floats
-from sevenup_cli.analysis.rows import StandingsRow
-from sevenup_cli.analysis.stages import StageStandings
-from sevenup_cli.storage.identity import Entry
-from sevenup_cli.storage.plan import Plan
+from sevenup_cli.analysis.rows import StandingsRow, add_up
+from sevenup_cli.analysis.stages import StageStandings, stage_standings
+from sevenup_cli.storage.keys import Entry
+from sevenup_cli.storage.plan import Plan, Stage
+from sevenup_cli.storage.store import Stored
+from sevenup_cli.util.text import some_of
 
 
 @dataclass
@@ -128,3 +131,49 @@ def _covariance_of_means(
                 effect[position[row.name], column] = shares[position[row.name]][number]
         covariance += effect @ stage.score_covariance @ effect.T
     return covariance
+
+
+class Cut(NamedTuple):
+    """The `names` of a stage's finalists, best first.
+
+    `lucky` holds the finalists, and `unlucky` the others, whose range of ranks crosses the line.
+    """
+
+    stage: str
+    names: list[str]
+    lucky: list[str]
+    unlucky: list[str]
+
+    @property
+    def too_close(self) -> bool:
+        return bool(self.lucky and self.unlucky)
+
+    @property
+    def warning(self) -> str:
+        """A sentence if the cut was too close to call, and otherwise nothing."""
+        if not self.too_close:
+            return ""
+        return (
+            f"The cut for {self.stage} was too close to call: {some_of(self.lucky)} went through, "
+            f"but {some_of(self.unlucky)} may be as good."
+        )
+
+
+def make_cut(plan: Plan, batches: Iterable[Stored], stage_name: str) -> Cut:
+    """The best `top` bots before this stage, and any that tie with the last of them. Disqualified bots are left out."""
+    sums = add_up(plan, batches, plan.disqualified)
+    stage = plan.stage(stage_name)
+    earlier = plan.stages[: plan.stages.index(stage)]
+    results = [stage_standings(one, sums.stages[one.name], plan.disqualified, None) for one in earlier]
+    return cut_after(plan, results, stage, plan.disqualified)
+
+
+def cut_after(plan: Plan, earlier: Sequence[StageStandings], stage: Stage, without: Collection[str]) -> Cut:
+    """The cut for a stage, from the standings of those before it."""
+    rows = overall_order(plan, earlier, without).rows
+    top = stage.top or len(rows)
+    through = [row for row in rows if row.rank is not None and row.rank <= top]
+    seats = len(through)
+    lucky = [row.name for row in through if row.rank_high is None or row.rank_high > seats]
+    unlucky = [row.name for row in rows[seats:] if row.rank_low is None or row.rank_low <= seats]
+    return Cut(stage.name, [row.name for row in through], lucky, unlucky)

@@ -20,7 +20,7 @@ _HOPELESS = 100
 Unit = Literal["elo", "score"]
 DECIMALS: dict[Unit, int] = {"elo": 1, "score": 5}
 """Bots whose figures agree to this many places are level."""
-Verdict = Literal["separated", "too_close", "identical", "too_few_deals"]
+GapVerdict = Literal["separated", "too_close", "identical", "too_few_deals"]
 
 
 class Contender(NamedTuple):
@@ -47,7 +47,7 @@ class Gap:
 
     upper: str
     lower: str
-    verdict: Verdict
+    verdict: GapVerdict
     unit: Unit
     size: float
     margin: float | None = None

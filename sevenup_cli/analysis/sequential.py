@@ -13,7 +13,7 @@ from sevenup_cli.storage.tally import Tally
 
 ERROR_RATE = 0.05
 BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)
-Verdict = Literal["stronger", "not_stronger", "undecided"]
+TestVerdict = Literal["stronger", "not_stronger", "undecided"]
 
 
 @dataclass
@@ -68,7 +68,7 @@ class SequentialTest:
         return self.deals * lead * (self.score - 0.5 - lead / 2) / self.variance
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> TestVerdict:
         if self.deals and self.evidence >= BOUND:
             return "stronger"
         if self.deals and self.evidence <= -BOUND:

@@ -8,10 +8,9 @@ import numpy as np
 
 from sevenup_cli.analysis.ranking import Contender, Gap, Ranking
 from sevenup_cli.analysis.ratings import Fit, Floats, fit_ratings, games_won, linked_to
-from sevenup_cli.analysis.rows import Improvement, Meeting, StandingsRow
-from sevenup_cli.analysis.sums import StageSums
-from sevenup_cli.games.base import Setup
-from sevenup_cli.storage.identity import Entry
+from sevenup_cli.analysis.rows import Improvement, Meeting, StageSums, StandingsRow
+from sevenup_cli.games.game import Setup
+from sevenup_cli.storage.keys import Entry
 from sevenup_cli.storage.plan import Stage
 
 

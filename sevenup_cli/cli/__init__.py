@@ -14,8 +14,7 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     if os.name != "posix":
         print("Error: sevenup runs on Linux and macOS. On Windows, use it inside WSL: wsl --install", file=sys.stderr)
         sys.exit(2)
-    from sevenup_cli.cli.endings import signals_as_exceptions
-    from sevenup_cli.cli.root import sevenup
+    from sevenup_cli.cli.root import sevenup, signals_as_exceptions
 
     # Our matrices are small, and idle BLAS threads would compete with bots for their cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

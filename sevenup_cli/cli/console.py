@@ -1,6 +1,7 @@
 """How commands print. Results go to stdout, and warnings and progress go to stderr."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,11 @@ from pathlib import Path
 
 import click
 
+from sevenup_cli.analysis.standings import Standings
+from sevenup_cli.cli.root import RESUME
 from sevenup_cli.errors import InputError
+from sevenup_cli.reports.standings import render
+from sevenup_cli.util.hooks import Hooks
 from sevenup_cli.util.text import plain_lines
 
 
@@ -49,3 +54,21 @@ def progress(total: int | None, done: int = 0, unit: str = "games") -> Iterator[
         total=total, initial=done, unit=f" {unit}", leave=False, dynamic_ncols=True, miniters=1, smoothing=0.05
     ) as bar:
         yield bar.update
+
+
+HOOKS = Hooks(warn=warn, note=note, progress=progress)
+
+
+def offer_resume(added_out: Path | None = None) -> str:
+    """Return the command that resumes this one, and have it printed if this one is stopped from here on."""
+    context = click.get_current_context()
+    words = ["sevenup", *context.obj]
+    if added_out:
+        words += ["--out", str(added_out)]
+    command = shlex.join(words)
+    context.meta[RESUME] = command
+    return command
+
+
+def print_standings(standings: Standings, form: str) -> None:
+    click.echo(render(standings, form), nl=False)

@@ -4,21 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from sevenup_cli.cli import console, options
-from sevenup_cli.config.model import BotSpec, Config, ExternalBot
-from sevenup_cli.config.overrides import Overrides
+from sevenup_cli.config.settings import BotSpec, Config, ExternalBot, Overrides
 from sevenup_cli.errors import CheckFailed, InputError
-from sevenup_cli.external.debugging import Debugger
-from sevenup_cli.external.install.preflight import prepare, survey
-from sevenup_cli.external.launch import hosting_for
-from sevenup_cli.external.seating import SeatedBots, seated
-from sevenup_cli.referee.faults import BotFault, evidence
-from sevenup_cli.referee.player import Player
-from sevenup_cli.referee.records import Record
-from sevenup_cli.referee.replaying import setup_of
-from sevenup_cli.storage import archive
+from sevenup_cli.referee.players import BotFault, Player, evidence
+from sevenup_cli.referee.records import Record, setup_of
+from sevenup_cli.referee.referee import SecondOpinion, second_opinions
+from sevenup_cli.runner.debugging import Debugger
+from sevenup_cli.runner.launch import hosting_for
+from sevenup_cli.runner.player import SeatedBots, seated
+from sevenup_cli.storage import games
 from sevenup_cli.storage.run_folder import scratch_folder
+from sevenup_cli.submissions.installing import prepare, survey
 from sevenup_cli.util.text import count, plain, plain_lines
-from sevenup_cli.validation.second_opinion import Choice, choices
 
 _PACKAGE_LISTS = ("requirements.txt", "package.json")
 _NO_SEED = (
@@ -38,7 +35,7 @@ def feed(
     if move is not None:
         seat = _seat_that_chose(record, move, seat)
     setup = setup_of(record)
-    defaults = Config(variant=setup.variant, sandbox=sandbox, limits=archive.limits_of(path, record))
+    defaults = Config(variant=setup.variant, sandbox=sandbox, limits=games.limits_of(path, record))
     config = options.config_of_words([word], Overrides(fetch=fetch), defaults)
     if sandbox == "off":  # Otherwise it may be a stranger's, and must see only its copy, as in a match.
         config = replace(config, bots=tuple(_where_it_lies(bot, fetch) for bot in config.bots))
@@ -48,7 +45,7 @@ def feed(
         findings.report(None, console.warn)
         (bot,) = (ready.bot for ready in findings.ready.values())
         seat = _seat_for(bot, record, seat)
-        seed = archive.seed_given(path, record, seat)
+        seed = games.seed_given(path, record, seat)
         if seed is None:
             console.note(_NO_SEED)
         hint = ""
@@ -133,7 +130,7 @@ def _greet(table: SeatedBots, debugger: Debugger, hint: str) -> None:
 
 def _compare_all(record: Record, seat: int, player: Player, seed: int) -> None:
     asked = differences = 0
-    for choice in choices(record, seat, player, seed):
+    for choice in second_opinions(record, seat, player, seed):
         asked += 1
         if choice.chosen != choice.recorded:
             differences += 1
@@ -148,14 +145,14 @@ def _compare_one(record: Record, seat: int, player: Player, seed: int, move: int
         if number == move:
             debugger.unmute()
 
-    for choice in choices(record, seat, player, seed, before_asking):
+    for choice in second_opinions(record, seat, player, seed, before_asking):
         if choice.move_number == move:
             _show(choice)
             return
     console.say(f"The seat forfeited before it was asked for move {move}.")
 
 
-def _show(choice: Choice) -> None:
+def _show(choice: SecondOpinion) -> None:
     then = f"played {choice.recorded}" if choice.recorded else "forfeited"
     console.say(f"Move {choice.move_number}: {then}, now plays {choice.chosen} (legal: {' '.join(choice.legal)})")
 

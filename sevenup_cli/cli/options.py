@@ -8,17 +8,15 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from sevenup_cli.config.model import SANDBOX_MODES, Config, ListedBot
-from sevenup_cli.config.overrides import Overrides, parse_sandbox, parse_workers
+from sevenup_cli.config.settings import SANDBOX_MODES, Config, ListedBot, Overrides, parse_sandbox, parse_workers
 from sevenup_cli.errors import InputError
-from sevenup_cli.games import DEFAULT_VARIANT, VARIANTS, variant_named
-from sevenup_cli.games.base import Game
-from sevenup_cli.referee.house_rules import DEALERS, DIRECTIONS, Series
-from sevenup_cli.strategies import strategies_for
+from sevenup_cli.games.game import Game
+from sevenup_cli.games.variants import DEFAULT_VARIANT, VARIANTS, variant_named
+from sevenup_cli.referee.series import DEALERS, DIRECTIONS, Series
+from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
-from sevenup_cli.util.litter import is_litter
+from sevenup_cli.util.files import is_litter, shown
 from sevenup_cli.util.text import plain, quote
-from sevenup_cli.util.text_files import shown
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -175,6 +173,6 @@ def _is_litter_path(word: str) -> bool:
 
 def _unpack(archive: Path) -> Path:
     """Unpack an archive into a folder that lasts until the command ends."""
-    from sevenup_cli.storage.unpacked_bots import unpacked_bot
+    from sevenup_cli.submissions.entries import unpacked_bot
 
     return click.get_current_context().with_resource(unpacked_bot(archive))

@@ -1,5 +1,15 @@
-"""The `sevenup` command itself. A subcommand's module is imported only when it runs, which keeps `--help` quick."""
+"""The `sevenup` command itself, and the one message and exit status with which any command ends early.
 
+A subcommand's module is imported only when it runs, which keeps `--help` quick.
+"""
+
+import errno
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from keyword import iskeyword
 from typing import Any
@@ -7,8 +17,8 @@ from typing import Any
 import click
 
 from sevenup_cli import __version__
-from sevenup_cli.cli.endings import clean_endings
-from sevenup_cli.errors import suggest
+from sevenup_cli.errors import MachineError, SevenUpError, suggest
+from sevenup_cli.util.text import plain_lines
 
 _COMMANDS_BY_JOB = {
     "Play": {
@@ -36,10 +46,17 @@ _COMMANDS_BY_JOB = {
     },
 }
 COMMANDS = {name: summary for commands in _COMMANDS_BY_JOB.values() for name, summary in commands.items()}
+_MODULES = {
+    **dict.fromkeys(("rules", "bots", "new-bot"), "about"),
+    **dict.fromkeys(("match", "compare"), "matches"),
+    **dict.fromkeys(("standings", "report", "export", "feedback", "publish", "audit"), "results"),
+    "import": "importing",
+}
+"""The file of each command that has none under its own name."""
 
 
 class _LazyGroup(click.Group):
-    """Finds the command `new-bot` as the function `new_bot` in `commands/new_bot.py`."""
+    """Finds the command `new-bot` as the function `new_bot` in its module."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -52,7 +69,9 @@ class _LazyGroup(click.Group):
         python_name = cmd_name.replace("-", "_")
         if iskeyword(python_name):
             python_name += "_"
-        command: click.Command = getattr(import_module(f"sevenup_cli.cli.commands.{python_name}"), python_name)
+        command: click.Command = getattr(
+            import_module(f"sevenup_cli.cli.{_MODULES.get(cmd_name, cmd_name)}"), python_name
+        )
         command.short_help = COMMANDS[cmd_name]
         return command
 
@@ -78,3 +97,105 @@ def sevenup() -> None:
       sevenup tournament
       sevenup new-bot mine && sevenup validate mine
     """
+
+
+RESUME = "sevenup.resume"
+"""The key in `click.Context.meta` of the command that would resume the run."""
+_SIGNAL_STATUS = 128
+"""By the shell's convention, a program that signal N stopped exits with this plus N."""
+_REMEDIES = {
+    errno.ENOSPC: "Free some disk space.",
+    errno.EDQUOT: "Free some disk space.",
+    errno.EFBIG: "Raise the limit on file size (ulimit -f).",
+    errno.EMFILE: "Raise the limit on open files (ulimit -n), or use fewer --workers.",
+    errno.ENFILE: "The machine is out of file descriptors.",
+    errno.ENOMEM: "Free some memory, or use fewer --workers.",
+    errno.EAGAIN: "Raise the limit on processes (ulimit -u), or use fewer --workers.",
+}
+
+
+class Interrupted(BaseException):
+    """A signal asked the command to stop."""
+
+    def __init__(self, signal_number: int) -> None:
+        self.exit_code = _SIGNAL_STATUS + signal_number
+
+
+@contextmanager
+def signals_as_exceptions() -> Iterator[None]:
+    """Turn the first signal into `Interrupted`, so that the command ends its bots on the way out.
+
+    Later signals are ignored, so that they cannot cut that short.
+    """
+    heard: list[int] = []
+
+    def interrupt(number: int, frame: object) -> None:
+        heard.append(number)
+        if len(heard) == 1:
+            raise Interrupted(number)
+
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # Unless it runs under nohup.
+        numbers.append(signal.SIGHUP)
+    old_handlers = {}
+    if threading.current_thread() is threading.main_thread():  # No other thread may set a handler.
+        old_handlers = {number: signal.signal(number, interrupt) for number in numbers}
+    try:
+        yield
+    except Interrupted as interrupted:
+        sys.exit(interrupted.exit_code)
+    finally:
+        for number, handler in old_handlers.items():
+            signal.signal(number, signal.SIG_IGN if heard else handler)
+
+
+@contextmanager
+def clean_endings(context: click.Context) -> Iterator[None]:
+    """Report any error in the block as one message, with no traceback unless `SEVENUP_DEBUG` is set."""
+    try:
+        yield
+        sys.stdout.flush()
+    except (click.ClickException, click.Abort, click.exceptions.Exit):
+        raise
+    except BrokenPipeError:
+        _drop_stdout()
+        context.exit(_SIGNAL_STATUS + signal.SIGPIPE)
+    except Interrupted as interrupted:
+        _end(context, "\nStopped.", interrupted.exit_code)
+    except Exception as error:
+        if os.environ.get("SEVENUP_DEBUG"):
+            raise
+        failure = error if isinstance(error, SevenUpError) else MachineError(_describe(error))
+        _end(context, f"Error: {failure}", failure.exit_code)
+
+
+def _describe(error: Exception) -> str:
+    """A message for an error that sevenup did not raise itself."""
+    if isinstance(error, OSError):
+        where = f" ({error.filename})" if isinstance(error.filename, str) else ""
+        return f"{error.strerror or error}{where}. {_REMEDIES.get(error.errno or 0, '')}".rstrip()
+    if isinstance(error, MemoryError):
+        return f"out of memory. {_REMEDIES[errno.ENOMEM]}"
+    # A library that fails to load hides the system's error in its own text.
+    for number, remedy in _REMEDIES.items():
+        if os.strerror(number) in str(error):
+            return f"{os.strerror(number)}. {remedy}"
+    return f"the referee failed ({type(error).__name__}: {error}). Set SEVENUP_DEBUG=1 for the details to report."
+
+
+def _end(context: click.Context, message: str, status: int) -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _drop_stdout()
+    if status >= MachineError.exit_code and RESUME in context.meta:
+        message += f"\nWhat was finished is kept. To resume:\n  {context.meta[RESUME]}"
+    with suppress(OSError):
+        click.echo(plain_lines(message), err=True)
+    context.exit(status)
+
+
+def _drop_stdout() -> None:
+    """Discard unwritten output. Otherwise Python would try to write it again as it exits, and complain."""
+    with suppress(OSError, ValueError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -8,10 +8,10 @@ from contextlib import suppress
 
 import click
 
-from sevenup_cli.cli.endings import Interrupted
-from sevenup_cli.games.base import Game
-from sevenup_cli.ui.drawing.picture import WIDTH
-from sevenup_cli.ui.table import ARTS, LEAST_COLUMNS, LEAST_LINES
+from sevenup_cli.cli.root import Interrupted
+from sevenup_cli.games.game import Game
+from sevenup_cli.ui.looks import ARTS, LEAST_COLUMNS, LEAST_LINES
+from sevenup_cli.ui.pictures import WIDTH
 from sevenup_cli.util.text import without_ci_commands
 
 _LEAST_WIDTH = 20

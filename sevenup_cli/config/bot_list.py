@@ -1,16 +1,26 @@
-"""Reads the `bots` list of a tournament file."""
+"""Reads the `bots` list of a tournament file: its entries, its patterns, and who keeps a name that several want.
 
+An entrant must not be able to stop a tournament, or to take a rival's place, by the choice of a name.
+"""
+
+import glob
 import os
-from collections.abc import Mapping
+import re
+import shutil
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from enum import IntEnum
 from pathlib import Path
+from typing import NamedTuple
 
-from sevenup_cli.config.bot_options import builtin_options
 from sevenup_cli.config.bot_words import (
     MAX_BOTS,
     TOO_MANY_BOTS,
     bot_from_word,
     builtin_meant,
+    builtin_options,
     command_name,
     split_options,
 )
@@ -22,17 +32,17 @@ from sevenup_cli.config.manifest import (
     free_options,
     name_from,
     name_from_path,
+    own_name,
     submission,
 )
-from sevenup_cli.config.model import BotSpec, BrokenBot, BuiltinBot, ClassBot, ListedBot
-from sevenup_cli.config.name_claims import Claim, settle_names
-from sevenup_cli.config.patterns import is_pattern, match_pattern
-from sevenup_cli.config.yaml.nodes import Node
+from sevenup_cli.config.settings import BotSpec, BrokenBot, BuiltinBot, ClassBot, ExternalBot, ListedBot
+from sevenup_cli.config.yaml_files import Node
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.base import Game
-from sevenup_cli.strategies import strategies_for
+from sevenup_cli.games.game import Game
+from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
-from sevenup_cli.util.text_files import located, no_such_path
+from sevenup_cli.util.files import is_archive, is_litter, is_source, located, no_such_path, shown
+from sevenup_cli.util.text import quote
 
 ENTRY_KEYS = (*MANIFEST_KEYS, "builtin", "path", "cwd")
 _KINDS = ("builtin", "path", "command", "python")
@@ -79,6 +89,37 @@ def _word_of(item: Node, variant: type[Game]) -> str:
     if builtin_meant(item.text(), variant):  # What follows a built-in's name can only be a comment.
         return item.text()
     return item.phrase()
+
+
+class NamedBy(IntEnum):
+    """Where a bot's name comes from. The first in this list has the best right to it."""
+
+    ORGANISER = 0
+    FOLDER = 1
+    LOOKALIKE_FOLDER = 2
+    """A folder whose name only looks like the bot's, such as ` alice` with a space."""
+    AUTHOR = 3
+    AUTHOR_OF_A_BROKEN_BOT = 4
+
+
+class Claim(NamedTuple):
+    """A bot's claim to its name. `item` listed the bot, and `source` is a submission's folder or bot file."""
+
+    bot: ListedBot
+    item: Node
+    named_by: NamedBy = NamedBy.ORGANISER
+    source: Path | None = None
+
+    @classmethod
+    def of_submission(cls, bot: ListedBot, item: Node, source: Path) -> "Claim":
+        """The claim of a submission that the organiser gave no name."""
+        if bot.name != name_from_path(source):
+            if isinstance(bot, BrokenBot):
+                return cls(bot, item, NamedBy.AUTHOR_OF_A_BROKEN_BOT, source)
+            return cls(bot, item, NamedBy.AUTHOR, source)
+        if values.composed(own_name(source)) != values.composed(values.visible(bot.name)):
+            return cls(bot, item, NamedBy.LOOKALIKE_FOLDER, source)
+        return cls(bot, item, NamedBy.FOLDER, source)
 
 
 def _from_match(folder: Path, item: Node) -> Claim:
@@ -163,3 +204,116 @@ def _class_file_is_under(base: Path, fields: Mapping[str, Node]) -> bool:
     if "python" not in fields or "build" in fields:
         return False
     return os.path.isfile(fields["python"].parse(lambda text: located(text.rpartition(":")[0].strip(), base)))
+
+
+_WILDCARD = re.compile(r"[*?\[]")
+
+
+class Matches(NamedTuple):
+    """The folders that a pattern matches, in the order of their names, and what to say of the files that it skips."""
+
+    folders: list[Path]
+    warnings: list[str]
+
+
+def is_pattern(word: str, base: Path) -> bool:
+    """Whether a word is a pattern. The name of an existing file is not, nor a command such as `node bot.js -w [1]`."""
+    if not _WILDCARD.search(word):
+        return False
+    program, *arguments = word.split()
+    if arguments and (shutil.which(program) or os.path.isfile(located(program, base))):
+        return False
+    return not os.path.exists(located(word, base))
+
+
+def match_pattern(pattern: str, base: Path) -> Matches:
+    """What a pattern matches. Raises `InputError` if that is no folder."""
+    paths = _matching_paths(pattern.rstrip("/"), base)
+    folders = [path for path in paths if os.path.isdir(path)]
+    warnings = _warnings_about(pattern, [path for path in paths if not os.path.isdir(path)])
+    if not folders:
+        raise InputError(f"no folder matches {quote(pattern)}. {' '.join(warnings) or _advice(pattern, base)}")
+    return Matches(folders, warnings)
+
+
+def _matching_paths(pattern: str, base: Path) -> list[Path]:
+    """An accent matches however it is stored. Litter never matches a wildcard."""
+    fixed_parts = len(Path(os.path.expanduser(_fixed_folder(pattern))).parts)
+    found: dict[tuple[str, int], Path] = {}
+    for spelling in dict.fromkeys((pattern, values.composed(pattern), unicodedata.normalize("NFD", pattern))):
+        for match in glob.glob(os.path.expanduser(spelling), root_dir=base):
+            path = base / match
+            if not any(map(is_litter, Path(match).parts[fixed_parts:])):
+                # On macOS two spellings find the same file, which its inode number shows.
+                found.setdefault((values.composed(match), path.lstat().st_ino), path)
+    return [found[key] for key in sorted(found)]
+
+
+def _warnings_about(pattern: str, files: list[Path]) -> list[str]:
+    """Name the skipped files that may be somebody's entry. Nothing is said of others, such as a README."""
+    unimported, others = [], []
+    for file in files:
+        if is_archive(file.name) or is_source(file.name):
+            unimported.append(shown(file))
+        elif file.suffix.lower() in (".yaml", ".yml", ".jar") or not os.path.exists(file):
+            others.append(shown(file))
+    skips = f"{quote(pattern)} takes only folders, so it skips"
+    warnings = []
+    if unimported:
+        warnings.append(f"{skips} {', '.join(unimported)}. 'sevenup import' makes a bot's folder of such a file.")
+    if others:
+        warnings.append(f"{skips} {', '.join(others)}. To enter such a file, list it by itself.")
+    return warnings
+
+
+def _advice(pattern: str, base: Path) -> str:
+    if "\\" in pattern:
+        return "Write paths with forward slashes."
+    folder = located(_fixed_folder(pattern), base)
+    if not os.path.exists(folder):
+        return no_such_path(folder)
+    return "Paths are relative to this file."
+
+
+def _fixed_folder(pattern: str) -> str:
+    """The part of a pattern before the first name that has a wildcard."""
+    return os.path.dirname(_WILDCARD.split(pattern)[0])
+
+
+def settle_names(claims: Sequence[Claim], base: Path) -> list[ListedBot]:
+    """The bots in order, with each submission that loses its name turned into a `BrokenBot` that says why.
+
+    Among equal claims the first listed wins, but of two lookalike folders neither does. Raises `InputError` if the
+    organiser has used a name twice.
+    """
+    indexes_by_name = defaultdict(list)
+    for index, claim in enumerate(claims):
+        indexes_by_name[values.visible(claim.bot.name).strip()].append(index)
+    bots = [claim.bot for claim in claims]
+    for indexes in indexes_by_name.values():
+        best, *others = sorted(indexes, key=lambda index: claims[index].named_by)
+        for other in others:
+            bots[other] = _without_its_name(claims[other], claims[best], base)
+        if others and claims[best].named_by is claims[others[0]].named_by is NamedBy.LOOKALIKE_FOLDER:
+            bots[best] = _without_its_name(claims[best], claims[others[0]], base)
+    return bots
+
+
+def _without_its_name(claim: Claim, rival: Claim, base: Path) -> BrokenBot:
+    """A submission whose name is taken cannot play, and goes by its path."""
+    bot, source = claim.bot, claim.source
+    if source is None or (rival.source and os.path.samefile(source, rival.source)):
+        raise claim.item.error(
+            f"the name {quote(bot.name)} is already used at {rival.item.where}. "
+            "Give this bot another, like {name: other, builtin: random} or {name, path}."
+        )
+    name = values.label(os.path.join(".", os.path.relpath(source, base)))
+    if isinstance(bot, BrokenBot):
+        return replace(bot, name=name)
+    assert isinstance(bot, ExternalBot)
+    taken = f"the name {quote(bot.name)} is already used at {rival.item.where}"
+    if rival.source:
+        taken += f", by '{shown(rival.source)}'"
+    if claim.named_by is NamedBy.AUTHOR:
+        return BrokenBot(name, f"{bot.origin}: {taken}. Change 'name'.", bot.folder, bot.entrant)
+    return BrokenBot(name, f"'{shown(source)}': {taken}. Rename it.", bot.folder, bot.entrant)

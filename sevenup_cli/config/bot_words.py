@@ -6,20 +6,45 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from sevenup_cli.config.bot_options import ignored_option_warnings, with_options
-from sevenup_cli.config.commands import split_command
-from sevenup_cli.config.manifest import MANIFEST_NAMES, name_from, python_class, submission
-from sevenup_cli.config.missing_manifest import bot_class_in
-from sevenup_cli.config.model import BrokenBot, BuiltinBot, ClassBot, Config, ExternalBot, ListedBot, ProgramBot
-from sevenup_cli.config.overrides import NO_OVERRIDES, Overrides
+from sevenup_cli.config.manifest import (
+    MANIFEST_NAMES,
+    bot_class_in,
+    free_options,
+    name_from,
+    python_class,
+    split_command,
+    submission,
+)
+from sevenup_cli.config.settings import (
+    NO_OVERRIDES,
+    BrokenBot,
+    BuiltinBot,
+    ClassBot,
+    Config,
+    ExternalBot,
+    ListedBot,
+    Overrides,
+    ProgramBot,
+)
+from sevenup_cli.config.yaml_files import Node, Pairs
 from sevenup_cli.errors import InputError, suggest
-from sevenup_cli.games.base import Game
-from sevenup_cli.strategies import strategies_for
+from sevenup_cli.games.game import Game, Setup
+from sevenup_cli.strategies.builtins import ignored_options, strategies_for
 from sevenup_cli.util import values
-from sevenup_cli.util.file_kinds import is_archive, is_source, without_archive_ending
+from sevenup_cli.util.files import (
+    MAX_PATH,
+    is_archive,
+    is_source,
+    located,
+    no_such_path,
+    shown,
+    spelling_hint,
+    system_bytes,
+    without_archive_ending,
+)
 from sevenup_cli.util.text import plain, quote
-from sevenup_cli.util.text_files import MAX_PATH, located, no_such_path, shown, spelling_hint, system_bytes
 
 MAX_BOTS = 1000
 TOO_MANY_BOTS = f"there are more than {MAX_BOTS:,} bots. Split them into several tournaments."
@@ -233,3 +258,68 @@ def _renaming_warnings(bots: Sequence[ListedBot]) -> list[str]:
                 f"and the one in '{shown(bot.folder)}' plays as {quote(new_name)}."
             )
     return warnings
+
+
+_SHORT_AND_PLAIN = re.compile(r"[\w.+-]{1,12}")
+
+
+def builtin_options(node: Node | None, strategy: str, variant: type[Game]) -> dict[str, Any]:
+    """Read the options of a built-in bot, which takes only those that it knows."""
+    if node is None:
+        return {}
+    accepted = strategies_for(variant.name)[strategy].accepts
+    if not accepted and node.pairs():
+        raise node.error(f"the built-in bot {strategy} takes no options. Remove them.")
+    given = node.fields(accepted, f"option of {strategy}")
+    return {name: value.parse(accepted[name].parse) for name, value in given.items()}
+
+
+def with_options(bot: ListedBot, text: str, variant: type[Game]) -> ListedBot:
+    """The bot with options such as `depth=2,noise=0.1` in place of its own.
+
+    They become part of its name, so that the standings tell two settings of one bot apart.
+    """
+    node = _as_mapping(text, quote(f"{bot.name}@{text}"))
+    name = name_from(f"{bot.name}@{_as_named(node)}")
+    if isinstance(bot, BrokenBot):
+        return replace(bot, name=name)
+    if isinstance(bot, BuiltinBot):
+        return replace(bot, name=name, options=builtin_options(node, bot.strategy, variant))
+    return replace(bot, name=name, options={**bot.options, **free_options(node)})
+
+
+def ignored_option_warnings(config: Config) -> list[str]:
+    """A warning for each option of a built-in bot that changes nothing at any table that is to be played."""
+    stages = [config.for_stage(stage) for stage in config.stages] or [config]
+    setups = [Setup.of(one.variant, one.players or one.variant.tournament_seats, one.rules) for one in stages]
+    warnings = []
+    for bot in config.bots:
+        if isinstance(bot, BuiltinBot) and bot.options:
+            by_setup = [ignored_options(bot.strategy, setup, bot.options) for setup in setups]
+            if all(by_setup):
+                warnings += by_setup[0]
+    return list(dict.fromkeys(warnings))
+
+
+def _as_named(options: Node) -> str:
+    """The options as a name shows them. Names are published, so a value that may be a path or a key is left out."""
+    parts = []
+    for key, value in options.pairs():
+        if _SHORT_AND_PLAIN.fullmatch(value.text()):
+            parts.append(f"{key.text()}={value.text()}")
+        else:
+            parts.append(key.text())
+    return ",".join(parts)
+
+
+def _as_mapping(text: str, where: str) -> Node:
+    """The options as a YAML file would give them, so that their values are typed in the same way."""
+    pairs: Pairs = {}
+    for option in text.split(","):
+        key, _, value = (part.strip() for part in option.partition("="))
+        if not key or not value:
+            raise InputError(f"{where}: {quote(option)} is not KEY=VALUE. Write options like ./mine@depth=2,noise=0.1.")
+        if key in pairs:
+            raise InputError(f"{where}: the option {quote(key)} is given twice. Keep one.")
+        pairs[key] = (Node(key, where), Node(value, where, bare=True))
+    return Node(pairs, where)

@@ -1,23 +1,23 @@
 """Reads what describes an external bot, in a `bot.yaml` or in a tournament's own entry."""
 
 import os
-from collections.abc import Callable, Mapping
+import re
+import shlex
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sevenup_cli.config.commands import read_command, read_environment
-from sevenup_cli.config.missing_manifest import advice_without_manifest, files_below
-from sevenup_cli.config.model import BrokenBot, ClassBot, ExternalBot, ListedBot, ProgramBot
-from sevenup_cli.config.yaml.nodes import Node
-from sevenup_cli.config.yaml.yaml_file import load_line, load_yaml
+from sevenup_cli.config.settings import BrokenBot, ClassBot, ExternalBot, ListedBot, ProgramBot
+from sevenup_cli.config.yaml_files import Node, load_line, load_yaml
 from sevenup_cli.errors import InputError
-from sevenup_cli.games import VARIANTS, variant_named
-from sevenup_cli.games.rules import RuleValue
+from sevenup_cli.games.game import RuleValue
+from sevenup_cli.games.variants import VARIANTS, variant_named
 from sevenup_cli.util import values
+from sevenup_cli.util.files import is_archive, is_litter, is_source, located, no_such_path, shown, system_bytes
 from sevenup_cli.util.text import plain, quote
-from sevenup_cli.util.text_files import located, no_such_path, shown, system_bytes
 
 MANIFEST_NAMES = ("bot.yaml", "bot.yml")
 IMPORT_PROBLEM_FILE = "import-problem.txt"
@@ -237,3 +237,181 @@ def _is_inside(path: Path, folder: Path) -> bool:
         return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
     except RecursionError:  # A chain of a thousand links.
         return False
+
+
+# Well inside what the system and the sandbox take, so that no submission can make a launch fail.
+MAX_BYTES = 32 << 10
+MAX_WORDS = 1000
+_TOO_LONG = f"this is over {MAX_BYTES >> 10} KiB or {MAX_WORDS:,} entries. Put the rest in a script or a file."
+_QUOTED = re.compile(r"""\\\W|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
+# Patterns outside quotes that would not do what their writer meant, each with its message.
+_NOT_AS_MEANT = (
+    (r"(?<!\S)(\d?[<>]|[|&;])\S*|&&|;(?!\S)", "no shell runs the command, so {} cannot work. Put it in a script."),
+    (r"\$[{(]?[A-Za-z_]\w*\}?", "no shell runs the command, so {} is not filled in. Put it in a script."),
+    (r"\*\.\w+", "no shell runs the command, so {} is not expanded. List the files, or put it in quotes."),
+    (r"^[A-Za-z_]\w*=\S*", "no shell runs the command, so {} sets nothing. Put it under 'env'."),
+    (r"\n.*", "the command has a second line, {}. Join the lines, or put several commands in a script."),
+    (r"\\\w+", "the backslash in {} would be dropped. Write paths with forward slashes."),
+    (r"(?<!\w)[“”‘’„]\S*", "{} has curly quotes. Use straight ones."),
+    (r"[^\S \t]", "the command has a non-breaking or wide space. Use an ordinary one."),
+)
+
+
+def split_command(text: str) -> tuple[str, ...]:
+    """The words of a command, split as a POSIX shell would split them."""
+    _check_size([text])
+    text = text.replace("\\\n", "").strip()
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise InputError(f"the command {quote(text)} has an unclosed quote or ends in a backslash.") from None
+    if not words or not words[0]:
+        raise InputError("the command is empty. Write it like 'python3 bot.py'.")
+    unquoted = _QUOTED.sub("''", text)
+    for pattern, message in _NOT_AS_MEANT:
+        if found := re.search(pattern, unquoted):
+            raise InputError(message.format(quote(found[0].strip())))
+    return _with_home_expanded(words)
+
+
+def read_command(node: Node) -> tuple[str, ...]:
+    """Read a command: a string, which is split, or a list of words, which are taken as they are."""
+    if not node.is_list:
+        return node.parse_phrase(split_command)
+    words = [item.phrase() for item in node.items()]
+    if not words or not words[0]:
+        raise node.error("the command is empty. Write it like [python3, bot.py].")
+    with node.blamed():
+        return _with_home_expanded(words)
+
+
+def read_environment(node: Node) -> dict[str, str]:
+    """Read `env`: a bot's own environment variables."""
+    env = {key.parse(variable_name): value.phrase() for key, value in node.pairs()}
+    with node.blamed():
+        _check_size([f"{name}={value}" for name, value in env.items()])
+    return env
+
+
+def variable_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w{0,200}", text, re.ASCII):
+        raise InputError(f"{quote(text)} is not the name of an environment variable. Use letters, digits and _.")
+    return text
+
+
+def _with_home_expanded(words: Sequence[str]) -> tuple[str, ...]:
+    _check_size(words)
+    return tuple(os.path.expanduser(word) if word.startswith("~/") else word for word in words)
+
+
+def _check_size(words: Sequence[str]) -> None:
+    if len(words) > MAX_WORDS or sum(len(system_bytes(word)) for word in words) > MAX_BYTES:
+        raise InputError(_TOO_LONG)
+
+
+_MOST_ENTRIES_SEARCHED = 2000
+_MOST_LISTED = 4
+_MOST_BYTES_READ = 1 << 16
+_PACKAGE_FOLDERS = ("node_modules", "site-packages")
+_LOOKS_LIKE_A_MANIFEST = re.compile(r"""(^|[{,])\s*["']?(command|python)["']?\s*:""", re.MULTILINE | re.IGNORECASE)
+
+
+def advice_without_manifest(folder: Path, manifest_names: Collection[str]) -> str:
+    """One or two sentences on what the folder holds instead of a `bot.yaml`, and the fix."""
+    files = _files_in(folder)
+    inner_bots = [file.parent for file in files if file.name.lower() in manifest_names]
+    misnamed = [file for file in files if file.parent == folder and _is_misnamed_manifest(file)]
+    sources = [file for file in files if is_source(file.name)]
+    archives = [file for file in files if is_archive(file.name)]
+    if len(inner_bots) == 1:
+        return f"The bot is further down, in {shown(inner_bots[0])}. Name that folder, or move its files up."
+    if inner_bots:
+        return f"It holds several bots: {_listed(inner_bots, folder)}. Name one of them, or all as {shown(folder)}/*."
+    if misnamed:
+        return f"It has {_listed(misnamed, folder)}. Rename {'it' if len(misnamed) == 1 else 'one'} to bot.yaml."
+    if len(sources) == 1 and (line := _line_that_runs(sources[0], folder)):
+        return f"Add one with the line '{plain(line)}'."
+    if sources:
+        return (
+            f"It has {_listed(sources, folder)}. Add a bot.yaml whose 'command' starts the bot, with a 'build' "
+            "command if it must be compiled, or let 'sevenup import' write one."
+        )
+    if archives:
+        return f"It has {_listed(archives, folder)}, still packed. 'sevenup import' unpacks it."
+    if not files:
+        return "It is empty. Put the bot's files in it; 'sevenup new-bot' makes a starter."
+    return "Add one with the line 'command:' and the command that starts the bot."
+
+
+def bot_class_in(source: Path) -> str:
+    """The name of the bot's class, if a Python file seems to hold one and not to speak the protocol itself."""
+    text = _start_of(source)
+    if source.suffix != ".py" or re.search(r"stdin|input\(", text):
+        return ""
+    for block in re.split(r"(?m)^class ", text)[1:]:
+        if (name := re.match(r"\w+", block)) and re.search(r"def (move|choose)\(", block):
+            return name[0]
+    return ""
+
+
+def files_below(folder: Path, lower_case_names: Collection[str]) -> list[Path]:
+    """The files with one of these names in the folder and the folders inside it, nearest first."""
+    return [file for file in _files_in(folder) if file.name.lower() in lower_case_names]
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """The ordinary files in and below a folder, nearest first. The search stops early in a very large one."""
+    entries = islice(_entries_by_depth(folder), _MOST_ENTRIES_SEARCHED)
+    return [Path(entry) for entry in entries if entry.is_file(follow_symlinks=False)]
+
+
+def _entries_by_depth(top: Path) -> Iterator[os.DirEntry[str]]:
+    folders = [str(top)]
+    for folder in folders:  # The list grows as the loop finds more.
+        try:
+            with os.scandir(folder) as scan:
+                entries = sorted(scan, key=lambda entry: entry.name)
+        except OSError:
+            continue
+        for entry in entries:
+            if is_litter(entry.name) or entry.name in _PACKAGE_FOLDERS:
+                continue
+            yield entry
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.path)
+
+
+def _is_misnamed_manifest(file: Path) -> bool:
+    """Such as `bot.yaml.txt`, as Notepad saves it, or a `config.yaml` that has a `command`."""
+    name = file.name.strip().lower()
+    if name.startswith(("bot.yaml", "bot.yml")):
+        return True
+    could_be_one = name.endswith((".yaml", ".yml")) or (name.partition(".")[0] == "bot" and not is_source(name))
+    return could_be_one and _LOOKS_LIKE_A_MANIFEST.search(_start_of(file)) is not None
+
+
+def _line_that_runs(source: Path, folder: Path) -> str:
+    """The line of a `bot.yaml` that runs a lone source file. It is empty for one that must be compiled."""
+    path = str(source.relative_to(folder))
+    if source.suffix in (".js", ".mjs", ".cjs"):
+        return f"command: node {shlex.quote(path)}"
+    if source.suffix != ".py":
+        return ""
+    if class_name := bot_class_in(source):
+        return f"python: {path}:{class_name}"
+    return f"command: python3 {shlex.quote(path)}"
+
+
+def _start_of(file: Path) -> str:
+    try:
+        with file.open(encoding="utf-8-sig", errors="replace") as stream:
+            return stream.read(_MOST_BYTES_READ)
+    except OSError:
+        return ""
+
+
+def _listed(paths: Sequence[Path], folder: Path) -> str:
+    names = [plain(str(path.relative_to(folder))) for path in paths[:_MOST_LISTED]]
+    if len(paths) > _MOST_LISTED:
+        names.append(f"{len(paths) - _MOST_LISTED} more")
+    return ", ".join(names)

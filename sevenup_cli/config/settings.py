@@ -1,50 +1,291 @@
-"""Reads the settings that may stand both at the top of a tournament file and in one of its stages."""
+"""The settings of a tournament and of its bots, once they are read and checked, and the flags that replace them."""
 
-from collections.abc import Callable, Collection
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
-from sevenup_cli.config.model import SCHEDULES, Limits
-from sevenup_cli.config.yaml.nodes import Node
-from sevenup_cli.games import VARIANTS
-from sevenup_cli.games.base import Game
+from sevenup_cli.games.game import ChosenRules, Game, RuleValue, Setup, rule_text
+from sevenup_cli.games.variants import DEFAULT_VARIANT
+from sevenup_cli.referee.players import Player
 from sevenup_cli.util import values
+from sevenup_cli.util.values import MEGABYTE
 
-LIMITS: dict[str, Callable[[str], Any]] = {
-    "move_time": values.seconds,
-    "time_bank": values.seconds_or_zero,
-    "startup_time": values.seconds,
-    "build_time": values.seconds,
-    "memory": values.size,
-    "processes": lambda text: values.whole(text, 1, 10_000),
-}
+SANDBOX_MODES = ("auto", "required", "off")
+SCHEDULES = ("round-robin", "gauntlet")
 
 
-def misplaced_settings() -> dict[str, str]:
-    """What to say of each limit and each rule that is written outside its section."""
-    advice = dict.fromkeys(LIMITS, "belongs under 'limits'. Write it like limits: {move_time: 1s, memory: 512MB}.")
-    for variant in VARIANTS.values():
-        for rule in variant.options:
-            advice[rule] = f"belongs under 'rules'. Write it like rules: {{{rule}: ...}}."
-    return advice
+@dataclass(frozen=True)
+class Limits:
+    """What each external bot may use. Times are in seconds, and memory is in bytes.
+
+    `time_bank` is extra time for each bot in each game, which a move draws on once it has used up `move_time`.
+    """
+
+    move_time: float = 1.0
+    startup_time: float = 10.0
+    build_time: float = 120.0
+    memory: int = 512 * MEGABYTE
+    processes: int = 64
+    time_bank: float = 0.0
 
 
-def parse_schedule(text: str) -> str:
-    return values.choice(text, SCHEDULES, "schedule")
+@dataclass(frozen=True)
+class BotSpec:
+    """Describes one bot that is to play. Each kind of bot is a subclass.
+
+    `origin` says where the bot was named, for messages. `entrant` is a private label, such as a student number.
+    `variants` and `plays` limit what it can be asked to play. `plays` gives the values that it supports for `players`
+    and for rules, by name. If they are empty, it supports everything.
+    """
+
+    name: str
+    origin: str = ""
+    _: KW_ONLY
+    options: Mapping[str, Any] = field(default_factory=dict)
+    variants: tuple[str, ...] = ()
+    plays: Mapping[str, tuple[RuleValue, ...]] = field(default_factory=dict)
+    entrant: str = ""
+
+    def supports(self, setup: Setup) -> bool:
+        """Whether the bot can be asked to play at this table."""
+        return not self.why_unsupported(setup)
+
+    def why_unsupported(self, setup: Setup) -> str:
+        """Why the bot cannot play at this table, such as `it plays only decks=1, not 2`. It is empty if it can."""
+        if self.variants and setup.variant.name not in self.variants:
+            return f"it plays only {' and '.join(self.variants)}, not {setup.variant.name}"
+        table = {name: getattr(setup.rules, name) for name in setup.variant.options}
+        table["players"] = setup.players
+        for name, supported in self.plays.items():
+            if name in table and table[name] not in supported:
+                return f"it plays only {name}={' or '.join(map(rule_text, supported))}, not {rule_text(table[name])}"
+        return ""
 
 
-def read_limits(node: Node | None, inherited: Limits, overridden: Collection[str] = ()) -> Limits:
-    """The `inherited` limits, with those that the node gives in their place. The `overridden` ones are not read."""
-    if node is None:
-        return inherited
-    given = node.fields(LIMITS, "limit")
-    parsed = {name: value.parse(LIMITS[name]) for name, value in given.items() if name not in overridden}
-    return replace(inherited, **parsed)
+@dataclass(frozen=True, kw_only=True)
+class BuiltinBot(BotSpec):
+    """One of sevenup's own bots. It plays inside the referee's process."""
+
+    strategy: str
 
 
-def read_rules(node: Node | None, variant: type[Game], overridden: Collection[str] = ()) -> dict[str, Any]:
-    """The rules that the node gives. Those that are `overridden` are not read."""
-    if node is None:
-        return {}
-    given = node.fields(variant.options, f"{variant.name} rule")
-    return {name: value.parse(variant.options[name].parse) for name, value in given.items() if name not in overridden}
+@dataclass(frozen=True, kw_only=True)
+class InProcessBot(BotSpec):
+    """A class or an object that a caller of the library passed. It is trusted, and plays in the caller's process.
+
+    It is never sent to a worker.
+    """
+
+    make_player: Callable[[Setup], Player]
+
+
+@dataclass(frozen=True)
+class Person(BotSpec):
+    """Someone at the keyboard, in `sevenup play`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExternalBot(BotSpec):
+    """A bot that plays in a process of its own, which starts in `folder`.
+
+    If it `owns_folder`, that folder is copied into the run and built there.
+    """
+
+    folder: Path
+    owns_folder: bool = False
+    build: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProgramBot(ExternalBot):
+    """A program, in any language, that speaks the protocol."""
+
+    command: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassBot(ExternalBot):
+    """A Python class, for which sevenup speaks the protocol. `file` is relative to `folder`."""
+
+    file: str
+    class_name: str
+
+
+@dataclass(frozen=True)
+class BrokenBot:
+    """A bot that cannot play, and the `problem` that says why. It need not stop the others."""
+
+    name: str
+    problem: str
+    folder: Path | None = None
+    entrant: str = ""
+
+
+ListedBot = BotSpec | BrokenBot
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageSettings:
+    """One part of a competition, with what it inherits from the top of the file already filled in.
+
+    If `top` is set, only that many of the best bots so far play. Otherwise every bot plays, and the result counts
+    towards the overall order by its `weight`. `origin` says where the stage was written, for messages.
+    """
+
+    name: str
+    origin: str = ""
+    weight: float = 1.0
+    top: int | None = None
+    variant: type[Game] = DEFAULT_VARIANT
+    players: int | None = None
+    rules: ChosenRules = field(default_factory=dict)
+    deals: int = 200
+    schedule: str = "round-robin"
+    limits: Limits = Limits()
+
+
+@dataclass(frozen=True)
+class Config:
+    """A tournament as its organiser asked for it. `None` leaves a choice to the run.
+
+    `first_bot` is the name listed first, even if that bot is broken. `players_origin` says where `players` was set,
+    for messages. `warnings` are what the user should be told before any game, such as a file that a pattern skipped.
+    """
+
+    bots: tuple[BotSpec, ...] = ()
+    broken: tuple[BrokenBot, ...] = ()
+    first_bot: str = ""
+    file: Path | None = None
+    name: str = ""
+    variant: type[Game] = DEFAULT_VARIANT
+    players: int | None = None
+    players_origin: str = ""
+    rules: ChosenRules = field(default_factory=dict)
+    deals: int = 200
+    batch_deals: int = 100
+    seed: str | None = None
+    schedule: str = "round-robin"
+    max_tables: int = 500
+    workers: int | None = None
+    sandbox: str = "auto"
+    sandbox_paths: tuple[Path, ...] = ()
+    pass_env: tuple[str, ...] = ()
+    limits: Limits = Limits()
+    anchor: str | None = None
+    fetch: bool = False
+    stages: tuple[StageSettings, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def external_bots(self) -> list[ExternalBot]:
+        return external_among(self.bots)
+
+    def with_bots(self, listed: Iterable[ListedBot]) -> "Config":
+        """The same settings for these bots, of which there must be at least one."""
+        listed = list(listed)
+        return replace(
+            self,
+            first_bot=listed[0].name,
+            bots=tuple(bot for bot in listed if isinstance(bot, BotSpec)),
+            broken=tuple(bot for bot in listed if isinstance(bot, BrokenBot)),
+        )
+
+    def for_stage(self, stage: StageSettings) -> "Config":
+        """The settings of one stage, as if it were a tournament of its own."""
+        return replace(
+            self,
+            variant=stage.variant,
+            players=stage.players,
+            players_origin=stage.origin,
+            rules=stage.rules,
+            deals=stage.deals,
+            schedule=stage.schedule,
+            limits=stage.limits,
+            stages=(),
+        )
+
+
+def external_among(bots: Iterable[BotSpec]) -> list[ExternalBot]:
+    """Those of these bots that play in processes of their own."""
+    return [bot for bot in bots if isinstance(bot, ExternalBot)]
+
+
+CURRENT_METHOD = 2
+"""The number of the way in which fingerprints are taken today. Runs of format 1 used method 1."""
+
+
+@dataclass(frozen=True)
+class Version:
+    """One state of a bot's code: its fingerprint, the method that gave it, and the packages that were fetched for it.
+
+    `packages` maps names to versions, as in `{"pip:six": "1.16.0"}`. This type is part of the run folder's format.
+    """
+
+    fingerprint: str
+    method: int = CURRENT_METHOD
+    packages: Mapping[str, str] = field(default_factory=dict)
+
+
+_REPLACED_WHOLE = ("variant", "players", "deals", "seed", "sandbox", "workers", "anchor")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overrides:
+    """Settings that win over a config's own. `None` leaves a setting as it is.
+
+    `rules` need not have been checked: their values may be text, as typed. `workers` is 0 for one on each core.
+    """
+
+    variant: type[Game] | None = None
+    players: int | None = None
+    rules: ChosenRules = field(default_factory=dict)
+    deals: int | None = None
+    seed: str | None = None
+    move_time: float | None = None
+    sandbox: str | None = None
+    workers: int | None = None
+    anchor: str | None = None
+    fetch: bool = False
+
+    @property
+    def given(self) -> list[str]:
+        """The names of the settings that are replaced, apart from the rules."""
+        return [name for name in (*_REPLACED_WHOLE, "move_time") if getattr(self, name) is not None]
+
+    def applied_to(self, config: Config) -> Config:
+        """The config with these settings in place of its own. Raises `InputError` for a rule that is wrong."""
+        config = replace(config, **{name: getattr(self, name) for name in _REPLACED_WHOLE if name in self.given})
+        if self.players:
+            config = replace(config, players_origin="")
+        return replace(
+            config,
+            rules={**config.rules, **self.rules_for(config.variant)},
+            limits=self.applied_to_limits(config.limits),
+            fetch=config.fetch or self.fetch,
+        )
+
+    def applied_to_limits(self, limits: Limits) -> Limits:
+        return replace(limits, move_time=self.move_time or limits.move_time)
+
+    def rules_for(self, variant: type[Game]) -> dict[str, Any]:
+        """The rules under their proper names, with their values checked."""
+        return dict(variant.parse_rule(str(name), rule_text(value)) for name, value in self.rules.items())
+
+
+NO_OVERRIDES = Overrides()
+
+
+def parse_workers(text: str) -> int | None:
+    """A number of workers, or `None` for `auto`."""
+    if values.fold(text) == "auto":
+        return None
+    return values.whole(text, 1, 1024)
+
+
+def parse_sandbox(text: str) -> str:
+    """A sandbox mode. YAML tools rewrite a bare `off` as `false`, so that means `off` too."""
+    if values.fold(text) in ("false", "no"):
+        return "off"
+    return values.choice(text, SANDBOX_MODES, "sandbox mode")

@@ -1,23 +1,70 @@
-"""Reads a tournament's YAML file."""
+"""Reads a tournament's YAML file, with its stages."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from sevenup_cli.config.bot_list import existing, read_bots
-from sevenup_cli.config.bot_options import ignored_option_warnings
-from sevenup_cli.config.commands import variable_name
-from sevenup_cli.config.manifest import bot_name
-from sevenup_cli.config.model import Config, Limits
-from sevenup_cli.config.overrides import NO_OVERRIDES, Overrides, parse_sandbox, parse_workers
-from sevenup_cli.config.settings import misplaced_settings, parse_schedule, read_limits, read_rules
-from sevenup_cli.config.stages import read_stages
-from sevenup_cli.config.yaml.nodes import Node
-from sevenup_cli.config.yaml.yaml_file import load_yaml
-from sevenup_cli.games import DEFAULT_VARIANT, variant_named
+from sevenup_cli.config.bot_words import ignored_option_warnings
+from sevenup_cli.config.manifest import bot_name, variable_name
+from sevenup_cli.config.settings import (
+    NO_OVERRIDES,
+    SCHEDULES,
+    Config,
+    Limits,
+    Overrides,
+    StageSettings,
+    parse_sandbox,
+    parse_workers,
+)
+from sevenup_cli.config.yaml_files import Node, load_yaml
+from sevenup_cli.errors import InputError
+from sevenup_cli.games.game import Game
+from sevenup_cli.games.variants import DEFAULT_VARIANT, VARIANTS, variant_named
 from sevenup_cli.util import values
+from sevenup_cli.util.text import quote
+
+LIMITS: dict[str, Callable[[str], Any]] = {
+    "move_time": values.seconds,
+    "time_bank": values.seconds_or_zero,
+    "startup_time": values.seconds,
+    "build_time": values.seconds,
+    "memory": values.size,
+    "processes": lambda text: values.whole(text, 1, 10_000),
+}
+
+
+def misplaced_settings() -> dict[str, str]:
+    """What to say of each limit and each rule that is written outside its section."""
+    advice = dict.fromkeys(LIMITS, "belongs under 'limits'. Write it like limits: {move_time: 1s, memory: 512MB}.")
+    for variant in VARIANTS.values():
+        for rule in variant.options:
+            advice[rule] = f"belongs under 'rules'. Write it like rules: {{{rule}: ...}}."
+    return advice
+
+
+def parse_schedule(text: str) -> str:
+    return values.choice(text, SCHEDULES, "schedule")
+
+
+def read_limits(node: Node | None, inherited: Limits, overridden: Collection[str] = ()) -> Limits:
+    """The `inherited` limits, with those that the node gives in their place. The `overridden` ones are not read."""
+    if node is None:
+        return inherited
+    given = node.fields(LIMITS, "limit")
+    parsed = {name: value.parse(LIMITS[name]) for name, value in given.items() if name not in overridden}
+    return replace(inherited, **parsed)
+
+
+def read_rules(node: Node | None, variant: type[Game], overridden: Collection[str] = ()) -> dict[str, Any]:
+    """The rules that the node gives. Those that are `overridden` are not read."""
+    if node is None:
+        return {}
+    given = node.fields(variant.options, f"{variant.name} rule")
+    return {name: value.parse(variant.options[name].parse) for name, value in given.items() if name not in overridden}
+
 
 SCALARS: dict[str, Callable[[str], Any]] = {
     "name": values.label,
@@ -114,3 +161,90 @@ def _read_list(node: Node | None, parser: Callable[[str], Any]) -> tuple[Any, ..
     if node is None:
         return ()
     return tuple(item.parse(parser) for item in node.items())
+
+
+STAGE_KEYS = ("name", "variant", "players", "rules", "deals", "schedule", "limits", "weight", "top")
+MAX_STAGES = 100
+MAX_STAGE_NAME = 100
+_FOR_ALL_STAGES = dict.fromkeys(
+    ("bots", "seed", "anchor", "fetch", "batch_deals", "max_tables", "workers", "sandbox", "sandbox_paths", "pass_env"),
+    "is the same for every stage. Move it to the top level of the file.",
+)
+
+
+def read_stages(node: Node, config: Config, overrides: Overrides) -> tuple[StageSettings, ...]:
+    """The stages in order. Each inherits from `config`, which holds the settings at the top of the file."""
+    items = node.items()
+    if len(items) > MAX_STAGES:
+        raise node.error(f"there are more than {MAX_STAGES} stages. Use fewer.")
+    stages: list[StageSettings] = []
+    for item in items:
+        stage = _read_stage(item, f"Stage {len(stages) + 1}", config, overrides)
+        with item.blamed():
+            _check_order(stage, stages)
+        stages.append(stage)
+    return tuple(stages)
+
+
+def _read_stage(item: Node, default_name: str, config: Config, overrides: Overrides) -> StageSettings:
+    if not item.is_mapping:
+        raise item.error("write each stage as its settings, like {name: Final, top: 4}.")
+    fields = item.fields(STAGE_KEYS, refused=misplaced_settings() | _FOR_ALL_STAGES)
+    if "top" in fields and "weight" in fields:
+        raise fields["weight"].error("a stage with 'top' alone decides the order of those who play it. Remove this.")
+    stage = _inherited(fields, default_name, item.where, config)
+    parsers: dict[str, Callable[[str], Any]] = {
+        "players": values.whole,
+        "deals": values.whole,
+        "schedule": parse_schedule,
+        "weight": lambda text: values.number(text, 0.001, 1000),
+        "top": lambda text: values.whole(text, 2, 1000),
+    }
+    stage = replace(stage, **{key: fields[key].parse(parser) for key, parser in parsers.items() if key in fields})
+    stage = replace(
+        stage,
+        rules={**stage.rules, **read_rules(fields.get("rules"), stage.variant)},
+        limits=overrides.applied_to_limits(read_limits(fields.get("limits"), stage.limits)),
+        deals=overrides.deals or stage.deals,
+    )
+    with item.blamed():
+        _check_stage_seats(stage)
+    return stage
+
+
+def _inherited(fields: Mapping[str, Node], name: str, origin: str, config: Config) -> StageSettings:
+    """The stage as it would be if it gave only its name and its variant."""
+    if "name" in fields:
+        name = fields["name"].parse_phrase(_stage_name)
+    stage = StageSettings(name=name, origin=origin, deals=config.deals, schedule=config.schedule, limits=config.limits)
+    if "variant" in fields and (variant := fields["variant"].parse(variant_named)) is not config.variant:
+        return replace(stage, variant=variant)
+    return replace(stage, variant=config.variant, players=config.players, rules=config.rules)
+
+
+def _stage_name(text: str) -> str:
+    if len(text) > MAX_STAGE_NAME or not values.visible(text).strip():
+        raise InputError(f"{quote(text, 30)} is not a stage's name. Give one of 1 to {MAX_STAGE_NAME} characters.")
+    return values.label(text)
+
+
+def _check_stage_seats(stage: StageSettings) -> None:
+    stage.variant.full_rules(stage.players or stage.variant.tournament_seats, stage.rules)
+    if stage.top and stage.players and stage.top < stage.players:
+        raise InputError(
+            f"the best {stage.top} bots cannot fill {stage.players} seats. "
+            f"Raise 'top', or give this stage 'players: {stage.top}'."
+        )
+
+
+def _check_order(stage: StageSettings, earlier: list[StageSettings]) -> None:
+    for other in earlier:
+        if values.fold(other.name) == values.fold(stage.name):
+            raise InputError(f"the name {quote(stage.name)} is already used at {other.origin}. Give each its own.")
+    if stage.top and not earlier:
+        raise InputError("the first stage cannot have 'top', since no bot is ahead yet. Put a stage before it.")
+    previous_top = earlier[-1].top if earlier else None
+    if previous_top and not stage.top:
+        raise InputError("a stage that every bot plays cannot follow one with 'top'. Move it up, or give it 'top' too.")
+    if previous_top and stage.top and stage.top > previous_top:
+        raise InputError(f"only the best {previous_top} bots reach the stage before this one. Lower 'top'.")

@@ -9,12 +9,12 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from sevenup_cli.config.bot_words import bot_from_word
-from sevenup_cli.config.model import BuiltinBot, InProcessBot
+from sevenup_cli.config.settings import BuiltinBot, InProcessBot
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.base import Setup
+from sevenup_cli.games.game import Setup
 from sevenup_cli.referee.bot import Bot, BotPlayer
-from sevenup_cli.referee.player import Player
-from sevenup_cli.strategies import new_strategy
+from sevenup_cli.referee.players import Player
+from sevenup_cli.strategies.builtins import new_strategy
 from sevenup_cli.util.text import plain, quote, shorten
 
 GivenBot = str | os.PathLike[str] | Bot[Any] | type[Bot[Any]]

@@ -1,26 +1,75 @@
-"""Runs a match or a tournament for a Python program, as the commands of the same name do."""
+"""Runs a match or a tournament for a Python program, as the commands of the same name do, and reads games back."""
 
+import html
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.config.bot_words import config_from_words
-from sevenup_cli.config.model import Config
-from sevenup_cli.config.overrides import Overrides, parse_sandbox, parse_workers
+from sevenup_cli.config.settings import Config, Overrides, parse_sandbox, parse_workers
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.games import variant_named
-from sevenup_cli.games.starting import GivenRules, rules_from
+from sevenup_cli.games.variants import GivenRules, rules_from, variant_named
 from sevenup_cli.library.bots import GivenBot, word_or_spec
-from sevenup_cli.library.results import Result
-from sevenup_cli.storage.unpacked_bots import unpacked_bot
-from sevenup_cli.tournament.cautions import caution_about_seed
-from sevenup_cli.tournament.hooks import Hooks
-from sevenup_cli.tournament.request import Request
-from sevenup_cli.tournament.running import run_competition
+from sevenup_cli.referee.records import Record
+from sevenup_cli.reports.standings import as_html, render
+from sevenup_cli.reports.standings_data import as_json
+from sevenup_cli.storage import games
+from sevenup_cli.submissions.entries import unpacked_bot
+from sevenup_cli.tournament.changes import Request
+from sevenup_cli.tournament.planning import warn_of_short_seed
+from sevenup_cli.tournament.runs import run_competition
 from sevenup_cli.util import values
+from sevenup_cli.util.hooks import Hooks
+from sevenup_cli.util.text import plain_lines
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One bot's row in the standings. Its fields are those of the same name in the JSON standings."""
+
+    rank: int
+    name: str
+    version: int
+    games: int
+    wins: int
+    win_rate: float
+    score: float
+    points: float | None
+    elo: float | None
+    elo_low: float | None
+    elo_high: float | None
+    faults: int
+
+
+class Result:
+    """The `standings` of a run, best first, and the `warnings` that the command line would have printed."""
+
+    def __init__(self, standings: Standings, warnings: Iterable[str]) -> None:
+        self._standings = standings
+        self.warnings = tuple(warnings)
+        self.standings = tuple(map(_standing, self.to_dict()["standings"]))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The standings as `--format json` gives them."""
+        return as_json(self._standings)
+
+    def __repr__(self) -> str:
+        warnings = "".join(f"\nWarning: {warning}" for warning in self.warnings)
+        return plain_lines(render(self._standings, "table") + warnings).rstrip()
+
+    def _repr_html_(self) -> str:
+        warnings = "".join(f"<pre>Warning: {html.escape(warning)}</pre>" for warning in self.warnings)
+        return as_html(self._standings) + warnings
+
+
+def _standing(row: dict[str, Any]) -> Standing:
+    return Standing(**{field.name: row[field.name] for field in fields(Standing)})
+
 
 GivenPath = str | os.PathLike[str]
 Value = TypeVar("Value")
@@ -89,7 +138,7 @@ def _play(config: Config, out: GivenPath | None, request: Request) -> Result:
     warnings: list[str] = []
     folder = None if out is None else Path(out).expanduser()
     if config.file:
-        caution_about_seed(config, warnings.append)
+        warn_of_short_seed(config, warnings.append)
     standings = run_competition(config, folder, request, Hooks(warn=warnings.append))
     return Result(standings, warnings)
 
@@ -126,3 +175,12 @@ def _checked(name: str, given: object, parse: Callable[[str], Value]) -> Value |
         return parse(str(given))
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def read_games(path: str | os.PathLike[str]) -> Iterator[Record]:
+    """Each game of a run folder or of an exported file, one at a time.
+
+    Raises `InputError` if there is nothing to read there. It is also raised for a damaged game: in a file when
+    that game is reached, and in a run folder after the last game that can be read.
+    """
+    return games.read_games(Path(path).expanduser())

@@ -11,12 +11,9 @@ from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
 from sevenup_cli.errors import IllegalMove, InputError, suggest
-from sevenup_cli.games import variant_named
-from sevenup_cli.games.base import Setup, View
-from sevenup_cli.games.events import Event
-from sevenup_cli.games.observation import Observation
-from sevenup_cli.games.outcome import Outcome
-from sevenup_cli.referee.player import Player
+from sevenup_cli.games.game import Event, Observation, Outcome, Setup, View
+from sevenup_cli.games.variants import variant_named
+from sevenup_cli.referee.players import Player
 from sevenup_cli.util.text import plain, quote, shorten
 
 Seen = TypeVar("Seen", bound=Observation)

@@ -1,14 +1,12 @@
 """The one referee: it asks the players for moves, applies them, and turns faults into forfeits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from sevenup_cli.games.base import Game, View
-from sevenup_cli.games.deal import Deal
-from sevenup_cli.games.outcome import Outcome, places_by
-from sevenup_cli.referee.faults import BotFault
-from sevenup_cli.referee.player import Player
-from sevenup_cli.referee.records import Fault, Record
-from sevenup_cli.referee.stand_in import RandomPlayer
+from sevenup_cli.games.deals import Deal
+from sevenup_cli.games.game import Game, Outcome, View, places_by
+from sevenup_cli.referee.players import BotFault, Player, RandomPlayer
+from sevenup_cli.referee.records import Fault, Record, positions
 
 
 def referee(
@@ -96,3 +94,34 @@ def outcome_after_forfeits(game: Game, faults: Sequence[Fault]) -> Outcome:
     for fault in faults:
         points[fault.seat] = game.points_as_dealt(fault.seat)
     return Outcome(outcome.ending, places_by(merits), tuple(points))
+
+
+class SecondOpinion(NamedTuple):
+    """One decision, as it was recorded and as the bot now makes it. `recorded` is `None` where the seat forfeited."""
+
+    move_number: int
+    legal: tuple[str, ...]
+    recorded: str | None
+    chosen: str
+
+
+def second_opinions(
+    record: Record, seat: int, player: Player, seed: int, before_asking: Callable[[int], None] = lambda number: None
+) -> Iterator[SecondOpinion]:
+    """Ask the player at each of the seat's decisions. Raises its `BotFault`, if it makes one.
+
+    The game keeps to the record whatever the player answers, and stops where the seat forfeited.
+    `before_asking` is told the number of each move that is about to be asked for.
+    """
+    forfeit_turn = next((fault.turn for fault in record.faults if fault.seat == seat), None)
+    for turn, game in enumerate(positions(record, asked=seat)):
+        if turn == 0:
+            player.start(View(game, seat), seed)
+        if not game.legal:
+            player.end(outcome_after_forfeits(game, record.faults))
+        elif game.seat == seat and len(game.legal) > 1:
+            recorded = None if turn == forfeit_turn else record.moves[turn]
+            before_asking(turn + 1)
+            yield SecondOpinion(turn + 1, game.legal, recorded, player.move(game.legal))
+        if turn == forfeit_turn:
+            return

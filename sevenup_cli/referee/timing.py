@@ -8,9 +8,8 @@ from typing import Literal
 import msgspec
 
 from sevenup_cli.errors import MachineError
-from sevenup_cli.games.base import View
-from sevenup_cli.games.outcome import Outcome
-from sevenup_cli.referee.player import Player
+from sevenup_cli.games.game import Outcome, View
+from sevenup_cli.referee.players import Player
 
 MachineNote = Literal["busy", "shared_core", "wall_clock"]
 """What was amiss with a machine: other programs held the bots up, no core was free for the table, or the system

@@ -7,9 +7,8 @@ from typing import Any
 
 from tabulate import tabulate
 
-from sevenup_cli.analysis.review import Mistake
-from sevenup_cli.analysis.review.summary import BotReview, Review
-from sevenup_cli.reports.escaping import json_text
+from sevenup_cli.analysis.review import BotReview, Mistake, Review
+from sevenup_cli.reports.formats import json_text
 from sevenup_cli.util.text import count, plain
 
 _WIDTH = 80

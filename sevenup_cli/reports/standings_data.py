@@ -7,8 +7,8 @@ from sevenup_cli.analysis.ranking import Gap
 from sevenup_cli.analysis.rows import StandingsRow
 from sevenup_cli.analysis.stages import StageStandings
 from sevenup_cli.analysis.standings import Standings
-from sevenup_cli.referee.house_rules import Score
-from sevenup_cli.reports.escaping import csv_rows
+from sevenup_cli.referee.series import Score
+from sevenup_cli.reports.formats import csv_rows
 
 Fields = dict[str, Any]
 _DECIMALS = 5

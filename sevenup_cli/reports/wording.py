@@ -6,12 +6,11 @@ Where there is nothing to say, a function returns an empty string.
 import re
 from collections.abc import Sequence
 
-from sevenup_cli.analysis.phrases import some_of
 from sevenup_cli.analysis.ranking import MIN_DEALS, Gap
 from sevenup_cli.analysis.rows import StandingsRow
 from sevenup_cli.analysis.stages import StageStandings
 from sevenup_cli.analysis.standings import Standings
-from sevenup_cli.util.text import count
+from sevenup_cli.util.text import count, some_of
 
 _ENDINGS = {"stalemate": "in stalemate", "turn_limit": "at the turn limit"}
 _TOO_FEW_DEALS = f"Too few deals to say who is better: it takes {MIN_DEALS} for each bot, at tables that link them all."

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.starting import GivenRules, setup_from
+from sevenup_cli.games.variants import GivenRules, setup_from
 from sevenup_cli.library.bots import GivenBot
 from sevenup_cli.rl.encoding import action_mask, actions, encode
 

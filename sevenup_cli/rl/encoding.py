@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.games import variant_named
 from sevenup_cli.games.cards import DECK, RANK, RANKS, SUITS
-from sevenup_cli.games.holdup import PASS, Holdup, HoldupObservation, Play
-from sevenup_cli.games.holdup.layout import NUMBER, cards_in
-from sevenup_cli.games.holdup.sampling import ruled_out
+from sevenup_cli.games.game import Observation
+from sevenup_cli.games.holdup import PASS, Holdup, HoldupObservation, Play, ruled_out
 from sevenup_cli.games.lineup import DISCARD, SLOTS, STOCK, Draw, Lineup, LineupObservation, Reshuffled
-from sevenup_cli.games.observation import Observation
+from sevenup_cli.games.masks import NUMBER, cards_in
+from sevenup_cli.games.variants import variant_named
 
 Features = NDArray[np.float32]
 _ACTIONS = {Holdup.name: (*DECK, PASS), Lineup.name: (STOCK, DISCARD)}

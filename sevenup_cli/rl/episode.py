@@ -6,9 +6,8 @@ import numpy as np
 from gymnasium import spaces
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.base import Setup
-from sevenup_cli.games.deal import Deal
-from sevenup_cli.games.outcome import places_by, score_of
+from sevenup_cli.games.deals import Deal
+from sevenup_cli.games.game import Setup, places_by, score_of
 from sevenup_cli.rl.encoding import actions, encode
 
 RENDER_MODES = ["ansi"]

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from sevenup_cli.games.base import Game, Setup
+from sevenup_cli.games.game import Game, Setup
 from sevenup_cli.rl.encoding import action_mask, actions, encode
 from sevenup_cli.rl.episode import RENDER_MODES, Episode, check_render_mode, feature_space
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli.errors import InputError, MachineError
+from sevenup_cli.util.files import shown
 from sevenup_cli.util.text import plain
-from sevenup_cli.util.text_files import shown
 
 OWNER_ONLY = 0o600
 """The database holds the secret seed. SQLite gives the files beside it the same mode."""

@@ -12,12 +12,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from sevenup_cli.config.model import Limits
-from sevenup_cli.config.versions import Version
-from sevenup_cli.games import variant_named
-from sevenup_cli.games.base import Setup
-from sevenup_cli.referee.house_rules import Series
-from sevenup_cli.storage.identity import Entries, Entry
+from sevenup_cli.config.settings import Limits, Version
+from sevenup_cli.games.game import Setup
+from sevenup_cli.games.variants import variant_named
+from sevenup_cli.referee.series import Series
+from sevenup_cli.storage.keys import Entries, Entry
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]
 Salt = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]*$")]

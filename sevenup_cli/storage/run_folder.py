@@ -10,13 +10,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.external.install import copies
-from sevenup_cli.external.install.folders import remove_folder
-from sevenup_cli.external.player import Log
-from sevenup_cli.referee.faults import BotFault, evidence
-from sevenup_cli.storage.store import FILE
+from sevenup_cli.referee.players import BotFault, evidence
+from sevenup_cli.runner.player import Log
+from sevenup_cli.storage.store import DATABASE
+from sevenup_cli.submissions import copies
+from sevenup_cli.submissions.folders import remove_folder
+from sevenup_cli.util.files import shown
 from sevenup_cli.util.text import file_name, plain_lines
-from sevenup_cli.util.text_files import shown
 
 COPIES = "bot-copies"
 LOGS = "logs"
@@ -64,7 +64,7 @@ def locked(folder: Path) -> Iterator[None]:
         try:
             yield
         except InputError:
-            if made and not (folder / FILE).exists():
+            if made and not (folder / DATABASE).exists():
                 copies.keep_only_copies(folder / COPIES, ())
             raise
 
@@ -116,7 +116,7 @@ def _make(folder: Path) -> list[Path]:
 
 
 def _tidy_if_not_begun(folder: Path, made: list[Path]) -> None:
-    if (folder / FILE).exists():
+    if (folder / DATABASE).exists():
         return
     copies.keep_finished_copies(folder / COPIES)
     for path in (folder / COPIES, *made):

@@ -1,24 +1,294 @@
-"""Opens a run to be read or played. A run is mended, and brought up to today's format, only to be played."""
+"""A stored run: its plan and its batches. Nothing comes out of `results.db` without being checked."""
 
 import shutil
 import sqlite3
+import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from sevenup_cli.errors import InputError
+import msgspec
+
+from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.referee.records import Record, from_lines, to_lines
 from sevenup_cli.storage import database
-from sevenup_cli.storage.damage import DamagedBatch, DamagedFile, DamagedPlan, MissingWal
-from sevenup_cli.storage.formats import FORMATS, BatchRow, Format, Format2
-from sevenup_cli.storage.identity import BatchKey
+from sevenup_cli.storage.keys import BatchKey, Names, TableKey
 from sevenup_cli.storage.plan import Plan
-from sevenup_cli.storage.reader import Store, Stored
-from sevenup_cli.storage.tally import Tally
-from sevenup_cli.util.text_files import no_such_path, shown
+from sevenup_cli.storage.schema import FORMATS, BatchRow, Format, Format2, packed
+from sevenup_cli.storage.tally import Tally, recounted
+from sevenup_cli.util.files import no_such_path, shown
+from sevenup_cli.util.text import plain, shorten
 
-__all__ = ["FILE", "Store", "Stored", "WritableStore", "read_store", "stored_plan", "write_store"]
+_LONGEST_NAME = 300
 
-FILE = "results.db"
+
+class Damage(CheckFailed):
+    """Part of a run is not as it was stored. Its text is the `fact`, followed by what to do about it.
+
+    Unless it `loses_games`, all that was read is still right and whole.
+    """
+
+    loses_games = True
+    fix = "Resume the run to mend it."
+
+    def __init__(self, fact: str) -> None:
+        super().__init__(fact)
+        self.fact = fact
+
+    def __str__(self) -> str:
+        return f"{self.fact} {self.fix}"
+
+
+class DamagedBatch(Damage):
+    """A batch's games cannot be read."""
+
+    fix = "A resume plays them again, unless a bot of theirs has since been changed or withdrawn."
+
+    def __init__(self, batch: str) -> None:
+        super().__init__(f"The games of the batch {_safe(batch)} are damaged and cannot be read.")
+
+
+class DamagedSums(Damage):
+    """A batch's sums cannot be trusted, but its games can."""
+
+    loses_games = False
+
+    def __init__(self, batch: str) -> None:
+        super().__init__(f"The sums of the batch {_safe(batch)} are damaged, and were worked out again from its games.")
+
+
+class DamagedPlan(Damage):
+    """One of the two copies of the plan cannot be trusted."""
+
+    loses_games = False
+
+    def __init__(self) -> None:
+        super().__init__("One copy of the run's settings is damaged, so the other was used.")
+
+
+class DamagedFile(Damage):
+    """SQLite's own bookkeeping is wrong, so batches may be out of sight."""
+
+    def __init__(self) -> None:
+        super().__init__("The structure of results.db is damaged, so games may be missing.")
+
+
+class MissingWal(Damage):
+    """The database was copied without the file that held its newest games."""
+
+    fix = "Copy the whole run folder, or resume the run to play them again."
+
+    def __init__(self) -> None:
+        super().__init__("This results.db was copied without results.db-wal, so its newest games may be missing.")
+
+
+def _safe(batch: str) -> str:
+    """The name of a damaged batch may be damaged too."""
+    return plain(shorten(batch, _LONGEST_NAME))
+
+
+class Stored(NamedTuple):
+    """One stored batch, without its games."""
+
+    table: TableKey
+    block: int
+    tally: Tally
+
+    @property
+    def names(self) -> Names:
+        return self.table.names
+
+
+class Store:
+    """Reads a run. Batches come out by stage, block and table, whenever they were played.
+
+    Damage does not stop the reading. A batch whose games are damaged is passed over, damaged sums are worked out
+    again, and `damaged` tells of both afterwards.
+    """
+
+    def __init__(self, schema: Format, plan: Plan | None) -> None:
+        self._schema = schema
+        self._plan = plan
+        self._damage: dict[str, Damage] = {}
+        self._lost: set[int] = set()
+
+    @property
+    def format(self) -> int:
+        return self._schema.number
+
+    @property
+    def damaged(self) -> list[Damage]:
+        """All the damage that has been met so far."""
+        return list(self._damage.values())
+
+    def note(self, damage: Damage) -> None:
+        self._damage[str(damage)] = damage
+
+    def plan(self) -> Plan:
+        """The run's plan. A new run has none until one is saved."""
+        assert self._plan is not None
+        return self._plan
+
+    def batches(self, stage: str | None = None) -> Iterator[Stored]:
+        """The sums of every batch, or of those of one stage. Games are read only where the sums need them."""
+        for row in self._rows():
+            stored = self._stored(row)
+            if stored and stage in (None, stored.table.stage):
+                yield stored
+
+    def keys(self) -> list[BatchKey]:
+        """Which batches are stored, each with the deals that it holds."""
+        keys = []
+        for table, block, tally in self.batches():
+            first = block * self.deals_in_a_block + 1
+            keys.append(BatchKey(table, block, range(first, first + tally.deals)))
+        return keys
+
+    @property
+    def deals_in_a_block(self) -> int:
+        """A series stores each game as it ends."""
+        return 1 if self.plan().series else self.plan().batch_deals
+
+    def games(self, stage: str | None = None) -> int:
+        return sum(stored.tally.games for stored in self.batches(stage))
+
+    def has(self, key: BatchKey) -> bool:
+        """Whether just these deals are stored. A block that was the last, and short, before `deals` rose is not."""
+        row = self._schema.row(key.table, key.block)
+        return row is not None and row.deals == len(key.deals) and row.rowid not in self._lost
+
+    def tally_of_batch(self, table: TableKey, block: int) -> Tally | None:
+        """It is `None` if the batch is not stored, or lost."""
+        row = self._schema.row(table, block)
+        stored = self._stored(row) if row else None
+        return stored.tally if stored else None
+
+    def records_of(self, table: TableKey, block: int) -> list[Record]:
+        """The games of a batch that `batches` gave. Raises `Damage` if they cannot be read."""
+        row = self._schema.row(table, block)
+        if row is None:
+            self.note(DamagedFile())
+            raise DamagedFile
+        return self._records(row)
+
+    def lines(self) -> Iterator[bytes]:
+        """Each readable batch's games, as they are exported."""
+        for row in self._rows():
+            if self._stored(row):
+                with suppress(DamagedBatch):
+                    yield to_lines(self._records(row)) if row.is_format_1 else self._lines(row)
+
+    def records(self) -> Iterator[Record]:
+        """Every game that can be read."""
+        for _, records in self.batches_with_games():
+            yield from records
+
+    def batches_with_games(self) -> Iterator[tuple[Stored, list[Record]]]:
+        """Each batch whose games can be read."""
+        for row in self._rows():
+            if stored := self._stored(row):
+                with suppress(DamagedBatch):
+                    yield stored, self._records(row)
+
+    def check(self) -> list[Damage]:
+        """Read every checksum, and return all the damage that there is."""
+        for _ in self.sound_batches():
+            pass
+        self.check_structure()
+        return self.damaged
+
+    def check_structure(self) -> None:
+        """Have SQLite look over its own pages, unless a lost batch may be all that it would complain of."""
+        if not self._lost and not self._schema.is_well_formed():
+            self.note(DamagedFile())
+
+    def sound_batches(self) -> Iterator[tuple[Stored, bytes]]:
+        """Each batch that can be kept, with sums that can be trusted and its games still compressed."""
+        for row in self._rows():
+            stored = self._stored(row)
+            if stored is None:
+                continue
+            with suppress(DamagedBatch):
+                if row.is_format_1:
+                    yield self._upgraded(row, stored)
+                else:
+                    yield stored, self._packed(row)
+
+    def _upgraded(self, row: BatchRow, stored: Stored) -> tuple[Stored, bytes]:
+        """A batch of format 1 as format 2 holds it. It has no checksum, so only its games can vouch for its sums."""
+        records = self._records(row)
+        tally = self._recounted(row, stored.table, records, stored.tally)
+        if tally != stored.tally:
+            self.note(DamagedSums(row.name))
+        return stored._replace(tally=tally), packed(records)
+
+    def _rows(self) -> Iterator[BatchRow]:
+        """Each row once. Damage to SQLite's own pages can hide a row, or show one twice."""
+        expected = self._schema.indexed_rows()
+        rows, last = 0, None
+        for row in self._schema.rows([stage.name for stage in self._plan.stages] if self._plan else []):
+            if row != last:
+                rows += 1
+                yield row
+            last = row
+        if rows != expected:
+            self.note(DamagedFile())
+
+    def _stored(self, row: BatchRow) -> Stored | None:
+        """A row's batch, or `None` if it is lost."""
+        table = row.table()
+        if table is None or (row.is_format_1 and not set(table.names) <= self.plan().bots.keys()):
+            self._lose(row)
+        if table is None or row.rowid in self._lost:
+            return None
+        tally = self._schema.tally(row)
+        if tally is None:
+            try:
+                tally = self._recounted(row, table, self._records(row), None)
+            except DamagedBatch:
+                return None
+            self.note(DamagedSums(row.name))
+        elif any(tally.faults) and not tally.examples:  # Format 1 did not note in which games they were.
+            with suppress(DamagedBatch):
+                tally.examples = self._recounted(row, table, self._records(row), tally).examples
+        return Stored(table, row.block, tally)
+
+    def _recounted(self, row: BatchRow, table: TableKey, records: list[Record], like: Tally | None) -> Tally:
+        if TableKey.of(records[0].seats, records[0].versions, records[0].stage) != table:
+            raise self._lose(row)
+        return recounted(records, table.names, like)
+
+    def _records(self, row: BatchRow) -> list[Record]:
+        try:
+            records = from_lines(self._lines(row))
+        except msgspec.DecodeError:
+            raise self._lose(row) from None
+        if row.is_format_1:
+            for record in records:
+                record.versions = [1] * len(record.seats)
+        return records
+
+    def _lines(self, row: BatchRow) -> bytes:
+        try:
+            return zlib.decompress(self._packed(row))
+        except zlib.error:
+            raise self._lose(row) from None
+
+    def _packed(self, row: BatchRow) -> bytes:
+        data = self._schema.packed_records(row)
+        if data is None:
+            raise self._lose(row)
+        return data
+
+    def _lose(self, row: BatchRow) -> DamagedBatch:
+        damage = DamagedBatch(row.name)
+        self._lost.add(row.rowid)
+        self.note(damage)
+        return damage
+
+
+DATABASE = "results.db"
 _MOST_DAMAGE_LISTED = 10
 
 
@@ -48,11 +318,11 @@ class WritableStore(Store):
 @contextmanager
 def read_store(path: Path) -> Iterator[Store]:
     """One consistent view of a run, finished or not. `path` is its folder, or the database itself."""
-    file = path / FILE if path.is_dir() else path
+    file = path / DATABASE if path.is_dir() else path
     if not path.exists():
         raise InputError(no_such_path(path))
     if not file.exists():
-        raise InputError(f"{shown(path)} is not a run folder: it has no {FILE}. Name the folder that --out made.")
+        raise InputError(f"{shown(path)} is not a run folder: it has no {DATABASE}. Name the folder that --out made.")
     with _opened(file) as store:
         if store is None:
             raise InputError(f"the run in {shown(path)} was stopped before it began. Start it again.")
@@ -66,9 +336,9 @@ def read_store(path: Path) -> Iterator[Store]:
 
 def stored_plan(folder: Path) -> Plan | None:
     """The plan of the run in this folder, or `None` if there is no run yet."""
-    if not (folder / FILE).exists():
+    if not (folder / DATABASE).exists():
         return None
-    with _opened(folder / FILE) as store:
+    with _opened(folder / DATABASE) as store:
         return store.plan() if store else None
 
 
@@ -78,7 +348,7 @@ def write_store(folder: Path, warn: Callable[[str], object]) -> Iterator[Writabl
 
     Every batch is checked first. Those that are damaged are dropped, with a warning, so that they count as unplayed.
     """
-    file = folder / FILE
+    file = folder / DATABASE
     plan = _mended(file, warn) if file.exists() else None
     with database.writing(file) as connection:
         database.begin_write_ahead(connection, file)
@@ -95,7 +365,7 @@ def write_store(folder: Path, warn: Callable[[str], object]) -> Iterator[Writabl
             if not database.try_to_become_one_file(connection, file):
                 warn(
                     f"the newest games are still in {shown(file)}-wal, since the run is being read or the disk is "
-                    f"full. Keep that file with {FILE}. The same command, run again later, merges the two."
+                    f"full. Keep that file with {DATABASE}. The same command, run again later, merges the two."
                 )
 
 

@@ -4,16 +4,15 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from sevenup_cli.config.model import BotSpec, BuiltinBot
-from sevenup_cli.external.launch import Hosting
-from sevenup_cli.external.player import Log
-from sevenup_cli.external.seating import SeatedBots, seated
-from sevenup_cli.games.base import Setup
-from sevenup_cli.games.deal import Deal
+from sevenup_cli.config.settings import BotSpec, BuiltinBot
+from sevenup_cli.games.deals import Deal
+from sevenup_cli.games.game import Setup
 from sevenup_cli.referee.records import Record, to_lines
 from sevenup_cli.referee.referee import referee_rotation
 from sevenup_cli.referee.timing import Clock, Timed
-from sevenup_cli.storage.identity import BatchKey, game_id
+from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.player import Log, SeatedBots, seated
+from sevenup_cli.storage.keys import BatchKey, game_id
 from sevenup_cli.storage.tally import Tally, tally_of
 
 _COMPRESSION_LEVEL = 3

@@ -1,16 +1,67 @@
-"""The one loop that plays every competition: it takes batches from it, has a pool play them, and hands them back."""
+"""The one loop that plays every competition, and the pool of workers on this machine."""
 
 import math
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
+from typing import NamedTuple
 
+from sevenup_cli.errors import MachineError
 from sevenup_cli.referee.timing import StarvedError
-from sevenup_cli.storage.identity import BatchKey
-from sevenup_cli.tournament.batch import Batch, Played
-from sevenup_cli.tournament.competition import Competition
-from sevenup_cli.tournament.hooks import Hooks
-from sevenup_cli.tournament.workers.pool import Pool
+from sevenup_cli.runner import groups
+from sevenup_cli.storage.keys import BatchKey
+from sevenup_cli.tournament.batch import Batch, Played, play_batch
+from sevenup_cli.tournament.competitions import Competition
+from sevenup_cli.util.hooks import Advance, Hooks
+from sevenup_cli.util.process_pool import process_pool, report_progress
+
+
+class Pool(NamedTuple):
+    """Workers that play batches.
+
+    `size` gives how many batches can be played at once now. `spare` more should be queued, so that no worker idles.
+    """
+
+    submit: Callable[[Batch], "Future[Played]"]
+    size: Callable[[], int]
+    spare: int
+
+
+@contextmanager
+def local_pool(workers: int, advance: Advance) -> Iterator[Pool]:
+    """Play on this machine. One worker is this process itself, which plays each batch as it is submitted."""
+    with process_pool(workers, advance, before_exit=groups.end_all) as executor:
+        is_here = workers == 1
+        tell = advance if is_here else report_progress
+
+        def submit(batch: Batch) -> "Future[Played]":
+            return executor.submit(play_with_progress, batch, tell)
+
+        yield Pool(submit, lambda: workers, spare=0 if is_here else workers)
+
+
+def play_with_progress(batch: Batch, advance: Advance, interval: float = 0.1) -> Played:
+    """Play a batch, and tell `advance` of its games every `interval` seconds. If it fails, they are taken back."""
+    played = told = 0
+    due = time.monotonic() + interval
+
+    def after_game() -> None:
+        nonlocal played, told, due
+        played += 1
+        if time.monotonic() >= due:
+            advance(played - told)
+            told, due = played, time.monotonic() + interval
+
+    try:
+        result = play_batch(batch, after_game)
+    except MachineError:
+        advance(-told)
+        raise
+    advance(played - told)
+    return result
+
 
 PAUSES = (2.0, 10.0, 30.0)
 """The seconds to wait before each further try of a batch that a starved machine could not time."""

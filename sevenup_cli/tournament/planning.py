@@ -4,24 +4,39 @@ A new run is planned as a change to a blank plan, so starting, resuming and upda
 """
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sevenup_cli.config.model import BotSpec, BrokenBot, Config, ListedBot
+from sevenup_cli.analysis.overall import make_cut
+from sevenup_cli.config.settings import BotSpec, BrokenBot, Config, ListedBot
 from sevenup_cli.errors import InputError
-from sevenup_cli.external.install.preflight import Findings, ReadyBot
-from sevenup_cli.storage.identity import BatchKey
-from sevenup_cli.storage.plan import Diagnosis, Plan, PlannedBot
-from sevenup_cli.tournament.admission import Admission, admit, refused_newcomers, refused_old_bots
-from sevenup_cli.tournament.differences import accepted_changes, refused_changes
-from sevenup_cli.tournament.recognising import source_of
-from sevenup_cli.tournament.request import Request
-from sevenup_cli.tournament.rosters import seat_stage, with_roster
-from sevenup_cli.tournament.schedule import cancelled_games
-from sevenup_cli.tournament.settings import with_settings
-from sevenup_cli.util.text import count
+from sevenup_cli.games.deals import is_guessable, secret_seed
+from sevenup_cli.games.game import Setup
+from sevenup_cli.referee.series import Series
+from sevenup_cli.runner.launch import Warn
+from sevenup_cli.storage.keys import BatchKey, Entries, Entry
+from sevenup_cli.storage.plan import Diagnosis, Plan, PlannedBot, Roster, Shortfall, Stage
+from sevenup_cli.storage.store import Store
+from sevenup_cli.submissions.copies import ReadyBot
+from sevenup_cli.submissions.installing import Findings
+from sevenup_cli.tournament.changes import (
+    Admission,
+    Request,
+    accepted_changes,
+    admit,
+    has_unseen_files,
+    refused_changes,
+    refused_newcomers,
+    refused_old_bots,
+    source_of,
+)
+from sevenup_cli.tournament.schedule import Spans, cancelled_games, is_sampled, plays_every_table, tables_of
+from sevenup_cli.util.text import count, quote
 
 
 class Revision(NamedTuple):
@@ -209,3 +224,232 @@ def _disqualified(plan: Plan, name: str) -> Plan:
 
 def _is_gauntlet(plan: Plan) -> bool:
     return any(stage.schedule == "gauntlet" and not stage.top for stage in plan.stages)
+
+
+MAX_GAMES = 100_000_000
+
+
+def blank_plan(seed: str | None) -> Plan:
+    """The plan of a run that has a seed and a commitment to it, and nothing else yet."""
+    return Plan(seed=seed or secret_seed(), seed_is_chosen=bool(seed)).salted()
+
+
+def with_settings(stored: Plan, config: Config, series: Series | None, bots: Sequence[ListedBot]) -> Plan:
+    """The plan with the config's settings in place of its own. Its bots, cuts and rosters stay as they are.
+
+    `bots` are those that are to play. Raises `InputError` if they cannot be seated as the config asks.
+    """
+    if len(bots) < 2:
+        raise InputError(f"it takes two bots to play, and only {len(bots)} can. Add or mend one.")
+    started = {stage.name: stage for stage in stored.stages if stage.rosters}
+    stages = [
+        _stage(config.for_stage(wanted), wanted.name, wanted.top, wanted.weight, started.get(wanted.name), bots)
+        for wanted in config.stages
+    ]
+    plan = replace(
+        stored.salted(),
+        name=config.name,
+        seed=config.seed or stored.seed,
+        anchor=config.anchor,
+        batch_deals=config.batch_deals,
+        max_tables=config.max_tables,
+        pass_env=sorted(set(config.pass_env)),
+        stages=stages or [_stage(config, "", None, 1.0, started.get(""), bots)],
+        series=series,
+    )
+    as_if_new = [stage.begun_with(min(len(bots), stage.top or len(bots)), plan.max_tables) for stage in plan.stages]
+    games = sum(stage.games for stage in as_if_new)
+    if games > MAX_GAMES:
+        raise InputError(f"that makes {games:,} games, and {MAX_GAMES:,} is the most. Lower 'deals' or 'max_tables'.")
+    if series and series.rounds and not plan.stages[0].setup.rules.counts_points:
+        raise InputError(_why_no_rounds(config))
+    return plan
+
+
+def _check_links(stage: Stage, bots: int, max_tables: int) -> None:
+    """Refuse a stage with too few tables to rank its bots against each other."""
+    least = math.ceil((bots - 1) / (stage.players - 1))
+    if max_tables < least:
+        raise InputError(
+            f"{count(max_tables, 'table')} cannot link {bots} bots into one ranking. "
+            f"Raise 'max_tables' to {least} at the very least, and better to {4 * least}."
+        )
+
+
+def _stage(
+    config: Config, name: str, top: int | None, weight: float, started: Stage | None, bots: Sequence[ListedBot]
+) -> Stage:
+    """One stage with these settings. `started` is what the run already has of it."""
+    size = min(len(bots), top or len(bots))
+    if config.players:
+        players = config.players
+    elif started:
+        players = started.players
+    elif name:
+        players = _seats_that_can_be_filled(config, bots, size)
+    else:
+        players = min(config.variant.tournament_seats, size)
+    rules = config.variant.full_rules(players, config.rules)
+    if players > size:
+        where = f"{config.players_origin}: " if config.players_origin else ""
+        raise InputError(
+            f"{where}{players} seats need that many bots, and there are {size}. Add bots, or lower 'players'."
+        )
+    stage = Stage(
+        name=name,
+        variant=config.variant.name,
+        players=players,
+        rules=rules.to_dict(),
+        deals=config.deals,
+        schedule=config.schedule,
+        limits=asdict(config.limits),
+        weight=weight,
+        top=top,
+    )
+    if started:
+        return replace(
+            stage,
+            finalists=started.finalists,
+            rosters=started.rosters,
+            tables=started.tables,
+            retired_games=started.retired_games,
+        )
+    _check_links(stage, size, config.max_tables)
+    return stage.begun_with(size, config.max_tables)
+
+
+def _seats_that_can_be_filled(config: Config, bots: Sequence[ListedBot], size: int) -> int:
+    """The usual number of seats, or fewer if too few of the bots support a stage of that size."""
+    usual = min(config.variant.tournament_seats, size)
+    for seats in range(usual, 1, -1):
+        setup = Setup.of(config.variant, seats, config.rules)
+        unable = [bot for bot in bots if isinstance(bot, BotSpec) and not bot.supports(setup)]
+        if len(bots) - len(unable) >= seats:
+            return seats
+    return usual
+
+
+def _why_no_rounds(config: Config) -> str:
+    if "scoring" in config.variant.options:
+        return "--rounds adds up points, and these rules count none. Add --rule scoring=pips, or use --best-of N."
+    return f"--rounds adds up points, and {config.variant.name} counts none. Use --best-of N."
+
+
+def seat_stage(
+    plan: Plan, stage: Stage, names: Sequence[str], bots: Mapping[str, BotSpec], kept: Iterable[BatchKey]
+) -> Stage:
+    """The stage with those of `names` on its roster that support it, each at its current version.
+
+    `bots` are those that are ready to play. `kept` are the batches that the run holds and will go on holding.
+    Raises `InputError` if too few are left to fill a table.
+    """
+    setup = stage.setup
+    reasons = {name: bots[name].why_unsupported(setup) for name in names if name in bots}
+    unable = {name: reason for name, reason in reasons.items() if reason}
+    if stage.rosters and not stage.top:
+        # A bot that cannot be read today stays out of a stage that it has not supported so far.
+        seated = {entry.name for entry in stage.field}
+        names = [name for name in names if name in bots or name in seated]
+    entries = [plan.entry(name) for name in names if name not in unable]
+    if len(entries) < stage.players:
+        raise InputError(_why_too_few(stage, len(entries), unable))
+    if stage.schedule == "gauntlet" and not stage.top and names[0] in unable:
+        raise InputError(f"a gauntlet cannot go on without its first bot, {names[0]}: {unable[names[0]]}.")
+    return with_roster(plan, stage, entries, kept)
+
+
+def with_roster(plan: Plan, stage: Stage, entries: list[Entry], kept: Iterable[BatchKey]) -> Stage:
+    """The stage with these entries as its field. It gains a roster only if that bears on its tables."""
+    roster = Roster(entries=entries, max_tables=plan.max_tables, disqualified=plan.disqualified)
+    if not stage.rosters:
+        return replace(stage, rosters=[roster]).begun_with(len(entries), plan.max_tables)
+    last = stage.rosters[-1]
+    has_other_terms = (roster.max_tables, roster.disqualified) != (last.max_tables, last.disqualified)
+    is_changed = set(entries) != set(last.entries) or (has_other_terms and is_sampled(stage))
+    if not is_changed and len(stage.rosters) == 1:
+        return stage
+    shortfalls = _shortfalls(stage, set(entries), kept)
+    if not is_changed and not shortfalls:
+        return stage
+    stage = replace(stage, rosters=[*stage.rosters, replace(roster, deals_before=stage.deals, shortfalls=shortfalls)])
+    tables = tables_of(stage)
+    return replace(stage, tables=tables.number_playing, retired_games=tables.retired_deals * stage.players)
+
+
+def with_cut(plan: Plan, stage: Stage, bots: Mapping[str, BotSpec], store: Store) -> Plan:
+    """The plan with a stage's finalists chosen and seated. Every game before that stage must be in `store`."""
+    finalists = make_cut(plan, store.batches(), stage.name).names
+    listed = [name for name in plan.bots if name in finalists]
+    seated = seat_stage(plan, replace(stage, finalists=finalists), listed, bots, store.keys())
+    return plan.with_stage(seated).with_change("cut", f"The cut for {stage.name} seats {', '.join(finalists)}.")
+
+
+def _shortfalls(stage: Stage, present: set[Entry], kept: Iterable[BatchKey]) -> list[Shortfall]:
+    """The tables that will play no more, and hold other deals than the plan would otherwise say."""
+    before = tables_of(stage)
+    expected = {table: [(1, stage.deals)] for table in before.playing()} | before.retired
+    held = _spans_by_table(key for key in kept if key.table.stage == stage.name)
+    return [
+        Shortfall(table, held[table])
+        for table, spans in expected.items()
+        if not present.issuperset(table) and held[table] != spans
+    ]
+
+
+def _spans_by_table(keys: Iterable[BatchKey]) -> defaultdict[Entries, Spans]:
+    """The deals of these batches, with those that follow on from each other joined up."""
+    spans_by_table: defaultdict[Entries, Spans] = defaultdict(list)
+    for key in sorted(keys, key=lambda key: key.block):
+        spans = spans_by_table[key.table.entries]
+        first, last = key.deals[0], key.deals[-1]
+        if spans and spans[-1][1] + 1 == first:
+            first, _ = spans.pop()
+        spans.append((first, last))
+    return spans_by_table
+
+
+def _why_too_few(stage: Stage, able: int, unable: Mapping[str, str]) -> str:
+    where = f"the stage {quote(stage.name)}" if stage.name else "the table"
+    reasons = "".join(f"\n- {name}: {reason}" for name, reason in unable.items())
+    fix = "Add bots, or start a new run with fewer 'players'." if stage.rosters else "Add bots, or lower 'players'."
+    return f"{where} has {stage.players} seats, and only {able} of its bots can play there. {fix}{reasons}"
+
+
+def warn_of_short_seed(config: Config, warn: Warn) -> None:
+    if config.seed and is_guessable(config.seed) and config.external_bots:
+        warn("a short seed can be guessed, and with it a bot knows every hand. Among strangers, leave 'seed' unset.")
+
+
+def warn_of_absent_bots(planner: Planner, draft: Plan, revision: Revision, warn: Warn) -> None:
+    """Say what the bots that cannot play mean for the run. `draft` is the plan as if they all could."""
+    plan, admission, _ = revision
+    for wanted, stage in zip(draft.stages, plan.stages, strict=True):
+        if stage.players < wanted.players:
+            where = f" in {stage.name}" if stage.name else ""
+            warn(
+                f"without the bots that were left out, the tables{where} have {stage.players} seats instead of "
+                f"{wanted.players}. They keep that size for the whole run."
+            )
+    if admission.late and plan.has_cut:
+        warn(f"a cut has been made, so the run goes on without what {', '.join(admission.late)} handed in last.")
+    elif admission.late:
+        warn(f"the run goes on without {', '.join(admission.late)} as now handed in. --update takes that in.")
+    unseen = [bot.name for bot in planner.config.bots if has_unseen_files(bot)]
+    unseen = [name for name in unseen if name in planner.stored.bots and name not in admission.changed]
+    if unseen and planner.request.update:
+        warn(
+            "without a folder and a bot.yaml, an update sees only the files that a bot's command names. "
+            f"If other files of {', '.join(unseen)} have changed, use --redo."
+        )
+    if plan.left_out and not planner.stored.has_begun:
+        _say_how_to_seat_those_left_out(plan, warn)
+
+
+def _say_how_to_seat_those_left_out(plan: Plan, warn: Warn) -> None:
+    """Nothing need be said where they join by themselves once they are mended."""
+    listed = len(plan.bots) + len(plan.left_out)
+    is_sampled = not all(plays_every_table(stage, listed, plan.max_tables) for stage in plan.stages if stage.rosters)
+    if any(stage.top for stage in plan.stages):
+        warn("no bot can join once a cut is made. To seat those left out, stop now, mend them and add --update.")
+    elif is_sampled:
+        warn("this run plays a sample of the tables. To seat those left out, mend them and add --update.")

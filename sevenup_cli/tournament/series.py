@@ -4,22 +4,21 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 
-from sevenup_cli.config.model import Person
+from sevenup_cli.config.settings import Person
 from sevenup_cli.errors import MachineError
-from sevenup_cli.external.seating import SeatedBots, seated
-from sevenup_cli.games.base import Game
-from sevenup_cli.referee.house_rules import Score, Series
-from sevenup_cli.referee.player import Player
+from sevenup_cli.games.game import Game
+from sevenup_cli.referee.players import Player
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.referee import referee
+from sevenup_cli.referee.series import Score, Series
 from sevenup_cli.referee.timing import Clock, Timed
-from sevenup_cli.storage.identity import BatchKey
+from sevenup_cli.runner.player import SeatedBots, seated
+from sevenup_cli.storage.keys import BatchKey
 from sevenup_cli.tournament.batch import Batch, Played
-from sevenup_cli.tournament.competition import Competition
-from sevenup_cli.tournament.hooks import Advance
-from sevenup_cli.tournament.run import Run
+from sevenup_cli.tournament.competitions import Competition, Run
+from sevenup_cli.tournament.loop import Pool
 from sevenup_cli.tournament.schedule import ScheduledGame, scheduled_games, series_key
-from sevenup_cli.tournament.workers.pool import Pool
+from sevenup_cli.util.hooks import Advance
 
 Watch = Callable[[Game], None]
 

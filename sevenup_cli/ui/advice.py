@@ -4,17 +4,17 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from sevenup_cli.errors import InputError
+from sevenup_cli.games.game import Observation
 from sevenup_cli.games.lineup import Lineup
-from sevenup_cli.games.observation import Observation
 from sevenup_cli.referee.records import Record
-from sevenup_cli.ui.drawing.base import Drawing
-from sevenup_cli.ui.drawing.picture import Picture, joined, line
-from sevenup_cli.ui.live_game import Seating
+from sevenup_cli.ui.drawing import Drawing
+from sevenup_cli.ui.front_end import Seating
+from sevenup_cli.ui.pictures import Picture, joined, line
 from sevenup_cli.util.text import count
 
 if TYPE_CHECKING:
-    from sevenup_cli.analysis.evaluation.hints import Hint
     from sevenup_cli.analysis.review import Mistake
+    from sevenup_cli.engine.evaluation import Hint
 
 MOST_MISTAKES = 3
 _MOST_CHANCES = 4
@@ -26,7 +26,7 @@ class Advice:
     """The hint for one turn. `move` is `None` in a variant that cannot be evaluated."""
 
     def __init__(self, seen: Observation) -> None:
-        from sevenup_cli.analysis.evaluation.hints import hint  # It loads numpy, so it waits until it is wanted.
+        from sevenup_cli.engine.evaluation import hint  # It loads numpy, so it waits until it is wanted.
 
         self._seen = seen
         self._hint: Hint | None = None
@@ -55,14 +55,11 @@ class Advice:
         return picture + drawing.wrapped(heading, joined(chances, ", "), ".")
 
 
-class Review:
+class GameReview:
     """The costliest mistakes that people made in one game, in the order in which they made them."""
 
     def __init__(self, seating: Seating, record: Record) -> None:
-        from sevenup_cli.analysis.review import (  # It loads numpy, so it waits until it is wanted.
-            DEFAULT_SAMPLES,
-            review_seat,
-        )
+        from sevenup_cli.analysis.review import DEFAULT_SAMPLES, review_seat
 
         self._you = seating.you
         self._came_first = any(record.places[seat] == 1 for seat in seating.people)

@@ -1,15 +1,78 @@
-"""What the line game and the full-screen table have in common: their interface, and the words that they obey."""
+"""What the line game and the full-screen table share: the game in progress, their interface, and their words."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
-from sevenup_cli.games.rules import rule_text
-from sevenup_cli.referee.records import Record
-from sevenup_cli.ui.drawing.base import Drawing
-from sevenup_cli.ui.drawing.picture import Picture, stacked
-from sevenup_cli.ui.drawing.results import cause, result, standing
-from sevenup_cli.ui.live_game import Choice, LiveGame, Seating
+import msgspec
+
+from sevenup_cli.games.game import Game, Setup, rule_text
+from sevenup_cli.referee.records import Fault, Record
+from sevenup_cli.referee.series import Score
+from sevenup_cli.ui.drawing import Drawing, cause, result, standing
+from sevenup_cli.ui.looks import drawing_for
+from sevenup_cli.ui.pictures import Picture, stacked
+
+
+class Progress(msgspec.Struct, frozen=True):
+    """How far a game has come. Dealing it again and repeating these moves and forfeits leads to the same position."""
+
+    moves: tuple[str, ...] = ()
+    faults: tuple[Fault, ...] = ()
+
+    def up_to(self, moves: int) -> "Progress":
+        """The game as it stood after this many moves."""
+        return Progress(self.moves[:moves], tuple(fault for fault in self.faults if fault.turn <= moves))
+
+
+class Turn(NamedTuple):
+    """A turn at which a person had more than one move. `moves` and `events` count those that came before it."""
+
+    seat: int
+    moves: int
+    events: int
+
+
+@dataclass(frozen=True)
+class Seating:
+    """Who plays one game, and under what rules.
+
+    `names` are by seat, and `listed` has the same names in an order that stays the same from game to game.
+    `people` are the seats that are played at the keyboard. `score` is that of the series, if there is one.
+    `level` is that of the bots which fill the empty seats, if any do.
+    """
+
+    setup: Setup
+    names: tuple[str, ...]
+    listed: tuple[str, ...]
+    people: tuple[int, ...]
+    score: Score | None = None
+    level: str | None = None
+
+    @property
+    def you(self) -> int | None:
+        """The seat of the person, if there is just one."""
+        return self.people[0] if len(self.people) == 1 else None
+
+    def drawing(self, unicode: bool, width: int) -> Drawing[Any]:
+        return drawing_for(self.setup, self.names, unicode, width)
+
+
+@dataclass
+class LiveGame:
+    """A game in progress, as a front end is given it. `choices` are those that people have made in it so far."""
+
+    seating: Seating
+    game: Game
+    choices: list[Turn] = field(default_factory=list)
+
+    def last_choice(self, seat: int | None = None) -> Turn | None:
+        """The latest choice of this seat, or else of any person."""
+        for choice in reversed(self.choices):
+            if seat is None or choice.seat == seat:
+                return choice
+        return None
 
 
 class Quit(Exception):
@@ -19,7 +82,7 @@ class Quit(Exception):
 class Undo(Exception):
     """A person wants to make this choice again."""
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: Turn) -> None:
         self.choice = choice
 
 

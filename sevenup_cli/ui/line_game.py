@@ -1,17 +1,16 @@
-"""The game as lines of text and typed answers, for pipes, screen readers and small terminals."""
+"""The game, and a replay, as lines of text and typed answers, for pipes, screen readers and small terminals."""
 
+from collections.abc import Container
 from typing import Any, Protocol
 
 from sevenup_cli.referee.records import Record
 from sevenup_cli.ui import front_end
-from sevenup_cli.ui.advice import Advice, Review
-from sevenup_cli.ui.drawing.base import Drawing, WrongMove
-from sevenup_cli.ui.drawing.picture import Picture, stacked, text_of, wrapped
-from sevenup_cli.ui.drawing.seat_names import as_ascii
-from sevenup_cli.ui.drawing.story import narrate
-from sevenup_cli.ui.drawing.terminal import render
-from sevenup_cli.ui.front_end import FrontEnd, Quit, Start, Undo
-from sevenup_cli.ui.live_game import LiveGame, Seating
+from sevenup_cli.ui.advice import Advice, GameReview
+from sevenup_cli.ui.drawing import Drawing, WrongMove, narrate
+from sevenup_cli.ui.front_end import FrontEnd, LiveGame, Quit, Seating, Start, Undo, command_in
+from sevenup_cli.ui.looks import Frame, frames
+from sevenup_cli.ui.pictures import Picture, as_ascii, render, stacked, text_of, wrapped
+from sevenup_cli.util.text import plain
 
 _HEIGHT = 22
 """A screen of 24 lines, less the prompt and a blank line at the top."""
@@ -101,9 +100,9 @@ class LineGame(FrontEnd):
             self._show_after_story(live, outcome, seating.you, spare=1)
         if front_end.series_goes_on(seating):
             while self._ask("Press Enter for the next game, or type quit. ").lower() in ("r", "review"):
-                self._show_review(Review(seating, record))
+                self._show_review(GameReview(seating, record))
             return True
-        review = Review(seating, record)
+        review = GameReview(seating, record)
         if not self._console.is_interactive:
             self._show_review(review)
             return False
@@ -152,7 +151,7 @@ class LineGame(FrontEnd):
         story = narrate(self._drawing, live.game.events, last.events if last else 0, you, 1 if last else 0, room)
         self._show([[], *stacked(opening, story, picture)])
 
-    def _offer_another(self, review: Review) -> bool:
+    def _offer_another(self, review: GameReview) -> bool:
         answers = "yes, no or review" if review.mistakes else "yes or no"
         while True:
             answer = self._ask(f"Play again? ({answers}): ").lower()
@@ -163,7 +162,7 @@ class LineGame(FrontEnd):
             elif answer in ("", "n", "no"):
                 return False
 
-    def _show_review(self, review: Review) -> None:
+    def _show_review(self, review: GameReview) -> None:
         drawing = self._drawing
         self._show(review.verdict(drawing))
         for mistake in review.mistakes:
@@ -200,3 +199,35 @@ class LineGame(FrontEnd):
         if picture:
             text = render(picture, self._console.colour)
             self._console.say(text if self._console.unicode else as_ascii(text))
+
+
+def show_in_lines(console: Console, record: Record, only: Container[int] | None = None) -> None:
+    """Show the deal and every move of the game, or `only` the moves with these numbers."""
+    for frame in frames(record, console.unicode, only, width=console.width):
+        _show_frame(console, record, frame)
+
+
+def step_in_lines(console: Console, record: Record, move: int) -> None:
+    """Show the game from this move on, and wait for an answer after each."""
+    while True:
+        show_in_lines(console, record, {move})
+        if move == len(record.moves):
+            return
+        typed = console.ask("Enter for the next move, or quit: ")
+        if typed is None or command_in(typed) == "quit":
+            return
+        if typed.strip().lower() in ("b", "back"):
+            move = max(0, move - 1)
+        else:
+            move += 1
+
+
+def _show_frame(console: Console, record: Record, frame: Frame) -> None:
+    lines = [f"\n--- Move {frame.moves} of {len(record.moves)}" if frame.moves else ""]
+    lines.append(render(stacked(frame.narration, frame.picture), console.colour))
+    if frame.moves == len(record.moves):
+        for fault in record.faults:
+            who = f"{record.seats[fault.seat]}, in seat {fault.seat},"
+            lines.append(plain(f"{who} forfeited after move {fault.turn} ({fault.kind}): {fault.detail}"))
+    text = "\n".join(lines)
+    console.say(text if console.unicode else as_ascii(text))

@@ -1,16 +1,70 @@
-"""Plays one game after another with the people at the keyboard, for as long as they like."""
+"""Plays one game after another with the people at the keyboard, and keeps their place however that ends.
 
-from sevenup_cli.config.model import BuiltinBot, Person
+Undo and `--continue` both deal the game again and repeat its moves without showing them. So the referee and the
+bots only ever see whole games that run forward.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from sevenup_cli.config.settings import BuiltinBot, Config, Person
 from sevenup_cli.errors import InputError
-from sevenup_cli.referee.player import Player
-from sevenup_cli.referee.records import Record
-from sevenup_cli.tournament.run import Run
-from sevenup_cli.tournament.series import SeriesTable
-from sevenup_cli.ui.attempt import Attempt, PersonPlayer, RepeatingBot
-from sevenup_cli.ui.front_end import FrontEnd, Start, Undo, series_goes_on
-from sevenup_cli.ui.live_game import LiveGame, Progress, Seating
-from sevenup_cli.ui.saved_game import Bookmark, SavedGame
-from sevenup_cli.ui.settings import Settings
+from sevenup_cli.games.game import Game, Outcome, View
+from sevenup_cli.referee.players import BotFault, Player
+from sevenup_cli.referee.records import Fault, Record
+from sevenup_cli.referee.series import Series
+from sevenup_cli.tournament.changes import Request
+from sevenup_cli.tournament.competitions import Run
+from sevenup_cli.tournament.runs import open_run
+from sevenup_cli.tournament.series import SeriesTable, seat_series
+from sevenup_cli.ui import saved_game
+from sevenup_cli.ui.front_end import FrontEnd, LiveGame, Progress, Seating, Start, Turn, Undo, series_goes_on
+from sevenup_cli.ui.saved_game import Bookmark, SavedGame, Settings
+from sevenup_cli.util.hooks import Hooks
+
+
+class Attempt:
+    """One pass through a game, which ends with the game or with `Undo` or `Quit`.
+
+    It first repeats `past`. `pause_bots` is called before the front end gets control, since that may take long.
+    """
+
+    def __init__(self, seating: Seating, past: Progress, front_end: FrontEnd, pause_bots: Callable[[], None]) -> None:
+        self.seating = seating
+        self.past = past
+        self.front_end = front_end
+        self.faults = list(past.faults)
+        self.live: LiveGame | None = None
+        self._pause_bots = pause_bots
+
+    @property
+    def moves_made(self) -> int:
+        return len(self.live.game.moves) if self.live else 0
+
+    @property
+    def past_move(self) -> str | None:
+        """The move that has to be repeated now. It is `None` once the game has caught up."""
+        if self.moves_made < len(self.past.moves):
+            return self.past.moves[self.moves_made]
+        return None
+
+    def progress(self) -> Progress:
+        if self.live is None or self.past_move is not None:
+            return self.past
+        return Progress(tuple(self.live.game.moves), tuple(self.faults))
+
+    def watch(self, game: Game) -> None:
+        """The referee calls this before every move."""
+        self.live = self.live or LiveGame(self.seating, game)
+        if self.past_move is None:
+            self._pause_bots()
+            if game.seat not in self.seating.people or len(game.legal) == 1:
+                self.front_end.watch(self.live)
+        elif self.past_move not in game.legal:
+            raise saved_game.damaged()
 
 
 class Session:
@@ -117,3 +171,117 @@ class Session:
             else:
                 players[name] = RepeatingBot(attempt, self._table.players[name], isinstance(bot, BuiltinBot))
         return players
+
+
+@contextmanager
+def open_session(
+    settings: Settings, config: Config, series: Series, saved: SavedGame | None, hooks: Hooks, how_to_continue: str
+) -> Iterator[Session]:
+    """Seat the table that `config` describes, at the `saved` game if one is given.
+
+    A game that is unfinished when the block ends is saved, and `hooks` are told `how_to_continue` it.
+    """
+    folder = Path(settings.out) if settings.out else None
+    if saved and folder is None:  # A run that was kept has its seed with it.
+        config = replace(config, seed=saved.seed)
+    request = Request(series=series, new_series=saved is None)
+    max_games = None if settings.is_series else 1
+    with open_run(config, folder, request, hooks) as run, seat_series(run, max_games) as table:
+        session = Session(run, table, settings)
+        if saved:
+            session.restore(saved)
+        try:
+            yield session
+        finally:
+            try:
+                if news := _keep_place(session, settings, run.plan.seed, was_continued=saved is not None):
+                    hooks.note(f"{news} To go on: {how_to_continue}")
+            except OSError as error:
+                hooks.warn(f"the game could not be saved in {saved_game.saved_file().parent}: {error.strerror}.")
+
+
+def _keep_place(session: Session, settings: Settings, seed: str, was_continued: bool) -> str:
+    """Bring the saved game up to date. Returns a sentence on what is saved, unless play was finished.
+
+    A new game in which nothing has been chosen yet never replaces another.
+    """
+    bookmark = session.bookmark()
+    if bookmark is None:
+        if was_continued:
+            saved_game.discard()
+        return ""
+    if saved_game.saved_file().exists() and not session.has_begun and not was_continued:
+        return "Your earlier game is still saved."
+    saved_game.save(SavedGame(settings=settings, folder=os.getcwd(), seed=seed, bookmark=bookmark))
+    return "The game is saved."
+
+
+class PersonPlayer(Player):
+    """A person's seat."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt = attempt
+
+    def start(self, view: View, seed: int) -> None:
+        """The front end is shown the game itself."""
+
+    def move(self, legal: tuple[str, ...]) -> str:
+        live = self._attempt.live
+        assert live is not None
+        move = self._attempt.past_move or self._attempt.front_end.choose(live)
+        live.choices.append(Turn(live.game.seat, len(live.game.moves), len(live.game.events)))
+        return move
+
+
+class RepeatingBot(Player):
+    """A bot's seat. It repeats the moves and the forfeit that are past, and after them the bot plays.
+
+    A bot that `rehearses` is asked for the past moves too, so that its later random choices stay as they were.
+    Any other hears of the past as events, with its first new turn.
+    """
+
+    def __init__(self, attempt: Attempt, bot: Player, rehearses: bool) -> None:
+        self._attempt = attempt
+        self._bot = bot
+        self._rehearses = rehearses
+        self._past_fault: Fault | None = None
+        self._failed_start: BotFault | None = None
+
+    def start(self, view: View, seed: int) -> None:
+        self._seat = view.seat
+        self._past_fault = next((fault for fault in self._attempt.past.faults if fault.seat == view.seat), None)
+        if self._past_fault:
+            self._repeat_fault()
+            return
+        try:
+            self._bot.start(view, seed)
+        except BotFault as fault:
+            if not self._attempt.past.moves:
+                raise self._noted(fault) from None
+            self._failed_start = fault  # To forfeit now would change the past, so it waits for its first new turn.
+
+    def move(self, legal: tuple[str, ...]) -> str:
+        self._repeat_fault()
+        if past_move := self._attempt.past_move:
+            if self._rehearses:
+                self._bot.move(legal)
+            return past_move
+        if self._failed_start:
+            raise self._noted(self._failed_start)
+        try:
+            return self._bot.move(legal)
+        except BotFault as fault:
+            raise self._noted(fault) from None
+
+    def end(self, outcome: Outcome) -> None:
+        if not self._failed_start:
+            self._bot.end(outcome)
+
+    def _repeat_fault(self) -> None:
+        fault = self._past_fault
+        if fault and fault.turn <= self._attempt.moves_made:
+            raise BotFault(fault.kind, fault.detail)
+
+    def _noted(self, fault: BotFault) -> BotFault:
+        self._attempt.faults.append(Fault(self._seat, fault.kind, self._attempt.moves_made, fault.detail))
+        return fault

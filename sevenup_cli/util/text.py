@@ -1,8 +1,9 @@
-"""Keeps text from users and bots harmless wherever it is shown."""
+"""Text for people: it keeps what users and bots wrote harmless, and words counts and lists."""
 
 import hashlib
 import re
 import sys
+from collections.abc import Sequence
 
 # Control characters, line separators, direction overrides, and code points that UTF-8 or XML cannot hold.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -57,3 +58,13 @@ def file_name(name: str) -> str:
     readable = re.sub(r"[^\w-]+", "_", storable).strip("_-")[:40] or "bot"
     digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()
     return f"{readable}.{digest[:8]}"
+
+
+def some_of(names: Sequence[str], most: int = 4) -> str:
+    """Such as `a`, `a, b and c`, or `a, b, c and 5 more`. The last is used if there are over `most` names."""
+    parts = list(names)
+    if len(parts) > most:
+        parts[most - 1 :] = [f"{len(names) - most + 1} more"]
+    if len(parts) < 2:
+        return "".join(parts)
+    return f"{', '.join(parts[:-1])} and {parts[-1]}"

@@ -1,27 +1,112 @@
-"""The named checks of one submission. Once one fails, those that depend on it are skipped."""
+"""The named checks of a submission. Once one fails, those that depend on it are skipped."""
 
+import os
+import shlex
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
-from sevenup_cli.config.model import BotSpec, BrokenBot, ExternalBot, ListedBot
+from sevenup_cli.config.bot_words import config_from_words
+from sevenup_cli.config.manifest import find_manifest
+from sevenup_cli.config.settings import BotSpec, BrokenBot, ExternalBot, ListedBot
 from sevenup_cli.errors import InputError
-from sevenup_cli.external.diagnosis import exit_text
-from sevenup_cli.external.install.copies import built_copy
-from sevenup_cli.external.install.fingerprints import version_of
-from sevenup_cli.external.install.preflight import check_supported, try_handshake
-from sevenup_cli.external.launch import Hosting
-from sevenup_cli.external.seating import seated
-from sevenup_cli.referee.faults import BotFault
-from sevenup_cli.util.text import count
+from sevenup_cli.referee.players import BotFault, FaultKind, evidence
+from sevenup_cli.referee.records import Record, to_lines
+from sevenup_cli.runner.diagnosis import exit_text
+from sevenup_cli.runner.launch import Hosting, Warn, hosting_for
+from sevenup_cli.runner.player import seated
+from sevenup_cli.storage.run_folder import scratch_folder
+from sevenup_cli.storage.store import DATABASE
+from sevenup_cli.submissions.copies import BuildFailure, built_copy
+from sevenup_cli.submissions.fingerprints import version_of
+from sevenup_cli.submissions.installing import check_supported, try_handshake
+from sevenup_cli.util.files import replace_file, shown
+from sevenup_cli.util.text import count, file_name, plain_lines
 from sevenup_cli.validation import trials
-from sevenup_cli.validation.keeping import Keeper
-from sevenup_cli.validation.results import Check, Status
-from sevenup_cli.validation.tables import TrialTable, advice_on_new_rules, describe
-from sevenup_cli.validation.terms import Terms
+from sevenup_cli.validation.terms import Terms, TrialTable, advice_on_new_rules, describe
 from sevenup_cli.validation.trials import EXIT_GRACE, GAMES, FailedGame, FuturePlayer, Trial
+
+Status = Literal["pass", "fail", "warn", "skip"]
+
+
+@dataclass
+class Check:
+    """The outcome of one named check of one bot.
+
+    `advice` is the likely cause and its fix, and `reproduce` is a command that shows the same again. If the bot
+    failed in a game, `game` is its id. If that game was kept, `debug` is a command that feeds it to the bot.
+    """
+
+    name: str
+    status: Status
+    message: str
+    fault: FaultKind | None = None
+    advice: str = ""
+    dialogue: list[str] = field(default_factory=list)
+    stderr: list[str] = field(default_factory=list)
+    reproduce: str = ""
+    game: str = ""
+    debug: str = ""
+    seconds: float = 0.0
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.status in ("fail", "warn")
+
+
+@dataclass
+class Verdict:
+    """All the checks of one submission. `file` is the one that an annotation should point at, if there is one."""
+
+    name: str
+    file: str
+    checks: list[Check]
+
+    @property
+    def passed(self) -> bool:
+        return all(check.status != "fail" for check in self.checks)
+
+
+def validate_bots(
+    words: Sequence[str], bots: Sequence[ListedBot], terms: Terms, warn: Warn, after_check: Callable[[Verdict], object]
+) -> list[Verdict]:
+    """Give every bot every check, whatever the others do. `words` are the bots as the user named them.
+
+    `after_check` is called with a bot's verdict so far, each time that a check has been added to it.
+    """
+    if terms.out and (terms.out / DATABASE).exists():
+        raise InputError(f"{shown(terms.out)} holds a run, whose logs would be overwritten. Choose another folder.")
+    config = config_from_words(bots, defaults=terms.config)
+    for warning in config.warnings:
+        warn(warning)
+    verdicts = []
+    with scratch_folder() as copies:
+        private = [copies]
+        if terms.out:
+            private += [terms.out / "games", terms.out / "logs"]
+        hosting = hosting_for(config, private, warn)
+        for word, bot in zip(words, bots, strict=True):
+            verdict = Verdict(bot.name, _file_to_annotate(word), [])
+            for check in Examination(word, bot, terms, hosting, copies).checks():
+                verdict.checks.append(check)
+                after_check(verdict)
+            verdicts.append(verdict)
+    return verdicts
+
+
+def _file_to_annotate(word: str) -> str:
+    path = Path(os.path.expanduser(word))
+    if os.path.isdir(path):
+        with suppress(InputError):
+            path = find_manifest(path)
+    if not os.path.isfile(path):
+        return ""
+    return os.path.relpath(path)
+
 
 HEADROOM = 0.5
 """The share of `move_time` above which a move earns a warning."""
@@ -266,3 +351,43 @@ class Examination:
         check.game = failed.record.id
         check.debug = self._keeper.debug_command(self._word, failed)
         raise finding
+
+
+class Keeper:
+    """Collects one bot's games and output. Without a `folder`, it saves nothing."""
+
+    def __init__(self, folder: Path | None, name: str) -> None:
+        self._folder = folder
+        self._name = file_name(name)
+        self._games: dict[str, Record] = {}
+        self._log: list[str] = []
+
+    def add_games(self, records: Iterable[Record]) -> None:
+        """Stages that differ only in their limits play the same games. The latest of each is kept."""
+        self._games.update({record.id: record for record in records})
+
+    def add_log(self, text: str) -> None:
+        self._log.append(text)
+
+    def add_fault(self, fault: BotFault) -> None:
+        if isinstance(fault, BuildFailure):
+            self._log += [fault.log, f"\n{fault}\n"]
+        else:
+            self._log.append("\n".join(["", str(fault), *evidence(fault.dialogue, fault.stderr), ""]))
+
+    def debug_command(self, word: str, failed: FailedGame) -> str:
+        """The command that feeds a kept game to the bot. It is empty if nothing is kept."""
+        if self._folder is None:
+            return ""
+        game = [str(self._games_file(self._folder)), "--game", failed.record.id]
+        return shlex.join(["sevenup", "replay", *game, "--bot", word, "--seat", str(failed.seat)])
+
+    def save(self) -> None:
+        """Write the files, in place of those from an earlier check of this bot."""
+        if self._folder is None:
+            return
+        replace_file(self._games_file(self._folder), to_lines(self._games.values()))
+        replace_file(self._folder / "logs" / f"{self._name}.log", plain_lines("".join(self._log)).encode())
+
+    def _games_file(self, folder: Path) -> Path:
+        return folder / "games" / f"{self._name}.jsonl"

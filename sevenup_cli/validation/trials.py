@@ -6,22 +6,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sevenup_cli.config.bot_words import numbered
-from sevenup_cli.config.model import BotSpec, BuiltinBot
-from sevenup_cli.external.launch import Hosting
-from sevenup_cli.external.output import gist, lines_of
-from sevenup_cli.external.player import ExternalPlayer
-from sevenup_cli.external.seating import seated
-from sevenup_cli.games.base import Setup, View
-from sevenup_cli.games.deal import Deal
-from sevenup_cli.games.seeds import derive, root_key
-from sevenup_cli.referee.faults import BotFault
-from sevenup_cli.referee.player import Player
+from sevenup_cli.config.settings import BotSpec, BuiltinBot
+from sevenup_cli.games.deals import Deal, derive, root_key
+from sevenup_cli.games.game import Setup, View
+from sevenup_cli.referee.players import BotFault, Player
 from sevenup_cli.referee.records import Record, from_lines
 from sevenup_cli.referee.referee import referee
 from sevenup_cli.referee.timing import Timed
-from sevenup_cli.storage.identity import BatchKey, TableKey
+from sevenup_cli.runner.diagnosis import gist, lines_of
+from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.player import ExternalPlayer, seated
+from sevenup_cli.storage.keys import BatchKey, TableKey
 from sevenup_cli.tournament.batch import make_batch, play_batch
-from sevenup_cli.validation.tables import TrialTable
+from sevenup_cli.validation.terms import TrialTable
 
 GAMES = 8
 EXIT_GRACE = 2.0

@@ -12,11 +12,11 @@ from support.command import rows_by_name, sevenup_json, write_bot
 from support.playing import EVERY_TABLE, deal, random_positions, table
 
 from sevenup_cli import evaluate, new_game, position
-from sevenup_cli.analysis.evaluation.hints import hint
-from sevenup_cli.analysis.evaluation.reasons import reason_for
+from sevenup_cli.engine.evaluation import hint
+from sevenup_cli.engine.reasons import reason_for
 from sevenup_cli.errors import InputError
+from sevenup_cli.games.game import Observation
 from sevenup_cli.games.holdup import HoldupObservation
-from sevenup_cli.games.observation import Observation
 
 
 def choice_in(setup, seed, after=0):

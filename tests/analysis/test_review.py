@@ -10,12 +10,9 @@ from support.built_in import exhaustive_search
 from support.playing import Crasher, refereed, table
 
 from sevenup_cli import evaluate
-from sevenup_cli.analysis.review import review_seat
-from sevenup_cli.analysis.review.selection import SeatToReview
-from sevenup_cli.analysis.review.summary import review_seats
-from sevenup_cli.referee.records import to_lines
-from sevenup_cli.referee.replaying import positions
-from sevenup_cli.strategies import new_strategy
+from sevenup_cli.analysis.review import SeatToReview, review_seat, review_seats
+from sevenup_cli.referee.records import positions, to_lines
+from sevenup_cli.strategies.builtins import new_strategy
 
 HOLDUP = table("holdup", 4)
 
@@ -50,7 +47,7 @@ def test_noise_between_equal_moves_is_neither_a_cost_nor_a_mistake(monkeypatch):
     def noise(seen, samples, rng):
         return np.random.default_rng(rng.getrandbits(64)).integers(0, 2, (len(seen.legal), samples)).astype(float)
 
-    monkeypatch.setattr("sevenup_cli.analysis.review.seats.sampled_scores", noise)
+    monkeypatch.setattr("sevenup_cli.analysis.review.sampled_scores", noise)
     reviews = [review_seat(random_against_tacticians(HOLDUP, seed), 0) for seed in range(100)]
     assert sum(review.decisions for review in reviews) > 500
     assert sum(len(review.mistakes) for review in reviews) <= 1

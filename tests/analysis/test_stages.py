@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support.leagues import names_of, plan_with, round_robin, stage_for
 
-from sevenup_cli.analysis.cuts import make_cut
+from sevenup_cli.analysis.overall import make_cut
 from sevenup_cli.analysis.standings import standings_of
 from sevenup_cli.errors import InputError
 

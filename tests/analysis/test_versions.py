@@ -9,8 +9,8 @@ from support.runs import plan_for, updated_plan
 
 from sevenup_cli.analysis.standings import standings_of
 from sevenup_cli.errors import InputError
-from sevenup_cli.reports.standings import as_json
-from sevenup_cli.storage.identity import Entry
+from sevenup_cli.reports.standings_data import as_json
+from sevenup_cli.storage.keys import Entry
 from sevenup_cli.tournament.schedule import batch_keys
 
 TRUTH = {"a": 100, "b": -200, "b2": 200, "c": 0, "d": -100}

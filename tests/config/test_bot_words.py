@@ -5,9 +5,9 @@ from support.command import write, write_bot
 from support.reading import RUN, listed, names
 
 from sevenup_cli.config.bot_words import bots_from_words, config_from_words
-from sevenup_cli.config.model import ProgramBot
+from sevenup_cli.config.settings import ProgramBot
 from sevenup_cli.errors import InputError
-from sevenup_cli.games import DEFAULT_VARIANT
+from sevenup_cli.games.variants import DEFAULT_VARIANT
 
 
 @pytest.mark.parametrize(

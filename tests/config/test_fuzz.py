@@ -13,18 +13,16 @@ from support.command import write, write_bot
 from support.reading import game
 
 from sevenup_cli.config.bot_list import ENTRY_KEYS
-from sevenup_cli.config.model import BrokenBot
-from sevenup_cli.config.settings import LIMITS
-from sevenup_cli.config.tournament_file import KEYS, config_from_file
+from sevenup_cli.config.settings import BrokenBot
+from sevenup_cli.config.tournament_file import KEYS, LIMITS, config_from_file
 from sevenup_cli.errors import SevenUpError
-from sevenup_cli.external.replies import check_ready, read_move
 from sevenup_cli.games.cards import DECK
-from sevenup_cli.referee.faults import BotFault
-from sevenup_cli.referee.record_files import read_lines
-from sevenup_cli.referee.replaying import verify
-from sevenup_cli.tournament.hooks import Hooks
-from sevenup_cli.tournament.opening import dry_run
-from sevenup_cli.tournament.request import Request
+from sevenup_cli.referee.players import BotFault
+from sevenup_cli.referee.records import record_lines, verify
+from sevenup_cli.runner.protocol import check_ready, read_move
+from sevenup_cli.tournament.changes import Request
+from sevenup_cli.tournament.runs import dry_run
+from sevenup_cli.util.hooks import Hooks
 from sevenup_cli.util.text import plain_lines
 
 pytestmark = pytest.mark.slow
@@ -233,7 +231,7 @@ def test_a_file_of_records(kind):
     def check(data):
         Path("games.jsonl").write_bytes(data)
         try:
-            lines = list(read_lines(Path("games.jsonl")))
+            lines = list(record_lines(Path("games.jsonl")))
         except SevenUpError as error:
             assert_one_safe_line(str(error))
             return

@@ -8,11 +8,10 @@ from support.command import write
 from support.reading import RUN, listed, manifest
 
 from sevenup_cli.config.manifest import MANIFEST_KEYS, submission
-from sevenup_cli.config.model import BrokenBot, ProgramBot
-from sevenup_cli.config.settings import LIMITS
-from sevenup_cli.config.tournament_file import KEYS
-from sevenup_cli.games import VARIANTS
-from sevenup_cli.games.base import Setup
+from sevenup_cli.config.settings import BrokenBot, ProgramBot
+from sevenup_cli.config.tournament_file import KEYS, LIMITS
+from sevenup_cli.games.game import Setup
+from sevenup_cli.games.variants import VARIANTS
 
 
 def test_every_key_of_a_bot_yaml(tmp_path):

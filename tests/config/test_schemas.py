@@ -11,12 +11,10 @@ from support.manual import SCHEMAS, blocks, validator
 
 from sevenup_cli.config.bot_list import ENTRY_KEYS
 from sevenup_cli.config.manifest import MANIFEST_KEYS, read_manifest
-from sevenup_cli.config.settings import LIMITS
-from sevenup_cli.config.stages import STAGE_KEYS
-from sevenup_cli.config.tournament_file import KEYS, config_from_file
+from sevenup_cli.config.tournament_file import KEYS, LIMITS, STAGE_KEYS, config_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.games import VARIANTS
-from sevenup_cli.strategies import strategies_for
+from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.strategies.builtins import strategies_for
 
 TOURNAMENT = SCHEMAS["tournament"]
 BOTS = {"bots": ["random", "greedy"]}

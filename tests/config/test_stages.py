@@ -4,8 +4,7 @@ import pytest
 from support.command import write
 from support.reading import TWO, config, refusal
 
-from sevenup_cli.config.model import Limits
-from sevenup_cli.config.overrides import Overrides
+from sevenup_cli.config.settings import Limits, Overrides
 from sevenup_cli.config.tournament_file import config_from_file
 
 FILE = f"""\

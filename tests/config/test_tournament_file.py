@@ -7,11 +7,10 @@ import pytest
 from support.command import sevenup, sevenup_json, write, write_bot
 from support.reading import TWO, config, names, refusal
 
-from sevenup_cli.config.model import Limits
-from sevenup_cli.config.overrides import Overrides
+from sevenup_cli.config.settings import Limits, Overrides
 from sevenup_cli.config.tournament_file import KEYS, config_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.games import VARIANTS
+from sevenup_cli.games.variants import VARIANTS
 
 MB = 1 << 20
 

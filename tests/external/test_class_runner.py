@@ -5,15 +5,14 @@ from support.command import write_bot
 from support.hosted import fault_of
 
 from sevenup_cli.config.manifest import read_manifest
-from sevenup_cli.config.model import BuiltinBot, InProcessBot, Limits
-from sevenup_cli.external.launch import Hosting
-from sevenup_cli.external.seating import seated
-from sevenup_cli.games import variant_named
-from sevenup_cli.games.base import Setup
-from sevenup_cli.games.deal import Deal
-from sevenup_cli.games.seeds import root_key
+from sevenup_cli.config.settings import BuiltinBot, InProcessBot, Limits
+from sevenup_cli.games.deals import Deal, root_key
+from sevenup_cli.games.game import Setup
+from sevenup_cli.games.variants import variant_named
 from sevenup_cli.referee.bot import BotPlayer, make_bot
 from sevenup_cli.referee.referee import referee_rotation
+from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.player import seated
 
 MANIFEST = "python: bot.py:Mine\noptions: {skip: 1}\n"
 TYPED = """\

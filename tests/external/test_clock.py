@@ -12,13 +12,12 @@ import pytest
 from support.command import SEVENUP, exported, rows_by_name, sevenup, sevenup_json, wait_until, write_config
 from support.hosted import PYTHON, ask, busy_core, fault_of, seated_alone, spending
 
-from sevenup_cli.external import clock
-from sevenup_cli.external.commands import run_timed
-from sevenup_cli.external.launch import Launch
-from sevenup_cli.external.process import cores, usage
-from sevenup_cli.external.sandbox.sandbox import obstacle
-from sevenup_cli.referee.faults import BotFault
+from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.timing import StarvedError, Timed
+from sevenup_cli.runner import clock, cores, usage
+from sevenup_cli.runner.connection import run_timed
+from sevenup_cli.runner.launch import Launch
+from sevenup_cli.runner.sandbox import obstacle
 
 MOVE_TIME = 0.1
 slow = pytest.mark.slow

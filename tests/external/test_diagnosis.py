@@ -8,7 +8,7 @@ import pytest
 from support.command import FIRST_LEGAL, need, sevenup, write, write_bot
 from support.hosted import PYTHON, fault_of, submission
 
-from sevenup_cli.external.diagnosis import exit_text
+from sevenup_cli.runner.diagnosis import exit_text
 
 SOON = {"move_time": 0.05, "startup_time": 0.4}
 

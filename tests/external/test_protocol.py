@@ -9,10 +9,9 @@ from support.hosted import with_habit
 from support.manual import SCHEMAS, blocks, validator
 
 from sevenup_cli import new_game
-from sevenup_cli.external.messages import encode, turn
-from sevenup_cli.external.replies import read_move
-from sevenup_cli.games.base import View
 from sevenup_cli.games.cards import DECK
+from sevenup_cli.games.game import View
+from sevenup_cli.runner.protocol import encode, read_move, turn
 
 TAP = """\
 import json, sys

@@ -11,11 +11,10 @@ from support.naive import NAIVE, rank
 from support.playing import EVERY_TABLE, Crasher, deal, random_positions, refereed, table
 
 from sevenup_cli.errors import IllegalMove
-from sevenup_cli.games import VARIANTS
-from sevenup_cli.games.base import View
 from sevenup_cli.games.cards import DECK
-from sevenup_cli.referee.records import from_lines, to_lines
-from sevenup_cli.referee.replaying import positions
+from sevenup_cli.games.game import View
+from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.referee.records import from_lines, positions, to_lines
 
 ANY_MOVE = [*DECK, "pass", "stock", "discard", "", "7h", "1"]
 every_table = pytest.mark.parametrize("setup", EVERY_TABLE, ids=str)

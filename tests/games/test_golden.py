@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support.playing import refereed, table
 
-from sevenup_cli.referee.replaying import positions
+from sevenup_cli.referee.records import positions
 
 GOLDEN = Path(__file__).parents[1] / "data" / "golden"
 GAMES = {

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sevenup_cli.referee.records import from_lines
-from sevenup_cli.referee.replaying import positions
+from sevenup_cli.referee.records import from_lines, positions
 
 GAMES = Path(__file__).resolve().parents[3] / "shared" / "data" / "holdup-outside-games.jsonl"
 

@@ -12,12 +12,12 @@ from support.playing import Crasher, play, random_positions, refereed, stacked_h
 
 from sevenup_cli import CheckFailed, position
 from sevenup_cli.errors import InputError
-from sevenup_cli.games import VARIANTS
 from sevenup_cli.games.cards import RANK
-from sevenup_cli.games.outcome import places_by, winner
+from sevenup_cli.games.game import places_by, winner
+from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.referee.records import positions, verify
 from sevenup_cli.referee.referee import referee
-from sevenup_cli.referee.replaying import positions, verify
-from sevenup_cli.strategies.base import RandomStrategy, Strategy
+from sevenup_cli.strategies.heuristics import RandomStrategy, Strategy
 
 PAGE = (Path(__file__).parents[2] / "docs" / "rules.md").read_text(encoding="utf-8")
 

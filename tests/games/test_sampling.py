@@ -10,7 +10,7 @@ from support.playing import EVERY_TABLE, deal, random_positions, table, unshuffl
 
 from sevenup_cli import IllegalMove, InputError, position
 from sevenup_cli.games.holdup import Pass
-from sevenup_cli.referee.replaying import RecordedReshuffle
+from sevenup_cli.referee.records import RecordedReshuffle
 
 every_table = pytest.mark.parametrize("setup", EVERY_TABLE, ids=str)
 

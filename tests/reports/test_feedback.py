@@ -15,9 +15,9 @@ from support.validating import before_moving
 
 from sevenup_cli.analysis.standings import read_standings
 from sevenup_cli.errors import InputError
-from sevenup_cli.reports.feedback.folders import write_feedback
+from sevenup_cli.reports.feedback import write_feedback
 from sevenup_cli.storage.store import read_store
-from sevenup_cli.tournament.hooks import SILENT
+from sevenup_cli.util.hooks import SILENT
 
 PLAYING = ("ann", "Zoë", "babbler")
 ENTRANTS = (*PLAYING, "unbuilt", "typo")
@@ -202,7 +202,7 @@ def test_a_failure_leaves_the_earlier_feedback_whole(monkeypatch):
     def full_disk(*arguments):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("sevenup_cli.reports.feedback.folders.marks_csv", full_disk)
+    monkeypatch.setattr("sevenup_cli.reports.feedback.marks_csv", full_disk)
     with pytest.raises(OSError, match="No space"):
         feedback(without=["c"])
     assert {file: file.read_bytes() for file in Path("feedback").rglob("*.*")} == before

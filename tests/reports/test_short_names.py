@@ -3,8 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sevenup_cli.ui.drawing.names import short_names
-from sevenup_cli.ui.drawing.picture import width_of
+from sevenup_cli.ui.pictures import width_of
+from sevenup_cli.util.short_names import short_names
 
 
 def test_what_names_share_goes_first():

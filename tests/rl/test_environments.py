@@ -11,8 +11,9 @@ from pettingzoo.test import api_test, seed_test
 from support.command import write_bot
 
 from sevenup_cli import Bot, InputError, new_game, position
-from sevenup_cli.games.outcome import score_of
-from sevenup_cli.rl import action_mask, actions, aec_env, encode, gym_env
+from sevenup_cli.games.game import score_of
+from sevenup_cli.rl import aec_env, gym_env
+from sevenup_cli.rl.encoding import action_mask, actions, encode
 
 TABLES = [
     ("holdup", 4, {}),

@@ -8,10 +8,9 @@ from support.command import write
 from support.tournaments import field, games_in, league_file, plan_of, play
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.reports.games import exported
-from sevenup_cli.storage.archive import find_game, limits_of, read_games, seed_given
+from sevenup_cli.reports.export import exported
+from sevenup_cli.storage.games import find_game, limits_of, read_games, seed_given, verify_games
 from sevenup_cli.storage.store import read_store
-from sevenup_cli.storage.verifying import verify_games
 from sevenup_cli.tournament.schedule import batch_keys, scheduled_games
 
 RUN, FILE = Path("run"), Path("games.jsonl")

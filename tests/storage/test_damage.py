@@ -13,13 +13,12 @@ from support.tournaments import field, games_in, league_file, play
 from sevenup_cli.analysis.standings import read_standings
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError, SevenUpError
-from sevenup_cli.reports.standings import as_json
-from sevenup_cli.storage.archive import find_game, read_games
-from sevenup_cli.storage.formats import packed
+from sevenup_cli.reports.standings_data import as_json
+from sevenup_cli.storage.games import find_game, read_games, verify_games
+from sevenup_cli.storage.schema import packed
 from sevenup_cli.storage.store import read_store, write_store
-from sevenup_cli.storage.verifying import verify_games
-from sevenup_cli.tournament.hooks import Hooks
-from sevenup_cli.tournament.running import run_competition
+from sevenup_cli.tournament.runs import run_competition
+from sevenup_cli.util.hooks import Hooks
 
 RUN = Path("run")
 FIRST_BATCH = '["ann","bob"], block 0'

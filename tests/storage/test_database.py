@@ -15,11 +15,10 @@ from support.tournaments import field, games_in, league_file, play
 
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.storage.archive import read_games
+from sevenup_cli.storage.games import read_games
 from sevenup_cli.storage.store import read_store, stored_plan, write_store
-from sevenup_cli.tournament.hooks import Hooks
-from sevenup_cli.tournament.opening import open_run
-from sevenup_cli.tournament.running import play_league
+from sevenup_cli.tournament.runs import open_run, play_league
+from sevenup_cli.util.hooks import Hooks
 
 RUN = Path("run")
 DIES_WITH_A_JOURNAL = """

@@ -14,10 +14,10 @@ from support.tournaments import games_in, plan_of, play
 
 from sevenup_cli.analysis.standings import read_standings
 from sevenup_cli.referee.records import from_lines
-from sevenup_cli.reports.publishing.audit import audit
-from sevenup_cli.reports.standings import as_json
+from sevenup_cli.reports.audit import audit_folder
+from sevenup_cli.reports.standings_data import as_json
+from sevenup_cli.storage.games import verify_games
 from sevenup_cli.storage.store import read_store, write_store
-from sevenup_cli.storage.verifying import verify_games
 
 RELEASED = ROOT / "tests" / "data" / "released"
 
@@ -119,4 +119,4 @@ def test_format_2_resumes_and_its_short_block_replays_the_same(format_2):
 def test_a_published_folder_of_format_2_passes_its_audit(format_2, run):
     proof = Path(f"{run}-site/proof.json")  # As a later release will see it, which may have reworded the notes.
     proof.write_text(json.dumps(json.loads(proof.read_text()) | {"sevenup": "an earlier version"}))
-    assert audit(proof.parent, plan_of(run).commitment).games == len(games_in(run))
+    assert audit_folder(proof.parent, plan_of(run).commitment).games == len(games_in(run))

@@ -11,15 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support.command import (
-    SEVENUP,
-    exported,
-    sevenup,
-    sevenup_json,
-    wait_until,
-    write_bot,
-    write_config,
-)
+from support.command import SEVENUP, exported, sevenup, sevenup_json, wait_until, write_bot, write_config
 from support.runs import builtins, stored_batches
 
 pytestmark = pytest.mark.slow

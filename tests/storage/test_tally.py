@@ -5,7 +5,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sevenup_cli.games.outcome import places_by, score_of, winner
+from sevenup_cli.games.game import places_by, score_of, winner
 from sevenup_cli.referee.records import Fault, Record
 from sevenup_cli.storage.tally import FaultExample, recounted
 

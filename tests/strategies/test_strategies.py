@@ -6,8 +6,8 @@ import sys
 import pytest
 from support.playing import EVERY_TABLE, Crasher, deal, play, refereed, stacked_holdup, stacked_lineup, table
 
-from sevenup_cli.games.base import View
-from sevenup_cli.strategies import new_strategy, strategies_for
+from sevenup_cli.games.game import View
+from sevenup_cli.strategies.builtins import new_strategy, strategies_for
 
 
 class Window:
@@ -78,7 +78,7 @@ def test_playing_needs_no_compiler():
     code = """
 import sys
 import sevenup_cli.strategies.expert.holdup.policy, sevenup_cli.strategies.expert.lineup.policy
-sys.exit(any(name.startswith(("numba", "sevenup_cli.strategies.expert.training")) for name in sys.modules))
+sys.exit(any(name.startswith(("numba", "sevenup_cli.training")) for name in sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

@@ -2,10 +2,9 @@
 
 from functools import cache
 
-from sevenup_cli.games.base import Setup, View
 from sevenup_cli.games.cards import RANK, SUITS
-from sevenup_cli.games.outcome import score_of
-from sevenup_cli.strategies import new_strategy
+from sevenup_cli.games.game import Setup, View, score_of
+from sevenup_cli.strategies.builtins import new_strategy
 from support.playing import deal
 
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sevenup_cli.referee.faults import BotFault
+from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.timing import Clock
-from sevenup_cli.storage.formats import packed
-from sevenup_cli.storage.identity import BatchKey, TableKey
+from sevenup_cli.storage.keys import BatchKey, TableKey
+from sevenup_cli.storage.schema import packed
 from sevenup_cli.storage.store import write_store
 from sevenup_cli.storage.tally import tally_of
-from sevenup_cli.strategies.base import RandomStrategy
+from sevenup_cli.strategies.heuristics import RandomStrategy
 
 
 class Faulty(RandomStrategy):

@@ -14,13 +14,13 @@ import pytest
 
 from sevenup_cli import new_game
 from sevenup_cli.config.manifest import read_manifest
-from sevenup_cli.config.model import Limits
-from sevenup_cli.external.launch import Hosting
-from sevenup_cli.external.process.usage import can_measure_waiting
-from sevenup_cli.external.seating import seated
-from sevenup_cli.games.base import Setup, View
+from sevenup_cli.config.settings import Limits
+from sevenup_cli.games.game import Setup, View
 from sevenup_cli.games.lineup import Lineup
-from sevenup_cli.referee.faults import BotFault
+from sevenup_cli.referee.players import BotFault
+from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.player import seated
+from sevenup_cli.runner.usage import can_measure_waiting
 from support.command import ROOT, wait_until, write
 
 MISBEHAVING = ROOT / "tests" / "data" / "misbehaving"

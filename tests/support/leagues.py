@@ -6,10 +6,10 @@ from math import comb
 import numpy as np
 
 from sevenup_cli.analysis.ratings import ELO
-from sevenup_cli.config.versions import Version
+from sevenup_cli.config.settings import Version
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.timing import Clock
-from sevenup_cli.storage.identity import Entry, TableKey
+from sevenup_cli.storage.keys import Entry, TableKey
 from sevenup_cli.storage.plan import Plan, PlannedBot, Roster, Stage
 from sevenup_cli.storage.store import Stored
 from sevenup_cli.storage.tally import tally_of

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 
 from sevenup_cli.analysis.standings import read_standings
-from sevenup_cli.reports.html.page import report_page
+from sevenup_cli.reports.page import report_page
 from sevenup_cli.storage.store import read_store
 
 _CLIPPED_TEXT = """() => {

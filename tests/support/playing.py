@@ -2,15 +2,14 @@
 
 import random
 
-from sevenup_cli.games import VARIANTS
-from sevenup_cli.games.base import Setup
 from sevenup_cli.games.cards import DECK
-from sevenup_cli.games.deal import Deal
-from sevenup_cli.games.seeds import root_key
-from sevenup_cli.referee.faults import BotFault
+from sevenup_cli.games.deals import Deal, root_key
+from sevenup_cli.games.game import Setup
+from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.referee import referee
-from sevenup_cli.strategies import new_strategy
-from sevenup_cli.strategies.base import RandomStrategy
+from sevenup_cli.strategies.builtins import new_strategy
+from sevenup_cli.strategies.heuristics import RandomStrategy
 
 
 def table(variant, players, **rules):

@@ -8,9 +8,7 @@ import pytest
 from sevenup_cli.config.manifest import submission
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.referee.record_files import read_lines
-from sevenup_cli.referee.records import to_lines
-from sevenup_cli.referee.replaying import verify
+from sevenup_cli.referee.records import record_lines, to_lines, verify
 from support.command import write
 from support.playing import Crasher, refereed, table
 
@@ -57,7 +55,7 @@ def game(kind="holdup"):
 
 
 def verified(path):
-    records = [line.record() for line in read_lines(Path(path))]
+    records = [line.record() for line in record_lines(Path(path))]
     for record in records:
         verify(record)
     return records

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli.config.tournament_file import config_from_file
-from sevenup_cli.storage.identity import TableKey
+from sevenup_cli.storage.keys import TableKey
 from sevenup_cli.storage.store import read_store, stored_plan
-from sevenup_cli.tournament.hooks import Hooks
-from sevenup_cli.tournament.request import Request
-from sevenup_cli.tournament.running import run_competition
+from sevenup_cli.tournament.changes import Request
+from sevenup_cli.tournament.runs import run_competition
 from sevenup_cli.tournament.schedule import batch_keys, scheduled_games
+from sevenup_cli.util.hooks import Hooks
 from support.command import FIRST_LEGAL, write_config
 
 LAST_LEGAL = FIRST_LEGAL.replace('["legal"][0]', '["legal"][-1]')

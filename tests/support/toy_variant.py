@@ -5,15 +5,11 @@ from typing import ClassVar
 
 from sevenup_cli.cli import main
 from sevenup_cli.errors import IllegalMove
-from sevenup_cli.games import VARIANTS
-from sevenup_cli.games.base import Game
 from sevenup_cli.games.cards import DECK, RANK
-from sevenup_cli.games.events import Event
-from sevenup_cli.games.observation import Observation
-from sevenup_cli.games.outcome import Outcome, places_by
-from sevenup_cli.games.rules import Option, Rules
-from sevenup_cli.strategies import STRATEGIES
-from sevenup_cli.strategies.base import Strategy
+from sevenup_cli.games.game import Event, Game, Observation, Option, Outcome, Rules, places_by
+from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.strategies.builtins import STRATEGIES
+from sevenup_cli.strategies.heuristics import Strategy
 from sevenup_cli.util import values
 
 

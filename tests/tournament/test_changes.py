@@ -24,8 +24,7 @@ from support.tournaments import (
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.storage.store import write_store
-from sevenup_cli.tournament.opening import open_run
-from sevenup_cli.tournament.running import play_league
+from sevenup_cli.tournament.runs import open_run, play_league
 
 THREE = field(a="random", b="greedy", c="tactician")
 

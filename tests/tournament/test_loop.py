@@ -9,21 +9,19 @@ import pytest
 from support.tournaments import assert_as_scheduled, games_in, league_file
 
 from sevenup_cli.config.bot_words import config_from_words
-from sevenup_cli.config.model import InProcessBot
-from sevenup_cli.config.overrides import Overrides
+from sevenup_cli.config.settings import InProcessBot, Overrides
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import MachineError
-from sevenup_cli.referee.house_rules import Series
-from sevenup_cli.referee.stand_in import RandomPlayer
+from sevenup_cli.referee.players import RandomPlayer
+from sevenup_cli.referee.series import Series
 from sevenup_cli.referee.timing import StarvedError
 from sevenup_cli.tournament import loop
 from sevenup_cli.tournament.batch import play_batch
-from sevenup_cli.tournament.hooks import Hooks
-from sevenup_cli.tournament.league import League
-from sevenup_cli.tournament.opening import open_run
-from sevenup_cli.tournament.request import Request
-from sevenup_cli.tournament.running import run_competition
-from sevenup_cli.tournament.workers.pool import Pool
+from sevenup_cli.tournament.changes import Request
+from sevenup_cli.tournament.competitions import League
+from sevenup_cli.tournament.loop import Pool
+from sevenup_cli.tournament.runs import open_run, run_competition
+from sevenup_cli.util.hooks import Hooks
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,8 @@ import pytest
 from support.runs import plan_for
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.seeds import root_key
-from sevenup_cli.storage.identity import Entry, TableKey
+from sevenup_cli.games.deals import root_key
+from sevenup_cli.storage.keys import Entry, TableKey
 from sevenup_cli.tournament.sampling import balanced_sample, every_table
 from sevenup_cli.tournament.schedule import batch_keys
 

@@ -9,17 +9,15 @@ from support.command import FIRST_LEGAL, SEED, sevenup, sevenup_json, write_bot
 from support.tournaments import decks_of, games_in, plan_of
 
 from sevenup_cli.config.bot_words import config_from_words
-from sevenup_cli.config.model import BuiltinBot, Config, Person
-from sevenup_cli.config.overrides import Overrides
+from sevenup_cli.config.settings import BuiltinBot, Config, Overrides, Person
 from sevenup_cli.errors import InputError
-from sevenup_cli.games import variant_named
-from sevenup_cli.referee.house_rules import Score, Series
+from sevenup_cli.games.variants import variant_named
+from sevenup_cli.referee.players import RandomPlayer
 from sevenup_cli.referee.records import Record
-from sevenup_cli.referee.stand_in import RandomPlayer
+from sevenup_cli.referee.series import Score, Series
 from sevenup_cli.storage.store import write_store
-from sevenup_cli.tournament.opening import open_run
-from sevenup_cli.tournament.request import Request
-from sevenup_cli.tournament.running import run_competition
+from sevenup_cli.tournament.changes import Request
+from sevenup_cli.tournament.runs import open_run, run_competition
 from sevenup_cli.tournament.schedule import cancelled_games
 from sevenup_cli.tournament.series import seat_series
 

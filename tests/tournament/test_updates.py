@@ -22,10 +22,10 @@ from support.tournaments import (
 
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.storage.identity import Entry
-from sevenup_cli.tournament.hooks import Hooks
-from sevenup_cli.tournament.opening import dry_run
+from sevenup_cli.storage.keys import Entry
+from sevenup_cli.tournament.runs import dry_run
 from sevenup_cli.tournament.schedule import batch_keys, cancelled_games
+from sevenup_cli.util.hooks import Hooks
 
 WEEK_1 = field(a="random", b="greedy", c="tactician", d="random")
 WEEK_2 = field(a="tactician", b="greedy", c="tactician", e="random")

@@ -7,14 +7,13 @@ from support.people import AWKWARD_NAMES, CLEAR, NAMES, Script
 from support.playing import Crasher, deal, table
 from wcwidth import wcswidth
 
-from sevenup_cli.analysis.evaluation.hints import hint
-from sevenup_cli.games.outcome import winner
+from sevenup_cli.engine.evaluation import hint
+from sevenup_cli.games.game import winner
 from sevenup_cli.referee.referee import referee
-from sevenup_cli.strategies import new_strategy
-from sevenup_cli.ui.attempt import Attempt, PersonPlayer, RepeatingBot
-from sevenup_cli.ui.front_end import Quit, Start, Undo
+from sevenup_cli.strategies.builtins import new_strategy
+from sevenup_cli.ui.front_end import Progress, Quit, Seating, Start, Undo
 from sevenup_cli.ui.line_game import LineGame
-from sevenup_cli.ui.live_game import Progress, Seating
+from sevenup_cli.ui.session import Attempt, PersonPlayer, RepeatingBot
 
 
 @pytest.fixture(autouse=True)

@@ -7,9 +7,8 @@ import stat
 import pytest
 from support.command import exported, sevenup, write, write_bot
 
-from sevenup_cli.games import VARIANTS
-from sevenup_cli.ui.saved_game import saved_file
-from sevenup_cli.ui.settings import Settings
+from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.ui.saved_game import Settings, saved_file
 
 ALWAYS_FIRST = "1\n" * 500
 slow = pytest.mark.slow

@@ -9,7 +9,7 @@ import pytest
 from support.command import FIRST_LEGAL, exported, sevenup, wait_until, write_bot
 from support.terminal import CARD, Terminal, shown
 
-from sevenup_cli.games.outcome import winner
+from sevenup_cli.games.game import winner
 
 pytestmark = pytest.mark.slow
 

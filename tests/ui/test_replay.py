@@ -10,7 +10,7 @@ from support.playing import Crasher, refereed, table
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.referee.records import to_lines
-from sevenup_cli.storage.archive import find_game
+from sevenup_cli.storage.games import find_game
 
 pytestmark = pytest.mark.slow
 
@@ -41,14 +41,14 @@ def test_the_first_game_is_shown_from_the_deal_to_the_result(folder, games):
 
 @pytest.mark.parametrize("source", ["run", "run/results.db", "games.jsonl"])
 def test_every_game_is_found_by_its_id_and_by_its_number(folder, games, source, monkeypatch):
-    monkeypatch.setattr("sevenup_cli.storage.archive._IDS_OFFERED", 0)
+    monkeypatch.setattr("sevenup_cli.storage.games._IDS_OFFERED", 0)
     for number, game in enumerate(games, 1):
         assert find_game(folder / source, game["id"])[1].id == game["id"]
         assert find_game(folder / source, str(number))[1].id == game["id"]
 
 
 def test_a_game_of_a_series_is_found_by_its_id(tmp_path, monkeypatch):
-    monkeypatch.setattr("sevenup_cli.storage.archive._IDS_OFFERED", 0)
+    monkeypatch.setattr("sevenup_cli.storage.games._IDS_OFFERED", 0)
     sevenup("match", "random", "greedy", "--best-of", 5, "--seed", 1, "--out", "run")
     last = exported("run")[-1]["id"]
     assert find_game(tmp_path / "run", last)[1].id == last

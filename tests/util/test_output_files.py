@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sevenup_cli.util.output_files import replace_file, replacing
+from sevenup_cli.util.files import replace_file, replacing
 
 
 @pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])

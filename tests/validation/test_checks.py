@@ -7,14 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.command import (
-    FIRST_LEGAL,
-    sevenup,
-    sevenup_json,
-    write,
-    write_bot,
-    write_config,
-)
+from support.command import FIRST_LEGAL, sevenup, sevenup_json, write, write_bot, write_config
 from support.hosted import checks_by_bot, failures, told
 from support.validating import before_moving, one_table, verdict
 

@@ -4,16 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.command import (
-    FIRST_LEGAL,
-    exported,
-    rows_by_name,
-    sevenup,
-    sevenup_json,
-    write,
-    write_bot,
-    write_config,
-)
+from support.command import FIRST_LEGAL, exported, rows_by_name, sevenup, sevenup_json, write, write_bot, write_config
 from support.hosted import PATIENT, checks_by_bot, failures, submission, told
 from support.validating import before_moving, one_table
 

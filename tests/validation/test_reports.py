@@ -7,18 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 from junitparser import Failure, JUnitXml, Skipped
-from support.command import (
-    sevenup,
-    write,
-    write_bot,
-    write_config,
-)
+from support.command import sevenup, write, write_bot, write_config
 from support.hosted import PATIENT, with_habit
 from support.validating import before_moving
 
-from sevenup_cli.reports.validation import as_markdown
-from sevenup_cli.reports.validation_ci import annotations
-from sevenup_cli.validation.results import Check, Verdict
+from sevenup_cli.reports.validation import annotations, as_markdown
+from sevenup_cli.validation.checks import Check, Verdict
 
 HOSTILE_NAME = '::error::\x1b[2J<i>&"a,b" 50% ##[group]'
 

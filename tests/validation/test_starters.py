@@ -5,12 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.command import (
-    ROOT,
-    need,
-    sevenup,
-    write,
-)
+from support.command import ROOT, need, sevenup, write
 from support.validating import verdict
 
 pytestmark = pytest.mark.slow

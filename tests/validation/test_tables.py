@@ -3,9 +3,8 @@
 import pytest
 from support.reading import RUN, manifest
 
-from sevenup_cli.config.overrides import Overrides
-from sevenup_cli.validation.tables import describe
-from sevenup_cli.validation.terms import Terms
+from sevenup_cli.config.settings import Overrides
+from sevenup_cli.validation.terms import Terms, describe
 
 
 def tables(bot_file="", **flags):

@@ -11,9 +11,9 @@ import yaml
 from support.command import exported, sevenup, write, write_bot
 from support.reading import TWO, config, manifest, names, refusal
 
+from sevenup_cli.config import yaml_files
 from sevenup_cli.config.manifest import submission
 from sevenup_cli.config.tournament_file import config_from_file
-from sevenup_cli.config.yaml import yaml_tree
 from sevenup_cli.errors import InputError
 
 LEAGUE = """\
@@ -57,7 +57,7 @@ SAVED = {
 @pytest.fixture(params=["CSafeLoader", "SafeLoader"], autouse=True)
 def _either_parser(request, monkeypatch):
     """PyYAML can be installed without libyaml."""
-    monkeypatch.setattr(yaml_tree, "LOADER", getattr(yaml, request.param, yaml.SafeLoader))
+    monkeypatch.setattr(yaml_files, "LOADER", getattr(yaml, request.param, yaml.SafeLoader))
 
 
 def meaning(read):

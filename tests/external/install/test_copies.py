@@ -10,13 +10,13 @@ from support.archives import Program, files_in, save, save_all
 from support.command import FIRST_LEGAL, ROOT, SEVENUP, exported, need, sevenup, wait_until, write_bot, write_config
 
 from sevenup_cli.config.manifest import submission
-from sevenup_cli.config.model import Config, Limits
-from sevenup_cli.external.install import preflight
-from sevenup_cli.external.install.copies import built_copy, keep_finished_copies, stored_version
-from sevenup_cli.external.install.fingerprints import version_of
-from sevenup_cli.external.launch import Hosting
-from sevenup_cli.games import DEFAULT_VARIANT
-from sevenup_cli.games.base import Setup
+from sevenup_cli.config.settings import Config, Limits
+from sevenup_cli.games.game import Setup
+from sevenup_cli.games.variants import DEFAULT_VARIANT
+from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.submissions import installing
+from sevenup_cli.submissions.copies import built_copy, keep_finished_copies, stored_version
+from sevenup_cli.submissions.fingerprints import version_of
 
 COPIES = Path("copies")
 PATIENT = Hosting(Limits(move_time=60, startup_time=60))
@@ -35,7 +35,7 @@ def copy_of(folder):
 def prepared(*folders, progress=None):
     config = Config(workers=2).with_bots(map(submission, folders))
     setups = [Setup.of(DEFAULT_VARIANT, 2, {})]
-    return preflight.prepare(preflight.survey(config, PATIENT), config, PATIENT, COPIES, setups, progress)
+    return installing.prepare(installing.survey(config, PATIENT), config, PATIENT, COPIES, setups, progress)
 
 
 def change_the_receipt(copy):

@@ -8,12 +8,11 @@ from support.archives import files_in, save, save_all
 from support.command import ROOT, write_bot
 
 from sevenup_cli.config.manifest import submission
-from sevenup_cli.config.model import BuiltinBot, Config
-from sevenup_cli.config.versions import Version
-from sevenup_cli.external.install.fingerprints import copy_what_counts, fingerprint, version_of
-from sevenup_cli.external.install.preflight import survey
-from sevenup_cli.external.launch import Hosting
-from sevenup_cli.strategies import strategies_for
+from sevenup_cli.config.settings import BuiltinBot, Config, Version
+from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.strategies.builtins import strategies_for
+from sevenup_cli.submissions.fingerprints import copy_what_counts, fingerprint, version_of
+from sevenup_cli.submissions.installing import survey
 
 COMMAND = "command: python3 bot.py\n"
 

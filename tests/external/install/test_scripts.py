@@ -7,11 +7,11 @@ from support.archives import save, save_all
 from support.command import FIRST_LEGAL
 
 from sevenup_cli.config.manifest import submission
-from sevenup_cli.config.model import Config, Limits
-from sevenup_cli.external.install import preflight
-from sevenup_cli.external.launch import hosting_for
-from sevenup_cli.games import DEFAULT_VARIANT
-from sevenup_cli.games.base import Setup
+from sevenup_cli.config.settings import Config, Limits
+from sevenup_cli.games.game import Setup
+from sevenup_cli.games.variants import DEFAULT_VARIANT
+from sevenup_cli.runner.launch import hosting_for
+from sevenup_cli.submissions import installing
 
 CRLF = "#!/bin/sh\r\nexec python3 bot.py\r\n"
 
@@ -24,7 +24,7 @@ def diagnosis(manifest, files, sandbox="off", runnable=True):
     config = Config(sandbox=sandbox, limits=Limits(startup_time=60)).with_bots([submission(Path("mine"))])
     hosting = hosting_for(config, [], print)
     setups = [Setup.of(DEFAULT_VARIANT, 2, {})]
-    findings = preflight.prepare(preflight.survey(config, hosting), config, hosting, Path("copies"), setups)
+    findings = installing.prepare(installing.survey(config, hosting), config, hosting, Path("copies"), setups)
     return "".join(bot.diagnosis for bot in findings.failed.values())
 
 

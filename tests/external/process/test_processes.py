@@ -24,12 +24,12 @@ from support.command import (
 from support.hosted import PATIENT, PYTHON, assert_gone, fault_of, marking, running, submission, with_habit
 
 from sevenup_cli.config.manifest import read_manifest
-from sevenup_cli.config.model import Limits
-from sevenup_cli.external.launch import Hosting
-from sevenup_cli.external.process import cores
-from sevenup_cli.external.seating import seated
-from sevenup_cli.games.base import Setup
+from sevenup_cli.config.settings import Limits
+from sevenup_cli.games.game import Setup
 from sevenup_cli.games.lineup import Lineup
+from sevenup_cli.runner import cores
+from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.player import seated
 
 pytestmark = pytest.mark.slow
 

@@ -14,12 +14,12 @@ import pytest
 from support.command import FIRST_LEGAL, need, sevenup, write, write_bot
 
 from sevenup_cli.config.manifest import submission
-from sevenup_cli.config.model import Config, Limits
-from sevenup_cli.external.install.preflight import try_handshake
-from sevenup_cli.external.launch import hosting_for
-from sevenup_cli.games import DEFAULT_VARIANT
-from sevenup_cli.games.base import Setup
-from sevenup_cli.referee.faults import BotFault
+from sevenup_cli.config.settings import Config, Limits
+from sevenup_cli.games.game import Setup
+from sevenup_cli.games.variants import DEFAULT_VARIANT
+from sevenup_cli.referee.players import BotFault
+from sevenup_cli.runner.launch import hosting_for
+from sevenup_cli.submissions.installing import try_handshake
 
 BASE_PYTHON = Path(os.path.realpath(sys.executable))
 

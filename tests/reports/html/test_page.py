@@ -12,7 +12,7 @@ from support.leagues import plan_with, stage_for
 from support.pages import all_text_of, cells, clipped_text, column, open_bot, shown_game, write_report
 from support.playing import refereed, table
 
-from sevenup_cli.games.outcome import winner
+from sevenup_cli.games.game import winner
 from sevenup_cli.storage.store import write_store
 
 pytestmark = pytest.mark.slow

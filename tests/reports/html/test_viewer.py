@@ -10,8 +10,8 @@ from support.leagues import plan_with, stage_for
 from support.pages import open_bot, shown_game, write_report
 from support.playing import refereed, table
 
-from sevenup_cli.games.outcome import winner
-from sevenup_cli.strategies.base import RandomStrategy
+from sevenup_cli.games.game import winner
+from sevenup_cli.strategies.heuristics import RandomStrategy
 
 pytestmark = pytest.mark.slow
 

@@ -14,15 +14,13 @@ from support.command import sevenup, write
 from support.tournaments import field, league_file, plan_of, play
 
 from sevenup_cli.analysis.standings import standings_of
+from sevenup_cli.cli.results import audit
 from sevenup_cli.errors import CheckFailed, InputError
-from sevenup_cli.referee.house_rules import Series
-from sevenup_cli.reports.publishing import audit as auditing
-from sevenup_cli.reports.publishing.audit import audit
-from sevenup_cli.reports.publishing.game_checks import checked_batch
-from sevenup_cli.reports.publishing.publish import publish
-from sevenup_cli.reports.publishing.scheduled import Schedule
-from sevenup_cli.reports.publishing.verdict import verdict
+from sevenup_cli.referee.series import Series
+from sevenup_cli.reports.audit import audit_folder, verdict
+from sevenup_cli.reports.publication import publish_run
 from sevenup_cli.reports.standings import render
+from sevenup_cli.tournament.audit import Schedule, checked_batch
 
 SITE = Path("site")
 BOTS = {"ann": "random", "bob": "greedy", "cat": "tactician", "dan": "random"}
@@ -34,16 +32,16 @@ STAGES = [
 
 
 def close(**options):
-    publish(Path("run"), SITE, lambda warning: None, final=True, **options)
+    publish_run(Path("run"), SITE, lambda warning: None, final=True, **options)
 
 
 def words_of_audit(commitment=None):
-    return " ".join(verdict(audit(SITE, commitment)).split())
+    return " ".join(verdict(audit_folder(SITE, commitment)).split())
 
 
 def failure(commitment=None):
     with pytest.raises(CheckFailed) as caught:
-        audit(SITE, commitment)
+        audit_folder(SITE, commitment)
     return str(caught.value)
 
 
@@ -101,7 +99,7 @@ def test_an_honest_run_with_updates_passes(settings):
     close(anchor="cat")
     said = words_of_audit()
     assert "ann changed, and is now at version 2" in said and "bob was withdrawn" in said
-    assert "cancelled or discarded" in said and audit(SITE).games == plan_of().games
+    assert "cancelled or discarded" in said and audit_folder(SITE).games == plan_of().games
 
 
 @pytest.mark.slow
@@ -131,7 +129,7 @@ def test_a_run_that_was_played_again_from_its_cut_passes():
 def test_a_series_must_have_just_the_games_that_decided_it():
     play(league_file(bots=field(ann="random", bob="greedy")), series=Series(best_of=7, dealer="random"))
     close()
-    assert audit(SITE).games >= 4
+    assert audit_folder(SITE).games >= 4
     with editing("proof.json") as proof:
         proof["plan"]["series"]["best_of"] = 1
     assert "comes after the end of the series" in failure()
@@ -246,7 +244,7 @@ def cut_down(change_plan, is_kept):
     with editing("proof.json") as proof, editing_games() as games:
         change_plan(proof["plan"])
         games[:] = filter(is_kept, games)
-    plan = auditing.read_proof((SITE / "proof.json").read_bytes()).plan
+    plan = audit.read_proof((SITE / "proof.json").read_bytes()).plan
     with (SITE / "games.jsonl").open("rb") as stream:
         standings = standings_of(plan, [checked_batch(plan, batch) for batch in Schedule(plan).batches_in(stream)])
     for form in ("json", "csv"):
@@ -275,7 +273,7 @@ def test_a_bot_that_is_said_not_to_support_a_stage_is_named_and_its_note_must_st
     close()
     unseat("cat", "Plain")
     assert "really do not support Plain, and so scored 0: cat" in words_of_audit()
-    (note,) = audit(SITE).standings.notes
+    (note,) = audit_folder(SITE).standings.notes
     write(SITE / "standings.csv", (SITE / "standings.csv").read_text().replace(note, "", 1))
     assert failure().startswith("standings.csv:2: a note that follows from the plan is missing")
     with editing("standings.json") as table:
@@ -314,7 +312,7 @@ def test_a_wrong_seed(site):
         proof["seed"] += "1"
     assert "does not match the commitment" in failure()
     with editing("proof.json") as proof:
-        proof["commitment"] = auditing.read_proof((SITE / "proof.json").read_bytes()).plan.commitment
+        proof["commitment"] = audit.read_proof((SITE / "proof.json").read_bytes()).plan.commitment
     assert "does not follow from the seed" in failure()
 
 
@@ -351,23 +349,23 @@ def test_a_file_that_cannot_be_read_is_named(site, name, data):
 
 def test_what_cannot_be_audited_at_all(site):
     with pytest.raises(InputError, match="is not a commitment"):
-        audit(SITE, "abc")
+        audit_folder(SITE, "abc")
     (SITE / "games.jsonl").unlink()
     assert "lacks games.jsonl" in failure()
     with editing("proof.json") as proof:
         proof["format"] = 2
     with pytest.raises(InputError, match="Upgrade sevenup"):
-        audit(SITE)
+        audit_folder(SITE)
     (SITE / "proof.json").unlink()
     with pytest.raises(InputError, match="--final"):
-        audit(SITE)
+        audit_folder(SITE)
 
 
 @pytest.mark.slow
 def test_several_workers_find_the_same(site, monkeypatch):
     alone = words_of_audit()
-    monkeypatch.setattr(auditing, "_GAMES_WORTH_A_WORKER", 1)
-    monkeypatch.setattr(auditing, "usable_cores", lambda: 2)
+    monkeypatch.setattr(audit, "_GAMES_WORTH_A_WORKER", 1)
+    monkeypatch.setattr(audit, "usable_cores", lambda: 2)
     assert words_of_audit() == alone
     with editing_games() as games:
         games[-1]["deck"].reverse()
@@ -381,9 +379,9 @@ def test_memory_does_not_grow_with_the_games():
         shutil.rmtree("run", ignore_errors=True)
         play(league_file(bots=field(ann="random", bob="random"), deals=deals, batch_deals=50))
         close()
-        audit(SITE)  # Fills the caches.
+        audit_folder(SITE)  # Fills the caches.
         tracemalloc.start()
-        audit(SITE)
+        audit_folder(SITE)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.5 * peaks[0]

@@ -12,10 +12,9 @@ from support.pages import all_text_of
 from support.tournaments import field, league_file, plan_of, play
 
 from sevenup_cli.errors import CheckFailed, InputError
-from sevenup_cli.reports.publishing.audit import audit
-from sevenup_cli.reports.publishing.publish import publish
-from sevenup_cli.reports.publishing.verdict import verdict
-from sevenup_cli.storage.archive import find_game, limits_of, seed_given
+from sevenup_cli.reports.audit import audit_folder, verdict
+from sevenup_cli.reports.publication import publish_run
+from sevenup_cli.storage.games import find_game, limits_of, seed_given
 from sevenup_cli.storage.run_folder import locked
 
 PUBLIC = {"index.html", "standings.json", "standings.csv", "games.jsonl"}
@@ -24,7 +23,7 @@ BOTS = field(ann="random", bob="greedy", cat="tactician")
 
 def published(run="run", out="site", **options):
     warnings = []
-    publish(Path(run), Path(out), warnings.append, **options)
+    publish_run(Path(run), Path(out), warnings.append, **options)
     return " ".join(warnings)
 
 
@@ -57,7 +56,7 @@ def test_nothing_private_is_published_and_the_seed_is_only_in_the_proof(tmp_path
     for secret in ("STDERR-", "LABEL-", "VARIABLE", str(tmp_path)[:12]):
         assert not files_that_hold(secret)
     assert files_that_hold("[path]") >= {"games.jsonl"}
-    assert audit(Path("site")).games == 4
+    assert audit_folder(Path("site")).games == 4
 
 
 @pytest.mark.slow
@@ -137,7 +136,7 @@ def test_a_run_that_waits_for_a_broken_bot_says_how_to_finish_it():
         published(final=True)
     play(league_file(bots=["random", "greedy"], deals=4), update=True)
     published(final=True)
-    assert audit(Path("site")).games == 12
+    assert audit_folder(Path("site")).games == 12
 
 
 def test_a_run_with_damaged_games_is_not_published():
@@ -167,7 +166,7 @@ def test_a_full_disk_leaves_the_old_folder_whole():
 def test_a_run_of_format_1_can_be_closed_and_its_audit_says_what_it_lacks(run):
     shutil.copytree(ROOT / "tests/data/released/format-1" / run, "run")
     published(final=True)
-    assert "began without a commitment" in " ".join(verdict(audit(Path("site"))).split())
+    assert "began without a commitment" in " ".join(verdict(audit_folder(Path("site"))).split())
 
 
 @pytest.mark.slow

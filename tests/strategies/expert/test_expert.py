@@ -8,8 +8,8 @@ from support.playing import deal, refereed, table
 
 from sevenup_cli import evaluate, new_game
 from sevenup_cli.errors import InputError
-from sevenup_cli.strategies import ignored_options, new_strategy, strategies_for
-from sevenup_cli.strategies.expert.training.strength import Trial, measure
+from sevenup_cli.strategies.builtins import ignored_options, new_strategy, strategies_for
+from sevenup_cli.training.strength import Pairing, measure
 
 
 @pytest.mark.parametrize("variant", ["holdup", "lineup"])
@@ -25,14 +25,14 @@ def test_effort_is_a_small_whole_number(variant):
 @pytest.mark.parametrize(
     ("trial", "floor"),
     [
-        (Trial("holdup", 4, {}, "expert", "random", 100), 0.63),
-        (Trial("holdup", 4, {}, "tactician", "random", 200), 0.63),
-        (Trial("holdup", 3, {}, "expert", "tactician", 300), 0.51),
-        (Trial("holdup", 4, {"decks": 2}, "expert", "tactician", 20), 0.6),
-        (Trial("holdup", 4, {"scoring": "pips", "opening": "any"}, "expert", "tactician", 150), 0.51),
-        (Trial("lineup", 3, {}, "expert", "random", 50), 0.6),
+        (Pairing("holdup", 4, {}, "expert", "random", 100), 0.63),
+        (Pairing("holdup", 4, {}, "tactician", "random", 200), 0.63),
+        (Pairing("holdup", 3, {}, "expert", "tactician", 300), 0.51),
+        (Pairing("holdup", 4, {"decks": 2}, "expert", "tactician", 20), 0.6),
+        (Pairing("holdup", 4, {"scoring": "pips", "opening": "any"}, "expert", "tactician", 150), 0.51),
+        (Pairing("lineup", 3, {}, "expert", "random", 50), 0.6),
     ],
-    ids=lambda value: "-".join(map(str, value[:5])) if isinstance(value, Trial) else "",
+    ids=lambda value: "-".join(map(str, value[:5])) if isinstance(value, Pairing) else "",
 )
 def test_strength(trial, floor):
     assert measure(trial, "tests").score.mean > floor
@@ -42,7 +42,7 @@ def test_strength(trial, floor):
 @pytest.mark.parametrize("scoring", ["cards", "pips"])
 @pytest.mark.parametrize(("rival", "deals"), [("random", 20), ("greedy", 30), ("tactician", 250)])
 def test_under_points_it_scores_above_each_other_builtin_by_more_than_the_margin(scoring, rival, deals):
-    score = measure(Trial("holdup", 4, {"scoring": scoring}, "expert", rival, deals), "tests").score
+    score = measure(Pairing("holdup", 4, {"scoring": scoring}, "expert", rival, deals), "tests").score
     assert score.mean - score.margin > 0.5
 
 

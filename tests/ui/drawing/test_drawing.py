@@ -8,18 +8,13 @@ from support.people import AWKWARD_NAMES, NAMES
 from support.playing import Crasher, play, random_positions, refereed, stacked_holdup, stacked_lineup, table
 
 from sevenup_cli.errors import CheckFailed
-from sevenup_cli.games.base import Setup
-from sevenup_cli.games.events import Forfeit
+from sevenup_cli.games.game import Forfeit, Setup
 from sevenup_cli.games.holdup import Pass, Play
-from sevenup_cli.referee.house_rules import Score, Series
 from sevenup_cli.referee.records import Fault, Record
-from sevenup_cli.ui.drawing import DRAWINGS, drawing_for
-from sevenup_cli.ui.drawing.base import WrongMove
-from sevenup_cli.ui.drawing.frames import frames
-from sevenup_cli.ui.drawing.picture import Span, stacked, width_of
-from sevenup_cli.ui.drawing.results import result, standing
-from sevenup_cli.ui.drawing.story import narrate
-from sevenup_cli.ui.drawing.terminal import render
+from sevenup_cli.referee.series import Score, Series
+from sevenup_cli.ui.drawing import WrongMove, narrate, result, standing
+from sevenup_cli.ui.looks import DRAWINGS, drawing_for, frames
+from sevenup_cli.ui.pictures import Span, render, stacked, width_of
 
 
 def drawing_of(game, unicode=False):

@@ -9,13 +9,11 @@ from support.playing import play, random_positions, stacked_holdup, stacked_line
 
 from sevenup_cli.games.cards import DECK
 from sevenup_cli.games.holdup import PASS
-from sevenup_cli.ui.drawing import drawing_for
-from sevenup_cli.ui.drawing.picture import wrapped
-from sevenup_cli.ui.table import ARTS
-from sevenup_cli.ui.table.art import Position
-from sevenup_cli.ui.table.picker import Picker
-from sevenup_cli.ui.table.scene import MESSAGE_LINES, Scene
-from sevenup_cli.ui.table.screen import Key
+from sevenup_cli.ui.canvas import Position
+from sevenup_cli.ui.looks import ARTS, drawing_for
+from sevenup_cli.ui.pictures import wrapped
+from sevenup_cli.ui.screen import MESSAGE_LINES, Key, Scene
+from sevenup_cli.ui.screen_game import Picker
 
 TABLES = [
     *(table("holdup", players) for players in (2, 3, 4, 6, 7, 12)),

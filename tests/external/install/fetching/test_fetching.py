@@ -15,10 +15,10 @@ from support.registry import serving, use_only
 
 from sevenup_cli.config.manifest import submission
 from sevenup_cli.errors import InputError, MachineError
-from sevenup_cli.external.install.copies import built_copy
-from sevenup_cli.external.install.fetching import lists
-from sevenup_cli.external.install.fingerprints import version_of
-from sevenup_cli.external.launch import Hosting
+from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.submissions import package_lists
+from sevenup_cli.submissions.copies import built_copy
+from sevenup_cli.submissions.fingerprints import version_of
 
 slow = pytest.mark.slow
 
@@ -66,7 +66,7 @@ def test_only_names_and_versions_are_read_from_requirements():
     save_all(
         "mine", {"requirements.txt": text.replace("\n", "\r\n").encode("utf-16"), "more/x.txt": "d; os_name=='nt'"}
     )
-    assert list(map(str, lists.python_requirements(Path("mine")))) == ["A[b]>=1", "c==2", 'd; os_name == "nt"']
+    assert list(map(str, package_lists.python_requirements(Path("mine")))) == ["A[b]>=1", "c==2", 'd; os_name == "nt"']
 
 
 @pytest.mark.parametrize(
@@ -84,15 +84,15 @@ def test_only_names_and_versions_are_read_from_requirements():
 def test_any_other_source_in_requirements_is_refused(line):
     save("secret", "a")
     with pytest.raises(InputError):
-        lists.python_requirements(python_bot(line))
+        package_lists.python_requirements(python_bot(line))
 
 
 def test_only_registry_packages_are_taken_from_package_json():
     for wanted in ("^1.2.3", ">=1 <2 || 3.x", "*", "", "latest", "npm:@a/b@^1"):
-        assert lists.is_npm_registry_package("@scope/name", wanted), wanted
+        assert package_lists.is_npm_registry_package("@scope/name", wanted), wanted
     for wanted in ("a/b", "github:a/b", "file:..", "..", "a.tgz", "http://127.0.0.1:1/a", "npm:a@file:..", "~/a"):
-        assert not lists.is_npm_registry_package("name", wanted), wanted
-    assert not lists.is_npm_registry_package("../name", "1")
+        assert not package_lists.is_npm_registry_package("name", wanted), wanted
+    assert not package_lists.is_npm_registry_package("../name", "1")
 
 
 @slow
@@ -161,13 +161,13 @@ def test_a_node_bot_plays_offline_with_its_packages_and_no_script_runs(registry,
 
 @slow
 def test_node_packages_are_pinned_at_every_depth(registry):
-    def publish(minor):
+    def publish_run(minor):
         for major in (1, 2):
             registry.add_node_package("suits", f"{major}.{minor}.0")
         needs = {"dependencies": {"suits": "1"}, "bin": {"deal": "index.js"}}
         registry.add_node_package("deck", f"1.{minor}.0", "exports.suits = require('suits').version", **needs)
 
-    publish(0)
+    publish_run(0)
     node_bot({"deck": "1", "suits": "2", "other": "npm:suits@1"})
     first = fetched()
     assert first.version.packages == {
@@ -176,7 +176,7 @@ def test_node_packages_are_pinned_at_every_depth(registry):
         "npm:other": "npm:suits@1.0.0",
         "npm:suits": "2.0.0",
     }
-    publish(1)
+    publish_run(1)
     for folder in ("copies", "npm-cache"):
         shutil.rmtree(folder)
     assert fetched(first.version).version == first.version

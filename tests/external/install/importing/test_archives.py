@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 from support.archives import Link, Program, files_in, save, tar_bytes, zip_bytes
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.external.install import folders
-from sevenup_cli.external.install.importing.unpacking import unpack_archive
+from sevenup_cli.submissions import folders
+from sevenup_cli.submissions.archives import unpack_archive
 
 PACKERS = {"zip": zip_bytes, **{kind or "tar": partial(tar_bytes, compression=kind) for kind in ("", "gz", "bz2")}}
 packers = st.sampled_from(list(PACKERS.values()))

@@ -8,9 +8,9 @@ from support.archives import save, save_all, zip_bytes
 from support.command import FIRST_LEGAL, ROOT, need, rows_by_name, sevenup, sevenup_json
 
 from sevenup_cli.config.manifest import read_manifest
-from sevenup_cli.config.model import ClassBot
+from sevenup_cli.config.settings import ClassBot
 from sevenup_cli.errors import InputError
-from sevenup_cli.external.install.importing.entries import unpack_bot
+from sevenup_cli.submissions.entries import unpack_bot
 
 MAIN_GUARD = "\nif __name__ == '__main__':\n    main()\n"
 C_BOT = "int main(void) { /* legal */ }"

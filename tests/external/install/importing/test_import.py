@@ -14,10 +14,10 @@ from support.command import FIRST_LEGAL, need, rows_by_name, sevenup, sevenup_js
 
 from sevenup_cli.config.manifest import submission
 from sevenup_cli.errors import InputError
-from sevenup_cli.external.install.copies import built_copy
-from sevenup_cli.external.install.fingerprints import version_of
-from sevenup_cli.external.install.importing.importer import import_entries
-from sevenup_cli.external.launch import Hosting
+from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.submissions.copies import built_copy
+from sevenup_cli.submissions.fingerprints import version_of
+from sevenup_cli.submissions.importing import import_entries
 
 ENTRIES = Path("entries")
 

@@ -8,10 +8,9 @@ import pytest
 from support.built_in import endgame, move_of
 from support.playing import table, unshuffled
 
-from sevenup_cli.games.holdup.layout import cards_in
-from sevenup_cli.strategies.expert.holdup.dealing import deal_hidden_cards
-from sevenup_cli.strategies.expert.holdup.guesses import guess_hands
-from sevenup_cli.strategies.expert.holdup.policy import HoldupPolicy
+from sevenup_cli.games.masks import cards_in
+from sevenup_cli.strategies.holdup_expert import HoldupPolicy, guess_hands
+from sevenup_cli.strategies.holdup_playouts import deal_hidden_cards
 
 
 def likelihood(setup, deck, moves, rivals):

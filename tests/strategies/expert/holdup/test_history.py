@@ -4,11 +4,10 @@ import pytest
 from support.playing import random_positions, table
 
 from sevenup_cli.games.cards import DECK, RANK
-from sevenup_cli.games.holdup.layout import layers_of, mask_of
-from sevenup_cli.strategies.expert.holdup.arms import ARMS_PER_DECK, STEPS, card_at
-from sevenup_cli.strategies.expert.holdup.features import describe
-from sevenup_cli.strategies.expert.holdup.policy import HoldupPolicy
-from sevenup_cli.strategies.expert.inputs import Inputs
+from sevenup_cli.games.masks import layers_of, mask_of
+from sevenup_cli.strategies.holdup_expert import HoldupPolicy
+from sevenup_cli.strategies.holdup_features import ARMS_PER_DECK, STEPS, card_at, describe
+from sevenup_cli.strategies.network import Inputs
 
 
 @pytest.mark.parametrize(

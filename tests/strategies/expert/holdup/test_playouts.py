@@ -6,9 +6,8 @@ from support.built_in import endgame, move_of
 from support.playing import table
 
 from sevenup_cli.games.cards import DECK
-from sevenup_cli.games.outcome import score_of
-from sevenup_cli.strategies.expert.holdup.playouts import Playouts
-from sevenup_cli.strategies.expert.holdup.priorities import NO_CARD
+from sevenup_cli.games.game import score_of
+from sevenup_cli.strategies.holdup_playouts import NO_CARD, Playouts
 
 TABLES = [
     table("holdup", 4),

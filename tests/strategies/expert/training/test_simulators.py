@@ -12,15 +12,13 @@ from support.built_in import move_of
 from support.playing import table, unshuffled
 
 from sevenup_cli.games.cards import DECK
-from sevenup_cli.games.holdup.layout import NUMBER
+from sevenup_cli.games.game import score_of
 from sevenup_cli.games.lineup import DISCARD, SLOTS, STOCK
-from sevenup_cli.games.outcome import score_of
-from sevenup_cli.strategies.expert.holdup import features as holdup_features
-from sevenup_cli.strategies.expert.holdup.policy import HoldupPolicy
-from sevenup_cli.strategies.expert.inputs import MAX_MOVES, Inputs
-from sevenup_cli.strategies.expert.lineup import features as lineup_features
-from sevenup_cli.strategies.expert.lineup.counting import COUNTED_RANK, CardCounter
-from sevenup_cli.strategies.expert.network import TEMPERATURE, WEIGHTS, load_network
+from sevenup_cli.games.masks import NUMBER
+from sevenup_cli.strategies import holdup_features, lineup_expert
+from sevenup_cli.strategies.holdup_expert import HoldupPolicy
+from sevenup_cli.strategies.lineup_expert import COUNTED_RANK, CardCounter
+from sevenup_cli.strategies.network import MAX_MOVES, TEMPERATURE, WEIGHTS, Inputs, load_network
 
 pytest.importorskip("numba", reason="training needs numba")
 pytestmark = pytest.mark.slow
@@ -52,13 +50,13 @@ def used_part(inputs):
 
 
 def inputs_record():
-    from sevenup_cli.strategies.expert.training.compiling import as_records
+    from sevenup_cli.training.compiling import as_records
 
     return as_records(Inputs(), 1, Inputs())[0]
 
 
 def test_the_holdup_simulator_matches_the_model_move_by_move():
-    from sevenup_cli.strategies.expert.training import holdup as simulator
+    from sevenup_cli.training import holdup as simulator
 
     compiled_inputs, inputs = inputs_record(), Inputs()
     for setup in HOLDUP_TABLES:
@@ -96,10 +94,10 @@ def test_the_holdup_simulator_matches_the_model_move_by_move():
 
 
 def test_the_lineup_simulator_matches_the_model_move_by_move():
-    from sevenup_cli.strategies.expert.training import lineup as simulator
+    from sevenup_cli.training import lineup as simulator
 
     compiled_inputs, inputs = inputs_record(), Inputs()
-    move_numbers = {STOCK: lineup_features.FROM_STOCK, DISCARD: lineup_features.FROM_DISCARD}
+    move_numbers = {STOCK: lineup_expert.FROM_STOCK, DISCARD: lineup_expert.FROM_DISCARD}
     endings, reshuffles = set(), 0
     for setup in LINEUP_TABLES:
         for seed in range(12):
@@ -110,7 +108,7 @@ def test_the_lineup_simulator_matches_the_model_move_by_move():
                 assert simulated["seat"] == game.seat
                 assert len(game.legal) == 1 + bool(simulated["discard_size"])
                 if len(game.legal) == 2:
-                    lineup_features.describe(counter.count(game.observe(0)), game.seat, inputs)
+                    lineup_expert.describe(counter.count(game.observe(0)), game.seat, inputs)
                     simulator.describe(simulated, compiled_inputs)
                     assert used_part(compiled_inputs) == used_part(inputs)
                     for name, style in (("greedy", simulator.GREEDY), ("tactician", simulator.TACTICIAN)):
@@ -143,18 +141,18 @@ def lineup_game_like(simulated, setup):
 
 
 def test_the_trainers_network_scores_like_the_one_that_plays_and_has_the_right_gradient():
-    from sevenup_cli.strategies.expert.training import model
-    from sevenup_cli.strategies.expert.training.compiling import as_records
+    from sevenup_cli.training import model
+    from sevenup_cli.training.compiling import as_records
 
     layers = json.loads((WEIGHTS / "lineup.json").read_text())
-    weights = model.imported(layers, lineup_features.FEATURES.size)
+    weights = model.imported(layers, lineup_expert.FEATURES.size)
     assert model.exported(weights) == layers
 
     game = table("lineup", 2).new_game(random.Random(1).sample(DECK, 52), unshuffled)
     while len(game.legal) == 1:
         game.apply(STOCK)
     inputs = Inputs()
-    lineup_features.describe(CardCounter().count(game.observe(0)), game.seat, inputs)
+    lineup_expert.describe(CardCounter().count(game.observe(0)), game.seat, inputs)
     record, workspace = as_records(inputs, 1, inputs)[0], model.new_workspace()
 
     def scores_with(weights):
@@ -166,7 +164,7 @@ def test_the_trainers_network_scores_like_the_one_that_plays_and_has_the_right_g
         list(load_network("lineup").scores(inputs).values()), 1e-3
     )
 
-    weights = model.new_weights(lineup_features.FEATURES.size, np.random.default_rng(0))
+    weights = model.new_weights(lineup_expert.FEATURES.size, np.random.default_rng(0))
     slopes, gradient = np.array([1, -2], np.float32), model.new_matrix(len(weights))
     scores_with(weights)
     model.backward(weights, record, workspace, slopes, gradient)

@@ -1,0 +1,270 @@
+"""Finds what each decision of recorded games cost, and which were mistakes. docs/review.md explains the method."""
+
+import math
+import random
+import statistics
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from sevenup_cli.analysis.ratings import critical_value
+from sevenup_cli.engine.evaluation import Estimate, is_exact, mean_of, sampled_scores
+from sevenup_cli.engine.reasons import reason_for
+from sevenup_cli.errors import CheckFailed, InputError, suggest
+from sevenup_cli.games.game import Observation
+from sevenup_cli.referee.records import Decision, Record, from_lines, to_lines, verify
+from sevenup_cli.storage.games import find_game, no_games, read_games
+from sevenup_cli.util.files import shown
+from sevenup_cli.util.process_pool import process_pool
+from sevenup_cli.util.text import plain, quote
+
+DEFAULT_SAMPLES = 400
+
+
+class Mistake(NamedTuple):
+    """A decision at which another move was clearly better. `cost` is the expected score that it gave away."""
+
+    game: str
+    move: int
+    """The move's number in the game, from 1."""
+    seat: int
+    bot: str
+    played: str
+    best: str
+    cost: float
+    margin: float
+    observation: Observation
+    reason: str
+    """What speaks for `best`, as words that follow its name."""
+
+
+class SeatReview(NamedTuple):
+    """How one seat played one game. Forced moves and those of a stand-in are not decisions."""
+
+    game: str
+    seat: int
+    bot: str
+    decisions: int
+    cost: float
+    """The score that all its decisions gave away, the small losses included. Noise can take it a little below 0."""
+    margin: float
+    mistakes: tuple[Mistake, ...]
+    """Costliest first."""
+    exact: bool
+    """Whether the decisions were solved instead of sampled."""
+
+
+def review_seat(record: Record, seat: int, samples: int = DEFAULT_SAMPLES) -> SeatReview:
+    """Judge each decision of a seat by what it could know. The same arguments always give the same review.
+
+    `samples` is the number of deals for each measurement. Raises `CheckFailed` if the record breaks the rules.
+    """
+    decisions = [decision for decision in record.decisions() if decision.seat == seat]
+    judged = [_judge(record.id, decision, samples) for decision in decisions]
+    mistakes = [mistake for _, mistake in judged if mistake]
+    return SeatReview(
+        game=record.id,
+        seat=seat,
+        bot=record.seats[seat],
+        decisions=len(decisions),
+        cost=math.fsum(loss.value for loss, _ in judged),
+        margin=math.hypot(*(loss.margin for loss, _ in judged)),
+        mistakes=tuple(sorted(mistakes, key=lambda mistake: -mistake.cost)),
+        exact=any(is_exact(decision.observation) for decision in decisions),
+    )
+
+
+def _judge(game_id: str, decision: Decision, samples: int) -> tuple[Estimate, Mistake | None]:
+    """What a decision lost, and the mistake if it was one.
+
+    The best of several noisy estimates looks better than it is. So one set of deals chooses the best move, and a second
+    measures the loss. Among many toss-ups a few pass that test by luck, so a third set must confirm a mistake.
+    """
+    seen = decision.observation
+    rng = random.Random(f"{game_id} {decision.number}")
+    played = seen.legal.index(decision.move)
+    means = sampled_scores(seen, samples, rng).mean(axis=1)
+    best = int(means.argmax())
+    if math.isclose(means[best], means[played]):
+        return Estimate(0.0, 0.0), None
+
+    def measure_loss() -> Estimate:
+        scores = sampled_scores(seen, samples, rng)
+        return mean_of(scores[best] - scores[played])
+
+    loss = measure_loss()
+    if loss.value <= loss.margin:
+        return loss, None
+    confirmed = measure_loss()
+    if confirmed.value <= confirmed.margin:
+        return loss, None
+    return loss, Mistake(
+        game=game_id,
+        move=decision.number,
+        seat=decision.seat,
+        bot=decision.bot,
+        played=decision.move,
+        best=seen.legal[best],
+        cost=confirmed.value,
+        margin=confirmed.margin,
+        observation=seen,
+        reason=reason_for(seen, seen.legal[best], instead_of=decision.move),
+    )
+
+
+class SeatToReview(NamedTuple):
+    """One seat of one game. The record is kept as its line of JSON, which takes far less memory."""
+
+    line: bytes
+    seat: int
+
+    def record(self) -> Record:
+        return from_lines(self.line)[0]
+
+
+def seats_to_review(
+    path: Path,
+    warn: Callable[[str], object],
+    bot: str | None = None,
+    game: str | None = None,
+    max_games: int | None = None,
+) -> list[SeatToReview]:
+    """Every seat of every game, or only those of one `bot`, of one `game`, or of each bot's first `max_games`.
+
+    A game that cannot be read or that breaks the rules is reported to `warn` and left out. Raises `InputError` if
+    there is no such bot or game, and `CheckFailed` if every game that was asked for breaks the rules.
+    """
+    records: Iterable[Record] = read_games(path, warn) if game is None else [find_game(path, game).record]
+    wanted = _names_meant(bot) if bot else set()
+    names: set[str] = set()
+    games_picked: Counter[str] = Counter()
+    picked = []
+    for record in records:
+        names.update(record.seats)
+        seats = [seat for seat, name in enumerate(record.seats) if bot is None or name in wanted]
+        if max_games is not None:
+            seats = [seat for seat in seats if games_picked[record.seats[seat]] < max_games]
+        if seats and _is_legal(record, warn):
+            line = to_lines([record])
+            picked += [SeatToReview(line, seat) for seat in seats]
+            games_picked.update(record.seats[seat] for seat in seats)
+
+    if not names:
+        raise no_games(path)
+    if bot is not None and wanted.isdisjoint(names):
+        where = shown(path) if game is None else "that game"
+        raise InputError(f"no bot in {where} is called {quote(bot)}. {plain(suggest(bot, sorted(names)))}")
+    if not picked:
+        raise CheckFailed("there is nothing to review, since every game that was asked for breaks the rules.")
+    return picked
+
+
+def _names_meant(bot: str) -> set[str]:
+    """Other commands take a bot's folder, so `./mine` also stands for the name `mine`."""
+    if "/" in bot and Path(bot).is_dir():
+        return {bot, Path(bot).resolve().name}
+    return {bot}
+
+
+def _is_legal(record: Record, warn: Callable[[str], object]) -> bool:
+    try:
+        verify(record)
+    except CheckFailed as error:
+        warn(f"game {quote(record.id)} is left out, since {error}")
+        return False
+    return True
+
+
+_QUEUED_PER_WORKER = 8
+
+
+class BotReview(NamedTuple):
+    """How one version of a bot played. `cost` is the mean score that it gave away in a game, with a 95% interval."""
+
+    name: str
+    version: int
+    games: int
+    forfeits: int
+    """In these games, only the moves before the forfeit were its own."""
+    decisions: int
+    mistakes: int
+    cost: float
+    cost_low: float
+    cost_high: float
+
+
+class Review(NamedTuple):
+    """The bots, lowest cost first, and their costliest mistakes, costliest first."""
+
+    bots: list[BotReview]
+    mistakes: list[Mistake]
+
+
+@dataclass
+class _Totals:
+    """What is known so far of one version of a bot."""
+
+    costs: list[float] = field(default_factory=list)
+    latest_margin: float = 0.0
+    forfeits: int = 0
+    decisions: int = 0
+    mistakes: int = 0
+
+    def add(self, review: SeatReview, forfeited: bool) -> None:
+        self.costs.append(review.cost)
+        self.latest_margin = review.margin
+        self.forfeits += forfeited
+        self.decisions += review.decisions
+        self.mistakes += len(review.mistakes)
+
+    def summary(self, name: str, version: int) -> BotReview:
+        games = len(self.costs)
+        mean = statistics.fmean(self.costs)
+        margin = self.latest_margin  # One game shows only its own noise, and not how games differ.
+        if games > 1:
+            margin = critical_value(games) * statistics.stdev(self.costs) / math.sqrt(games)
+        # Only noise can make a cost negative.
+        cost, low, high = (max(value, 0.0) for value in (mean, mean - margin, mean + margin))
+        return BotReview(name, version, games, self.forfeits, self.decisions, self.mistakes, cost, low, high)
+
+
+def review_seats(
+    seats: Sequence[SeatToReview], top: int, samples: int, workers: int, advance: Callable[[int], object]
+) -> Review:
+    """Review these seats, and keep the `top` mistakes. The result does not depend on the number of workers.
+
+    `advance` is told of each seat that is done.
+    """
+    totals: defaultdict[tuple[str, int], _Totals] = defaultdict(_Totals)
+    mistakes: list[Mistake] = []
+    for seat, review in zip(seats, _reviews_in_order(seats, samples, workers), strict=True):
+        record = seat.record()
+        version = record.versions[seat.seat] if record.versions else 1
+        totals[review.bot, version].add(review, forfeited=any(fault.seat == seat.seat for fault in record.faults))
+        mistakes += review.mistakes
+        mistakes.sort(key=lambda mistake: -mistake.cost)
+        del mistakes[top:]
+        advance(1)
+    bots = [total.summary(name, version) for (name, version), total in totals.items()]
+    return Review(sorted(bots, key=lambda bot: (bot.cost, bot.name, bot.version)), mistakes)
+
+
+def _reviews_in_order(seats: Sequence[SeatToReview], samples: int, workers: int) -> Iterator[SeatReview]:
+    """Only a few seats wait for a worker at any time, so that finished reviews do not pile up."""
+    workers = min(workers, len(seats))
+    most_queued = _QUEUED_PER_WORKER * (workers - 1)
+    queued: deque[Future[SeatReview]] = deque()
+    with process_pool(workers) as executor:
+        for seat in seats:
+            queued.append(executor.submit(_review, seat, samples))
+            if len(queued) > most_queued:
+                yield queued.popleft().result()
+        while queued:
+            yield queued.popleft().result()
+
+
+def _review(seat: SeatToReview, samples: int) -> SeatReview:
+    return review_seat(seat.record(), seat.seat, samples)

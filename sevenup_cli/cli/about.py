@@ -1,0 +1,77 @@
+"""`sevenup rules`, `bots` and `new-bot`: what a newcomer starts with."""
+
+import os
+import shlex
+from pathlib import Path
+
+import click
+from tabulate import tabulate
+
+from sevenup_cli.cli import console, options
+from sevenup_cli.games.game import Game, Setup, rule_text
+from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.strategies.builtins import strategies_for
+from sevenup_cli.submissions.starters import LANGUAGES, copy_starter
+
+
+@click.command()
+@click.argument("variant", type=options.VARIANT, required=False)
+def rules(variant: type[Game] | None) -> None:
+    """Explain a game, or both, with the rules that a table may choose.
+
+    \b
+    Example:
+      sevenup rules lineup
+    """
+    variants = [variant] if variant else list(VARIANTS.values())
+    console.say("\n\n".join(map(_explanation, variants)))
+
+
+def _explanation(variant: type[Game]) -> str:
+    heading = f"{variant.name}, for 2 to {variant.max_players} players"
+    lines = [heading, "-" * len(heading), variant.explanation, "", "Rules to choose with --rule, and their defaults:"]
+    for name, option in variant.options.items():
+        default = f"{name}={rule_text(option.default)}"
+        lines.append(f"  {default:<16}{option.help}")
+    return "\n".join(lines)
+
+
+@click.command()
+def bots() -> None:
+    """List the built-in bots, weakest first.
+
+    \b
+    Example:
+      sevenup bots
+    """
+    rows = []
+    for variant, game in VARIANTS.items():
+        for name, strategy in strategies_for(variant).items():
+            rows.append((variant, name, strategy.summary))
+            unused = strategy.unused_options(Setup.of(game, game.tournament_seats, {}))
+            for key, option in strategy.accepts.items():
+                if key not in unused:
+                    rows.append(("", "", f"Option {key}: {option.help}"))
+    console.say(tabulate(rows, ("Game", "Bot", "How it plays"), maxcolwidths=[None, None, 58]))
+
+
+@click.command("new-bot")
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@click.option("--lang", type=options.one_of(LANGUAGES), default="python", help="[default: python]")
+def new_bot(folder: Path, lang: str) -> None:
+    """Copy a working starter, which plays both games, into DIR.
+
+    python-search is stronger at holdup, where it uses sevenup's library to look ahead.
+
+    \b
+    Example:
+      sevenup new-bot mine --lang rust
+    """
+    console.check_writable(folder / "bot.yaml", "DIR")
+    names = copy_starter(lang, folder)
+    word = str(folder)
+    if os.sep not in word and word != ".":  # Without ./ a folder called random would mean the built-in bot.
+        word = f"./{word}"
+    word = shlex.quote(word)
+    console.say(f"Made {folder}: {', '.join(names)}. Next:")
+    console.say(f"  sevenup validate {word}\n  sevenup match {word} random random random\n  sevenup play {word}")

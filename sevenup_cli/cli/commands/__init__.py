@@ -1,1 +1,0 @@
-"""One file for each command. A command parses its arguments and prints its result."""

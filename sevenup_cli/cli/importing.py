@@ -1,0 +1,50 @@
+"""`sevenup import`."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+
+import click
+from tabulate import tabulate
+
+from sevenup_cli.cli import console, options
+from sevenup_cli.errors import CheckFailed
+from sevenup_cli.submissions.importing import EntryReport, import_entries
+from sevenup_cli.util.files import shown
+from sevenup_cli.util.text import count, plain
+
+
+@click.command("import")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=options.PATH)
+@click.option("--out", metavar="DIR", required=True, type=options.PATH, help="The folder that holds the entries.")
+@click.option("--overwrite", metavar="NAME", multiple=True, help="Replace your own edits to this entry. Repeatable.")
+def import_(sources: tuple[Path, ...], out: Path, overwrite: tuple[str, ...]) -> None:
+    """Turn what entrants handed in into one bot folder each, under DIR.
+
+    A SOURCE is a zip or tar archive, a folder, a source file, a git repository, or a bulk download from Moodle or
+    Canvas. Import into the same DIR each week, and every entrant keeps the same name.
+
+    \b
+    Example:
+      sevenup import week-1.zip --out entries
+    """
+    imported = import_entries(sources, out, overwrite)
+    cells = [(row.name, plain(row.entrant), row.status, _remarks(row)) for row in imported.rows]
+    console.say(tabulate(cells, ("Bot", "Entrant", "Status", "Notes"), "plain", disable_numparse=True))
+    statuses = Counter(row.status for row in imported.rows)
+    console.say(f"\nIn {shown(out)}: {', '.join(f'{number} {status}' for status, number in statuses.items())}.")
+    if imported.absent:
+        console.say(f"Left as they were: {', '.join(imported.absent)}. To withdraw a bot, delete its folder.")
+    if imported.shows_labels:
+        console.say("Bots are named after their files, and published results show those names.")
+        console.say("If a name is private, such as a student number, rename the file and import into a fresh folder.")
+    console.say(f"Next: sevenup validate {shlex.quote(shown(out))}/*")
+    if statuses["failed"]:
+        raise CheckFailed(
+            f"{count(statuses['failed'], 'submission')} could not be imported. The Notes column says why."
+        )
+
+
+def _remarks(row: EntryReport) -> str:
+    identical = f"identical to {', '.join(row.identical_to)}" if row.identical_to else ""
+    return plain("; ".join(filter(None, [identical, row.note])))

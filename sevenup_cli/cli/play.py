@@ -1,0 +1,139 @@
+"""`sevenup play`: a game for people."""
+
+import os
+import shlex
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sevenup_cli.cli import console, options
+from sevenup_cli.cli.console import HOOKS
+from sevenup_cli.cli.terminal import Terminal
+from sevenup_cli.config.manifest import bot_name
+from sevenup_cli.config.settings import Config
+from sevenup_cli.errors import InputError
+from sevenup_cli.games.game import Game
+from sevenup_cli.games.variants import DEFAULT_VARIANT, variant_named
+from sevenup_cli.ui import saved_game
+from sevenup_cli.ui.front_end import Quit
+from sevenup_cli.ui.line_game import LineGame
+from sevenup_cli.ui.pictures import render
+from sevenup_cli.ui.saved_game import LEVELS, SavedGame, Settings
+from sevenup_cli.ui.session import Session, open_session
+from sevenup_cli.util import values
+
+
+@click.command()
+@click.argument("words", metavar="[BOT]...", type=options.BOT, nargs=-1)
+@click.option("--level", type=options.one_of(list(LEVELS)), help="How well the bots play.  [default: medium]")
+@click.option(
+    "--name", "names", type=options.Parsed("NAME", bot_name), multiple=True, help="Yours; repeat it for each 'human'."
+)
+@click.option("--continue", "resume", is_flag=True, help="Go on with the game that you last left.")
+@click.option(
+    "--players",
+    type=options.COUNT,
+    help="Seats, yours included.  [default: you and the bots named; if none is, 4 at holdup and 2 at lineup]",
+)
+@options.series
+@options.rounds
+@options.playing
+@options.fetch
+@click.option(
+    "--pace",
+    type=options.Parsed("TIME", values.seconds_or_zero),
+    default="0.7s",
+    help="The wait before each rival's move, such as 300ms or 0.  [default: 0.7s]",
+)
+@click.option("--auto", is_flag=True, help="Have your forced moves made for you.")
+@click.option("--plain", is_flag=True, help="Play in lines of text, not at the full-screen table.")
+@options.ascii_only
+@click.option("--out", type=options.PATH, metavar="DIR", help="Keep the games here, for 'sevenup replay'.")
+def play(
+    resume: bool,
+    pace: float,
+    auto: bool,
+    plain: bool,
+    ascii_only: bool,
+    variant: type[Game] | None,
+    out: Path | None,
+    **flags: Any,
+) -> None:
+    """Play a game against these bots, or against sensible ones.
+
+    Name no bot, and you get a full table. Name some, and you play just those, unless --players adds seats.
+    The name 'human' seats another person at this keyboard. Type 'help' on your turn.
+
+    \b
+    Examples:
+      sevenup play
+      sevenup play --level hard --rule scoring=pips --rounds 5
+      sevenup play --variant lineup expert --best-of 3
+      sevenup play human ./mine
+    """
+    settings = Settings(variant=variant.name if variant else None, out=str(out) if out else None, **flags)
+    saved = _saved_game(settings) if resume else None
+    if saved:
+        settings = saved.settings
+    config = _config(settings)
+    series = options.series_of(settings.best_of, settings.dealer, settings.direction, settings.rounds)
+    terminal = Terminal(ascii_only)
+    how_to_continue = "sevenup play --continue --plain" if plain else "sevenup play --continue"
+    with open_session(settings, config, series, saved, HOOKS, how_to_continue) as session:
+        try:
+            if plain or not terminal.fits_table(config.variant):
+                session.play(LineGame(terminal))
+            else:
+                _play_at_table(session, terminal, pace, auto)
+        except Quit:
+            console.say("Goodbye.")
+        else:
+            if terminal.is_interactive and not settings.words and not settings.level:
+                console.note("For other rivals, add --level easy or --level hard.")
+        if settings.out and (games := session.stored_games):
+            console.note(f"To see it again: sevenup replay {shlex.quote(settings.out)} --game {games} --step")
+
+
+def _saved_game(asked: Settings) -> SavedGame:
+    """Load the saved game, and go to the folder from which its bots and its --out were named."""
+    if asked != Settings():
+        raise InputError(
+            "--continue takes its table from the saved game. Only --pace, --auto, --plain and --ascii can go with it."
+        )
+    saved = saved_game.load()
+    with suppress(OSError):  # If the folder is gone, a bot that needs it is reported as missing.
+        os.chdir(saved.folder)
+    return saved
+
+
+def _config(settings: Settings) -> Config:
+    variant = variant_named(settings.variant) if settings.variant else DEFAULT_VARIANT
+    changes = options.overrides(
+        settings.rule_words,
+        variant=variant,
+        players=settings.seats(variant),
+        seed=settings.seed,
+        move_time=settings.move_time,
+        sandbox=settings.sandbox,
+        fetch=settings.fetch,
+    )
+    variant.full_rules(settings.seats(variant), changes.rules_for(variant))
+    if settings.level and not settings.level_in_use(variant):
+        console.warn("--level has no effect, because you have named every rival. --players adds seats.")
+    return options.config_of_words(settings.listed(variant), changes)
+
+
+def _play_at_table(session: Session, terminal: Terminal, pace: float, auto: bool) -> None:
+    from sevenup_cli.ui.screen import full_screen
+    from sevenup_cli.ui.screen_game import ScreenGame
+
+    with full_screen(terminal.colour) as screen:
+        front_end = ScreenGame(screen, terminal.unicode, pace, auto)
+        try:
+            session.play(front_end)
+        finally:
+            screen.close()
+            if parting := front_end.parting(terminal.width):
+                terminal.say(render(parting, terminal.colour))

@@ -1,0 +1,105 @@
+"""`sevenup replay`."""
+
+from pathlib import Path
+
+import click
+
+from sevenup_cli.cli import console, options
+from sevenup_cli.cli.terminal import Terminal
+from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.referee.records import Record, setup_of, verify
+from sevenup_cli.storage import games
+from sevenup_cli.storage.games import verify_games
+from sevenup_cli.ui.line_game import show_in_lines, step_in_lines
+from sevenup_cli.util.text import count, plain, quote
+
+
+@click.command()
+@click.argument("path", metavar="RUN|FILE", type=options.PATH)
+@click.option("--game", metavar="ID", help="Its id, or its number counting from 1.  [default: the first]")
+@click.option("--move", type=options.COUNT_FROM_ZERO, help="Show this move, start --step there, or stop --bot there.")
+@click.option("--step", is_flag=True, help="Go through the game a move at a time, forward and back.")
+@click.option("--plain", "plain_only", is_flag=True, help="Step in lines of text, not at the full-screen table.")
+@options.ascii_only
+@click.option("--verify", "verifying", is_flag=True, help="Referee every game again; exit 1 if any does not hold.")
+@click.option("--bot", type=options.BOT, help="Feed the game to this bot, with no time limit, and compare its moves.")
+@click.option("--seat", type=options.COUNT_FROM_ZERO, help="The seat that --bot takes, from 0.")
+@click.option("--sandbox", type=options.SANDBOX, default="off", help="For --bot.  [default: off, to let a debugger in]")
+@options.fetch
+def replay(
+    path: Path,
+    game: str | None,
+    move: int | None,
+    step: bool,
+    plain_only: bool,
+    ascii_only: bool,
+    verifying: bool,
+    bot: str | None,
+    seat: int | None,
+    sandbox: str,
+    fetch: bool,
+) -> None:
+    """Show a recorded game, verify them all, or feed one to a bot.
+
+    \b
+    Examples:
+      sevenup replay runs/league --game 3 --step
+      sevenup replay runs/league --game 3 --move 15
+      sevenup replay games.jsonl --verify
+      sevenup replay runs/league --game 3 --bot ./mine --seat 2
+    """
+    if seat is not None and not bot:
+        raise InputError("--seat says where --bot sits. Add --bot BOT.")
+    if fetch and not bot:
+        raise InputError("--fetch downloads the packages of --bot. Add --bot BOT.")
+    if verifying and bot:
+        raise InputError("--verify checks the records, and --bot feeds one to a bot. Give one of them.")
+    if move is not None and verifying:
+        raise InputError("--move shows one move, but --verify checks whole games. Leave one out.")
+    if verifying and game is None:
+        _verify_all(path)
+        return
+    where, record = games.find_game(path, game)
+    try:
+        verify(record)
+    except CheckFailed as error:
+        problem = f"{where}: game {quote(record.id)}: {error}"
+        if verifying:
+            raise CheckFailed(problem) from None
+        raise InputError(problem) from None
+    if verifying:
+        console.say("1 game verified.")
+    elif bot:
+        from sevenup_cli.cli.feeding import feed
+
+        feed(path, record, bot, seat, sandbox, move, fetch)
+    else:
+        _show(record, Terminal(ascii_only), move, step, plain_only)
+
+
+def _verify_all(path: Path) -> None:
+    found = verify_games(path)
+    for problem in found.problems:
+        console.say(problem)
+    if not found.holds:
+        raise CheckFailed(found.summary)
+    console.say(found.summary)
+
+
+def _show(record: Record, terminal: Terminal, move: int | None, step: bool, plain_only: bool) -> None:
+    """Show the whole game, or one move with the position before it, or step through it from that move on."""
+    last, setup = len(record.moves), setup_of(record)
+    if move is not None and move > last:
+        raise InputError(f"--move: game {quote(record.id)} has {count(last, 'move')}. Give a number from 0 to {last}.")
+    console.say(f"Game {plain(record.id)}: {setup}")
+    if not step:
+        show_in_lines(terminal, record, None if move is None else {move - 1, move})
+    elif plain_only or not terminal.fits_table(setup.variant):
+        step_in_lines(terminal, record, move or 0)
+    else:
+        from sevenup_cli.ui.screen import full_screen
+        from sevenup_cli.ui.screen_game import step_through
+
+        with full_screen(terminal.colour) as screen:
+            left_at = step_through(screen, record, terminal.unicode, move or 0)
+        show_in_lines(terminal, record, {left_at})

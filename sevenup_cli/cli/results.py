@@ -1,0 +1,171 @@
+"""The commands that read a stored run: `standings`, `export`, `report`, `feedback`, `publish` and `audit`.
+
+Those that write pages import their templates only when they run.
+"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from sevenup_cli.analysis.standings import notes_on_damage, read_standings
+from sevenup_cli.cli import console, options
+from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.reports.export import EXPORT_FORMATS, exported
+from sevenup_cli.reports.standings import render
+from sevenup_cli.runner.cores import usable_cores
+from sevenup_cli.storage.store import DATABASE, read_store
+from sevenup_cli.util import values
+from sevenup_cli.util.files import replace_file
+from sevenup_cli.util.hooks import Hooks
+from sevenup_cli.util.text import count
+
+
+@click.command()
+@click.argument("run", type=options.PATH)
+@click.option("--stage", metavar="NAME", help="Show this stage's own table, instead of the overall order.")
+@click.option("--history", is_flag=True, help="Show every version of each bot, and whether it was an improvement.")
+@options.without
+@options.anchor
+@options.standings_format
+def standings(
+    run: Path, stage: str | None, history: bool, without: tuple[str, ...], anchor: str | None, form: str
+) -> None:
+    """Print the table of a stored run, finished or not.
+
+    \b
+    Examples:
+      sevenup standings runs/league --format markdown
+      sevenup standings runs/league --history --anchor tactician
+    """
+    with read_store(run) as store:
+        results = read_standings(store, without=without, anchor=anchor)
+    click.echo(render(results, form, history=history, stage=stage), nl=False)
+
+
+@click.command()
+@click.argument("run", type=options.PATH)
+@click.option("--format", "form", type=options.one_of(EXPORT_FORMATS), default="jsonl", help="[default: jsonl]")
+def export(run: Path, form: str) -> None:
+    """Print a run's games: a JSON record for each game, or a CSV row for each seat of each game.
+
+    \b
+    Example:
+      sevenup export runs/league > games.jsonl
+    """
+    with read_store(run) as store:
+        sys.stdout.buffer.writelines(exported(store, form))
+    for damage in store.damaged:
+        console.warn(str(damage))
+    if any(damage.loses_games for damage in store.damaged):
+        raise CheckFailed("the run is damaged, so this export may lack games. All that could be read are in it.")
+
+
+NAME = "report.html"
+
+
+@click.command()
+@click.argument("run", type=options.PATH)
+@click.option("--out", type=options.PATH, metavar="FILE", help=f"Where to write it.  [default: RUN/{NAME}]")
+@options.without
+@options.anchor
+def report(run: Path, out: Path | None, without: tuple[str, ...], anchor: str | None) -> None:
+    """Write a run, finished or not, as one HTML page that works offline.
+
+    It holds no seed, paths or stderr, so it can be published.
+
+    \b
+    Example:
+      sevenup report runs/league --out league.html
+    """
+    from sevenup_cli.reports.page import report_page
+
+    with read_store(run) as store:
+        database = run / DATABASE if run.is_dir() else run
+        out = out or database.with_name(NAME)
+        console.check_writable(out, "--out")
+        if out.exists() and out.samefile(database):
+            raise InputError(f"--out: {out} holds the run itself. Name another file.")
+        page = report_page(store, read_standings(store, without=without, anchor=anchor))
+        for problem in notes_on_damage(store.damaged):
+            console.warn(problem)
+    replace_file(out, page.encode())
+    console.say(f"Wrote {out}")
+
+
+@click.command()
+@click.argument("run", type=options.PATH)
+@click.option("--out", type=options.PATH, metavar="DIR", required=True, help="Where to write the folders.")
+@options.without
+@options.anchor
+@click.option(
+    "--review",
+    "reviewed_games",
+    type=options.Parsed("N", lambda text: values.whole(text, 0, 10_000)),
+    default=8,
+    show_default=True,
+    help="How many of each bot's games to search for mistakes.",
+)
+def feedback(run: Path, out: Path, without: tuple[str, ...], anchor: str | None, reviewed_games: int) -> None:
+    """Write a private folder for each entrant, and marks.csv.
+
+    A folder has a page on the bot's results, faults and mistakes, with its own logs and games. It holds nothing
+    private of anyone else's.
+
+    \b
+    Example:
+      sevenup feedback runs/league --out feedback
+    """
+    from sevenup_cli.reports.feedback import MARKS_FILE, write_feedback
+
+    options.check_output_folder(out)
+    run_folder = run if run.is_dir() else run.parent
+    hooks = Hooks(warn=console.warn, progress=console.progress)
+    with read_store(run) as store:
+        standings = read_standings(store, without=without, anchor=anchor)
+        if not standings.is_complete:
+            console.warn("the run is not finished, so the ranks may still change.")
+        entrants = write_feedback(store, run_folder, standings, out, reviewed_games, usable_cores(), hooks)
+    console.say(f"Wrote {count(len(entrants), 'folder')} in {out}, and {out / MARKS_FILE}.")
+    console.say(f"Give each entrant only their own folder. {MARKS_FILE} is for you alone.")
+
+
+@click.command()
+@click.argument("run", type=options.PATH)
+@click.option("--out", type=options.PATH, metavar="DIR", required=True, help="The folder to write.")
+@click.option("--final", is_flag=True, help="Add the proof, which holds the seed, and close the run for good.")
+@options.without
+@options.anchor
+def publish(run: Path, out: Path, final: bool, without: tuple[str, ...], anchor: str | None) -> None:
+    """Write a run's report, standings and games as a folder for any static host.
+
+    It holds no paths, stderr or entrants' labels. Without --final it holds no seed either, and the run can go on.
+
+    \b
+    Examples:
+      sevenup publish runs/league --out site
+      sevenup publish runs/league --out site --final
+    """
+    from sevenup_cli.reports.publication import publish_run
+
+    names = publish_run(run, out, console.warn, final=final, without=without, anchor=anchor)
+    console.say(f"Wrote {', '.join(names)} in {out}")
+    if final:
+        console.say("The run is closed. Anyone who has that folder can check it with 'sevenup audit'.")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@click.option("--commitment", metavar="HASH", help="The commitment that the organiser announced before entries closed.")
+def audit(folder: Path, commitment: str | None) -> None:
+    """Check published results: the seed, every game and the standings. Exit 1 if they do not hold.
+
+    DIR is a folder that 'sevenup publish --final' made.
+
+    \b
+    Example:
+      sevenup audit site --commitment HASH
+    """
+    from sevenup_cli.reports.audit import audit_folder, verdict
+
+    console.say(verdict(audit_folder(folder, commitment, Hooks(progress=console.progress))))

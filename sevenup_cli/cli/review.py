@@ -1,0 +1,60 @@
+"""`sevenup review`: shows what each decision cost."""
+
+from pathlib import Path
+
+import click
+
+from sevenup_cli.analysis.review import DEFAULT_SAMPLES, review_seats, seats_to_review
+from sevenup_cli.cli import console, options
+from sevenup_cli.reports.review import review_json, review_text
+from sevenup_cli.runner.cores import usable_cores
+from sevenup_cli.util import values
+from sevenup_cli.util.text import count
+
+_MANY_SEATS = 2000
+_SAMPLES = options.Parsed("N", lambda text: values.whole(text, 30, 1_000_000))
+
+
+@click.command()
+@click.argument("source", metavar="RUN|FILE", type=options.PATH)
+@click.option("--bot", metavar="NAME", help="Only this bot's moves.")
+@click.option("--game", metavar="ID", help="Only this game, by its id or its number.")
+@click.option("--max-games", type=options.COUNT, help="Only the first N games of each bot.")
+@click.option("--top", type=options.COUNT_FROM_ZERO, default=5, help="How many mistakes to list.  [default: 5]")
+@click.option(
+    "--samples",
+    type=_SAMPLES,
+    default=DEFAULT_SAMPLES,
+    help=f"More find smaller mistakes, and take longer.  [default: {DEFAULT_SAMPLES}]",
+)
+@click.option("--workers", type=options.COUNT, help="Cores to use.  [default: all]")
+@click.option("--format", "form", type=options.one_of(("text", "json")), default="text", help="[default: text]")
+def review(
+    source: Path,
+    bot: str | None,
+    game: str | None,
+    max_games: int | None,
+    top: int,
+    samples: int,
+    workers: int | None,
+    form: str,
+) -> None:
+    """Show what each bot's decisions cost, and list the costliest mistakes.
+
+    Each move is judged only by what its seat could know.
+
+    \b
+    Examples:
+      sevenup review runs/league --bot mine --max-games 100
+      sevenup review games.jsonl --game 3 --format json
+    """
+    seats = seats_to_review(source, console.warn, bot, game, max_games)
+    if len(seats) > _MANY_SEATS and max_games is None:
+        console.note(f"Reviewing {count(len(seats), 'hand')}. For a quicker answer, add --max-games 100.")
+    cores = usable_cores()
+    with console.progress(len(seats), unit="hands") as advance:
+        result = review_seats(seats, top, samples, min(workers or cores, cores), advance)
+    if form == "json":
+        console.say(review_json(result).rstrip())
+    else:
+        console.say(review_text(result, str(source)))

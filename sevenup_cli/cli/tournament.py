@@ -1,0 +1,132 @@
+"""`sevenup tournament`."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sevenup_cli.analysis.standings import read_standings
+from sevenup_cli.cli import console, options
+from sevenup_cli.config.settings import Config, Overrides
+from sevenup_cli.config.tournament_file import config_from_file
+from sevenup_cli.errors import InputError
+from sevenup_cli.reports.formats import json_text
+from sevenup_cli.reports.summaries import forecast_fields, forecast_text
+from sevenup_cli.storage.run_folder import new_folder_name
+from sevenup_cli.strategies.builtins import strategies_for
+from sevenup_cli.tournament.changes import Request
+from sevenup_cli.tournament.planning import warn_of_short_seed
+from sevenup_cli.tournament.runs import dry_run, init_run, open_run, play_league
+
+
+@click.command()
+@click.argument("file", metavar="[CONFIG]", type=options.PATH, required=False)
+@click.option(
+    "--out", type=options.PATH, metavar="DIR", help="The run folder; give it again to resume.  [default: new, in runs/]"
+)
+@click.option("--deals", type=options.COUNT, help="Deals for each table.  [default: 200]")
+@click.option("--players", type=options.COUNT, help="Seats at a table.  [default: 4 at holdup, 3 at lineup]")
+@options.playing
+@options.workers
+@options.fetch
+@click.option("--skip-broken", is_flag=True, help="Go on without the bots that cannot start.")
+@click.option("--update", is_flag=True, help="Take new, changed and withdrawn bots into the stored run.")
+@click.option("--redo", metavar="BOT", multiple=True, help="Discard this bot's games, and play them again.")
+@click.option("--disqualify", metavar="BOT", multiple=True, help="Take this bot out for good, and make any cuts again.")
+@click.option("--max-time", type=options.TIME, help="Begin no batch after this long, such as 8h.")
+@click.option("--scheduler", metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
+@click.option("--dry-run", "only_forecast", is_flag=True, help="Check the config and count the games; run no bot.")
+@click.option("--init", "only_init", is_flag=True, help="Only store a seed, and print the commitment to it.")
+@options.standings_format
+def tournament(
+    file: Path | None,
+    out: Path | None,
+    skip_broken: bool,
+    update: bool,
+    redo: tuple[str, ...],
+    disqualify: tuple[str, ...],
+    max_time: float | None,
+    scheduler: str | None,
+    only_forecast: bool,
+    only_init: bool,
+    form: str,
+    **flags: Any,
+) -> None:
+    """Run a round robin and print its standings.
+
+    Every table plays every deal in every rotation of the seats. With no CONFIG the built-in bots play. Flags
+    override the file.
+
+    \b
+    Examples:
+      sevenup tournament
+      sevenup tournament league.yaml --out runs/league --skip-broken
+      sevenup tournament league.yaml --out runs/league --update
+    """
+    if only_init and (only_forecast or update or redo or disqualify):
+        raise InputError("--init only stores a seed. Leave out --dry-run, --update, --redo and --disqualify.")
+    if update and not out:
+        raise InputError("--update brings a stored run in line with its file. Name that run's folder with --out.")
+    changes = options.overrides(**flags)
+    config = config_from_file(file, changes, with_bots=not only_init) if file else _builtin_league(changes)
+    warn_of_short_seed(config, console.warn)
+    request = Request(
+        skip_broken=skip_broken,
+        update=update,
+        redo=redo,
+        disqualify=disqualify,
+        max_time=max_time,
+        scheduler=scheduler,
+        offers=("--update", "--redo"),
+    )
+    if only_init:
+        _init(config, out or new_folder_name(), form)
+    elif only_forecast:
+        _forecast(config, out, request, form)
+    else:
+        _play(config, out, request, form)
+
+
+def _builtin_league(changes: Overrides) -> Config:
+    """Each built-in bot once, and some of them again if a table has more seats than that."""
+    settings = changes.applied_to(Config())
+    builtins = list(strategies_for(settings.variant.name))
+    seats = min(settings.players or 0, settings.variant.max_players)
+    words = [builtins[index % len(builtins)] for index in range(max(seats, len(builtins)))]
+    return options.config_of_words(words, changes)
+
+
+def _init(config: Config, folder: Path, form: str) -> None:
+    plan = init_run(config, folder, console.HOOKS)
+    console.note(f"Run folder: {shlex.quote(str(folder))}")
+    if form == "json":
+        click.echo(json_text({"commitment": plan.commitment}), nl=False)
+    else:
+        console.say(f"Commitment: {plan.commitment}")
+    if plan.has_begun:
+        console.note("This run has already begun, and keeps its seed.")
+    else:
+        console.note("Announce the commitment before entries close. Then play the run with this folder as --out.")
+
+
+def _forecast(config: Config, out: Path | None, request: Request, form: str) -> None:
+    forecast = dry_run(config, out, request, console.HOOKS)
+    if form == "json":
+        click.echo(json_text(forecast_fields(forecast)), nl=False)
+        return
+    console.say(forecast_text(forecast))
+    if config.external_bots:
+        console.note("No bot was built or started: the run itself may find more that cannot play.")
+
+
+def _play(config: Config, out: Path | None, request: Request, form: str) -> None:
+    folder = out or new_folder_name()
+    resume = console.offer_resume(None if out else folder)
+    with open_run(config, folder, request, console.HOOKS) as run:
+        console.note(f"Run folder: {shlex.quote(str(folder))}")
+        console.note(f"Commitment: {run.plan.commitment}")
+        league = play_league(run, request)
+        if request.max_time and league.has_more_to_play:
+            console.note(f"Time is up, at {run.store.games():,} of {run.plan.games:,} games. To go on:\n  {resume}")
+        console.print_standings(read_standings(run.store), form)

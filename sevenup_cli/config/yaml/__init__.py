@@ -1,1 +1,0 @@
-"""Loads YAML safely, and remembers where each value stood for error messages."""

@@ -1,0 +1,394 @@
+"""Reads YAML safely into nodes that know their lines, and explains what is not YAML.
+
+Scalars stay text until their key says what they mean, so `off`, `no` and `007` are read as they were meant.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import yaml
+
+from sevenup_cli.errors import InputError
+from sevenup_cli.util import values
+from sevenup_cli.util.files import NOT_UTF8, UNDECODED, open_text, shown
+from sevenup_cli.util.text import plain, quote, shorten
+
+T = TypeVar("T")
+Pairs = dict[str, tuple["Node", "Node"]]
+_NUMBER = re.compile(r"[-+]?((0|[1-9]\d{0,99})(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_NULLS = ("", "~", "null", "Null", "NULL")
+_BOOLEANS = ("true", "false", "yes", "no", "on", "off")
+_CURLY_QUOTES = ("“", "”", "‘", "’", "„")
+_COMMENT_ADVICE = (
+    "' #' starts a comment. If it is part of the value, put the value in quotes; if not, add a space after the #."
+)
+
+
+@dataclass(slots=True)
+class Node:
+    """One value of a YAML file: a scalar, a list or a mapping.
+
+    `where` is its file and line, and `key` is the key that it stands under. Both begin its error messages.
+    A `bare` scalar was written without quotes, and `after` is what follows it on its line.
+    """
+
+    value: "str | list[Node] | Pairs"
+    where: str
+    bare: bool = False
+    after: str = ""
+    key: str = ""
+
+    @property
+    def is_null(self) -> bool:
+        return self.bare and self.value in _NULLS
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.value, dict)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.value, list)
+
+    def error(self, message: str) -> InputError:
+        """An error that names this node's place."""
+        if self.key:
+            return InputError(f"{self.where}: {self.key}: {message}")
+        return InputError(f"{self.where}: {message}")
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Give this node's place to an `InputError` raised inside."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(str(error)) from None
+
+    def text(self) -> str:
+        """The scalar as it was written."""
+        if not isinstance(self.value, str):
+            raise self.error("expected one value here, not a list or 'key: value'. Put it in quotes if it is text.")
+        if self.bare and self.value.startswith(_CURLY_QUOTES):
+            raise self.error(f"{quote(self.value)} has curly quotes, which YAML takes as letters. Use straight ones.")
+        if re.search("[\0\ud800-\udfff]", self.value):
+            raise self.error(f"{quote(self.value)} holds an escape that is not a character. Remove it.")
+        return self.value
+
+    def phrase(self) -> str:
+        """Like `text`, for free text such as a name. It refuses `Team #1`, which YAML would silently cut to `Team`."""
+        text = self.text()
+        if self.bare and re.match(r" #[^\s#]", self.after) and not _NUMBER.fullmatch(text):
+            raise self.error(_COMMENT_ADVICE)
+        return text
+
+    def parse(self, parser: Callable[[str], T]) -> T:
+        """What `parser` makes of the text. Its errors get this node's place."""
+        text = self.text()
+        with self.blamed():
+            return parser(text)
+
+    def parse_phrase(self, parser: Callable[[str], T]) -> T:
+        """Like `parse`, with the check of `phrase`."""
+        self.phrase()
+        return self.parse(parser)
+
+    def items(self) -> list["Node"]:
+        """The entries of a list. The brackets may be left out: `a` is `[a]`, and `a, b` is `[a, b]`."""
+        if isinstance(self.value, dict):
+            raise self.error("expected a list here. Start each entry with '- '.")
+        if isinstance(self.value, list):
+            return [item._under(self.key) for item in self.value]
+        words = self.value.split(",") if self.bare else [self.value]
+        return [Node(word.strip(), self.where, self.bare, self.after, self.key) for word in words]
+
+    def pairs(self) -> list[tuple["Node", "Node"]]:
+        """The keys and values of a mapping, whatever its keys are."""
+        if not isinstance(self.value, dict):
+            raise self.error("expected 'key: value' entries here, each with a space after the colon.")
+        return [(key, value._under(quote(name, 40)[1:-1])) for name, (key, value) in self.value.items()]
+
+    def fields(self, known: Iterable[str], what: str = "key", refused: Mapping[str, str] = {}) -> dict[str, "Node"]:
+        """The values of a mapping whose keys must be among the `known` ones, under their proper spellings.
+
+        Empty values are left out. `refused` gives the message for each key that belongs elsewhere.
+        """
+        reasons = {values.fold(name): reason for name, reason in refused.items()}
+        found: Pairs = {}
+        for key, value in self.pairs():
+            if reason := reasons.get(values.fold(key.text())):
+                raise key.error(f"{quote(key.text())} {reason}")
+            name = key.parse(lambda text: values.choice(text, known, what))
+            if name in found:
+                raise repeated(key, found[name][0])
+            if value.value == "" and value.bare and re.match(r" #\d", value.after):
+                raise value.error(_COMMENT_ADVICE)
+            found[name] = (key, value)
+        return {name: value for name, (_, value) in found.items() if not value.is_null}
+
+    def data(self) -> Any:
+        """The value as JSON. Only plain decimals are numbers: `007`, `1:30` and dates stay text."""
+        if self.is_mapping:
+            return {key.text(): value.data() for key, value in self.pairs()}
+        if self.is_list:
+            return [item.data() for item in self.items()]
+        if not self.bare:
+            return self.text()
+        if self.text().lower() in _BOOLEANS:
+            return self.parse(values.flag)
+        text = self.phrase()
+        if _NUMBER.fullmatch(text):
+            return _number(text)
+        if self.is_null:
+            return None
+        return text
+
+    def _under(self, key: str) -> "Node":
+        """A copy that names `key` in its errors. An alias puts one node under several keys."""
+        return Node(self.value, self.where, self.bare, self.after, key)
+
+
+def _number(text: str) -> int | float | str:
+    """A decimal as a number. One that is too large for JSON stays text."""
+    if text.lstrip("+-").isdigit():
+        return int(text)
+    if math.isfinite(float(text)):
+        return float(text)
+    return text
+
+
+def repeated(key: Node, first: Node) -> InputError:
+    """The error for a key that is given twice."""
+    return key.error(f"{quote(key.text())} is given twice, first at {first.where}. Keep one.")
+
+
+MAX_DEPTH = 32
+MAX_NODES = 100_000
+TOO_DEEP = f"this is nested more than {MAX_DEPTH} deep. Flatten it."
+# libyaml, where it is installed, gets through a file at the limits in a fraction of the time.
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TEXT_TAG = "tag:yaml.org,2002:str"
+# JSON writes a character such as an emoji as two escapes, which only the slower parser accepts.
+_JSON_ESCAPE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+_COMMA = "Inside brackets a comma ends a value: put one that holds a comma in quotes, or write 1000 or 1.5."
+
+
+class _Built(NamedTuple):
+    """A node, with the number of values and of levels that it would have if its aliases were written out."""
+
+    node: Node
+    size: int
+    height: int
+
+
+class TreeBuilder:
+    """Turns the text of one YAML file into nodes."""
+
+    def __init__(self, file: str, text: str) -> None:
+        self._file = file
+        self._lines = [*text.split("\n"), ""]
+        loader = yaml.SafeLoader if _JSON_ESCAPE_PAIR.search(text) else LOADER
+        self._events: Iterator[Any] = yaml.parse(text, loader)
+        self._anchors: dict[str, _Built] = {}
+        self._total = 0
+
+    def root(self) -> Node:
+        """The top node of the file's only document. Empty documents do not count."""
+        roots = []
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent) and not (node := self._build(event, 0).node).is_null:
+                roots.append(node)
+            if len(roots) > 1:
+                raise roots[1].error("a second document starts here. Remove the '---' above it.")
+        if not roots:
+            raise InputError(f"{self._file}:1: the file is empty. Write its settings as 'key: value' lines.")
+        return roots[0]
+
+    def _build(self, event: Any, depth: int) -> _Built:
+        where = f"{self._file}:{event.start_mark.line + 1}"
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                alias = quote(f"*{event.anchor}")
+                raise InputError(
+                    f"{where}: {alias} names no anchor that ends above it. Put it in quotes if it is text."
+                )
+            built = self._anchors[event.anchor]
+            self._count(where, built.size, depth + built.height)
+            return built
+        if event.tag not in (None, _TEXT_TAG):
+            raise InputError(f"{where}: tags such as {quote(event.tag)} are not read. Remove it, or add quotes.")
+        if isinstance(event, yaml.ScalarEvent):
+            self._count(where, 1, depth)
+            # A long text weighs more than a short one, since each alias of it is written out for the bot.
+            built = _Built(self._scalar(event, where), 1 + len(event.value) // 64, 0)
+        else:
+            self._count(where, 1, depth + 1)
+            built = self._collection(event, where, depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = built
+        return built
+
+    def _count(self, where: str, size: int, depth: int) -> None:
+        self._total += size
+        if depth > MAX_DEPTH:
+            raise InputError(f"{where}: {TOO_DEEP}")
+        if self._total > MAX_NODES:
+            raise InputError(
+                f"{where}: this holds more than {MAX_NODES:,} values, counting each use of an alias. Use fewer."
+            )
+
+    def _scalar(self, event: Any, where: str) -> Node:
+        if not event.style:
+            self._check_continued_lines(event)
+        end = event.end_mark
+        after = self._lines[end.line][end.column : end.column + 40]
+        # Going through UTF-16 joins the two halves of an escaped emoji.
+        text = event.value.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+        return Node(text, where, bare=not event.style and not event.tag, after=after)
+
+    def _check_continued_lines(self, event: Any) -> None:
+        """A list entry that is indented too far becomes part of the unquoted value above it."""
+        for index in range(event.start_mark.line + 1, event.end_mark.line + 1):
+            if re.match(r"\s*-\s", self._lines[index]):
+                raise InputError(
+                    f"{self._file}:{index + 1}: this entry is indented so that it continues the value above. "
+                    "Line up the '-' of every entry."
+                )
+
+    def _collection(self, start: Any, where: str, depth: int) -> _Built:
+        nodes, size, height = [], 1, 0
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            child = self._build(event, depth)
+            nodes.append(child.node)
+            size, height = size + child.size, max(height, child.height)
+        if isinstance(start, yaml.MappingStartEvent):
+            return _Built(Node(_pairs(nodes, bool(start.flow_style)), where), size, height + 1)
+        if start.flow_style:
+            _check_commas(nodes)
+        return _Built(Node(nodes, where), size, height + 1)
+
+
+def _pairs(nodes: list[Node], in_braces: bool) -> Pairs:
+    """Keys and values, after `<<` merges."""
+    own: Pairs = {}
+    merged: Pairs = {}
+    for key, value in zip(nodes[::2], nodes[1::2], strict=True):
+        name = key.text()
+        if in_braces and value.is_null and not key.after.lstrip().startswith(":"):
+            if re.search("[:=]", name):
+                raise key.error(f"{quote(name)} has no value. Write 'key: value', with a colon and a space.")
+            raise key.error(f"{quote(name)} has no value. {_COMMA}")
+        if name == "<<" and key.bare:
+            _merge(key, value, merged)
+        elif name in own:
+            raise repeated(key, own[name][0])
+        else:
+            own[name] = (key, value)
+    return merged | own
+
+
+def _merge(key: Node, value: Node, merged: Pairs) -> None:
+    """Add the entries of a `<<` key to `merged`. The first to give a key wins."""
+    sources = value.items() if value.is_list else [value]
+    for source in sources:
+        if not isinstance(source.value, dict):
+            raise key.error("'<<' merges 'key: value' entries. Give it an alias of some, like <<: *shared.")
+        for name, pair in source.value.items():
+            merged.setdefault(name, pair)
+
+
+def _check_commas(nodes: list[Node]) -> None:
+    """`[1,2,3]` is three numbers, but `[1,000]` and `[0,5, 1,5]` hold numbers with commas."""
+    spaced = any(node.after.startswith(", ") for node in nodes)
+    for node, following in pairwise(nodes):
+        split = node.bare and node.text()[-1:].isdigit() and re.match(r",\d", node.after)
+        if split and (spaced or re.match(r",0\d", node.after)):
+            written = quote(f"{node.text()},{following.text()}")
+            raise node.error(f"{written} may be one value or two. {_COMMA} For two, add a space.")
+
+
+MAX_SIZE = 1 << 20
+# Patterns that are refused wherever they stand, each with its message.
+_NEVER_RIGHT = (
+    (UNDECODED, NOT_UTF8),
+    ("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]", "remove the invisible control character here."),
+    ("(?m)^ *[\u00a0\u3000]|^ *[\\w-]+:?\u00a0", "use ordinary spaces, not non-breaking or wide ones."),
+)
+# Patterns to look for in the lines at which the parser gave up, each with its advice.
+_LIKELY_CAUSES = (
+    (r"^ *\t|[:-]\t", "YAML does not allow tabs here. Use spaces."),
+    ("^ *```", "Remove the ``` lines, which belong to Markdown."),
+    (r"^ *//", "A comment starts with #."),
+    (r"^(<<<<<<<|=======|>>>>>>>)", "Resolve the merge conflict."),
+    (r"^[^#]*(?<!\w)[“”‘’]", "Replace the curly quotes with straight ones."),
+    ("^[^#]*[\u00a0\u3000]", "Replace the non-breaking or wide spaces with ordinary ones."),
+    ("^ *[\\w-]+：", "Replace the wide colon with ': '."),
+    (r'"[^"]*\\', "A backslash is an escape inside double quotes. Use single quotes or forward slashes."),
+    (r"[:,\[-] +[*@`%]|\[[*@`%]", "Put quotes around a value that starts with *, @, ` or %."),
+    (r"^\s*\w+(:\S| *=)", "Write 'key: value', with a colon and a space."),
+    (r"^ *-[^\s-]", "Put a space after the '-'."),
+    (r"\w: [^{\[#]*: ", "Put quotes around a value that holds ': '."),
+)
+
+
+def load_yaml(path: Path) -> Node:
+    """The file's top node. Raises `InputError`, with the line and the likely cause, if it cannot be read."""
+    name = shown(path)
+    with open_text(path) as stream:
+        text = stream.read(MAX_SIZE + 1)
+    if len(text.encode(errors="replace")) > MAX_SIZE:
+        raise InputError(f"{name}: the file is over 1 MiB. Keep large data in files of its own.")
+    text = re.sub("(?m)^\ufeff+", "", text)  # Joining files leaves their byte-order marks inside.
+    for pattern, message in _NEVER_RIGHT:
+        if found := re.search(pattern, text):
+            line = text.count("\n", 0, found.start()) + 1
+            raise InputError(f"{name}:{line}: {message}")
+    try:
+        return TreeBuilder(name, text).root()
+    except yaml.MarkedYAMLError as error:
+        raise InputError(_explain(name, text, error)) from None
+    except (ValueError, OverflowError):
+        raise InputError(f"{name}: an escape or a %YAML line holds a number out of range. Correct it.") from None
+
+
+def load_line(path: Path, key: str) -> Node | None:
+    """The value on the first line that begins with `key:`, read by itself. It is `None` if there is no such value.
+
+    This gets at one setting of a file that is not valid YAML as a whole.
+    """
+    with suppress(InputError, yaml.YAMLError, ValueError, OverflowError):
+        with open_text(path) as stream:
+            text = stream.read(MAX_SIZE)
+        if line := re.search(rf"(?mi)^{re.escape(key)} *: .{{1,1000}}$", text):
+            ((_, value),) = TreeBuilder(shown(path), line[0]).root().pairs()
+            return value
+    return None
+
+
+def _explain(name: str, text: str, error: yaml.MarkedYAMLError) -> str:
+    """A message for a parser's error. The parser's own words are all that it tells of the error's kind."""
+    lines = text.split("\n")
+    indexes = [min(mark.line, len(lines) - 1) for mark in (error.problem_mark, error.context_mark) if mark] or [0]
+    gave_up_at, began_at = indexes[0], indexes[-1]
+    if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, so it can reach its own limit first.
+        return f"{name}:{gave_up_at + 1}: {TOO_DEEP}"
+
+    def message(index: int, advice: str) -> str:
+        return f"{name}:{index + 1}: this is not valid YAML ({plain(shorten(error.problem or '', 100))}). {advice}"
+
+    for index in (gave_up_at, began_at, max(gave_up_at - 1, 0)):
+        for pattern, advice in _LIKELY_CAUSES:
+            if re.search(pattern, lines[index][:300]):
+                return message(index, advice)
+    context = error.context or ""
+    if "flow" in context or "quoted" in context:
+        return message(began_at, "Close the bracket or quote that opens here, and check its commas.")
+    advice = "Check the indentation and the colons, here and in the line above."
+    if "simple key" in context:
+        return message(began_at, advice)
+    return message(gave_up_at, advice)

@@ -1,0 +1,1 @@
+"""Says what each legal move is worth, judged only by what the seat to move may know."""

@@ -1,1 +1,0 @@
-"""Lets another program sit at the table as a player."""

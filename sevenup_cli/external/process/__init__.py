@@ -1,1 +1,0 @@
-"""A bot's processes: their pipes, limits, cores and clean-up."""

@@ -1,1 +1,0 @@
-"""Confines a bot with bubblewrap, while showing it the toolchain that it needs."""

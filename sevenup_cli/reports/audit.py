@@ -1,0 +1,367 @@
+"""Checks a published folder against its proof, using nothing but that folder, and says what that shows."""
+
+import csv
+import io
+import re
+import textwrap
+from collections import deque
+from collections.abc import Container, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from itertools import zip_longest
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import msgspec
+
+from sevenup_cli import __version__
+from sevenup_cli.analysis.overall import cut_after
+from sevenup_cli.analysis.standings import Standings, standings_of
+from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.referee.series import Score
+from sevenup_cli.reports.standings import render
+from sevenup_cli.runner.cores import usable_cores
+from sevenup_cli.storage.plan import Plan, Stage
+from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, UNREADABLE, Proof, read_proof
+from sevenup_cli.storage.store import Stored
+from sevenup_cli.tournament.audit import PublishedBatch, Schedule, checked_batch, record_in
+from sevenup_cli.tournament.schedule import cancelled_games
+from sevenup_cli.util.files import no_such_path, shown
+from sevenup_cli.util.hooks import SILENT, Advance, Hooks
+from sevenup_cli.util.process_pool import process_pool
+from sevenup_cli.util.text import count, plain, quote, shorten
+
+_GAMES_WORTH_A_WORKER = 10_000
+
+
+class Audit(NamedTuple):
+    """A folder that holds. `standings` were worked out from its games.
+
+    `was_announced` is set if the commitment was checked against one given from outside the folder. `cancelled` counts
+    the games that changes to the plan cancelled.
+    """
+
+    proof: Proof
+    standings: Standings
+    games: int
+    cancelled: int
+    was_announced: bool
+
+
+def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SILENT) -> Audit:
+    """Check the seed, every game and the standings. `commitment` is the one that was announced.
+
+    Raises `CheckFailed` at the first thing that does not hold, and `InputError` if there is no proof to check.
+    """
+    announced = None if commitment is None else _parsed_commitment(commitment)
+    proof = _proof_in(folder)
+    plan = proof.plan
+    _check_seed(proof, announced)
+    games = 0
+    with _refusing_an_impossible_plan():
+        schedule = Schedule(plan)
+        cancelled = cancelled_games(plan)
+        workers = max(1, min(usable_cores(), schedule.games // _GAMES_WORTH_A_WORKER))
+        with (
+            _opened(folder, GAMES) as stream,
+            process_pool(workers) as executor,
+            hooks.progress(schedule.games or None, 0, "games") as advance,
+        ):
+
+            def count_games(played: int) -> None:
+                nonlocal games
+                games += played
+                advance(played)
+
+            batches = _until_the_series_ends(plan, schedule.batches_in(stream))
+            sums = _checked(plan, batches, executor, 2 * workers, count_games)
+            standings = standings_of(plan, sums, without=proof.without, anchor=proof.anchor)
+        check_cuts(standings)
+        check_fields(plan)
+        if plan.series is None and games != plan.games:
+            raise CheckFailed(f"the plan in {PROOF} counts {plan.games:,} games, but its schedule has {games:,}.")
+    _check_published_standings(folder, proof, standings)
+    return Audit(proof, standings, games, cancelled, announced is not None)
+
+
+def _parsed_commitment(text: str) -> str:
+    commitment = text.strip().lower()
+    if not re.fullmatch("[0-9a-f]{64}", commitment):
+        raise InputError(f"--commitment: {quote(text)} is not a commitment. Give all 64 of its hexadecimal digits.")
+    return commitment
+
+
+def _proof_in(folder: Path) -> Proof:
+    if not folder.exists():
+        raise InputError(no_such_path(folder))
+    if not (folder / PROOF).is_file():
+        raise InputError(
+            f"{shown(folder)} has no {PROOF}, so it cannot be audited. Only 'sevenup publish --final' writes one."
+        )
+    return read_proof((folder / PROOF).read_bytes())
+
+
+def _opened(folder: Path, name: str) -> BinaryIO:
+    if not (folder / name).is_file():
+        raise CheckFailed(f"{shown(folder)} lacks {name}. Fetch every published file.")
+    return (folder / name).open("rb")
+
+
+def _check_seed(proof: Proof, announced: str | None) -> None:
+    actual = proof.plan.commitment
+    if actual != proof.commitment:
+        raise CheckFailed(f"the seed in {PROOF} does not match the commitment {quote(proof.commitment)} beside it.")
+    if announced not in (None, actual):
+        raise CheckFailed(f"the seed in {PROOF} does not match the announced commitment. Its commitment is {actual}.")
+
+
+def _until_the_series_ends(plan: Plan, batches: Iterable[PublishedBatch]) -> Iterator[PublishedBatch]:
+    """The batches as they come. A series has no fixed length, so its own score must say that they are all there."""
+    if plan.series is None:
+        yield from batches
+        return
+    score = Score(plan.series)
+    for batch in batches:
+        (line,) = batch.lines
+        yield batch
+        if batch.key.block >= plan.series_start:
+            if score.is_over:
+                raise CheckFailed(f"{line.where} comes after the end of the series.")
+            score.add(record_in(line))
+    if not score.is_over:
+        raise CheckFailed(f"{GAMES}: the series is not over after its last game, so games are missing.")
+
+
+def _checked(
+    plan: Plan, batches: Iterable[PublishedBatch], executor: Executor, window: int, advance: Advance
+) -> Iterator[Stored]:
+    """The sums of each batch, once its games are checked. Only `window` batches are in memory at a time."""
+    pending: deque[Future[Stored]] = deque()
+    for batch in batches:
+        pending.append(executor.submit(checked_batch, plan, batch))
+        while pending and (len(pending) >= window or pending[0].done()):
+            yield pending.popleft().result()
+        advance(len(batch.lines))
+    for future in pending:
+        yield future.result()
+
+
+def _check_published_standings(folder: Path, proof: Proof, standings: Standings) -> None:
+    is_this_version = proof.written_by == __version__
+    # Another version may have worded its notes otherwise. The verdict shows the right ones in any case.
+    notes = standings.notes if is_this_version else []
+    with _opened(folder, STANDINGS_JSON) as as_json, _opened(folder, STANDINGS_CSV) as as_csv:
+        try:
+            check_json(standings, as_json.read(), notes)
+            check_csv(standings, as_csv.read(), notes)
+        except CheckFailed as error:
+            if is_this_version:
+                raise
+            raise CheckFailed(
+                f"{error} They were published with sevenup {quote(proof.written_by)}, so try that version too."
+            ) from None
+
+
+@contextmanager
+def _refusing_an_impossible_plan() -> Iterator[None]:
+    """A proof comes from a stranger, so its plan may have the right types and still make no sense."""
+    try:
+        yield
+    except (InputError, LookupError, ValueError, ArithmeticError) as error:
+        raise CheckFailed(f"the plan in {PROOF} is not one that could have been played: {plain(str(error))}") from None
+
+
+_NOTES = "notes"
+_LONGEST_VALUE = 100
+_LONGEST_NOTE = 300
+
+
+def check_cuts(standings: Standings) -> None:
+    """Raise `CheckFailed` unless the bots that played after each cut are those that the games before it chose."""
+    plan = standings.plan
+    for index, stage in enumerate(plan.stages):
+        if stage.top is None:
+            continue
+        earned = set(cut_after(plan, standings.stages[:index], stage, standings.without).names)
+        finalists = set(stage.finalists or ()) - set(standings.without)
+        seated = {entry.name for entry in stage.field} - set(standings.without)
+        if finalists != earned or not seated <= earned:
+            raise CheckFailed(
+                f"the cut for {plain(stage.name)} does not follow from the games: they put through "
+                f"{plain(', '.join(sorted(earned)))}, and not {plain(', '.join(sorted(finalists | seated)))}."
+            )
+
+
+def unseated(plan: Plan, stage: Stage) -> list[str]:
+    """The bots that had a right to play a stage and did not. The plan claims that they do not support its game."""
+    invited = stage.finalists or [entry.name for entry in plan.current]
+    return sorted(set(invited) - {entry.name for entry in stage.field})
+
+
+def check_fields(plan: Plan) -> None:
+    """Raise `CheckFailed` if a bot was kept out of a stage whose game it evidently supports, or barred in secret."""
+    for stage in plan.stages:
+        if not all(name in plan.disqualified for roster in stage.rosters for name in roster.disqualified):
+            raise CheckFailed("the schedule treats a bot as disqualified, but the plan does not say that it is.")
+        alike = [other for other in plan.stages if other.setup == stage.setup]
+        able = {entry.name for other in alike for entry in other.field}
+        for name in unseated(plan, stage):
+            if name in able or len(plan.stages) == 1:
+                where = f"the stage {stage.name}" if stage.name else "the run"
+                raise CheckFailed(plain(f"{name} should have played in {where}, but the plan gives it no seat there."))
+
+
+def check_json(standings: Standings, published: bytes, notes: Sequence[str]) -> None:
+    """`notes` must be among those published. Others may be there too, since no game tells of the machine."""
+    try:
+        found = msgspec.json.decode(published)
+    except UNREADABLE as error:
+        raise CheckFailed(f"{STANDINGS_JSON} is not JSON: {plain(str(error))}.") from None
+    if not isinstance(found, dict):
+        raise CheckFailed(f"{STANDINGS_JSON} is not a JSON object.")
+    right = msgspec.json.decode(render(standings, "json"))
+    found_notes = found.pop(_NOTES, None)
+    del right[_NOTES]
+    _compare(STANDINGS_JSON, found, right, "")
+    _check_notes(STANDINGS_JSON, found_notes if isinstance(found_notes, list) else [], notes)
+
+
+def check_csv(standings: Standings, published: bytes, notes: Sequence[str]) -> None:
+    try:
+        found_rows = _csv_rows(published.decode(errors="replace"))
+    except csv.Error as error:
+        raise CheckFailed(f"{STANDINGS_CSV} is not CSV: {plain(str(error))}.") from None
+    no_row: dict[str, str] = {}
+    rows = zip_longest(found_rows, _csv_rows(render(standings, "csv")), fillvalue=no_row)
+    for line, (found, right) in enumerate(rows, 2):
+        where = f"{STANDINGS_CSV}:{line}"
+        found_notes = found.pop(_NOTES, "")
+        right.pop(_NOTES, None)
+        _compare(where, found, right, "")
+        _check_notes(where, found_notes or "", notes)
+
+
+def _csv_rows(text: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def _check_notes(where: str, found: Container[str], notes: Sequence[str]) -> None:
+    for note in notes:
+        if note not in found:
+            raise CheckFailed(f"{where}: a note that follows from the plan is missing: {quote(note, _LONGEST_NOTE)}")
+
+
+def _compare(where: str, found: object, right: object, path: str, bot: str = "") -> None:
+    """Raise `CheckFailed` at the first value that differs.
+
+    `path` leads to these two, as in `standings[0].elo`. `bot` is the bot whose row they should be in, if any.
+    """
+    if isinstance(found, dict) and isinstance(right, dict):
+        if {"name", "rank"} <= right.keys():
+            bot = str(right["name"])
+        for key in {**right, **found}:
+            _compare(where, found.get(key), right.get(key), f"{path}.{key}".removeprefix("."), bot)
+    elif isinstance(found, list) and isinstance(right, list):
+        for index, (found_item, right_item) in enumerate(zip_longest(found, right)):
+            _compare(where, found_item, right_item, f"{path}[{index}]", bot)
+    elif found != right:
+        difference = f"{shorten(path, _LONGEST_VALUE)} is {_json(found)}, but should be {_json(right)}"
+        if bot:
+            difference += f", in the row of {bot}"
+        raise CheckFailed(f"{where}: the standings do not follow from the games: {plain(difference)}.")
+
+
+def _json(value: object) -> str:
+    return shorten(msgspec.json.encode(value).decode(), _LONGEST_VALUE)
+
+
+_WIDTH = 100
+_LONGEST_CHANGE = 200
+
+
+def verdict(audit: Audit) -> str:
+    changes = [f"{change.when} {shorten(change.text, _LONGEST_CHANGE)}" for change in audit.proof.plan.changes]
+    sections = {
+        "The audit passed, for the plan that the organiser published:": _proved(audit),
+        "The plan that it checked, which you should compare with what was announced:": _played(audit),
+        "Notes that follow from that plan:": audit.standings.notes,
+        "It cannot prove:": _unproved(audit),
+        "The organiser's log of changes to the plan:": changes,
+    }
+    paragraphs = ["\n".join([heading, *map(_bullet, items)]) for heading, items in sections.items() if items]
+    paragraphs.append(
+        "To check your own bot's moves, feed it one of its games:\n"
+        f"  sevenup replay {GAMES} --game ID --bot YOUR_BOT --seat N"
+    )
+    return "\n\n".join(paragraphs)
+
+
+def _proved(audit: Audit) -> list[str]:
+    which = "announced commitment" if audit.was_announced else "commitment"
+    proved = [
+        f"The seed matches the {which} {audit.proof.commitment}.",
+        f"No scheduled game is missing or repeated, among {count(audit.games, 'game')}.",
+        "Every deck, seating and stand-in's move follows from the seed, and every move is legal.",
+    ]
+    if audit.standings.plan.has_cut:
+        proved.append("Each cut follows from the games before it.")
+    left_out = ", ".join(audit.standings.without)
+    games = f"the games, leaving out those of {left_out}" if left_out else "the games"
+    proved.append(f"{STANDINGS_JSON} and {STANDINGS_CSV} follow from {games}.")
+    return proved
+
+
+def _played(audit: Audit) -> list[str]:
+    """A line for each stage, with all that decides which of its games count."""
+    plan = audit.proof.plan
+    lines = []
+    for stage in plan.stages:
+        if plan.series:
+            size = count(plan.series.rounds, "round") if plan.series.rounds else f"best of {plan.series.best_of}"
+        else:
+            size = f"{stage.schedule}, {count(stage.tables, 'table')} of {count(stage.deals, 'deal')}"
+        if stage.top:
+            size += f", for the top {stage.top}"
+        elif stage.name:
+            size += f", weight {stage.weight:g}"
+        title = f"{stage.name}: " if stage.name else ""
+        lines.append(f"{title}{stage.setup}; {size}. Seated: {', '.join(entry.name for entry in stage.field)}.")
+    return lines
+
+
+def _unproved(audit: Audit) -> list[str]:
+    plan = audit.proof.plan
+    unproved = []
+    if not _was_committed_at_the_start(plan):
+        unproved.append("That the seed was fixed before the games. This run began without a commitment.")
+    elif not audit.was_announced:
+        unproved.append(
+            "That the seed was fixed before entries closed. For that, give the commitment that was announced "
+            "beforehand, with --commitment HASH."
+        )
+    unproved.append(
+        "That this is the plan that was announced or played. The commitment covers only the seed, so bots, deals or "
+        "stages could have been taken out afterwards, together with their games."
+    )
+    for stage in plan.stages:
+        if names := unseated(plan, stage):
+            unproved.append(f"That these bots really do not support {stage.name}, and so scored 0: {', '.join(names)}.")
+    unproved += [
+        "That the bots really chose these moves and made these faults, or that the code was what was handed in.",
+        "That the seed was kept secret. Someone who knew it could see every hand, and rename or resubmit a bot until "
+        "it got good cards.",
+    ]
+    if audit.cancelled:
+        unproved.append(f"Anything about the games that were cancelled or discarded: {audit.cancelled:,} in all.")
+    unproved.append(f"That {PAGE} shows the same standings, or that any note on the machine is true.")
+    return unproved
+
+
+def _was_committed_at_the_start(plan: Plan) -> bool:
+    """A run of format 1 had no commitment until a later sevenup resumed or closed it."""
+    kinds = [change.kind for change in plan.changes]
+    return kinds[:2] == ["committed", "began"]
+
+
+def _bullet(text: str) -> str:
+    return textwrap.fill(plain(text), _WIDTH, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)

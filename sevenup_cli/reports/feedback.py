@@ -1,0 +1,373 @@
+"""Private feedback for each entrant, which is a page with no script, logs and games, and the organiser's marks."""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from jinja2 import Template
+from msgspec.structs import replace
+
+from sevenup_cli.analysis.review import DEFAULT_SAMPLES, Mistake, SeatToReview, review_seats
+from sevenup_cli.analysis.rows import StandingsRow
+from sevenup_cli.analysis.stages import StageStandings
+from sevenup_cli.analysis.standings import Standings
+from sevenup_cli.config.manifest import MANIFEST_NAMES
+from sevenup_cli.errors import InputError
+from sevenup_cli.games.deals import Deal
+from sevenup_cli.referee.records import Record, to_lines
+from sevenup_cli.reports import wording
+from sevenup_cli.reports.formats import csv_rows
+from sevenup_cli.reports.page import html_templates
+from sevenup_cli.reports.wording import without_paths
+from sevenup_cli.storage.keys import GAME_ID, TableKey
+from sevenup_cli.storage.plan import Diagnosis, Plan
+from sevenup_cli.storage.run_folder import log_files
+from sevenup_cli.storage.store import DATABASE, Store
+from sevenup_cli.util.files import shown
+from sevenup_cli.util.hooks import Advance, Hooks
+from sevenup_cli.util.text import count, file_name, plain, plain_lines
+from sevenup_cli.util.values import composed
+
+MARKS_FILE = "marks.csv"
+Status = Literal["ranked", "held back", "left out", "withdrawn", "disqualified"]
+"""A bot that is `held back` is ranked too, but at an old version, since its latest submission could not play."""
+
+_FIT_FOR_A_FOLDER = re.compile(r"\w[\w .,@=+()'-]{0,59}(?<![ .])")
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """One entrant's bot. `label` is the private `entrant` label, and `folder` is the name of its feedback folder.
+
+    `row` is its line in the overall standings, if it has one. `diagnosis` says why its latest submission cannot play.
+    """
+
+    name: str
+    label: str
+    folder: str
+    status: Status
+    row: StandingsRow | None
+    diagnosis: Diagnosis | None
+
+
+def entrants_of(standings: Standings) -> list[Entrant]:
+    """The ranked bots in their order, and then the others by name."""
+    plan = standings.plan
+    rows = {row.name: row for row in standings.rows}
+    names = [*rows, *sorted({*plan.bots, *plan.broken} - rows.keys())]
+    folders = _folder_names(names)
+    entrants = []
+    for name in names:
+        diagnosis = plan.broken.get(name)
+        label = plan.bots[name].entrant if name in plan.bots else ""
+        if diagnosis and not label:
+            label = diagnosis.entrant
+        entrants.append(Entrant(name, label, folders[name], _status(name, standings), rows.get(name), diagnosis))
+    return entrants
+
+
+def _status(name: str, standings: Standings) -> Status:
+    plan = standings.plan
+    if name in standings.without:
+        return "disqualified"
+    if name in plan.left_out:
+        return "left out"
+    if name in plan.held_back:
+        return "held back"
+    if plan.bots[name].withdrawn:
+        return "withdrawn"
+    return "ranked"
+
+
+def _folder_names(names: Collection[str]) -> dict[str, str]:
+    """A folder has the bot's very name, unless that is unsafe or some system would take it for another's."""
+    uses = Counter([MARKS_FILE])
+    for name in names:
+        uses.update({_as_compared(name), _as_compared(file_name(name))})
+    folders = {}
+    for name in names:
+        if _FIT_FOR_A_FOLDER.fullmatch(name) and _can_be_stored(name) and uses[_as_compared(name)] == 1:
+            folders[name] = name
+        else:
+            folders[name] = file_name(name)
+    return folders
+
+
+def _as_compared(name: str) -> str:
+    return composed(name, "NFKC").casefold()
+
+
+def _can_be_stored(name: str) -> bool:
+    encoding = sys.getfilesystemencoding()
+    return name.encode(encoding, "replace").decode(encoding) == name
+
+
+@dataclass
+class OwnGames:
+    """What was found among one bot's games. `seat_of_fault` gives its seat in each game that it forfeited, by id."""
+
+    total: int = 0
+    to_review: list[SeatToReview] = field(default_factory=list)
+    seat_of_fault: dict[str, int] = field(default_factory=dict)
+
+
+def sort_games(
+    store: Store, files: Mapping[str, Path], without: Collection[str], most_reviewed: int, advance: Advance
+) -> dict[str, OwnGames]:
+    """Append each game to the file of every bot that sat in it, one batch at a time. `files` is by bot name.
+
+    Games in which one of the bots `without` sat are left out. Only a bot's current version is reviewed.
+    """
+    plan = store.plan()
+    found: defaultdict[str, OwnGames] = defaultdict(OwnGames)
+    picked: defaultdict[str, list[Record]] = defaultdict(list)
+    for stored, records in store.batches_with_games():
+        if any(name in without for name in stored.names):
+            continue
+        for entry in stored.table.entries:
+            name = entry.name
+            with files[name].open("ab") as file:
+                file.write(to_lines([_as_shown_to(name, record, stored.table, plan) for record in records]))
+            _count(found[name], name, records)
+            if entry == plan.entry(name):
+                picked[name] = sorted([*picked[name], *records], key=_lot)[:most_reviewed]
+        advance(len(records))
+    for name, records in picked.items():
+        found[name].to_review = [SeatToReview(to_lines([record]), record.seats.index(name)) for record in records]
+    return found
+
+
+def _count(own: OwnGames, name: str, records: list[Record]) -> None:
+    own.total += len(records)
+    for record in records:
+        for fault in record.faults:
+            if record.seats[fault.seat] == name and fault.kind != "skipped":
+                own.seat_of_fault[record.id] = fault.seat
+
+
+def _lot(record: Record) -> bytes:
+    """Puts games in an order that is as good as random, and the same every time."""
+    return hashlib.sha256(record.id.encode()).digest()
+
+
+def _as_shown_to(name: str, record: Record, table: TableKey, plan: Plan) -> Record:
+    """A game as one entrant may see it.
+
+    The cause of a rival's fault is given as it would be published. For a fault of its own, the entrant
+    gets the seed that its bot was given, so that the fault can be made to happen again.
+    """
+    if not record.faults:
+        return record
+    seat = record.seats.index(name)
+    faults = []
+    for fault in record.faults:
+        if fault.seat == seat:
+            faults.append(fault)
+        else:
+            faults.append(replace(fault, detail=without_paths(fault.detail)))
+    shown = replace(record, faults=faults)
+    parts = GAME_ID.fullmatch(record.id)
+    if parts and any(fault.seat == seat and fault.kind != "skipped" for fault in faults):
+        (key,) = table.deal_keys(plan.seed, [int(parts["deal"])])
+        shown.seeds = [0] * len(record.seats)
+        shown.seeds[seat] = Deal(plan.stage(table.stage).setup, key).seeds(int(parts["rotation"]))[seat]
+    return shown
+
+
+PAGE = "index.html"
+GAMES = "games.jsonl"
+STDERR = "stderr.log"
+FAULTS = "faults.log"
+DIAGNOSIS = "diagnosis.log"
+_WHAT_EACH_HOLDS = {
+    DIAGNOSIS: "Why the latest submission could not play, with all that its build or its start wrote.",
+    FAULTS: "Faults, each with its likely cause and the last lines exchanged.",
+    STDERR: "What the bot wrote to stderr.",
+    GAMES: "Every game that it played, one on each line.",
+}
+
+
+def write_feedback(
+    store: Store, run_folder: Path, standings: Standings, out: Path, reviewed_games: int, workers: int, hooks: Hooks
+) -> list[Entrant]:
+    """Write everyone's feedback under `out`, with a review of `reviewed_games` games for each. Returns the entrants.
+
+    All of it is made in a temporary folder first, so that a full disk or a Ctrl-C does not spoil earlier feedback.
+    """
+    entrants = entrants_of(standings)
+    _check_destination(out, entrants)
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".sevenup-", dir=out) as temporary:
+        draft = Path(temporary)
+        for entrant in entrants:
+            (draft / entrant.folder).mkdir()
+        game_files = {entrant.name: draft / entrant.folder / GAMES for entrant in entrants}
+        with hooks.progress(standings.games, 0, "games") as advance:
+            games = sort_games(store, game_files, standings.without, reviewed_games, advance)
+        for damage in store.damaged:
+            hooks.warn(str(damage))
+        mistakes = _review(games, workers, hooks)
+        for entrant in entrants:
+            folder = draft / entrant.folder
+            _write_logs(entrant, run_folder, folder)
+            files = {name: about for name, about in _WHAT_EACH_HOLDS.items() if (folder / name).exists()}
+            own_games = games.get(entrant.name, OwnGames())
+            page = feedback_page(standings, entrant, own_games, mistakes.get(entrant.name), files)
+            (folder / PAGE).write_text(page, encoding="utf-8")
+        (draft / MARKS_FILE).write_bytes(marks_csv(standings, entrants))
+        _move_into_place(draft, out, entrants)
+    return entrants
+
+
+def _check_destination(out: Path, entrants: Sequence[Entrant]) -> None:
+    """Feedback is private, and must not land where it would be published or taken for part of a run or a bot."""
+    for folder in (out.resolve(), *out.resolve().parents):
+        if all(os.path.exists(folder / name) for name in ("index.html", "standings.json", "games.jsonl")):
+            raise InputError(
+                f"--out: {shown(folder)} is for publishing, and feedback is private. Choose another folder."
+            )
+    if (out / DATABASE).exists():
+        raise InputError(f"--out: {shown(out)} holds a run. Choose another folder, such as {shown(out / 'feedback')}.")
+    for entrant in entrants:
+        folder = out / entrant.folder
+        is_another_thing = os.path.islink(folder) or os.path.isfile(folder)
+        if is_another_thing or any(os.path.exists(folder / name) for name in (*MANIFEST_NAMES, DATABASE)):
+            raise InputError(f"--out: {shown(folder)} is there already, and is not feedback. Choose another folder.")
+
+
+def _review(games: Mapping[str, OwnGames], workers: int, hooks: Hooks) -> dict[str, list[Mistake]]:
+    """The mistakes of each bot that has games to review, costliest first."""
+    seats = [seat for own in games.values() for seat in own.to_review]
+    if not seats:
+        return {}
+    try:
+        with hooks.progress(len(seats), 0, "reviews") as advance:
+            review = review_seats(seats, sys.maxsize, DEFAULT_SAMPLES, workers, advance)
+    except InputError as error:  # A variant need not be able to guess hidden cards.
+        hooks.warn(f"no game is reviewed: {error}")
+        return {}
+    mistakes: dict[str, list[Mistake]] = {bot.name: [] for bot in review.bots}
+    for mistake in review.mistakes:
+        mistakes[mistake.bot].append(mistake)
+    return mistakes
+
+
+def _write_logs(entrant: Entrant, run_folder: Path, folder: Path) -> None:
+    for source, name in zip(log_files(run_folder, entrant.name), (STDERR, FAULTS), strict=True):
+        if source.is_file():
+            shutil.copyfile(source, folder / name)
+    if entrant.diagnosis:
+        text = f"{entrant.diagnosis.problem}\n\n{entrant.diagnosis.log}".rstrip()
+        (folder / DIAGNOSIS).write_text(plain_lines(text) + "\n", encoding="utf-8")
+
+
+def _move_into_place(draft: Path, out: Path, entrants: Sequence[Entrant]) -> None:
+    """Replace the files of earlier feedback, and remove those that no longer apply. Other files are left alone."""
+    for entrant in entrants:
+        folder = out / entrant.folder
+        folder.mkdir(exist_ok=True)
+        for name in (*_WHAT_EACH_HOLDS, PAGE):
+            if (draft / entrant.folder / name).exists():
+                (draft / entrant.folder / name).replace(folder / name)
+            else:
+                (folder / name).unlink(missing_ok=True)
+    (draft / MARKS_FILE).replace(out / MARKS_FILE)
+
+
+MOST_MISTAKES = 3
+_LAST_LINES_SHOWN = 30
+_MEANING_OF_FAULT = {
+    "startup": "It did not start, or did not answer hello.",
+    "timeout": "It did not answer in time.",
+    "crash": "It ended, or was stopped for passing a limit.",
+    "malformed": "Its answer could not be read.",
+    "illegal": "It chose a move that was not legal.",
+}
+
+
+class StageRow(NamedTuple):
+    """A bot's row in a stage. It is `None` if the bot did not play that stage."""
+
+    stage: StageStandings
+    row: StandingsRow | None
+
+
+def feedback_page(
+    standings: Standings,
+    entrant: Entrant,
+    games: OwnGames,
+    mistakes: Sequence[Mistake] | None,
+    files: Mapping[str, str],
+) -> str:
+    """The page. `mistakes` is `None` if no game was reviewed. `files` says what each file beside the page holds."""
+    results = []
+    for stage in standings.stages:
+        own_rows = [row for row in stage.rows if row.name == entrant.name and row.games]
+        results.append(StageRow(stage, own_rows[0] if own_rows else None))
+    last_lines = entrant.diagnosis.log.splitlines()[-_LAST_LINES_SHOWN:] if entrant.diagnosis else []
+    return _template().render(
+        standings=standings,
+        entrant=entrant,
+        row=entrant.row,
+        results=results,
+        versions=[row for row in standings.history if row.name == entrant.name],
+        games=games,
+        mistakes=mistakes,
+        files=files,
+        last_lines="\n".join(last_lines),
+    )
+
+
+@cache
+def _template() -> Template:
+    environment = html_templates("sevenup_cli.reports")
+    environment.globals |= {
+        "wording": wording,
+        "count": count,
+        "meaning_of_fault": _MEANING_OF_FAULT,
+        "most_mistakes": MOST_MISTAKES,
+    }
+    environment.filters |= {"plain": plain, "plain_lines": plain_lines, "shell_word": shlex.quote}
+    return environment.get_template("feedback.html")
+
+
+_FIGURES = (
+    *("rank", "rank_low", "rank_high", "version", "games", "wins", "score", "expected_score"),
+    *("elo", "elo_low", "elo_high", "points", "faults", "skipped"),
+)
+_STAGE_FIGURES = ("rank", "expected_score")
+
+
+def marks_csv(standings: Standings, entrants: Sequence[Entrant]) -> bytes:
+    """The file's bytes. They begin with a byte-order mark, without which Excel garbles every accent."""
+    stages = [stage for stage in standings.stages if stage.name]
+    stage_rows = [{row.name: row for row in stage.rows} for stage in stages]
+    stage_headings = [f"{stage.name} {figure}" for stage in stages for figure in _STAGE_FIGURES]
+    lines: list[list[object]] = [["entrant", "name", "status", *_FIGURES, *stage_headings, "folder"]]
+    for entrant in entrants:
+        line = [entrant.label, entrant.name, entrant.status, *_cells(entrant.row, _FIGURES)]
+        for rows in stage_rows:
+            line += _cells(rows.get(entrant.name), _STAGE_FIGURES)
+        lines.append([*line, entrant.folder])
+    return csv_rows(lines).encode("utf-8-sig")
+
+
+def _cells(row: StandingsRow | None, figures: Sequence[str]) -> list[object]:
+    """A figure that the bot does not have is an empty cell, which a spreadsheet does not take for 0."""
+    cells: list[object] = []
+    for figure in figures:
+        value = getattr(row, figure) if row else None
+        if isinstance(value, float):
+            value = round(value, 4)
+        cells.append(value)
+    return cells

@@ -1,1 +1,0 @@
-"""Private feedback for each entrant, and the organiser's sheet of marks."""

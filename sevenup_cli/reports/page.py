@@ -1,0 +1,226 @@
+"""A run as one HTML page that needs no network and is fit to publish. A chart gives positions as percentages."""
+
+import base64
+import hashlib
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from sevenup_cli import __version__
+from sevenup_cli.analysis.rows import StandingsRow
+from sevenup_cli.analysis.stages import StageStandings
+from sevenup_cli.analysis.standings import Standings, notes_on_damage
+from sevenup_cli.games.game import rule_text
+from sevenup_cli.reports import standings as standings_report
+from sevenup_cli.reports import wording
+from sevenup_cli.reports.viewer import LONG_GAME, PackedGames, packed_games, sample_games
+from sevenup_cli.storage.store import Store
+from sevenup_cli.util.short_names import short_names
+from sevenup_cli.util.text import count, plain, shorten
+
+
+def html_templates(package: str) -> Environment:
+    """The templates in a package's `templates/` folder. Every value is escaped, and a misspelt name is an error."""
+    return Environment(
+        loader=PackageLoader(package),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+SHADES = 4
+"""The steps of colour on each side of an even score."""
+_MOST_RATING_STEPS = 5
+_MOST_TIME_STEPS = 4
+_QUICKEST = 1e-7
+
+
+class RatingAxis(NamedTuple):
+    """A linear scale of Elo from `low` to `high`, with ticks on the round numbers between them."""
+
+    low: float
+    high: float
+    ticks: Sequence[int]
+
+    @classmethod
+    def around(cls, rows: Iterable[StandingsRow]) -> "RatingAxis":
+        """A scale that holds zero, and these bots' ratings with their intervals."""
+        values = [elo for row in rows for elo in (row.elo, row.elo_low, row.elo_high) if elo is not None]
+        low, high = min([-1, *values]), max([1, *values])
+        round_steps = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
+        step = next(step for step in round_steps if _MOST_RATING_STEPS * step >= high - low)
+        return cls(low, high, range(math.ceil(low / step) * step, math.floor(high) + 1, step))
+
+    def at(self, value: float) -> str:
+        return f"{(value - self.low) / (self.high - self.low):.2%}"
+
+
+class TimeAxis(NamedTuple):
+    """A logarithmic scale of seconds that ends on powers of ten."""
+
+    ticks: Sequence[float]
+
+    @classmethod
+    def around(cls, values: Iterable[float]) -> "TimeAxis":
+        powers = [math.log10(max(value, _QUICKEST)) for value in values]
+        low = math.floor(min(powers, default=0))
+        high = math.floor(max(powers, default=0)) + 1
+        step = math.ceil((high - low) / _MOST_TIME_STEPS)
+        return cls([10.0**power for power in range(low, high + step, step)])
+
+    def at(self, value: float) -> str:
+        first, last = self.ticks[0], self.ticks[-1]
+        return f"{math.log(max(value, first) / first) / math.log(last / first):.2%}"
+
+
+class Heat(NamedTuple):
+    """Colours scores by their distance from even. The deepest shade is `reach` away from it."""
+
+    reach: float
+
+    @classmethod
+    def among(cls, rows: Sequence[StandingsRow]) -> "Heat":
+        """A scale for the scores of these bots against each other.
+
+        It reaches to the next twentieth, and to a tenth at least, so that a small lead never looks like a rout.
+        """
+        scores = [row.meetings[rival.name].score for row in rows for rival in rows if rival.name in row.meetings]
+        longest_lead = max(scores, default=0.5) - 0.5
+        return cls(max(0.1, math.ceil(20 * longest_lead) / 20))
+
+    def shade(self, score: float) -> str:
+        """The class of a cell in the style sheet."""
+        steps = round(SHADES * (score - 0.5) / self.reach)
+        if steps > 0:
+            return f"up{steps}"
+        if steps < 0:
+            return f"down{-steps}"
+        return "even"
+
+
+MOST_IN_HEAT_MAP = 16
+MOST_TIMED = 12
+MOST_GAPS = 250
+_SHORT_NAME = 14
+_SCRIPTS = ("address.js", "standings.js", "viewer.js", "start.js")
+
+
+class StageResult(NamedTuple):
+    """How one version of a bot did in one stage."""
+
+    stage: StageStandings
+    row: StandingsRow
+
+
+def report_page(store: Store, standings: Standings) -> str:
+    """The whole page. It shows no seed, path, stderr or label of an entrant."""
+    plan = standings.plan
+    short = dict(zip(plan.bots, short_names(list(map(plain, plan.bots)), _SHORT_NAME), strict=True))
+    games = packed_games(sample_games(store, standings), short)
+    position = {row.name: index for index, row in enumerate(standings.rows)}
+    timed = sorted((row for row in standings.rows if row.clock.moves), key=_mean_time, reverse=True)
+    style = _asset("report.css")
+    script = Markup("\n").join(map(_asset, _SCRIPTS))
+    template = _environment().get_template("report.html")
+    return template.render(
+        style=style,
+        script=script,
+        policy=_security_policy(style, script),
+        version=__version__,
+        title=shorten(plan.name, 200) or f"Seven Up {'series' if plan.series else 'tournament'}",
+        standings=standings,
+        has_stages=plan.has_stages,
+        commitment=plan.commitment,
+        # Reading the sample games may have met damage that the tallies did not show.
+        notes=list(dict.fromkeys([*notes_on_damage(store.damaged), *standings.notes])),
+        short=short,
+        position=position,
+        results=_results_by_name(standings.stages),
+        timed=timed,
+        time_axis=TimeAxis.around(time for row in timed[:MOST_TIMED] for time in (_mean_time(row), row.clock.longest)),
+        shown_games={game.id for game in games.listed},
+        data=_script_data(standings.rows, position, games),
+    )
+
+
+def _results_by_name(stages: Sequence[StageStandings]) -> dict[str, list[StageResult]]:
+    results = defaultdict(list)
+    for stage in stages:
+        for row in stage.history:
+            results[row.name].append(StageResult(stage, row))
+    return results
+
+
+def _script_data(rows: Sequence[StandingsRow], position: Mapping[str, int], games: PackedGames) -> dict[str, Any]:
+    """Each bot with the rivals that it met, and the games. Bots are given by their positions in the standings.
+
+    As HTML, the pairs of a large field would fill many megabytes.
+    """
+    bots = []
+    for row in rows:
+        met = [[position[name], round(100 * score), games] for name, (score, games) in row.meetings.items()]
+        bots.append({"name": row.name, "rank": row.rank, "met": met})
+    listed = [game._asdict() | {"owners": [position[name] for name in game.owners]} for game in games.listed]
+    return {"bots": bots, "games": listed, "frames": games.frames}
+
+
+@cache
+def _environment() -> Environment:
+    environment = html_templates("sevenup_cli.reports")
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals |= {
+        "columns": standings_report,
+        "wording": wording,
+        "Heat": Heat,
+        "RatingAxis": RatingAxis,
+        "LONG_GAME": LONG_GAME,
+        "MOST_GAPS": MOST_GAPS,
+        "MOST_IN_HEAT_MAP": MOST_IN_HEAT_MAP,
+        "MOST_TIMED": MOST_TIMED,
+        "SHADES": SHADES,
+    }
+    environment.filters |= {
+        "counted": count,
+        "duration": wording.duration_text,
+        "mean_time": _mean_time,
+        "number": "{:,}".format,
+        "percent": "{:.1%}".format,
+        "plain": plain,
+        "rule": rule_text,
+        "win_rates_by_seat": _win_rates_by_seat,
+    }
+    return environment
+
+
+def _mean_time(row: StandingsRow) -> float:
+    return row.clock.total / row.clock.moves
+
+
+def _win_rates_by_seat(stage: StageStandings) -> list[float]:
+    wins_by_bot = [row.seat_wins for row in stage.history if row.games]
+    return [sum(wins) / stage.games for wins in zip(*wins_by_bot, strict=True)]
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("sevenup_cli.reports") / "templates" / name).read_text(encoding="utf-8"))
+
+
+def _security_policy(style: str, script: str) -> str:
+    """The browser may use the page's own style and script, and nothing else."""
+    return (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+
+
+def _hash(source: str) -> str:
+    digest = hashlib.sha256(source.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"

@@ -1,0 +1,140 @@
+"""Writes the folder that an organiser puts on a static host."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sevenup_cli.analysis.standings import Standings, read_standings
+from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.referee.records import from_lines, to_lines
+from sevenup_cli.reports.feedback import DIAGNOSIS, FAULTS, MARKS_FILE, STDERR
+from sevenup_cli.reports.formats import json_text
+from sevenup_cli.reports.page import report_page
+from sevenup_cli.reports.standings import render
+from sevenup_cli.reports.wording import without_paths
+from sevenup_cli.runner.launch import Warn
+from sevenup_cli.storage import run_folder
+from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
+from sevenup_cli.storage.store import DATABASE, Store, read_store, write_store
+from sevenup_cli.util.files import replacing, shown
+from sevenup_cli.util.text import count
+
+_CHOSEN_SEED = (
+    "this run's seed was set by hand. A new run with the same seed repeats its deals, which are now public, so never "
+    "use that seed again."
+)
+_PRIVATE_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}.damaged", MARKS_FILE, STDERR, FAULTS, DIAGNOSIS)
+"""What a run or its feedback holds, and no host may serve."""
+_NO_FAULTS = b'"faults":[]'
+
+
+def publish_run(
+    run: Path, out: Path, warn: Warn, *, final: bool = False, without: Collection[str] = (), anchor: str | None = None
+) -> list[str]:
+    """Write a run's page, standings and games into the folder `out`. Returns the names of the files.
+
+    With `final`, the run is first closed to further games, and the proof is written too. Raises `InputError` if that
+    cannot be done yet, and `CheckFailed` if games are damaged. If writing fails, the files in `out` stay as they were.
+    """
+    with read_store(run) as store:
+        folder = run if run.is_dir() else run.parent
+        _check_folder(out, folder, final)
+        _check_sound(store)
+        read_standings(store, without=without, anchor=anchor)  # A mistyped name must not cost the closing of the run.
+    if final:
+        _close(run, folder, warn)
+    with read_store(run) as store:
+        standings = read_standings(store, without=without, anchor=anchor)
+        files: dict[str, Iterable[bytes]] = {
+            PAGE: [report_page(store, standings).encode()],
+            STANDINGS_JSON: [render(standings, "json").encode()],
+            STANDINGS_CSV: [render(standings, "csv").encode()],
+            GAMES: _public_games(store),
+        }
+        if final:
+            files[PROOF] = [json_text(proof_fields(store.plan(), sorted(set(without)), anchor)).encode()]
+        _write_together(out, files)
+    if standings.plan.seed_is_chosen:
+        warn(_CHOSEN_SEED)
+    return list(files)
+
+
+def _check_folder(out: Path, folder: Path, final: bool) -> None:
+    if folder.resolve().is_relative_to(os.path.realpath(out)):
+        raise InputError(
+            f"--out: {shown(out)} holds the run itself, and publishing it would give the seed away. "
+            "Name a folder of its own."
+        )
+    nearest = next(path for path in (out.absolute(), *out.absolute().parents) if os.path.exists(path))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"--out: cannot write in {shown(out)}. Name a folder that you can write to.")
+    for parent, _, names in os.walk(out):
+        if private := [name for name in _PRIVATE_FILES if name in names]:
+            raise InputError(
+                f"--out: {shown(Path(parent, private[0]))} is private, and would be published with the folder. "
+                "Move that run or feedback elsewhere, or name another folder."
+            )
+    if not final and (out / PROOF).exists():
+        raise InputError(
+            f"--out: {shown(out)} holds final results, whose proof would no longer fit. "
+            "Add --final, or name another folder."
+        )
+
+
+def _check_sound(store: Store) -> None:
+    for damage in store.check():
+        if damage.loses_games:
+            raise CheckFailed(f"nothing was published, since the run is damaged. {damage}")
+
+
+def _close(run: Path, folder: Path, warn: Warn) -> None:
+    """Close a finished run. This comes before the proof is written, so no game is ever played on a public seed."""
+    with read_store(run) as store:
+        if store.plan().closed:
+            return
+    if not run.is_dir() and run.name != DATABASE:
+        raise InputError(f"--final closes the run, so it needs the run's folder, and not a copy of its {DATABASE}.")
+    with run_folder.locked(folder):
+        with read_store(folder) as store:
+            _check_finished(store, read_standings(store))
+        with write_store(folder, warn) as store:
+            plan = store.plan().salted().with_change("closed", "The run was closed, and its seed was published.")
+            store.save_plan(replace(plan, closed=True))
+
+
+def _check_finished(store: Store, standings: Standings) -> None:
+    """An audit would fail for any scheduled game that is missing, even one that no longer counts."""
+    missing = 0 if standings.series else store.plan().games - store.games()
+    if missing > 0 or not standings.is_complete:
+        lack = f"lacks {count(missing, 'game')}" if missing > 0 else "is not finished"
+        fix = "Resume it first, or publish without --final."
+        if held_back := store.plan().held_back:
+            fix += (
+                f" If a resume cannot play the games of {', '.join(held_back)}, mend each such entry or take it out "
+                "of the file, and add --update."
+            )
+        raise InputError(f"--final closes the run for good, but it {lack}. {fix}")
+
+
+def _public_games(store: Store) -> Iterator[bytes]:
+    """The games as they are exported, but for any path that a bot wrote and a fault quotes."""
+    for lines in store.lines():
+        if lines.count(_NO_FAULTS) == lines.count(b"\n"):
+            yield lines
+            continue
+        records = from_lines(lines)
+        for record in records:
+            record.faults = [replace(fault, detail=without_paths(fault.detail)) for fault in record.faults]
+        yield to_lines(records)
+
+
+def _write_together(folder: Path, files: dict[str, Iterable[bytes]]) -> None:
+    """No file takes the place of an old one until all are written."""
+    with ExitStack() as stack:
+        for name, parts in files.items():
+            stream = stack.enter_context(replacing(folder / name))
+            stream.writelines(parts)
+            stream.flush()

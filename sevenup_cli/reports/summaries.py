@@ -1,0 +1,132 @@
+"""What `compare` found, what a dry run foresees, and the score sheet of a series, as text and as JSON."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+from sevenup_cli.analysis.sequential import ERROR_RATE
+from sevenup_cli.referee.series import Score
+from sevenup_cli.storage.plan import Stage
+from sevenup_cli.tournament.competitions import Comparison
+from sevenup_cli.tournament.runs import Forecast
+from sevenup_cli.util.text import count
+
+
+def comparison_text(comparison: Comparison) -> str:
+    test, first, second = comparison.test, comparison.first, comparison.second
+    margin = f"{test.margin:g} Elo"
+    advice = "Raise --max-deals, or --margin."
+    if forfeiting := [name for name, games in comparison.forfeits.items() if games]:
+        advice = f"First mend the faults of {' and '.join(forfeiting)}."
+    verdicts = {
+        "stronger": f"{first} is stronger than {second}.",
+        "not_stronger": f"{first} is not stronger than {second}: if it leads at all, it is by less than {margin}.",
+        "undecided": f"Undecided between {first} and {second}. {advice}",
+    }
+    elo, low, high = test.elo()
+    return (
+        f"{verdicts[test.verdict]}\n"
+        f"Played: {comparison.setup}, {count(test.games, 'game')}, {count(test.deals, 'deal')}\n"
+        f"Score:  {test.score:.3f}, or {elo:+.0f} Elo (95% interval {low:+.0f} to {high:+.0f})\n"
+        f"Test:   equal against {margin} ahead, with {ERROR_RATE:.0%} errors each way"
+    )
+
+
+def comparison_fields(comparison: Comparison) -> dict[str, Any]:
+    test, setup = comparison.test, comparison.setup
+    elo, low, high = test.elo()
+    return {
+        "verdict": test.verdict,
+        "first": comparison.first,
+        "second": comparison.second,
+        "variant": setup.variant.name,
+        "players": setup.players,
+        "rules": setup.rules.to_dict(),
+        "games": test.games,
+        "deals": test.deals,
+        "score": round(test.score, 5),
+        "elo": elo,
+        "elo_low": low,
+        "elo_high": high,
+        "margin": test.margin,
+        "error_rate": ERROR_RATE,
+        "log_likelihood_ratio": round(test.evidence, 3),
+        "forfeits": dict(comparison.forfeits),
+    }
+
+
+def forecast_text(forecast: Forecast) -> str:
+    plan = forecast.plan
+    lines = [line for stage in plan.stages for line in _stage_lines(stage)]
+    retired = sum(stage.retired_games for stage in plan.stages)
+    if retired:
+        lines.append(f"In all: {count(plan.games, 'game')}, with {retired:,} at tables that no longer play")
+    elif plan.has_stages:
+        lines.append(f"In all: {count(plan.games, 'game')}")
+    if forecast.changes:
+        lines += ["These changes would be made:", *(f"- {change.text}" for change in forecast.changes)]
+    if forecast.changes or forecast.games_kept:
+        to_play = count(forecast.games_to_play, "game")
+        lines.append(f"{to_play} would be played, and {forecast.games_kept:,} already played would be kept.")
+    return "\n".join(lines)
+
+
+def forecast_fields(forecast: Forecast) -> dict[str, Any]:
+    """With stages, `variant` and `players` are those of the first, and the counts are totals."""
+    plan = forecast.plan
+    fields = {
+        "variant": plan.stages[0].variant,
+        "players": plan.stages[0].players,
+        "bots": [entry.name for entry in plan.current],
+        "tables": sum(stage.tables for stage in plan.stages),
+        "deals": sum(stage.games // stage.players for stage in plan.stages),
+        "games": plan.games,
+        "games_to_play": forecast.games_to_play,
+        "changes": [{"kind": change.kind, "text": change.text} for change in forecast.changes],
+    }
+    if plan.has_stages:
+        fields["stages"] = [_stage_fields(stage) for stage in plan.stages]
+    return fields
+
+
+def _stage_lines(stage: Stage) -> list[str]:
+    names = [entry.name for entry in stage.field]
+    tables = count(stage.tables, "table")
+    if stage.awaits_cut:
+        field = f"the best {stage.top} so far"
+    else:
+        field = f"{count(len(names), 'bot')}: {', '.join(names)}"
+        if stage.tables < (possible := stage.possible_tables(len(names))):
+            tables += f" (a balanced sample of {possible:,})"
+    heading = f"{stage.name}: " if stage.name else ""
+    games = count(stage.games - stage.retired_games, "game")
+    return [
+        f"{heading}{stage.setup}, {stage.schedule} of {field}",
+        f"{tables} x {count(stage.deals, 'deal')} x {stage.players} rotations = {games}",
+    ]
+
+
+def _stage_fields(stage: Stage) -> dict[str, Any]:
+    return {
+        "name": stage.name,
+        "variant": stage.variant,
+        "players": stage.players,
+        "top": stage.top,
+        "bots": None if stage.awaits_cut else [entry.name for entry in stage.field],
+        "tables": stage.tables,
+        "deals": stage.games // stage.players,
+        "games": stage.games,
+    }
+
+
+def score_sheet(score: Score, names: Sequence[str]) -> str:
+    """A row for each round, in which each player has the round's points and then the total so far."""
+    totals: Counter[str] = Counter()
+    rows = []
+    for number, points in enumerate(score.sheet, 1):
+        totals.update(points)
+        rows.append([str(number), *(f"{points[name]} ({totals[name]})" for name in names)])
+    rows.append(["Total", *(str(totals[name]) for name in names)])
+    return tabulate(rows, ["Round", *names], disable_numparse=True, stralign="right")

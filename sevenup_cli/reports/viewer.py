@@ -1,0 +1,280 @@
+"""Chooses the games that a page shows, and packs them as ready-drawn frames for its viewer, which knows no rules.
+
+The tallies say where to look, so only a few batches are read.
+"""
+
+import base64
+import json
+import zlib
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from sevenup_cli.analysis.standings import Standings
+from sevenup_cli.games.game import winner
+from sevenup_cli.referee.records import Fault, Record
+from sevenup_cli.reports import wording
+from sevenup_cli.storage.keys import Entry, TableKey
+from sevenup_cli.storage.store import Damage, Store, Stored
+from sevenup_cli.ui.looks import frames
+from sevenup_cli.ui.pictures import Picture, Span, text_of, width_of
+from sevenup_cli.util.text import plain
+
+SPREAD = 8
+"""A small field also gets this many games, at even steps through the run."""
+MOST_OWN_GAMES = 200
+"""In a larger field, bots that sat together share a game."""
+_MOST_MOVES_READ = 5_000_000
+"""Once this many have been read, no batch is opened just for the spread."""
+
+
+@dataclass
+class Sample:
+    """A game for the viewer. It is the own game of the bots in `owners`, and may also stand for a bot's fault."""
+
+    record: Record
+    owners: list[str] = field(default_factory=list)
+    shows_fault: bool = False
+
+
+class _Place(NamedTuple):
+    """Where a batch is stored."""
+
+    table: TableKey
+    block: int
+
+
+class _Wish(NamedTuple):
+    """A game to be found in a batch. `merit` scores the batch's games, and the first with the best score is taken."""
+
+    place: _Place
+    merit: Callable[[Record], int]
+    owners: Sequence[str] = ()
+    shows_fault: bool = False
+
+
+class _Survey:
+    """Notes, from the tallies alone, which batches hold the games that are wanted."""
+
+    def __init__(self, standings: Standings) -> None:
+        self._rows = standings.rows
+        self._must_share = len(standings.rows) > MOST_OWN_GAMES
+        self._stage_number = {stage.name: number for number, stage in enumerate(standings.stages)}
+        self._fault_games = {example.game for row in standings.rows for example in row.examples.values()}
+        self._best_batch: dict[Entry, tuple[tuple[bool, int], _Place]] = {}
+        self._faults: dict[str, _Place] = {}
+        self._unwon: dict[str, _Place] = {}
+        self.sizes: dict[_Place, int] = {}
+
+    def add(self, stored: Stored) -> None:
+        table, block, tally = stored
+        place = _Place(table, block)
+        self.sizes[place] = tally.games
+        for entry, wins in zip(table.entries, tally.seat_wins, strict=True):
+            # A bot would most like to see a win, and one from the last stage that it reached.
+            appeal = (any(wins) and not self._must_share, self._stage_number[table.stage])
+            if entry not in self._best_batch or appeal > self._best_batch[entry][0]:
+                self._best_batch[entry] = (appeal, place)
+        for examples in tally.examples:
+            for example in examples.values():
+                if example.game in self._fault_games:
+                    self._faults[example.game] = place
+        for ending in tally.endings.keys() - {"win"}:
+            self._unwon.setdefault(ending, place)
+
+    def wishes(self) -> Iterator[_Wish]:
+        """Each bot's own game, each way of ending without a win, and each bot's every kind of fault."""
+        yield from self._own_games()
+        for ending, place in sorted(self._unwon.items()):
+            yield _Wish(place, partial(_ended_in, ending))
+        for game_id, place in self._faults.items():
+            yield _Wish(place, partial(_has_id, game_id), shows_fault=True)
+
+    def _own_games(self) -> Iterator[_Wish]:
+        waiting = {row.entry for row in self._rows} & self._best_batch.keys()
+        for row in self._rows:
+            if row.entry not in waiting:
+                continue
+            _, place = self._best_batch[row.entry]
+            owners = waiting.intersection(place.table.entries) if self._must_share else {row.entry}
+            waiting -= owners
+            yield _Wish(place, partial(_worth_to, row.name), sorted(entry.name for entry in owners))
+
+
+def sample_games(store: Store, standings: Standings) -> list[Sample]:
+    """The games of the viewer, in the order of its list. A batch whose games are damaged is passed over."""
+    damage_known = len(store.damaged)
+    samples = _chosen_games(store, standings)
+    if len(store.damaged) > damage_known:
+        # The store no longer lists the batches that it could not read, so others can now take their place.
+        return _chosen_games(store, standings)
+    return samples
+
+
+def _chosen_games(store: Store, standings: Standings) -> list[Sample]:
+    survey = _Survey(standings)
+    for stored in store.batches():
+        if set(standings.without).isdisjoint(stored.names):
+            survey.add(stored)
+    wishes = list(survey.wishes())
+    wishes_at = defaultdict(list)
+    for number, wish in enumerate(wishes):
+        wishes_at[wish.place].append(number)
+    spread = _spread(survey.sizes) if len(standings.rows) < 2 * SPREAD else {}
+
+    found: dict[int, Record] = {}
+    others: list[Record] = []
+    moves_read = 0
+    for place in dict.fromkeys([*wishes_at, *spread]):
+        if place not in wishes_at and moves_read > _MOST_MOVES_READ:
+            continue
+        with suppress(Damage):
+            records = store.records_of(*place)
+            moves_read += sum(len(record.moves) for record in records)
+            found |= {number: max(records, key=wishes[number].merit) for number in wishes_at.get(place, ())}
+            others += [records[index] for index in spread.get(place, ())]
+
+    samples: dict[str, Sample] = {}
+    for number, record in sorted(found.items()):
+        sample = samples.setdefault(record.id, Sample(record))
+        sample.owners += wishes[number].owners
+        sample.shows_fault |= wishes[number].shows_fault
+    for record in others:
+        samples.setdefault(record.id, Sample(record))
+    return list(samples.values())
+
+
+def _worth_to(name: str, record: Record) -> int:
+    """Best is a win that nobody forfeited, then any win, and then a game that the bot at least played through."""
+    seat = record.seats.index(name)
+    if winner(record.ending, record.places) == seat:
+        return 2 if record.faults else 3
+    return int(all(fault.seat != seat for fault in record.faults))
+
+
+def _ended_in(ending: str, record: Record) -> bool:
+    return record.ending == ending
+
+
+def _has_id(game_id: str, record: Record) -> bool:
+    return record.id == game_id
+
+
+def _spread(sizes: dict[_Place, int]) -> dict[_Place, list[int]]:
+    """Positions within batches, at even steps from the first game of the first table to the last game of the last."""
+    if not sizes:
+        return {}
+    places = sorted(sizes)
+    starts = [0, *accumulate(sizes[place] for place in places)]
+    last_game = starts[-1] - 1
+    chosen = defaultdict(list)
+    for step in range(SPREAD):
+        game = step * last_game // (SPREAD - 1)
+        index = bisect_right(starts, game) - 1
+        chosen[places[index]].append(game - starts[index])
+    return chosen
+
+
+LONG_GAME = 300
+"""Of a game with more moves than this, only the start, the end and the forfeits are shown."""
+COLUMNS = 42
+"""The width of a drawing. Cards can still be read when this many columns fill a phone."""
+_AROUND_A_FORFEIT = 5
+_MOST_WHOLE_FAULT_GAMES = 60
+"""If there are more, each is shown only around its forfeits."""
+
+
+class ListedGame(NamedTuple):
+    """A game in the viewer's list. It is the own game of the bots in `owners`."""
+
+    id: str
+    title: str
+    owners: list[str]
+
+
+class PackedGames(NamedTuple):
+    """The viewer's games. `frames` has a line of JSON for each, compressed with zlib and then encoded as Base64."""
+
+    listed: list[ListedGame]
+    frames: str
+
+
+def room_for_games(bots: int) -> int:
+    """How many bytes the compressed frames may take, for the page to stay under 5 MB. Base64 adds a third to them."""
+    return 2_200_000 - 1000 * min(bots, 1000)
+
+
+def packed_games(samples: Sequence[Sample], short: Mapping[str, str]) -> PackedGames:
+    """Draw as many of the games as there is room for. `short` maps each bot's name to the label of its seat."""
+    cut_fault_games = sum(sample.shows_fault for sample in samples) > _MOST_WHOLE_FAULT_GAMES
+    compressor = zlib.compressobj(zlib.Z_BEST_COMPRESSION)
+    packed = bytearray()
+    listed = []
+    for sample in samples:
+        if len(packed) > room_for_games(len(short)):
+            break
+        is_excerpt = cut_fault_games and sample.shows_fault and not sample.owners
+        game = _drawn_game(sample.record, short, _shown_moves(sample.record, is_excerpt))
+        line = json.dumps(game, separators=(",", ":"), ensure_ascii=False) + "\n"
+        packed += compressor.compress(line.encode())
+        listed.append(ListedGame(sample.record.id, _game_title(sample, short), sample.owners))
+    packed += compressor.flush()
+    return PackedGames(listed, base64.b64encode(packed).decode())
+
+
+def _drawn_game(record: Record, short: Mapping[str, str], moves: set[int]) -> dict[str, Any]:
+    """A move changes few lines of a drawing, so each line is stored once and the frames give its number."""
+    lines: dict[tuple[Span, ...], int] = {}
+
+    def numbered(picture: Picture) -> list[int]:
+        return [lines.setdefault(tuple(row), len(lines)) for row in picture]
+
+    labels = [short[name] for name in record.seats]
+    # The causes are given apart from the frames, without their paths.
+    shown = list(frames(record, only=moves, width=COLUMNS, names=labels, causes=False))
+    pictured = {tuple(row) for frame in shown for row in frame.picture}
+    return {
+        "stage": record.stage,
+        "seats": record.seats,
+        "versions": record.versions,
+        "forfeits": [{"move": fault.turn, "text": _forfeit_text(record, fault)} for fault in record.faults],
+        "frames": [[frame.moves, numbered(frame.narration), numbered(frame.picture)] for frame in shown],
+        "columns": max(width_of(text_of(list(row)).rstrip()) for row in pictured),
+        "lines": list(lines),
+    }
+
+
+def _shown_moves(record: Record, is_excerpt: bool) -> set[int]:
+    """The numbers of moves after which the position is drawn."""
+    last = len(record.moves)
+    at_each_end = 0 if is_excerpt else LONG_GAME // 2
+    moves = {*range(at_each_end + 1), *range(last - at_each_end, last + 1)}
+    for fault in record.faults:
+        moves.update(range(fault.turn - _AROUND_A_FORFEIT, fault.turn + _AROUND_A_FORFEIT + 1))
+    return moves
+
+
+def _forfeit_text(record: Record, fault: Fault) -> str:
+    name = plain(record.seats[fault.seat])
+    cause = f": {wording.without_paths(fault.detail)}" if fault.detail else ""
+    return f"{name} forfeited at move {fault.turn:,} ({fault.kind}){cause}."
+
+
+def _game_title(sample: Sample, short: Mapping[str, str]) -> str:
+    """A few words, which fit the viewer's list on a phone."""
+    record = sample.record
+    seat = winner(record.ending, record.places)
+    is_owners_win = seat is not None and record.seats[seat] in sample.owners
+    if record.faults and not is_owners_win:
+        fault = next((fault for fault in record.faults if fault.kind != "skipped"), record.faults[0])
+        return f"{short[record.seats[fault.seat]]}: {fault.kind}"
+    if seat is not None:
+        return f"{short[record.seats[seat]]} wins"
+    if record.ending == "win":
+        return "Nobody wins"
+    return record.ending.replace("_", " ").capitalize()

@@ -1,0 +1,1 @@
+"""Seats another program at the table as a player."""

@@ -1,0 +1,51 @@
+"""Lets `breakpoint()` in any Python bot talk to the user, although the bot's stdin and stdout carry the protocol."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from sevenup_cli.config.settings import BotSpec, ExternalBot
+from sevenup_cli.runner.launch import Launch
+
+_STDIN = 0
+
+
+class Debugger:
+    """The referee's end of a bot's debugger. The two leave each other flags, as files in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def attached_to(self, bot: BotSpec) -> BotSpec:
+        if not isinstance(bot, ExternalBot):
+            return bot
+        return replace(bot, env={**bot.env, "SEVENUP_DEBUGGER": str(self._folder.resolve())})
+
+    def mute(self) -> None:
+        """Let the bot run through its breakpoints."""
+        (self._folder / "muted").touch()
+
+    def unmute(self) -> None:
+        (self._folder / "muted").unlink(missing_ok=True)
+
+    @property
+    def user_quit(self) -> bool:
+        return (self._folder / "quit").exists()
+
+
+def with_keyboard(launch: Launch, stack: ExitStack) -> tuple[Launch, list[int]]:
+    """The launch with a debugger that reads the referee's own stdin, and the open files to hand to its process.
+
+    `stack` closes those files.
+    """
+    keyboard = os.dup(_STDIN)
+    stack.callback(os.close, keyboard)
+    python_path = [launch.env.get("PYTHONPATH"), str(Path(__file__).parent)]
+    env = {
+        "PYTHONBREAKPOINT": "sevenup_breakpoint.set_trace",
+        **launch.env,
+        "PYTHONPATH": os.pathsep.join(filter(None, python_path)),
+        "SEVENUP_KEYBOARD": str(keyboard),
+    }
+    return replace(launch, env=env), [keyboard]

@@ -1,0 +1,214 @@
+"""The terms on which external bots run, and the exact process that starts one, inside the sandbox or out."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sevenup_cli.config.settings import ClassBot, Config, ExternalBot, Limits, ProgramBot
+from sevenup_cli.errors import InputError, MachineError
+from sevenup_cli.runner import diagnosis, sandbox, toolchains
+from sevenup_cli.runner.programs import files_of, programs_of
+from sevenup_cli.util.values import MEGABYTE
+
+Warn = Callable[[str], None]
+
+BUILD_MEMORY = 2048 * MEGABYTE
+BUILD_PROCESSES = 256
+PYTHON_PACKAGES = "fetched-packages"
+"""The folder in a bot's copy that holds the packages of its requirements.txt."""
+ALLOWED_VARIABLES = (
+    *("PATH", "HOME", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "LD_LIBRARY_PATH"),
+    *("PYENV_ROOT", "PYENV_VERSION", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "DOTNET_ROOT"),
+)
+_OFFLINE = {"npm_config_offline": "true", "PIP_NO_INDEX": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off"}
+"""With these, a package manager fails at once in the sandbox, where it would otherwise keep trying the network."""
+_CLASS_RUNNER = toolchains.PACKAGE / "runner" / "class_runner.py"
+_FOLDER_IN_SANDBOX = Path("/bot")
+
+
+@dataclass(frozen=True)
+class Hosting:
+    """The terms on which the external bots of one command run.
+
+    The sandbox shows the `readable` paths as well as its usual ones. It hides the `private` paths (the run and its
+    config) and the files of `rivals`. With `debugging` no limit applies, and the bot's stderr is the referee's own.
+    """
+
+    limits: Limits = field(default_factory=Limits)
+    sandboxed: bool = False
+    pass_env: tuple[str, ...] = ()
+    readable: tuple[Path, ...] = ()
+    private: tuple[Path, ...] = ()
+    rivals: tuple[Path, ...] = ()
+    debugging: bool = False
+
+    def environment(self) -> dict[str, str]:
+        """What a bot gets of the referee's environment."""
+        env = {name: os.environ[name] for name in (*ALLOWED_VARIABLES, *self.pass_env) if name in os.environ}
+        env.setdefault("PATH", os.defpath)
+        if os.path.isdir(rustup := os.path.expanduser("~/.rustup")):
+            env.setdefault("RUSTUP_HOME", rustup)  # Otherwise found through HOME, which a build does not share.
+        return env
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A process that is ready to be started, and the `memory` (in bytes) and number of `processes` that it may use.
+
+    `box` is its sandbox, if it has one. `programs` are its program and that program's interpreter.
+    """
+
+    argv: Sequence[str]
+    env: Mapping[str, str]
+    cwd: Path
+    sandboxed: bool
+    memory: int
+    processes: int
+    box: sandbox.Box | None = None
+    programs: Sequence[Path] = ()
+
+    def folder_to_add(self, stderr: bytes) -> Path | None:
+        """The folder that `sandbox_paths` lacks, if the stderr of this process shows that the sandbox hid one."""
+        if self.box is None:
+            return None
+        return diagnosis.folder_to_add(stderr, self.programs, self.box)
+
+
+def hosting_for(config: Config, run_folders: Iterable[Path], warn: Warn) -> Hosting:
+    """The terms that a config asks for. They hide the run, the config and every bot from every other bot.
+
+    If the sandbox cannot be had, this warns, or raises `InputError` where it is required.
+    """
+    externals = config.external_bots
+    sandboxed = config.sandbox != "off" and bool(externals)
+    if sandboxed and (obstacle := sandbox.obstacle()):
+        if config.sandbox == "required":
+            raise InputError(f"the sandbox is required, but {obstacle}.")
+        warn(f"bots run without a sandbox, with all your rights: {obstacle}. '--sandbox off' silences this.")
+        sandboxed = False
+    private = list(run_folders)
+    if config.file:
+        private.append(config.file)
+    rivals = [bot.folder for bot in externals] + [bot.folder for bot in config.broken if bot.folder]
+    rivals += [file for bot in externals if not bot.owns_folder for file in files_of(bot)]
+    return Hosting(
+        limits=config.limits,
+        sandboxed=sandboxed,
+        pass_env=config.pass_env,
+        readable=config.sandbox_paths,
+        private=_resolved(private),
+        rivals=_resolved(path for path in rivals if not toolchains.is_shared_tool(path)),
+    )
+
+
+def play_launch(bot: ExternalBot, hosting: Hosting) -> Launch:
+    """The process that plays for a bot. Raises a `startup` fault if its program cannot run."""
+    if isinstance(bot, ClassBot):
+        command: Sequence[str] = (sys.executable, str(_CLASS_RUNNER), bot.file, bot.class_name)
+    else:
+        assert isinstance(bot, ProgramBot)
+        command = bot.command
+    return _launch(bot, command, hosting, build_home=None)
+
+
+def build_launch(bot: ExternalBot, hosting: Hosting, home: Path) -> Launch:
+    """The process that builds a bot. It may write to the bot's folder. `home` is an empty folder for its caches."""
+    return _launch(bot, bot.build, hosting, build_home=home)
+
+
+def _launch(bot: ExternalBot, command: Sequence[str], hosting: Hosting, build_home: Path | None) -> Launch:
+    if not bot.folder.is_dir():
+        raise MachineError(f"the folder of {bot.name} ({bot.folder}) is not on this machine. Put it back.")
+    building = build_home is not None
+    memory, processes = hosting.limits.memory, hosting.limits.processes
+    if building:
+        memory, processes = max(memory, BUILD_MEMORY), max(processes, BUILD_PROCESSES)
+
+    inherited = hosting.environment()
+    if hosting.sandboxed or building:  # Neither has the organiser's home folder, where shims find their settings.
+        inherited["PATH"] = toolchains.without_shims(inherited["PATH"])
+    cwd = _FOLDER_IN_SANDBOX if hosting.sandboxed and bot.owns_folder else bot.folder
+    added = _added_variables(bot, hosting, inherited, cwd, memory, building)
+    programs = programs_of(command, bot.folder, added.get("PATH", inherited["PATH"]))
+    if not hosting.sandboxed:
+        if build_home:
+            inherited["HOME"] = str(build_home)
+        return Launch(command, inherited | added, bot.folder, False, memory, processes, programs=programs)
+
+    readable, hidden = _shown_and_hidden(bot, programs, hosting, inherited)
+    box = sandbox.Box(
+        cwd=cwd,
+        readable=[*readable, *hosting.readable],
+        temp_size=memory // 4,
+        processes=processes,
+        hidden=[*hosting.private, *hidden],
+        own_folder=bot.folder if bot.owns_folder else None,
+        writable=building,
+        env=added,
+    )
+    return Launch(sandbox.wrap(command, box), inherited, bot.folder, True, memory, processes, box, programs)
+
+
+def _added_variables(
+    bot: ExternalBot, hosting: Hosting, inherited: Mapping[str, str], cwd: Path, memory: int, building: bool
+) -> dict[str, str]:
+    """The referee's settings for a bot's tools, and the bot's own `env`, which overrides them."""
+    variables = {}
+    if not hosting.debugging:
+        for name, value in _heap_settings(memory).items():
+            variables[name] = f"{value} {inherited.get(name, '')}".rstrip()
+    if bot.owns_folder:
+        variables["PYTHONDONTWRITEBYTECODE"] = "" if building else "1"
+    if hosting.sandboxed:
+        variables |= _OFFLINE
+    variables |= bot.env
+
+    python_path = [variables.get("PYTHONPATH") or inherited.get("PYTHONPATH")]
+    if bot.owns_folder and (bot.folder / PYTHON_PACKAGES).is_dir():
+        python_path.append(str(cwd / PYTHON_PACKAGES))
+    site = toolchains.numpy_site() if isinstance(bot, ClassBot) and not building else None
+    if site and not any(map(site.is_relative_to, (sys.prefix, sys.base_prefix))):
+        python_path.append(str(site))
+    if any(python_path):
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, python_path))
+    return variables
+
+
+def _heap_settings(memory: int) -> dict[str, str]:
+    """Node and the JVM size their heaps by the machine, and would outgrow the limit before they collect.
+
+    The JVM is given a ceiling for its own choice rather than -Xmx, which would clash with a bot's larger -Xms.
+    """
+    megabytes = memory // MEGABYTE
+    return {
+        "NODE_OPTIONS": f"--max-old-space-size={megabytes * 3 // 4}",
+        "JAVA_TOOL_OPTIONS": f"-XX:MaxRAMPercentage=100.0 -XX:ErgoHeapSizeLimit={megabytes * 2 // 3}m",
+    }
+
+
+def _shown_and_hidden(
+    bot: ExternalBot, programs: Sequence[Path], hosting: Hosting, env: Mapping[str, str]
+) -> tuple[list[Path], list[Path]]:
+    """The paths that a bot's sandbox shows, and the paths of other bots that it hides."""
+    shown = [*toolchains.common_paths(env["PATH"], env.get("LD_LIBRARY_PATH", ""), env.get("RUSTUP_HOME", ""))]
+    covered = toolchains.common_tools(env["PATH"])
+    if isinstance(bot, ClassBot):
+        shown += toolchains.own_python_paths()
+        covered += (Path(sys.executable),)
+    programs = [program for program in programs if program not in covered]
+    if bot.owns_folder:
+        shown += toolchains.paths_for_stranger(programs, hosting.private, hosting.rivals)
+        return [path for path in shown if not toolchains.is_inside(path, bot.folder)], list(hosting.rivals)
+
+    files = files_of(bot)
+    folders = [bot.folder, *(file.parent for file in files)]
+    own = files + [folder for folder in folders if not toolchains.is_broad(folder)]
+    real_own = {path.resolve() for path in own}
+    hidden = [path for path in (*hosting.rivals, bot.folder / "runs") if path not in real_own]
+    return [*shown, *toolchains.paths_for(programs), *own], hidden
+
+
+def _resolved(paths: Iterable[Path]) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(Path(os.path.realpath(path)) for path in paths))

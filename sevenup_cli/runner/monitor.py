@@ -1,0 +1,276 @@
+"""Watches the bots of one table: finds each bot's processes, holds them to their limits, and pauses them."""
+
+import fcntl
+import os
+import signal
+import struct
+import sys
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+import psutil
+
+from sevenup_cli.runner import cores, groups, memory, usage
+from sevenup_cli.runner.process import Process
+from sevenup_cli.util.values import MEGABYTE
+
+SIGNAL_OFFSET = 128
+_PIDFD_GET_INFO = 0xC040FF0B
+_PIDFD_INFO_EXIT = 1 << 3
+_PIDFD_INFO = struct.Struct("Q52xi")
+"""The two fields of Linux's `struct pidfd_info` that are needed: what is asked for or known, and the exit."""
+
+
+class ExitWatch:
+    """Holds one process open, where the system allows it."""
+
+    def __init__(self, pid: int) -> None:
+        self._handle: int | None = None
+        if sys.platform == "linux" and hasattr(os, "pidfd_open"):
+            with suppress(OSError):
+                self._handle = os.pidfd_open(pid)
+
+    def status(self) -> int | None:
+        """Its exit status, negative for a signal. It is `None` if it still runs, or if the system does not say."""
+        if self._handle is None:
+            return None
+        try:
+            answer = fcntl.ioctl(self._handle, _PIDFD_GET_INFO, _PIDFD_INFO.pack(_PIDFD_INFO_EXIT, 0))
+        except OSError:
+            return None
+        known, wait_status = _PIDFD_INFO.unpack(answer)
+        return os.waitstatus_to_exitcode(wait_status) if known & _PIDFD_INFO_EXIT else None
+
+    def close(self) -> None:
+        handle, self._handle = self._handle, None
+        if handle is not None:
+            os.close(handle)
+
+
+_MOST_PATIENCE = 20
+"""How many times longer a process may take to exit while other programs hold it up."""
+_LOOK_EVERY = 0.02
+_THOROUGH_EVERY = 5
+
+
+class Baseline(NamedTuple):
+    """The processor time that a bot had used at some moment: by each `living` process, and by `ended` children."""
+
+    living: dict[int, float]
+    ended: float
+
+    @property
+    def total(self) -> float:
+        return sum(self.living.values()) + self.ended
+
+
+AT_LAUNCH = Baseline({}, 0.0)
+
+
+class ProcessTree:
+    """The processes that count as one bot. The monitor keeps `members` up to date, with parents first.
+
+    `own_members` leaves out the sandbox's two processes. `breach` names the limit for which the bot was killed.
+    `last_usage` is the latest reading that `read_usage` took. `starting_elsewhere` says that the bot has been lent
+    a spare core to start on.
+    """
+
+    def __init__(self, process: Process) -> None:
+        self.process = process
+        self.members = [process.pid]
+        self.own_members = [] if process.launch.sandboxed else [process.pid]
+        self.paused = False
+        self.starting_elsewhere = False
+        self.breach = ""
+        self.last_usage = usage.Usage({}, {})
+        self._checks = 0
+        self._children_time = 0.0
+        self._stray_groups: set[int] = set()
+        self._exit_watch: ExitWatch | None = None
+
+    def add(self, pid: int, parent: int) -> None:
+        self.members.append(pid)
+        sandboxed = self.process.launch.sandboxed
+        if sandboxed and parent == self.process.pid:
+            return  # This is the sandbox's init. Its first child is the bot.
+        self.own_members.append(pid)
+        if sandboxed and self._exit_watch is None:
+            self._exit_watch = ExitWatch(pid)
+
+    def keep_only(self, alive: set[int]) -> None:
+        self.members = [pid for pid in self.members if pid in alive]
+        self.own_members = [pid for pid in self.own_members if pid in alive]
+
+    def follow_strays(self) -> None:
+        """Note the groups of members that have left the bot's own, so that they too are paused and ended."""
+        found = set()
+        for pid in self.own_members:
+            with suppress(ProcessLookupError, PermissionError):
+                found.add(os.getpgid(pid))
+        found.discard(self.process.pid)
+        for group in found - self._stray_groups:
+            groups.watch(group)
+        for group in self._stray_groups - found:
+            groups.forget(group)
+        self._stray_groups = found
+
+    def send(self, number: int) -> None:
+        """Send a signal to every member."""
+        for group in (self.process.pid, *self._stray_groups):
+            groups.send(group, number)
+
+    def pause(self) -> None:
+        self.paused = True
+        self.send(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self.paused = False
+        self.send(signal.SIGCONT)
+
+    def kill(self) -> None:
+        try:
+            for group in self._stray_groups:
+                groups.end(group)
+        finally:
+            self.process.kill()
+            if self._exit_watch:
+                self._exit_watch.close()
+
+    def broken_limit(self) -> str:
+        """The limit that the bot is over now, in words. It is empty if there is none."""
+        launch = self.process.launch
+        if len(self.own_members) > launch.processes:
+            return f"the limit of {launch.processes} processes"
+        self._checks += 1
+        thorough = self._checks % _THOROUGH_EVERY == 0
+        if memory.exceeds(self.own_members, launch.memory, launch.sandboxed, thorough):
+            return memory_limit(launch.memory)
+        return ""
+
+    def baseline(self) -> Baseline:
+        """A start for `processor_time_since`. It is cheap enough to take before every move."""
+        if self._children_time:  # This is slower to read, so it is left to `read_children_time` until there is any.
+            self.read_children_time()
+        return Baseline({pid: usage.processor_time(pid) or 0.0 for pid in self.own_members}, self._children_time)
+
+    def read_children_time(self) -> None:
+        self._children_time = usage.children_time(self.members)
+
+    def processor_time_since(self, then: Baseline) -> float:
+        """The time that the bot's processes have run since a baseline, those that have ended included."""
+        self.read_children_time()
+        now = self.baseline()
+        of_living = sum(max(seconds - then.living.get(pid, 0.0), 0.0) for pid, seconds in now.living.items())
+        # The total falls if a process has ended that nobody waited for.
+        return max(now.total - then.total, of_living)
+
+    def read_usage(self) -> usage.Usage:
+        self.last_usage = usage.read(self.members)
+        return self.last_usage
+
+    def wait_for_exit(self, grace: float, since: float, baseline: Baseline) -> int | None:
+        """Its exit status, or `None` if it has not exited `grace` seconds after the moment `since`.
+
+        A bot that wants a core and has not had `grace` seconds of one since `baseline` is waited for longer.
+        """
+        status = self.process.exit_status(since + grace - time.monotonic())
+        looks_asleep = 0
+        while status is None and time.monotonic() < since + _MOST_PATIENCE * grace:
+            # One look may fall between two processes that wake each other.
+            looks_asleep = 0 if usage.read(self.members).awake else looks_asleep + 1
+            if looks_asleep == 2 or self.processor_time_since(baseline) >= grace:
+                break
+            status = self.process.exit_status(_LOOK_EVERY)
+        return self.process.exit_status()
+
+    def exact_status(self, reported: int) -> int | None:
+        """The true exit status behind the one reported, or `None` if the sandbox hides whether it was a signal."""
+        if not self.process.launch.sandboxed or reported <= SIGNAL_OFFSET:
+            return reported
+        status = self._exit_watch.status() if self._exit_watch else None
+        return status if status in (reported, SIGNAL_OFFSET - reported) else None
+
+
+def memory_limit(limit: int) -> str:
+    return f"the memory limit of {limit // MEGABYTE} MB"
+
+
+INTERVAL = 0.05
+"""Seconds between two checks of the limits."""
+
+
+class Monitor:
+    """Keeps a `ProcessTree` for each bot. Unless it is `enforcing`, it only keeps track of them.
+
+    It has no thread: whoever waits for a bot calls `check_limits` once the time `next_check` has come.
+    """
+
+    def __init__(self, enforcing: bool = True) -> None:
+        self.enforcing = enforcing
+        self.next_check = 0.0
+        self._trees: dict[int, ProcessTree] = {}
+        self._known_pids = set(psutil.pids())
+
+    def admit(self, process: Process) -> ProcessTree:
+        tree = self._trees[process.pid] = ProcessTree(process)
+        return tree
+
+    def watches_one(self) -> bool:
+        return len(self._trees) == 1
+
+    def end(self, tree: ProcessTree) -> None:
+        """Kill all of a bot's processes."""
+        try:
+            self.find_members()
+        finally:
+            del self._trees[tree.process.pid]
+            tree.kill()
+
+    def bring_home(self, tree: ProcessTree) -> None:
+        """Move a bot that started on a spare core to the table's own."""
+        self.find_members()
+        cores.confine(tree.members)
+        tree.starting_elsewhere = False
+
+    def pause_all_but(self, thinker: ProcessTree) -> None:
+        """Pause the other bots until their own turns."""
+        for tree in self._trees.values():
+            if tree is not thinker and not tree.paused:
+                tree.pause()
+
+    def check_limits(self) -> None:
+        """Kill any bot that is over a limit."""
+        self.find_members()
+        for tree in self._trees.values():
+            if self.enforcing and not tree.breach:
+                tree.breach = tree.broken_limit()
+                tree.read_children_time()
+                if not tree.starting_elsewhere:
+                    cores.confine(tree.own_members)
+                if tree.breach:
+                    tree.send(signal.SIGKILL)
+                elif tree.paused:
+                    tree.pause()  # Again, for any stray that has only now been found.
+        self.next_check = time.monotonic() + INTERVAL
+
+    def find_members(self) -> None:
+        """Bring every tree up to date. Only new processes are looked at, so a busy machine costs little."""
+        alive = set(psutil.pids())
+        if alive != self._known_pids:
+            for tree in self._trees.values():
+                tree.keep_only(alive)
+            self._place(alive - self._known_pids)
+            self._known_pids = alive
+        for tree in self._trees.values():
+            tree.follow_strays()
+
+    def _place(self, new_pids: set[int]) -> None:
+        """A process belongs to the bot in whose session it runs, or else to the bot that has its parent."""
+        owners = {pid: tree for tree in self._trees.values() for pid in (tree.process.pid, *tree.members)}
+        for pid in sorted(new_pids - owners.keys()):
+            with suppress(psutil.Error, ProcessLookupError, PermissionError):
+                parent = psutil.Process(pid).ppid()
+                if owner := owners.get(os.getsid(pid)) or owners.get(parent):
+                    owner.add(pid, parent)
+                    owners[pid] = owner

@@ -1,0 +1,222 @@
+"""Finds the program that a command names, and says what keeps it or its shell scripts from running."""
+
+import os
+import re
+import shutil
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from sevenup_cli.config.settings import ClassBot, ExternalBot, ProgramBot
+from sevenup_cli.errors import did_you_mean
+from sevenup_cli.referee.players import BotFault
+from sevenup_cli.util.text import plain, quote
+
+SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
+_INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".rb": "ruby", ".pl": "perl", ".sh": "sh"}
+_SCRIPT_RUNNERS = ("python", "node", "ruby", "perl", *SHELLS)
+_COMMON = ("python3", "python", "node", "java", "javac", "ruby", "perl", "cc", "gcc", "rustc", "cargo", "make", "go")
+USE_LF = "Save the file with LF line endings ('sevenup import' does that)."
+
+
+def programs_of(command: Sequence[str], folder: Path, search_path: str) -> list[Path]:
+    """The command's program, then the interpreter on its `#!` line if it has one. Raises a `startup` fault."""
+    program = _find(command[0], folder, search_path)
+    if len(command) > 1 and program.name.startswith(_SCRIPT_RUNNERS):
+        script = command[1]
+        if os.path.splitext(script)[1] in _INTERPRETERS and not os.path.exists(folder / script):
+            raise _missing_file(script, folder)
+    return [program, *_interpreter(program, folder, search_path)]
+
+
+def files_of(bot: ExternalBot) -> list[Path]:
+    """The files that a bot's settings name. They stand for a bot that has no folder of its own."""
+    if isinstance(bot, ClassBot):
+        return [Path(os.path.abspath(bot.folder / bot.file))]
+    assert isinstance(bot, ProgramBot)
+    program, *words = bot.command
+    if os.sep in program:
+        words.insert(0, program)
+    return [Path(os.path.abspath(bot.folder / word)) for word in words if os.path.isfile(bot.folder / word)]
+
+
+def _find(word: str, folder: Path, search_path: str) -> Path:
+    if os.sep in word:
+        program = Path(os.path.abspath(folder / word))
+        if not os.path.isfile(program):
+            raise _missing_file(word, folder)
+        if not os.access(program, os.X_OK):
+            raise BotFault(
+                "startup", f"{quote(program.name)} is not executable: it has no run bit", _how_to_run(program)
+            )
+        return program
+    directories = [os.path.join(folder, entry) for entry in search_path.split(os.pathsep)]
+    if found := shutil.which(word, path=os.pathsep.join(directories)):
+        return Path(found)
+    if os.path.isfile(folder / word):
+        advice = f"To run the file of that name, write {quote('./' + word)}. {_how_to_run(folder / word)}".rstrip()
+    elif on_windows := _advice_for_windows_command(word):
+        advice = on_windows
+    else:
+        installed = [name for name in _COMMON if shutil.which(name, path=search_path)]
+        advice = did_you_mean(word, installed) or "Check the spelling, or install it."
+    raise BotFault("startup", f"the command {quote(word)} was not found on PATH", advice)
+
+
+def _advice_for_windows_command(word: str) -> str:
+    """It is empty unless only Windows has a command of this name."""
+    name, ending = os.path.splitext(word.lower())
+    if word.lower().removesuffix(".exe") in ("py", "pyw", "pythonw"):
+        return "That is Python's launcher on Windows. Write 'python3', without a version flag such as -3."
+    if word.lower() == "python.exe":
+        return "That is its name on Windows. Write 'python3'."
+    if name in ("cmd", "powershell"):
+        return "That is a Windows shell. Name the bot's own program, or run a script with 'sh'."
+    if ending in (".exe", ".cmd"):
+        return f"That is its name on Windows. Write {quote(name)}."
+    return ""
+
+
+def _interpreter(program: Path, folder: Path, search_path: str) -> list[Path]:
+    """The program that a script's `#!` line names. A compiled program has none."""
+    first_line = _first_line(program)
+    name = quote(program.name)
+    if first_line.startswith((BOM_UTF8 + b"#!", BOM_UTF16_LE, BOM_UTF16_BE)):
+        advice = "Save it as UTF-8 without one, and with LF line endings."
+        raise BotFault("startup", f"{name} has a byte-order mark before its #! line", advice)
+    if first_line.startswith(b"MZ") and b"\0" in first_line:
+        advice = "Hand in its source, with a 'build' command."
+        raise BotFault("startup", f"{name} is a program for Windows", advice)
+    if _is_compiled(first_line):
+        return []
+    if not first_line.startswith(b"#!"):
+        raise BotFault("startup", f"{name} is a script with no #! line", _how_to_run(program))
+    if b"\r" in first_line:
+        detail = f"the #! (shebang) line of {name} ends in CRLF, a Windows line ending"
+        raise BotFault("startup", detail, _how_to_run(program))
+    words = _interpreter_words(first_line)
+    try:
+        return [_find(word, folder, search_path) for word in words[:1]]
+    except BotFault as fault:
+        raise BotFault("startup", f"the #! line of {name} cannot run: {fault.detail}", fault.advice) from None
+
+
+def interpreter_of(script: bytes) -> str:
+    """The name of the program on a script's `#!` line. It is empty if there is no such line."""
+    first_line = script.removeprefix(BOM_UTF8).partition(b"\n")[0]
+    words = _interpreter_words(first_line) if first_line.startswith(b"#!") else []
+    return os.path.basename(words[0]) if words else ""
+
+
+def _interpreter_words(first_line: bytes) -> list[str]:
+    """The words of a `#!` line from the interpreter on, without `env`, flags and variables."""
+    words = os.fsdecode(first_line[2:]).replace("\0", " ").split()
+    words = [word for word in words if not word.startswith("-") and "=" not in word]
+    if len(words) > 1 and os.path.basename(words[0]) == "env":
+        del words[0]
+    return words
+
+
+def _how_to_run(file: Path) -> str:
+    """Every step that a file needs before it runs as a program, so that one mended fault does not lead to the next."""
+    first_line = _first_line(file)
+    interpreter = interpreter_of(first_line) or _INTERPRETERS.get(file.suffix)
+    has_crlf = b"\r" in first_line
+    has_mark = first_line.startswith(BOM_UTF8)
+    steps = []
+    if not _is_compiled(first_line):
+        if not first_line.removeprefix(BOM_UTF8).startswith(b"#!"):
+            steps.append(f"Begin it with a line such as '#!/usr/bin/env {interpreter or 'python3'}'.")
+        if has_mark:
+            steps.append("Save it without a byte-order mark.")
+        if has_crlf:
+            steps.append(USE_LF)
+    if not os.access(file, os.X_OK):
+        steps.append("Run chmod +x on it, and commit the mode.")
+    # A shell cannot read Windows line endings either, but the other interpreters can.
+    if steps and interpreter and not (interpreter in SHELLS and (has_crlf or has_mark)):
+        steps.append(f"Or use the command {quote(f'{interpreter} {file.name}')}.")
+    return " ".join(steps)
+
+
+def _first_line(file: Path) -> bytes:
+    """It is empty if the file cannot be read, as a compiled program need not be."""
+    try:
+        with file.open("rb") as stream:
+            return stream.readline(256) or b"\n"
+    except PermissionError:
+        return b""
+
+
+def _is_compiled(first_line: bytes) -> bool:
+    return not first_line.startswith(b"#!") and (not first_line or b"\0" in first_line or b"\x7fELF" in first_line)
+
+
+def _missing_file(word: str, folder: Path) -> BotFault:
+    parent = (folder / word).parent
+    beside = []
+    if os.path.isdir(parent) and parent.resolve().is_relative_to(folder.resolve()):
+        beside = sorted(os.listdir(parent))
+    advice = plain(did_you_mean(os.path.basename(word), beside))
+    advice = advice or "Paths start from the bot's folder, and a compiled bot needs a 'build' command."
+    return BotFault("startup", f"the file {quote(word)} was not found", advice)
+
+
+_MOST_BYTES = 64 << 10
+_MOST_WORDS = 2000
+_WORD = re.compile(r"[\w./+-]{1,200}")
+_COMMAND_ENDING_IN_CR = re.compile(rb"^[^#\r\n]*\r", re.MULTILINE)
+_PROGRAM_IN_FOLDER = re.compile(r"^[ \t]*(?:exec[ \t]+)?(\./[\w./+-]{1,200})", re.MULTILINE)
+_NOT_FOR_PLAIN_SH = re.compile(r"Syntax error|Bad substitution|Illegal option|(\[\[|source|function): not found")
+
+
+def advice_on_scripts(command: Sequence[str], folder: Path, stderr: Sequence[str]) -> str:
+    """What to mend in the scripts that a failed command leads to. It is empty if they show no fault."""
+    scripts = dict(_shell_scripts(command, folder))
+    for file, text in scripts.items():
+        name = quote(os.path.relpath(file, folder))
+        if text.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)):
+            return f"{name} begins with a byte-order mark. Save it as UTF-8 without one, and with LF line endings."
+        if _COMMAND_ENDING_IN_CR.search(text):
+            return f"{name} has CRLF (Windows) line endings, which a shell reads as part of each line. {USE_LF}"
+
+    for lines in [*command[1:], *map(os.fsdecode, scripts.values())]:
+        for word in _PROGRAM_IN_FOLDER.findall(lines):
+            first_line = _read(folder / word, folder).partition(b"\n")[0]
+            if first_line.startswith(b"#!") and first_line.endswith(b"\r"):
+                return f"The #! line of {quote(word)} ends in CRLF, a Windows line ending. {USE_LF}"
+
+    if len(command) > 1 and os.path.basename(command[0]) == "sh" and any(map(_NOT_FOR_PLAIN_SH.search, stderr)):
+        shell = interpreter_of(_read(folder / command[1], folder))
+        if shell in SHELLS and shell != "sh":
+            return f"{quote(command[1])} is written for {shell}. Run it with {shell} instead of sh."
+    return ""
+
+
+def _shell_scripts(command: Sequence[str], folder: Path) -> Iterator[tuple[Path, bytes]]:
+    """The shell scripts that a command names, and those that they name in turn, each with its text."""
+    run_by_shell = []
+    if os.path.basename(command[0]) in SHELLS:
+        run_by_shell = [word for word in command[1:] if not word.startswith("-")][:1]
+    words = [*command, *_WORD.findall(" ".join(command))]
+    seen: set[str] = set()
+    while words and len(seen) < _MOST_WORDS:
+        word = words.pop(0)
+        if word in seen:
+            continue
+        seen.add(word)
+        text = _read(folder / word, folder)
+        if text and (word in run_by_shell or word.endswith(".sh") or interpreter_of(text) in SHELLS):
+            yield folder / word, text
+            words += _WORD.findall(os.fsdecode(re.sub(rb"#.*", b"", text)))
+
+
+def _read(file: Path, folder: Path) -> bytes:
+    """The start of a file that lies in the bot's folder, or nothing."""
+    if not os.path.isfile(file) or not file.resolve().is_relative_to(folder.resolve()):
+        return b""
+    try:
+        with file.open("rb") as stream:
+            return stream.read(_MOST_BYTES)
+    except PermissionError:
+        return b""

@@ -1,0 +1,294 @@
+"""Reads and verifies recorded games, from a run folder and from an exported file alike."""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from sevenup_cli.config.settings import Limits
+from sevenup_cli.errors import CheckFailed, InputError, SevenUpError, did_you_mean
+from sevenup_cli.games.deals import Deal
+from sevenup_cli.referee.records import Record, RecordLine, record_lines, verify
+from sevenup_cli.storage.keys import GAME_ID, TableKey
+from sevenup_cli.storage.plan import Plan
+from sevenup_cli.storage.proof import PROOF, read_proof
+from sevenup_cli.storage.store import Damage, Store, read_store
+from sevenup_cli.storage.tally import Tally, recounted
+from sevenup_cli.util.files import shown
+from sevenup_cli.util.text import count, plain, quote
+
+_IDS_OFFERED = 1000
+"""A mistyped id is compared with about this many."""
+
+
+class FoundGame(NamedTuple):
+    """A game, and where it stands, in words for a message."""
+
+    where: str
+    record: Record
+
+
+class _Origin(NamedTuple):
+    """What a game's run knows of it, beyond its record. `seeds` are by seat."""
+
+    limits: Limits
+    seeds: list[int]
+
+
+def is_run(path: Path) -> bool:
+    """Whether a path means a run, rather than a file of games."""
+    return path.is_dir() or path.suffix == ".db"
+
+
+def read_games(path: Path, warn: Callable[[str], object] | None = None) -> Iterator[Record]:
+    """Every game of a run or a file, one at a time, in the order of an export.
+
+    A game that cannot be read is reported to `warn` and passed over. Without `warn` it raises `InputError`: in a file
+    at once, and in a run after the last game that can be read. An empty file, as a failed export leaves, always does.
+    """
+
+    def report(problem: str) -> None:
+        if warn is None:
+            raise InputError(problem) from None
+        warn(problem)
+
+    if is_run(path):
+        with read_store(path) as store:
+            yield from store.records()
+        for damage in store.damaged:
+            if damage.loses_games or warn:
+                report(f"{shown(path)}: {damage}")
+        return
+    is_empty = True
+    for line in record_lines(path):
+        is_empty = False
+        try:
+            yield line.record()
+        except CheckFailed as error:
+            report(f"{line.where}: {error}")
+    if is_empty:
+        raise no_games(path)
+
+
+def find_game(path: Path, wanted: str | None) -> FoundGame:
+    """The game with this id, or else the one with this number, counting from 1. By default it is the first."""
+    if not is_run(path):
+        return _find_in_file(path, wanted)
+    with read_store(path) as store:
+        try:
+            return _find_in_run(path, store, wanted or "1")
+        except Damage as damage:
+            raise InputError(f"{shown(path)}: {damage}") from None
+
+
+def limits_of(path: Path, record: Record) -> Limits:
+    """The limits that a game was played under. Where they are not known, as in a plain export, the defaults."""
+    origin = _origin_of(path, record)
+    return origin.limits if origin else Limits()
+
+
+def seed_given(path: Path, record: Record, seat: int) -> int | None:
+    """The seed that a seat's bot got, if it is known. A game from `validate --out` holds its own."""
+    if record.seeds and len(record.seeds) == len(record.seats):
+        return record.seeds[seat]
+    origin = _origin_of(path, record)
+    return origin.seeds[seat] if origin else None
+
+
+def no_games(path: Path) -> InputError:
+    return InputError(f"{shown(path)} holds no games.")
+
+
+def _origin_of(path: Path, record: Record) -> _Origin | None:
+    """It follows from the plan of a run, or from the proof that lies beside a published file of games."""
+    if is_run(path):
+        with read_store(path) as store:
+            return _origin_in(store.plan(), record)
+    try:
+        return _origin_in(read_proof(path.with_name(PROOF).read_bytes()).plan, record)
+    except (OSError, SevenUpError, LookupError, ValueError):
+        return None  # There is no proof, or not one of this game. `audit` says what is wrong with it.
+
+
+def _origin_in(plan: Plan, record: Record) -> _Origin | None:
+    """It is `None` unless the game was dealt from this plan's seed."""
+    parts = GAME_ID.fullmatch(record.id)
+    if parts is None:
+        return None
+    table = TableKey.of(record.seats, record.versions, record.stage)
+    stage = plan.stage(table.stage)
+    (key,) = table.deal_keys(plan.seed, [int(parts["deal"])])
+    deal = Deal(stage.setup, key)
+    seeds = deal.seeds(int(parts["rotation"]))
+    if deal.deck != tuple(record.deck) or len(seeds) != len(record.seats):
+        return None
+    return _Origin(stage.full_limits, seeds)
+
+
+def _find_in_run(path: Path, store: Store, wanted: str) -> FoundGame:
+    """A game's number or id says which batch holds it, so no other is read unless the game is not there."""
+    number = int(wanted) if re.fullmatch(r"[0-9]{1,12}", wanted) else 0
+    parts = GAME_ID.fullmatch(wanted)
+    home = (parts["table"], (int(parts["deal"]) - 1) // store.deals_in_a_block) if parts else None
+    games = 0
+    for table, block, tally in store.batches():
+        if games < number <= games + tally.games or (home and home == (table.id, block)):
+            for position, record in enumerate(store.records_of(table, block), games + 1):
+                if position == number or record.id == wanted:
+                    return FoundGame(f"{shown(path)}, number {position}", record)
+        games += tally.games
+    ids = [record.id for record in islice(store.records(), _IDS_OFFERED)]
+    for damage in store.damaged:
+        if damage.loses_games:
+            raise InputError(f"{_no_such_game(path, wanted, games, ids)} {damage}")
+    raise _no_such_game(path, wanted, games, ids)
+
+
+def _find_in_file(path: Path, wanted: str | None) -> FoundGame:
+    """An id wins over a number, so the whole file may have to be read."""
+    numbered: RecordLine | None = None
+    ids: list[str] = []
+    games = 0
+    for line in record_lines(path):
+        games += 1
+        if wanted is None:
+            return _read(line)
+        if wanted == str(games):
+            numbered = line
+        with suppress(CheckFailed):
+            record = line.record()
+            if record.id == wanted:
+                return FoundGame(line.where, record)
+            if len(ids) < _IDS_OFFERED:
+                ids.append(record.id)
+    if numbered is None:
+        raise _no_such_game(path, wanted or "", games, ids)
+    return _read(numbered)
+
+
+def _read(line: RecordLine) -> FoundGame:
+    try:
+        return FoundGame(line.where, line.record())
+    except CheckFailed as error:
+        raise InputError(f"{line.where}: {error}") from None
+
+
+def _no_such_game(path: Path, wanted: str, games: int, ids: list[str]) -> InputError:
+    if not games:
+        return no_games(path)
+    advice = plain(did_you_mean(wanted, ids)) or f"Give an id, or a number from 1 to {games:,}."
+    return InputError(f"none of the {count(games, 'game')} in {shown(path)} is {quote(wanted)}. {advice}")
+
+
+MOST_LISTED = 20
+
+
+@dataclass
+class Verification:
+    """What checking the games found. `problems` has a line for each of the first `MOST_LISTED`."""
+
+    games: int = 0
+    failed_games: int = 0
+    other_failures: int = 0
+    """Damage to a run, and sums that do not follow from their games."""
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def holds(self) -> bool:
+        return not self.problems
+
+    @property
+    def summary(self) -> str:
+        games = count(self.games, "game")
+        sentences = [f"{self.failed_games:,} of {games} did not verify." if self.failed_games else f"{games} verified."]
+        if self.other_failures:
+            sentences.append(f"The run is damaged in {count(self.other_failures, 'place')}.")
+        if self.failed_games + self.other_failures > MOST_LISTED:
+            sentences.append(f"The first {MOST_LISTED} are listed.")
+        return " ".join(sentences)
+
+    def fail_game(self, problem: str) -> None:
+        self.failed_games += 1
+        self._list(problem)
+
+    def fail_run(self, problem: str) -> None:
+        self.other_failures += 1
+        self._list(problem)
+
+    def _list(self, problem: str) -> None:
+        if len(self.problems) < MOST_LISTED:
+            self.problems.append(plain(problem))
+
+
+class _SeenIds:
+    """The ids that were met so far. They are kept in a temporary file, so that memory does not grow with them."""
+
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")
+        self._db.execute("CREATE TABLE seen (id BLOB PRIMARY KEY, number INTEGER) WITHOUT ROWID")
+
+    def first_number(self, game_id: str, number: int) -> int:
+        """Note that the game with this number has this id. Returns the number of the first game that had it."""
+        key = game_id.encode(errors="surrogatepass")
+        if self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (key, number)).rowcount:
+            return number
+        return int(self._db.execute("SELECT number FROM seen WHERE id = ?", (key,)).fetchone()[0])
+
+    def close(self) -> None:
+        self._db.close()
+
+
+def verify_games(path: Path) -> Verification:
+    """Referee every game again, and refuse a repeated id. In a run, also check the checksums and each batch's sums.
+
+    Raises `InputError` if there is nothing to check.
+    """
+    found = Verification()
+    games = _games_of_run(path, found) if is_run(path) else _games_of_file(path, found)
+    with closing(_SeenIds()) as seen:
+        for where, record in games:
+            found.games += 1
+            try:
+                first = seen.first_number(record.id, found.games)
+                verify(record)
+                if first != found.games:
+                    raise CheckFailed(f"its id is repeated: game number {first:,} has it too.")
+            except CheckFailed as error:
+                found.fail_game(f"{where}: game {quote(record.id)}: {error}")
+    if found.holds and not found.games:
+        raise no_games(path)
+    return found
+
+
+def _games_of_file(path: Path, found: Verification) -> Iterator[tuple[str, Record]]:
+    for line in record_lines(path):
+        try:
+            yield line.where, line.record()
+        except CheckFailed as error:
+            found.games += 1
+            found.fail_game(f"{line.where}: {error}")
+
+
+def _games_of_run(path: Path, found: Verification) -> Iterator[tuple[str, Record]]:
+    name = shown(path)
+    with read_store(path) as store:
+        for (table, block, tally), records in store.batches_with_games():
+            failed_before = found.failed_games
+            for record in records:
+                yield f"{name}, number {found.games + 1}", record
+            # Games that break the rules may not add up at all.
+            if found.failed_games == failed_before and not _adds_up(records, table, tally):
+                found.fail_run(f"{name}: the sums of the batch {table.text}, block {block}, differ from its games.")
+        store.check_structure()
+        for damage in store.damaged:
+            found.fail_run(f"{name}: {damage}")
+
+
+def _adds_up(records: list[Record], table: TableKey, tally: Tally) -> bool:
+    if any(TableKey.of(record.seats, record.versions, record.stage) != table for record in records):
+        return False
+    return recounted(records, table.names, tally) == tally

@@ -1,0 +1,101 @@
+"""What identifies a table, a batch, a deal and a game, and the key from which a deal is shuffled."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sevenup_cli.games.deals import derive, root_key
+
+GAME_ID = re.compile(r"(?P<table>\w+)-(?P<deal>[0-9]{1,12})-(?P<rotation>[0-9]{1,2})")
+Names = tuple[str, ...]
+"""The names of the bots at a table, sorted."""
+
+
+class Entry(NamedTuple):
+    """A bot at one of its versions. Versions are numbered from 1."""
+
+    name: str
+    version: int = 1
+
+
+Entries = tuple[Entry, ...]
+"""The entries at a table, sorted."""
+
+
+class TableKey(NamedTuple):
+    """Who plays at a table, and in which stage. In a run without stages, `stage` is empty.
+
+    Deals and ids follow from this key. So each stage has deals of its own, and a new version of a bot never meets
+    a deal that was played before.
+    """
+
+    entries: Entries
+    stage: str = ""
+
+    @classmethod
+    def of(cls, names: Iterable[str], versions: Iterable[int] | None = None, stage: str | None = "") -> "TableKey":
+        """The table of these bots, in any order. Without `versions`, each is at its first."""
+        if versions:
+            entries = [Entry(name, version) for name, version in zip(names, versions, strict=True)]
+        else:
+            entries = [Entry(name) for name in names]
+        return cls(tuple(sorted(entries)), stage or "")
+
+    @classmethod
+    def parse(cls, text: str) -> "TableKey":
+        """The table whose `text` this is."""
+        fields = json.loads(text)
+        if isinstance(fields, list):
+            return cls.of(fields)
+        return cls.of(fields["bots"], fields["versions"], fields["stage"])
+
+    @property
+    def names(self) -> Names:
+        return tuple([entry.name for entry in self.entries])
+
+    @property
+    def versions(self) -> tuple[int, ...]:
+        return tuple([entry.version for entry in self.entries])
+
+    @property
+    def text(self) -> str:
+        """The key as it is stored and hashed. Any other wording would change the deals of stored runs."""
+        if not self.stage and all(entry.version == 1 for entry in self.entries):
+            return compact_json(self.names)
+        return compact_json({"stage": self.stage, "bots": self.names, "versions": self.versions})
+
+    @property
+    def id(self) -> str:
+        """The first part of the id of each of this table's deals and games."""
+        return hashlib.sha256(self.text.encode()).hexdigest()[:12]
+
+    def deal_ids(self, deals: Iterable[int]) -> list[str]:
+        table_id = self.id
+        return [f"{table_id}-{number}" for number in deals]
+
+    def deal_keys(self, seed: str, deals: Iterable[int]) -> tuple[bytes, ...]:
+        """The keys from which these deals are shuffled. They tell nothing about the seed or about other deals."""
+        key = derive(root_key(seed), self.text)
+        return tuple(derive(key, f"deal {number}") for number in deals)
+
+
+class BatchKey(NamedTuple):
+    """One table and one block of its deals. Deals are numbered from 1, and blocks from 0."""
+
+    table: TableKey
+    block: int
+    deals: range
+
+    @property
+    def names(self) -> Names:
+        return self.table.names
+
+
+def game_id(deal_id: str, rotation: int) -> str:
+    return f"{deal_id}-{rotation}"
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))

@@ -1,0 +1,1 @@
+"""Converts what earlier releases stored. Nothing outside this folder knows an older format."""

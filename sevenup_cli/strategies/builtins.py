@@ -1,0 +1,100 @@
+"""The built-in bots by name. `expert` needs numpy, so its policies are imported only when a game starts."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from sevenup_cli.games.game import Option, Setup, View
+from sevenup_cli.games.holdup import HoldupObservation, HoldupRules
+from sevenup_cli.games.lineup import LineupObservation
+from sevenup_cli.strategies.heuristics import (
+    HoldupGreedy,
+    HoldupTactician,
+    LineupGreedy,
+    LineupTactician,
+    Options,
+    RandomStrategy,
+    Strategy,
+)
+from sevenup_cli.util import values
+
+
+def _parse_effort(text: str) -> int:
+    return values.whole(text, 0, 5)
+
+
+class Expert(Strategy):
+    """What `expert` has in common across the variants, so that one list of bots suits them all."""
+
+    accepts: ClassVar[Mapping[str, Option]] = {
+        "effort": Option(_parse_effort, 1, "0 to 5: how much it searches near the end of one-deck holdup")
+    }
+
+
+class HoldupExpert(Expert):
+    """The built-in `expert` at holdup."""
+
+    summary = "reads its rivals with a trained network, and searches the endgame"
+
+    @classmethod
+    def unused_options(cls, setup: Setup) -> Mapping[str, str]:
+        assert isinstance(setup.rules, HoldupRules)
+        if setup.rules.decks == 2:
+            return {"effort": "it does not search with two decks"}
+        if setup.players == 2:
+            return {"effort": "it solves two-seat holdup exactly"}
+        return {}
+
+    def start(self, view: View, seed: int) -> None:
+        from sevenup_cli.strategies.holdup_expert import HoldupPolicy
+
+        super().start(view, seed)
+        assert isinstance(self.setup.rules, HoldupRules)
+        self._policy = HoldupPolicy(self.setup.players, self.setup.rules, seed, self.options["effort"])
+
+    def move(self, legal: tuple[str, ...]) -> str:
+        seen = self.view.observe()
+        assert isinstance(seen, HoldupObservation)
+        return self._policy.choose(seen)
+
+
+class LineupExpert(Expert):
+    """The built-in `expert` at lineup."""
+
+    summary = "counts cards, and weighs the discard against the stock with a trained network"
+
+    @classmethod
+    def unused_options(cls, setup: Setup) -> Mapping[str, str]:
+        return {"effort": "it does not search at lineup"}
+
+    def start(self, view: View, seed: int) -> None:
+        from sevenup_cli.strategies.lineup_expert import LineupPolicy
+
+        super().start(view, seed)
+        self._policy = LineupPolicy()
+
+    def move(self, legal: tuple[str, ...]) -> str:
+        seen = self.view.observe()
+        assert isinstance(seen, LineupObservation)
+        return self._policy.choose(seen)
+
+
+STRATEGIES: dict[str, dict[str, type[Strategy]]] = {
+    "holdup": {"greedy": HoldupGreedy, "tactician": HoldupTactician, "expert": HoldupExpert},
+    "lineup": {"greedy": LineupGreedy, "tactician": LineupTactician, "expert": LineupExpert},
+}
+
+
+def strategies_for(variant: str) -> dict[str, type[Strategy]]:
+    """The built-in bots that play a variant, by name, weakest first."""
+    return {"random": RandomStrategy, **STRATEGIES.get(variant, {})}
+
+
+def new_strategy(name: str, setup: Setup, options: Options) -> Strategy:
+    """The built-in bot of this name, ready to play at this table. Options that are left out take their defaults."""
+    return strategies_for(setup.variant.name)[name](setup, options)
+
+
+def ignored_options(name: str, setup: Setup, options: Options) -> list[str]:
+    """A warning for each option that a user gave this built-in bot, and that changes nothing at this table."""
+    reasons = strategies_for(setup.variant.name)[name].unused_options(setup)
+    return [f"{name} ignores the option {option}, since {reasons[option]}." for option in options if option in reasons]

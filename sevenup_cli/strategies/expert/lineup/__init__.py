@@ -1,1 +1,0 @@
-"""How `expert` plays lineup."""

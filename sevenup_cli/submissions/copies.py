@@ -1,0 +1,333 @@
+"""Makes and builds the copy of its folder from which a bot plays, and makes it again if it is damaged.
+
+A finished copy has a receipt beside it, which says what the copy holds and how to run it.
+A receipt is written last, so a copy without one is unfinished, or was made before there were receipts. Its first line
+is a checksum of the rest.
+"""
+
+import errno
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from sevenup_cli.config.settings import CURRENT_METHOD, BotSpec, ClassBot, ExternalBot, ProgramBot, Version
+from sevenup_cli.errors import InputError, MachineError
+from sevenup_cli.referee.players import BotFault
+from sevenup_cli.runner import diagnosis, sandbox
+from sevenup_cli.runner.connection import run_timed
+from sevenup_cli.runner.diagnosis import TURN_ON_FETCH, advice_on_installing, exit_text
+from sevenup_cli.runner.launch import Hosting, build_launch
+from sevenup_cli.runner.programs import advice_on_scripts
+from sevenup_cli.submissions import fingerprints, folders
+from sevenup_cli.submissions.fetching import Abandoned
+from sevenup_cli.util.files import replace_file
+from sevenup_cli.util.text import file_name, plain_lines
+from sevenup_cli.util.values import MEGABYTE
+
+_COPY_OR_ITS_NOTE = re.compile(r"(?P<copy>.+-[0-9a-f]{16})(\.json|\.unfinished)?")
+"""A format 1 run marked a copy with an `.unfinished` file while it was being built."""
+_LOGGED_AT_EACH_END = 16 << 10
+_NO_SPACE = re.compile(rb"No space left on device|Disk quota exceeded|ENOSPC|EDQUOT", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ReadyBot:
+    """A bot at a version. Once it is prepared, `bot` plays from its built copy.
+
+    If it `is_stored`, a run already holds this version, and its packages may not change. `was_mended` says that the
+    run's copy of it was damaged, and has been made again.
+    """
+
+    bot: BotSpec
+    version: Version
+    is_stored: bool = False
+    was_mended: bool = False
+
+
+class BuildFailure(BotFault):
+    """A bot's build did not succeed. `log` holds what the build wrote."""
+
+    log = ""
+
+
+class _Log:
+    """The start and the end of a build's output. A compiler puts the first error first, and make puts its own last."""
+
+    def __init__(self) -> None:
+        self._start = b""
+        self._end = b""
+        self._total = 0
+
+    def add(self, data: bytes) -> None:
+        room = _LOGGED_AT_EACH_END - len(self._start)
+        self._start += data[:room]
+        self._end = (self._end + data[room:])[-_LOGGED_AT_EACH_END:]
+        self._total += len(data)
+
+    def kept(self) -> bytes:
+        if self._total > 2 * _LOGGED_AT_EACH_END:
+            return self._start + b"\n[sevenup: the middle of this log is dropped]\n" + self._end
+        return self._start + self._end
+
+
+def copy_name(name: str, fingerprint: str) -> str:
+    return f"{file_name(name)}-{fingerprint}"
+
+
+def built_copy(
+    bot: BotSpec,
+    version: Version,
+    copies: Path,
+    hosting: Hosting,
+    fetch: bool = False,
+    *,
+    is_stored: bool = False,
+    stop: Event | None = None,
+) -> ReadyBot:
+    """The bot as it will play: from a built copy under `copies`, if it has a folder. An intact copy is used again.
+
+    With `fetch`, the packages that it lists are downloaded first, or those of `version` if a run `is_stored` with it.
+    Raises `InputError` for files or packages that cannot be had, a `BotFault` for a build that fails, `MachineError`
+    for a full disk, and `Abandoned` once `stop` is set.
+    """
+    if not (isinstance(bot, ExternalBot) and bot.owns_folder):
+        return ReadyBot(bot, version, is_stored)
+    # A build may record its own path, so it runs in the copy's final place.
+    copy = replace(bot, folder=copies.resolve() / copy_name(bot.name, version.fingerprint))
+    pinned = version.packages if is_stored else None
+    receipt = _intact_receipt(copy.folder)
+    was_damaged = is_stored and receipt is None and _should_have_receipt(copy.folder, version)
+    if receipt is None or not _has_the_right_packages(receipt, pinned, fetch):
+        if pinned and not fetch:
+            raise InputError(f"its copy must be made again, with the packages that it had. {TURN_ON_FETCH}")
+        stop = stop or Event()
+        with _in_place_of(copy.folder):
+            fingerprints.copy_what_counts(bot, copy.folder, hosting.private, version.method)
+            fetched = None
+            needs_build = bool(copy.build)
+            if fetch:
+                from sevenup_cli.submissions import fetching  # It is slow to import.
+
+                fetched = fetching.fetch_into(copy, pinned, stop)
+                needs_build = needs_build and not fetching.build_only_fetches(copy, fetched)
+            if needs_build:
+                with blaming_the_bot_for_its_sandbox():
+                    _build(copy, hosting, stop)
+            receipt = Receipt(copy, fetched)
+            _write_receipt(receipt)
+    return ReadyBot(copy, replace(version, packages=receipt.packages or {}), is_stored, was_damaged)
+
+
+def stored_version(name: str, version: Version, copies: Path) -> ReadyBot | None:
+    """An earlier version of a bot, to be played from its copy. It is `None` if the copy is gone or damaged."""
+    receipt = _intact_receipt(copies.resolve() / copy_name(name, version.fingerprint))
+    return ReadyBot(receipt.bot, version, is_stored=True) if receipt else None
+
+
+def keep_only_copies(copies: Path, wanted: Collection[str]) -> None:
+    """Remove every copy but those whose names are wanted. Anything that is not a copy is left alone."""
+    for path in sorted(copies.resolve().glob("*"), reverse=True):  # A receipt goes before its copy.
+        found = _COPY_OR_ITS_NOTE.fullmatch(path.name)
+        if found and found["copy"] not in wanted:
+            folders.remove(path)
+
+
+def keep_finished_copies(copies: Path) -> None:
+    """Remove the copies that were not finished."""
+    keep_only_copies(copies, {path.name for path in copies.glob("*") if _receipt_file(path).exists()})
+
+
+@contextmanager
+def blaming_the_bot_for_its_sandbox() -> Iterator[None]:
+    """Before play, a sandbox that fails for one bot while an empty one works must not stop the other bots."""
+    try:
+        yield
+    except sandbox.SandboxError as error:
+        if not sandbox.still_works():
+            raise
+        advice = "Other sandboxes work, so check its command, its 'env' and the permissions that its build leaves."
+        raise BotFault("startup", str(error).rstrip("."), advice) from None
+
+
+def cannot_start_build(fault: BotFault) -> BuildFailure:
+    """The same fault, said of a bot's build rather than of the bot."""
+    return BuildFailure("startup", f"its build could not start: {fault.detail}", fault.advice)
+
+
+def _should_have_receipt(copy: Path, version: Version) -> bool:
+    """Whether the lack of an intact receipt means damage. It does not for a format 1 copy, or for no copy at all."""
+    if _receipt_file(copy).exists():
+        return True
+    return version.method == CURRENT_METHOD and copy.exists()
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """`bot` plays from the copy. `packages` are those that were fetched into it, or `None` if fetching was off."""
+
+    bot: ExternalBot
+    packages: Mapping[str, str] | None
+
+
+def _has_the_right_packages(receipt: Receipt, pinned: Mapping[str, str] | None, fetch: bool) -> bool:
+    if pinned is not None:
+        return (receipt.packages or {}) == pinned
+    return (receipt.packages is not None) == fetch
+
+
+@contextmanager
+def _in_place_of(copy: Path) -> Iterator[None]:
+    """Clear the way for a new copy, and remove that too unless the block finishes it."""
+    _remove_copy(copy)
+    try:
+        yield
+    except BaseException:
+        _remove_copy(copy)
+        raise
+
+
+def _remove_copy(copy: Path) -> None:
+    for path in (_receipt_file(copy), copy, copy.with_name(copy.name + ".unfinished")):
+        folders.remove(path)
+
+
+def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
+    """Run the bot's `build` command in `bot.folder`, which must be a copy."""
+    log = _Log()
+    with tempfile.TemporaryDirectory(prefix="sevenup-home-", ignore_cleanup_errors=True) as home:
+        try:
+            launch = build_launch(bot, hosting, Path(home))
+            finished = run_timed(launch, hosting.limits.build_time, stop, log.add)
+        except BotFault as fault:
+            raise cannot_start_build(fault) from None
+        if finished.status == 0:
+            return
+        if stop.is_set():
+            raise Abandoned
+        written_to = [bot.folder] if hosting.sandboxed else [bot.folder, Path(home)]
+        _check_disks(bot, written_to, log.kept())
+
+    if finished.breach:
+        outcome = f"was killed for going over {finished.breach}"
+    elif finished.status is None:
+        outcome = f"took over {hosting.limits.build_time:g} s"
+    else:
+        outcome = exit_text(finished.status, launch.sandboxed)
+    lines = diagnosis.lines_of(log.kept())
+    advice = (
+        advice_on_scripts(bot.build, bot.folder, lines)
+        or advice_on_installing(lines)
+        or diagnosis.advice_from_output(finished.output, launch)
+        or "Fix what its output reports."
+    )
+    failure = BuildFailure("startup", f"its build {outcome}", advice)
+    failure.stderr = diagnosis.gist(lines, 25)
+    failure.log = plain_lines(log.kept().decode(errors="replace"))
+    raise failure
+
+
+def _check_disks(bot: ExternalBot, written_to: list[Path], log: bytes) -> None:
+    """Raise `MachineError` if a failed build ran out of disk, unless it filled the disk itself.
+
+    A compiler removes what it could not finish, so the disk need not be full now. But the words of a build are not
+    enough, or any bot could stop a run: the disk must also lack the room that a bot's folder is allowed.
+    """
+    used = sum(_size(Path(parent, name)) for parent, _, names in os.walk(bot.folder) for name in names)
+    if used > folders.MAX_BYTES:
+        return
+    for folder in written_to:
+        is_tight = shutil.disk_usage(folder).free < folders.MAX_BYTES - used
+        if not _takes_a_write(folder.parent) or (is_tight and _NO_SPACE.search(log)):
+            raise MachineError(
+                f"the disk that holds {folder.parent} filled up while {bot.name} was being built. Free some space."
+            )
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.lstat().st_size
+    except OSError:
+        return 0
+
+
+def _takes_a_write(folder: Path) -> bool:
+    """Trying finds a quota or a lack of inodes too, which the free space does not show."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(os.urandom(MEGABYTE))
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return False
+        raise
+    return True
+
+
+_RECEIPT_SUFFIX = ".json"
+
+
+def _receipt_file(copy: Path) -> Path:
+    return copy.with_name(copy.name + _RECEIPT_SUFFIX)
+
+
+def _write_receipt(receipt: Receipt) -> None:
+    """Record the copy as it is now."""
+    copy = receipt.bot.folder
+    settings = asdict(receipt.bot)
+    del settings["folder"]
+    checksums = {os.path.relpath(path, copy): folders.checksum(path) for path in _everything_in(copy)}
+    body = json.dumps({"bot": settings, "packages": receipt.packages, "files": checksums}, indent=1).encode()
+    replace_file(_receipt_file(copy), _checksum_line(body) + body)
+
+
+def _intact_receipt(copy: Path) -> Receipt | None:
+    """The copy's receipt, or `None` if it is missing or damaged, or if anything that it lists is lost or changed.
+
+    Files that were added are no damage: without the sandbox, a bot may write to its own folder.
+    """
+    try:
+        first_line, newline, body = _receipt_file(copy).read_bytes().partition(b"\n")
+    except (FileNotFoundError, IsADirectoryError, PermissionError):
+        return None
+    if first_line + newline != _checksum_line(body):
+        return None
+    fields = json.loads(body)
+    for name, checksum in fields["files"].items():
+        if folders.checksum(copy / name) != checksum:
+            return None
+    return Receipt(_bot_from(fields["bot"], copy), fields["packages"])
+
+
+def _everything_in(copy: Path) -> list[Path]:
+    """Python's caches are left out, since it may rewrite them and can do without them."""
+    paths = [copy]
+    for parent, folder_names, file_names in os.walk(copy):
+        if "__pycache__" in folder_names:
+            folder_names.remove("__pycache__")
+        if len(Path(parent).relative_to(copy).parts) >= folders.MAX_DEPTH:
+            folder_names.clear()
+        paths += [Path(parent, name) for name in sorted(folder_names + file_names)]
+    return paths
+
+
+def _checksum_line(body: bytes) -> bytes:
+    return hashlib.sha256(body).hexdigest().encode() + b"\n"
+
+
+def _bot_from(settings: dict[str, Any], copy: Path) -> ExternalBot:
+    """JSON has turned the tuples into lists."""
+    for key in ("command", "build", "variants"):
+        if key in settings:
+            settings[key] = tuple(settings[key])
+    settings["plays"] = {rule: tuple(supported) for rule, supported in settings["plays"].items()}
+    if "command" in settings:
+        return ProgramBot(folder=copy, **settings)
+    return ClassBot(folder=copy, **settings)

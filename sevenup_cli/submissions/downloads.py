@@ -1,0 +1,218 @@
+"""Works out who handed in what, from the sources that the organiser names."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from sevenup_cli.config.manifest import MANIFEST_NAMES
+from sevenup_cli.errors import InputError
+from sevenup_cli.submissions import archives
+from sevenup_cli.submissions.archives import Kind, Member
+from sevenup_cli.submissions.repositories import git_folder_of
+from sevenup_cli.util import values
+from sevenup_cli.util.files import is_archive, is_litter, is_source, no_such_path, without_archive_ending
+
+_PLATFORMS = {
+    "moodle": re.compile(r"(?P<who>.+?)_(?P<id>\d{1,20})_assignsubmission_(?:file(?:_(?P<file>.*))?|(?P<text>.+))"),
+    "canvas": re.compile(
+        r"(?P<who>[^_]+)_(?:LATE_|late_)?(?P<id>\d{1,20})_(?:[1-9]\d{2,}_(?P<file>.+)|(?P<text>(?:text|link)\.html))"
+    ),
+}
+"""How each names the files of a bulk download. `text` stands for an answer that was typed in, which is no bot."""
+_CANVAS_COUNTER = re.compile(r"-\d+(?=(\.\w+)?$)")
+"""Canvas calls a second `bot.py` from the same person `bot-1.py`."""
+_FILES_KNOWN_BY_NAME = (*MANIFEST_NAMES, "requirements.txt", "package.json", "makefile", "cargo.toml", "go.mod")
+
+Lister = Callable[[], list[Member]]
+
+
+@dataclass
+class Submission:
+    """What one entrant handed in.
+
+    `entrant` is the id that a `platform` gave, or else the name of the file or folder. `who` is the text from which
+    a name is made. The files are those of the `repository`, if it has a commit, or else those that `listers` give.
+    """
+
+    entrant: str
+    who: str
+    platform: str = ""
+    listers: list[Lister] = field(default_factory=list)
+    repository: Path | None = None
+    path: Path | None = None
+
+    @property
+    def key(self) -> str:
+        """Identifies the entrant from one import to the next."""
+        return f"{self.platform}:{self.entrant}"
+
+
+@contextmanager
+def submissions_in(sources: Sequence[Path], known_keys: Collection[str]) -> Iterator[list[Submission]]:
+    """One submission for each entrant, which can be read inside the block.
+
+    If several downloads hold the same entrant, the last wins. `known_keys` are those of earlier imports.
+    """
+    sources = list(dict.fromkeys(Path(os.path.abspath(source)) for source in sources))
+    for source in sources:
+        if not os.path.exists(source):
+            raise InputError(no_such_path(source))
+    with ExitStack() as stack:
+        found: list[Submission] = []
+        loose: dict[str, Submission] = {}
+        for source in sources:
+            if is_litter(source.name):
+                continue
+            if not _add_platform_item(loose, source.name, partial(_path_members, source.resolve())):
+                found += _submissions_of(source, stack, is_alone=len(sources) == 1)
+        found += loose.values()
+        _tell_apart(found, known_keys)
+        yield list({submission.key: submission for submission in found}.values())
+
+
+def lone_submission(path: Path) -> Submission:
+    """The submission in one file or folder. A link that the organiser names is followed."""
+    real = path.resolve()
+    name = path.name.removesuffix(".git") if real.is_dir() else _stem(path.name)
+    lister = partial(_path_members, real, path.name)
+    return Submission(values.label(name) or "bot", name, "", [lister], git_folder_of(real), path)
+
+
+def _submissions_of(source: Path, stack: ExitStack, is_alone: bool) -> list[Submission]:
+    """A source is one entry, unless it is a platform's download, or the only source and plainly a pile of entries."""
+    try:
+        if source.is_dir() and not git_folder_of(source):
+            return _in_folder(source, is_alone) or [lone_submission(source)]
+        if source.is_file() and is_archive(source.name):
+            with ExitStack() as opened:
+                if several := _in_archive(opened.enter_context(archives.archive_members(source)), is_alone):
+                    stack.enter_context(opened.pop_all())
+                    return several
+    except (InputError, PermissionError):
+        pass  # It fails again when it is unpacked, and gets its row then.
+    return [lone_submission(source)]
+
+
+def _in_folder(folder: Path, is_alone: bool) -> list[Submission]:
+    children = sorted(child for child in folder.iterdir() if _is_worth_a_look(child.name) and not child.is_symlink())
+    entries = [child for child in children if is_archive(child.name) or _is_bot_folder(child)]
+    if not _holds_several([child.name for child in children], len(entries) if is_alone else 0):
+        return []
+    by_key: dict[str, Submission] = {}
+    others = []
+    for child in children:
+        is_named = _add_platform_item(by_key, child.name, partial(_path_members, child))
+        if not is_named and (child.is_dir() or is_archive(child.name) or is_source(child.name)):
+            others.append(lone_submission(child))
+    return [*by_key.values(), *others]
+
+
+def _in_archive(listed: list[Member], is_alone: bool) -> list[Submission]:
+    items = _by_top_name(listed)
+    if len(items) == 1 and not _platform_match(next(iter(items))):  # One folder wraps them all.
+        (inside,) = items.values()
+        items = _by_top_name([member for member in inside if member.name])
+    archives = sum(map(is_archive, items))
+    if not _holds_several(items, archives if is_alone else 0):
+        return []
+    by_key: dict[str, Submission] = {}
+    others = []
+    for name, inside in items.items():
+        is_named = _add_platform_item(by_key, name, partial(_named, inside))
+        is_folder = any(member.name for member in inside)
+        if not is_named and (is_folder or is_archive(name) or is_source(name)):
+            stem = name if is_folder else _stem(name)
+            others.append(
+                Submission(values.label(stem) or "bot", stem, "", [partial(_named, inside, name)], None, Path(name))
+            )
+    return [*by_key.values(), *others]
+
+
+def _holds_several(names: Collection[str], plain_entries: int) -> bool:
+    """Whether a folder or an archive with these names at its top holds the entries of several people."""
+    if any(name.lower() in MANIFEST_NAMES for name in names):
+        return False
+    from_a_platform = sum(1 for name in names if _platform_match(name))
+    return 2 * from_a_platform > len(names) or plain_entries >= 2
+
+
+def _add_platform_item(by_key: dict[str, Submission], name: str, lister: Callable[[str], list[Member]]) -> bool:
+    """If a platform named this file or folder, add it to its entrant's submission and return true.
+
+    `lister` is given the name that the entrant's file had.
+    """
+    match = _platform_match(name)
+    if match is None:
+        return False
+    platform, fields = match
+    new = Submission(fields["id"], fields["who"], platform)
+    submission = by_key.setdefault(new.key, new)
+    file = fields["file"] or "bot"
+    if platform == "canvas":
+        plain = _CANVAS_COUNTER.sub("", file, count=1)
+        if is_source(plain) or plain.endswith((".h", ".hpp")) or plain.lower() in _FILES_KNOWN_BY_NAME:
+            file = plain
+    if not fields["text"]:
+        submission.listers.append(partial(lister, file))
+    return True
+
+
+def _platform_match(name: str) -> tuple[str, re.Match[str]] | None:
+    for platform, pattern in _PLATFORMS.items():
+        if fields := pattern.fullmatch(name[:300]):
+            return platform, fields
+    return None
+
+
+def _by_top_name(listed: list[Member]) -> dict[str, list[Member]]:
+    """The members under each name at the top, renamed from there on. A file at the top is left with an empty name."""
+    items: dict[str, list[Member]] = {}
+    for member in listed:
+        top, _, rest = member.name.removeprefix("./").partition("/")
+        if _is_worth_a_look(top):
+            items.setdefault(top, []).append(replace(member, name=rest))
+    return items
+
+
+def _named(inside: list[Member], file_name: str) -> list[Member]:
+    return [
+        member if member.name or member.kind is Kind.FOLDER else replace(member, name=file_name) for member in inside
+    ]
+
+
+def _path_members(path: Path, file_name: str) -> list[Member]:
+    if path.is_dir():
+        return archives.folder_members(path)
+    return [archives.path_member(path, file_name)]
+
+
+def _tell_apart(found: list[Submission], known_keys: Collection[str]) -> None:
+    """`ann/bot.zip` and `bob/bot.zip` go by their folders too, and `ann.zip` and `ann.py` by their endings."""
+    with_paths = [(submission, submission.path) for submission in found if submission.path]
+    stems = Counter(submission.entrant for submission, _ in with_paths)
+    siblings = Counter((submission.entrant, path.parent.name) for submission, path in with_paths)
+    for submission, path in with_paths:
+        stem = submission.entrant
+        in_its_folder = values.label(f"{path.parent.name}/{stem}".lstrip("/"))
+        with_its_ending = values.label(f"{path.parent.name}/{path.name}".lstrip("/"))
+        if siblings[stem, path.parent.name] > 1 or f":{with_its_ending}" in known_keys:
+            submission.entrant, submission.who = with_its_ending, path.name
+        elif stems[stem] > 1 or f":{in_its_folder}" in known_keys:
+            submission.entrant, submission.who = in_its_folder, in_its_folder
+
+
+def _stem(file_name: str) -> str:
+    return without_archive_ending(file_name) if is_archive(file_name) else Path(file_name).stem
+
+
+def _is_worth_a_look(name: str) -> bool:
+    return bool(name) and not name.startswith(".") and not is_litter(name)
+
+
+def _is_bot_folder(path: Path) -> bool:
+    return git_folder_of(path) is not None or any(os.path.isfile(path / name) for name in MANIFEST_NAMES)

@@ -1,0 +1,336 @@
+"""Turns one submission into a bot's folder: finds the bot among its files, mends them, and gives it a bot.yaml."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from sevenup_cli.config.languages import Recipe, recipe_for
+from sevenup_cli.config.manifest import IMPORT_PROBLEM_FILE, MANIFEST_NAMES, find_manifest, read_manifest
+from sevenup_cli.errors import InputError
+from sevenup_cli.storage.run_folder import scratch_folder
+from sevenup_cli.submissions import folders, repositories
+from sevenup_cli.submissions.archives import archive_members, unpack, unpack_archive
+from sevenup_cli.submissions.downloads import Submission, lone_submission
+from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION, LABEL_KEYS, LABEL_LINE
+from sevenup_cli.util.files import UNDECODED, is_archive, is_source, open_text, shown
+from sevenup_cli.util.text import plain, quote
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    """What became of a submission: why it cannot play, if so, and a `note` on what was done with it.
+
+    An entry that could not even be unpacked has no files of the entrant's.
+    """
+
+    problem: str = ""
+    note: str = ""
+    has_files: bool = True
+
+
+def unpack_bot(archive: Path, folder: Path) -> None:
+    """Make the new `folder` from an archive, as `sevenup import` would. Raises `InputError` if it holds no one bot."""
+    submission = lone_submission(archive)
+    submission.entrant = ""
+    entry = make_entry(submission, folder)
+    if entry.problem:
+        folders.remove_folder(folder)
+        raise InputError(f"{shown(archive)}: {entry.problem}")
+
+
+def make_entry(submission: Submission, folder: Path) -> Unpacked:
+    """Make the new `folder`. Even for an entry that fails, it has a bot.yaml with the entrant's label."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        notes = _unpack_tidily(submission, folder)
+    except (InputError, PermissionError) as error:
+        problem = str(error) if isinstance(error, InputError) else f"cannot read {plain(str(error.filename))}."
+        folders.remove_folder(folder)
+        folder.mkdir()
+        _write_placeholder(folder, submission.entrant, problem)
+        return Unpacked(problem, has_files=False)
+
+    for own_note in (IMPORT_PROBLEM_FILE, FAILED_RESUBMISSION):
+        folders.remove(folder / own_note)
+    manifest_files = [folder / name for name in os.listdir(folder) if name.lower() in MANIFEST_NAMES]
+    try:
+        if manifest_files:
+            relabel_manifest(folder, submission.entrant)
+        else:
+            check_for_packed_code(folder)
+            recipe = recipe_for(folder)
+            write_manifest(folder, recipe, submission.entrant)
+            notes.append(f"wrote a bot.yaml for {plain(recipe.start)}")
+    except InputError as error:
+        problem = _without_path(str(error), folder)
+        if not manifest_files:
+            _write_placeholder(folder, submission.entrant, problem)
+        return Unpacked(problem)
+    return Unpacked(manifest_problem(folder), "; ".join(notes))
+
+
+def manifest_problem(folder: Path) -> str:
+    """What is wrong with a folder's bot.yaml. It is empty if nothing is."""
+    try:
+        read_manifest(find_manifest(folder))
+    except InputError as error:
+        return _without_path(str(error), folder)
+    return ""
+
+
+def _unpack_tidily(submission: Submission, folder: Path) -> list[str]:
+    """Returns notes for the entry's row."""
+    notes = []
+    scratch = Path(tempfile.mkdtemp(prefix=".unpacking-", dir=folder.parent))
+    try:
+        unpacked = scratch / "files"
+        if submission.repository and (commit := repositories.head_commit(submission.repository)):
+            repositories.unpack_commit(submission.repository, commit, unpacked)
+            notes.append(f"took commit {commit[:7]}")
+        else:
+            listed = [member for lister in submission.listers for member in lister()]
+            if not listed:
+                raise InputError("no file was handed in.")
+            unpack(listed, unpacked)
+        root, dropped = bot_root(unpacked)
+        if dropped:
+            notes.append(f"left out {listing(dropped)}, which lay outside the bot's folder")
+        check_links(root)
+        mend(root)
+        shutil.move(root, folder)
+    finally:
+        folders.remove_folder(scratch)
+    return notes
+
+
+def _write_placeholder(folder: Path, entrant: str, problem: str) -> None:
+    """With these files a tournament names the entry and its problem, so that the entrant does not vanish."""
+    write_manifest(folder, None, entrant)
+    (folder / IMPORT_PROBLEM_FILE).write_text(f"{problem}\n", encoding="utf-8")
+
+
+def _without_path(message: str, folder: Path) -> str:
+    """The folder is a temporary one, so its path would only confuse."""
+    for path in sorted({shown(folder), shown(folder.resolve())}, key=len, reverse=True):
+        message = message.replace(path + os.sep, "").replace(path, "it")
+    return message
+
+
+@contextmanager
+def unpacked_bot(archive: Path) -> Iterator[Path]:
+    """The bot's folder, which lasts as long as the block. Raises `InputError` if the archive holds no usable bot."""
+    with scratch_folder() as scratch:
+        folder = scratch / "bot"
+        unpack_bot(archive, folder)
+        yield folder
+
+
+_MOST_NESTED_ARCHIVES = 4
+_MOST_NAMED = 6
+_LARGEST_SCRIPT = 4 << 20
+_DOCUMENT = re.compile(
+    r"(readme|licen[cs]e|notes?|\.git\w+)(\..*)?|.*\.(pdf|docx?|odt|rtf|md|html|png|jpg)", re.IGNORECASE
+)
+_PUBLIC_JAVA_CLASS = re.compile(r"^public\s+(?:final\s+)?class\s+(\w{1,100})", re.MULTILINE)
+
+
+class Ambiguous(InputError):
+    """The files are all there, but they do not show how to run the bot. Someone can still write its bot.yaml."""
+
+
+def bot_root(unpacked: Path) -> tuple[Path, list[str]]:
+    """The folder that is the bot's own, inside any wrapping folders and archives, and any code that lay outside it.
+
+    An inner archive is unpacked beside `unpacked`.
+    """
+    folder = unpacked
+    dropped = []
+    for depth in range(_MOST_NESTED_ARCHIVES + 1):
+        outer, folder = folder, _without_wrapping(folder)
+        outside = [file for file in files_under(outer) if folder not in file.parents]
+        dropped += [os.path.relpath(file, outer) for file in outside if _is_code(file.name) or is_archive(file.name)]
+        inner = unpacked.with_name(f"{unpacked.name}-{depth}")
+        files = files_under(folder)
+        archives = [file for file in files if is_archive(file.name)]
+        has_code = any(_is_code(file.name) for file in files)
+        if repositories.git_folder_of(folder) and (commit := repositories.head_commit(folder)):
+            repositories.unpack_commit(folder, commit, inner)
+        elif has_code or not archives:
+            return folder, dropped
+        elif len(archives) == 1:
+            unpack_archive(archives[0], inner)
+        else:
+            raise InputError(f"it holds several archives: {listing(archives, folder)}. Hand in only one.")
+        folders.remove_folder(folder)
+        folder = inner
+    raise InputError(f"it has archives inside archives, over {_MOST_NESTED_ARCHIVES} deep. Hand in one plain zip.")
+
+
+def check_for_packed_code(root: Path) -> None:
+    """Raise `Ambiguous` if an archive beside the source files may hold a bot too. It could be someone else's."""
+    packed = [file for file in files_under(root) if is_archive(file.name) and "node_modules" not in file.parts]
+    if suspects := [archive for archive in packed if _may_hold_code(archive)]:
+        raise Ambiguous(
+            f"it has no bot.yaml, and holds both source files and {listing(suspects, root)}, so there may be several "
+            "bots in it. Each needs a folder or an archive of its own, or else one bot.yaml must say what to run."
+        )
+
+
+def _may_hold_code(archive: Path) -> bool:
+    try:
+        with archive_members(archive) as members:
+            return any(_is_code(os.path.basename(member.name)) or is_archive(member.name) for member in members)
+    except InputError:
+        return True
+
+
+def _is_code(name: str) -> bool:
+    return is_source(name) or name.lower() in MANIFEST_NAMES
+
+
+def check_links(root: Path) -> None:
+    """A link that stayed inside the archive may still lead out of the bot's own folder."""
+    for entry in folders.walk(root, lambda entry: True):
+        if entry.is_symlink() and Path(os.readlink(entry)).parts.count("..") >= len(
+            Path(entry).relative_to(root).parts
+        ):
+            name = quote(os.path.relpath(entry, root))
+            raise InputError(f"the link {name} leads out of the bot's folder. Hand in the file itself.")
+
+
+def mend(root: Path) -> None:
+    """Give programs their run bits, scripts their LF line endings, and a Java file the name of its public class."""
+    for file in files_under(root):
+        with file.open("rb") as stream:
+            head = stream.read(8).removeprefix(BOM_UTF8)
+        if head.startswith((b"#!", b"\x7fELF")):
+            folders.set_run_bit(file, True)
+        is_script = head.startswith(b"#!") or file.suffix == ".sh" or file.name.lower() == "makefile"
+        if is_script and file.stat().st_size <= _LARGEST_SCRIPT and not folders.is_in_vendored_crate(file):
+            text = file.read_bytes()
+            if b"\0" not in text:  # A script can carry a program or an archive after its last line.
+                file.write_bytes(text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
+        if file.suffix == ".java" and (public := _PUBLIC_JAVA_CLASS.search(text_of(file))):
+            renamed = file.with_name(f"{public[1]}.java")
+            if not file.stem.isidentifier() and not os.path.lexists(renamed):
+                file.rename(renamed)
+
+
+def files_under(folder: Path) -> list[Path]:
+    """The ordinary files at any depth."""
+    return [Path(entry) for entry in folders.walk(folder, lambda entry: True) if entry.is_file(follow_symlinks=False)]
+
+
+def text_of(file: Path) -> str:
+    """As much of a source file as it takes to recognise it."""
+    with file.open(encoding="utf-8-sig", errors="replace") as stream:
+        return stream.read(1 << 20)
+
+
+def listing(paths: Iterable[Path | str], root: Path | None = None) -> str:
+    """A few names for a message."""
+    names = [quote(os.path.relpath(path, root) if root else str(path), 60) for path in paths]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED:] = [f"and {len(names) - _MOST_NAMED} more"]
+    return ", ".join(names)
+
+
+def _without_wrapping(folder: Path) -> Path:
+    """The folder with the topmost bot.yaml, or else the first that holds more than one folder and some documents."""
+    manifests = [file for file in files_under(folder) if _is_manifest(file) and "node_modules" not in file.parts]
+    if manifests:
+        top = min(len(file.parts) for file in manifests)
+        homes = {file.parent for file in manifests if len(file.parts) == top}
+        if len(homes) == 1:
+            return homes.pop()
+    while True:
+        children = [child for child in folder.iterdir() if child.is_dir() or not _DOCUMENT.fullmatch(child.name)]
+        if len(children) != 1 or children[0].is_symlink() or not children[0].is_dir():
+            return folder
+        folder = children[0]
+
+
+def _is_manifest(file: Path) -> bool:
+    return file.name.lower() in MANIFEST_NAMES
+
+
+_LARGEST = 1 << 20
+
+
+def write_manifest(folder: Path, recipe: Recipe | None, entrant: str) -> None:
+    """Without a recipe, the file holds only the label, and leaves the rest to the organiser."""
+    lines = ["# Written by 'sevenup import'. Later imports keep your changes."]
+    if recipe is None:
+        lines.append(f"# {IMPORT_PROBLEM_FILE} says why this entry cannot play. Delete that file once it is mended.")
+    if recipe and recipe.build:
+        lines.append(f"build: {_command(recipe.build)}")
+    if recipe and recipe.command:
+        lines.append(f"command: {_command(recipe.command)}")
+    if recipe and recipe.python_class:
+        lines.append(f"python: {_quoted(recipe.python_class)}")
+    _write(folder / "bot.yaml", "\n".join(lines) + "\n" + _label_line(entrant))
+
+
+def relabel_manifest(folder: Path, entrant: str) -> None:
+    """Drop the entrant's own `entrant` and `name`: an imported bot goes by its folder, which stays the same each week.
+
+    A file that is wrong stays wrong, with the same line numbers.
+    """
+    file = find_manifest(folder)
+    with open_text(file) as stream:
+        text = stream.read(_LARGEST)
+    if UNDECODED in text:
+        return
+    by_lines = re.sub(LABEL_LINE, "", text).rstrip("\n") + "\n" + _label_line(entrant)
+    _write(file, by_lines)
+    if not _has_label(file, entrant) and (by_nodes := _relabelled_tree(text, entrant)):
+        _write(file, by_nodes)
+        if not _has_label(file, entrant):
+            _write(file, by_lines)
+
+
+def _relabelled_tree(text: str, entrant: str) -> str | None:
+    """For a file that cannot be changed line by line, such as one written as JSON. Its comments are lost."""
+    try:
+        root = yaml.compose(text, yaml.SafeLoader)
+    except (yaml.YAMLError, RecursionError):
+        return None
+    if not isinstance(root, yaml.MappingNode):
+        return None
+    root.value = [(key, value) for key, value in root.value if str(key.value).lower() not in LABEL_KEYS]
+    root.flow_style = False
+    return str(yaml.serialize(root, allow_unicode=True)) + _label_line(entrant)
+
+
+def _has_label(file: Path, entrant: str) -> bool:
+    try:
+        return read_manifest(file).entrant == entrant
+    except InputError:
+        return False
+
+
+def _label_line(entrant: str) -> str:
+    return f"entrant: {_quoted(entrant)}\n" if entrant else ""
+
+
+def _command(words: Sequence[str]) -> str:
+    if all(re.fullmatch(r"[\w./+=-]+", word, re.ASCII) for word in words):
+        return " ".join(words)
+    return f"[{', '.join(map(_quoted, words))}]"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _write(file: Path, text: str) -> None:
+    file.write_text(text, encoding="utf-8", errors="replace")

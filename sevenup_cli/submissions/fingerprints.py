@@ -1,0 +1,151 @@
+"""Tells one version of a bot from another.
+
+A fingerprint changes whenever a bot's settings or files do, and not when the bot is merely moved or renamed. Stored
+runs hold fingerprints, so a method can never change: a new way of working them out needs a new number.
+"""
+
+import errno
+import hashlib
+import json
+import os
+import re
+import stat
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sevenup_cli.config.manifest import MANIFEST_NAMES
+from sevenup_cli.config.settings import CURRENT_METHOD, BotSpec, BuiltinBot, ClassBot, ExternalBot, ProgramBot, Version
+from sevenup_cli.errors import InputError
+from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.runner.programs import files_of
+from sevenup_cli.strategies.builtins import strategies_for
+from sevenup_cli.submissions import folders
+from sevenup_cli.util.text import plain
+
+FORMAT_1_METHOD = 1
+"""The current method skips more litter than this one, and also the `entrant` and `name` lines of bot.yaml."""
+LABEL_KEYS = ("entrant", "name")
+LABEL_LINE = rf"(?im)^({'|'.join(LABEL_KEYS)})[ \t]*:.*"
+"""A pattern for the lines of a bot.yaml that say whose the bot is, rather than how it plays."""
+FAILED_RESUBMISSION = "failed-resubmission.txt"
+"""`sevenup import` leaves this in an entry that still has its earlier files. It says why the latest were not taken."""
+_FORMAT_1_LITTER = frozenset(
+    {".git", ".hg", ".svn", "__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
+)
+_FAULTS_OF_THE_FILES = (errno.EACCES, errno.ENOENT, errno.ELOOP, errno.ENAMETOOLONG)
+
+
+def version_of(bot: BotSpec, private: Collection[Path], known: Version | None = None) -> Version:
+    """The bot's version today. That is `known` itself if the bot has not changed, judged by that version's method.
+
+    `private` paths are no part of any bot. Raises `InputError` if the bot's files are unreadable or too large,
+    or are not the latest that its entrant handed in.
+    """
+    _check_is_latest(bot)
+    today = Version(fingerprint(bot, private, known.method if known else CURRENT_METHOD))
+    if known is None:
+        return today
+    if today.fingerprint == known.fingerprint:
+        return known
+    return today if known.method == CURRENT_METHOD else version_of(bot, private)
+
+
+def fingerprint(bot: BotSpec, private: Collection[Path], method: int = CURRENT_METHOD) -> str:
+    digest = hashlib.sha256(json.dumps(_settings(bot), sort_keys=True).encode())
+    if isinstance(bot, ExternalBot):
+        with _blaming_the_files(bot):
+            for piece in _file_pieces(bot, private, method):
+                digest.update(piece)
+    return digest.hexdigest()[:16]
+
+
+def copy_what_counts(bot: ExternalBot, target: Path, private: Collection[Path], method: int) -> None:
+    """Copy a bot's own folder to the new folder `target`, without any byte that its fingerprint ignores.
+
+    Otherwise a bot could carry cards that were already played in such bytes, and still be dealt them again.
+    """
+    with _blaming_the_files(bot):
+        paths = _contents(bot, private, method)
+        folders.copy_paths(bot.folder, target, paths)
+        for path in paths:
+            if _loses_its_labels(target / path, target, method):
+                (target / path).write_bytes(_without_labels(target / path))
+
+
+def _check_is_latest(bot: BotSpec) -> None:
+    """A resubmission that could not be imported counts as a broken one, so that the run and the entrant hear of it."""
+    if isinstance(bot, ExternalBot) and bot.owns_folder:
+        note = bot.folder / FAILED_RESUBMISSION
+        if note.is_file() and not note.is_symlink():
+            with _blaming_the_files(bot), note.open(encoding="utf-8", errors="replace") as stream:
+                raise InputError(f"its latest submission could not be imported: {plain(stream.read(1000).strip())}")
+
+
+def _contents(bot: ExternalBot, private: Collection[Path], method: int) -> list[Path]:
+    if method == FORMAT_1_METHOD:
+        return folders.contents(bot.folder, private, lambda path: path.name in _FORMAT_1_LITTER)
+    return folders.contents(bot.folder, private)
+
+
+def _loses_its_labels(path: Path, folder: Path, method: int) -> bool:
+    is_manifest = path.parent == folder and path.name.lower() in MANIFEST_NAMES
+    return method != FORMAT_1_METHOD and is_manifest and path.is_file() and not path.is_symlink()
+
+
+def _without_labels(manifest: Path) -> bytes:
+    return re.sub(LABEL_LINE.encode() + b"\n?", b"", manifest.read_bytes())
+
+
+@contextmanager
+def _blaming_the_files(bot: BotSpec) -> Iterator[None]:
+    """Turn a failure to read a bot's files into an `InputError`. Failures of the machine pass through."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _FAULTS_OF_THE_FILES:
+            raise
+        raise InputError(f"cannot copy {error.filename or bot.name}: {error.strerror}.") from None
+
+
+def _settings(bot: BotSpec) -> list[object]:
+    """A list of the strategy, the command, the class, the build, the environment and the options."""
+    if isinstance(bot, BuiltinBot):
+        return [bot.strategy, [], None, [], {}, bot.options, *_revisions(bot.strategy)]
+    if not isinstance(bot, ExternalBot):
+        return ["human", [], None, [], {}, bot.options]
+    if isinstance(bot, ClassBot):
+        return ["", [], [bot.file, bot.class_name], bot.build, bot.env, bot.options]
+    assert isinstance(bot, ProgramBot)
+    command = [os.path.relpath(word, bot.folder) if word.startswith(f"{bot.folder}/") else word for word in bot.command]
+    return ["", command, None, bot.build, bot.env, bot.options]
+
+
+def _revisions(strategy: str) -> list[tuple[str, int]]:
+    """The variants in which a built-in bot's play has changed since it was first released, with its revision."""
+    revised = []
+    for variant in sorted(VARIANTS):
+        revision = getattr(strategies_for(variant).get(strategy), "revision", 1)
+        if revision > 1:
+            revised.append((variant, revision))
+    return revised
+
+
+def _file_pieces(bot: ExternalBot, private: Collection[Path], method: int) -> Iterator[bytes]:
+    """The bytes that are hashed for a bot's files."""
+    if bot.owns_folder:
+        contents = _contents(bot, private, method)
+        paths = [bot.folder / path for path in contents]
+    else:
+        paths = files_of(bot)
+    for path in paths:
+        yield os.fsencode(os.path.relpath(path, bot.folder)) + b"\0"
+        if bot.owns_folder and path.is_symlink():
+            yield os.fsencode(os.readlink(path))
+        elif _loses_its_labels(path, bot.folder, method):
+            text = _without_labels(path)
+            yield b"%d %d\0" % (len(text), folders.has_run_bit(path)) + text
+        elif path.is_file():
+            status = path.stat()
+            yield b"%d %d\0" % (status.st_size, status.st_mode & stat.S_IXUSR)
+            yield from folders.chunks(path)

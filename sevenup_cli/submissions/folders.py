@@ -1,0 +1,139 @@
+"""Lists, copies and removes the files of a bot's folder."""
+
+import hashlib
+import os
+import shutil
+import stat
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path
+
+from sevenup_cli.config.manifest import MANIFEST_NAMES
+from sevenup_cli.errors import InputError
+from sevenup_cli.util.files import is_litter, shown
+
+MAX_BYTES = 1 << 30
+MAX_FILES = 200_000
+MAX_DEPTH = 64
+CRATE_CHECKSUMS = ".cargo-checksum.json"
+TOO_LARGE = f"over 1 GiB or {MAX_FILES:,} files"
+
+
+def is_in_vendored_crate(path: Path) -> bool:
+    """Cargo refuses a vendored crate of which any file is missing or changed, even an editor's settings."""
+    return any(os.path.exists(folder / CRATE_CHECKSUMS) for folder in path.parents)
+
+
+def is_left_out(path: Path) -> bool:
+    """Whether this is litter that a bot can do without."""
+    return is_litter(path.name) and not is_in_vendored_crate(path)
+
+
+def contents(folder: Path, private: Collection[Path], ignores: Callable[[Path], bool] = is_left_out) -> list[Path]:
+    """What belongs to the bot in `folder`, relative to it, parents first.
+
+    That leaves out litter, the `private` paths, and any run or other bot inside it. Raises `InputError` for a folder
+    that is too large.
+    """
+    skipped = {str(folder / "runs"), *map(str, private)}
+
+    def belongs(entry: os.DirEntry[str]) -> bool:
+        if ignores(Path(entry)) or entry.path in skipped:
+            return False
+        if entry.is_symlink() or entry.is_file():
+            return True
+        return entry.is_dir() and not _is_another_bot_or_a_run(entry.path)
+
+    paths, size = [], 0
+    for entry in walk(folder, belongs):
+        size += entry.stat(follow_symlinks=False).st_size
+        paths.append(Path(entry.path).relative_to(folder))
+        if size > MAX_BYTES or len(paths) > MAX_FILES:
+            raise InputError(f"{shown(folder)} holds {TOO_LARGE}. Keep only what the bot needs.")
+    return paths
+
+
+def walk(folder: Path, wanted: Callable[[os.DirEntry[str]], bool], depth: int = 1) -> Iterator[os.DirEntry[str]]:
+    """The wanted entries under a folder, in order of name, parents first. Links are not followed."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"the bot's folders are nested more than {MAX_DEPTH} deep. Flatten them.")
+    with os.scandir(folder) as scan:
+        entries = sorted(scan, key=lambda entry: entry.name)
+    for entry in filter(wanted, entries):
+        yield entry
+        if entry.is_dir(follow_symlinks=False):
+            yield from walk(Path(entry), wanted, depth + 1)
+
+
+def copy_paths(source: Path, target: Path, paths: Iterable[Path]) -> None:
+    """Copy these paths of `source`, which come parents first, into the new folder `target`. Links stay links."""
+    target.mkdir(parents=True)
+    for path in paths:
+        original, copy = source / path, target / path
+        if original.is_symlink():
+            copy.symlink_to(os.readlink(original))
+        elif original.is_dir():
+            copy.mkdir()
+        else:
+            shutil.copyfile(original, copy)
+            set_run_bit(copy, has_run_bit(original))
+
+
+def has_run_bit(file: Path) -> bool:
+    return bool(file.stat().st_mode & stat.S_IXUSR)
+
+
+def set_run_bit(file: Path, executable: bool) -> None:
+    file.chmod(0o755 if executable else 0o644)
+
+
+def chunks(file: Path) -> Iterator[bytes]:
+    with file.open("rb") as stream:
+        while chunk := stream.read(1 << 20):
+            yield chunk
+
+
+def checksum(path: Path) -> str:
+    """A short text that changes if what is at `path` does: a file's bytes or run bit, or where a link leads."""
+    try:
+        mode = path.lstat().st_mode
+        if stat.S_ISDIR(mode):
+            return "folder"
+        if stat.S_ISLNK(mode):
+            return "link " + hashlib.sha256(os.fsencode(os.readlink(path))).hexdigest()[:32]
+        if not stat.S_ISREG(mode):
+            return "special"
+        digest = hashlib.sha256()
+        for chunk in chunks(path):
+            digest.update(chunk)
+    except (FileNotFoundError, NotADirectoryError):
+        return "missing"
+    except PermissionError:
+        return "unreadable"
+    kind = "program" if mode & stat.S_IXUSR else "file"
+    return f"{kind} {digest.hexdigest()[:32]}"
+
+
+def remove_folder(folder: Path) -> None:
+    """Remove a folder if it is there, even if a build left parts of it read-only."""
+    if os.path.isdir(folder) and not os.path.islink(folder):
+        os.chmod(folder, 0o700)
+        for parent, names, _ in os.walk(folder):
+            for path in (os.path.join(parent, name) for name in names):
+                if not os.path.islink(path):
+                    os.chmod(path, 0o700)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove(path: Path) -> None:
+    """Remove whatever is at `path`, without following a link."""
+    if path.is_dir() and not path.is_symlink():
+        remove_folder(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _is_another_bot_or_a_run(folder: str) -> bool:
+    def holds(name: str) -> bool:
+        return os.path.exists(os.path.join(folder, name))
+
+    return any(map(holds, MANIFEST_NAMES)) or (holds("results.db") and holds("logs"))

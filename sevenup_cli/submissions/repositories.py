@@ -1,0 +1,101 @@
+"""Reads the last commit of a git repository without trusting it.
+
+Git runs commands that a repository's own config and hooks name. So git is run in an empty repository of ours, which
+borrows only the stranger's objects and the names of its branches.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import threading
+from pathlib import Path
+
+from sevenup_cli.errors import InputError
+from sevenup_cli.submissions import folders
+from sevenup_cli.submissions.archives import CHUNK, MOST_TAR_BYTES, TOO_LARGE, unpack_archive
+from sevenup_cli.util.text import quote
+
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_SHA256_LENGTH = 64
+_AS_COMMITTED = "* -export-ignore -export-subst -text -eol -ident -filter -working-tree-encoding\n"
+"""Overrides the repository's own `.gitattributes`."""
+_MOST_SECONDS = 300
+
+
+def git_folder_of(folder: Path) -> Path | None:
+    """Where a repository keeps its history: in `.git`, or in the folder itself if it is bare. Otherwise `None`."""
+    for candidate in (folder / ".git", folder):
+        if os.path.isfile(candidate / "HEAD") and all(os.path.isdir(candidate / part) for part in ("objects", "refs")):
+            return candidate
+    return None
+
+
+def head_commit(git_folder: Path) -> str | None:
+    """The commit that `HEAD` names, or `None` if there is none yet."""
+    head = _read(git_folder / "HEAD", git_folder)
+    branch = head.removeprefix("ref: ")
+    if branch != head:
+        packed = re.search(rf"^(\w+) {re.escape(branch)}$", _read(git_folder / "packed-refs", git_folder), re.MULTILINE)
+        head = _read(git_folder / branch, git_folder) or (packed[1] if packed else "")
+    return head if _COMMIT.fullmatch(head) else None
+
+
+def unpack_commit(git_folder: Path, commit: str, folder: Path) -> None:
+    """Fill the new `folder` with the files of a commit. Raises `InputError`."""
+    git = shutil.which("git")
+    if not git:
+        raise InputError("it is a git repository, but git was not found on PATH. Install it.")
+    objects = git_folder / "objects"
+    _check_self_contained(objects)
+    with tempfile.TemporaryDirectory(prefix="sevenup-git-") as scratch:
+        ours = Path(scratch, "repository")
+        env = {"PATH": os.defpath, "HOME": scratch, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": str(ours)}
+        hashing = ["--object-format=sha256"] if len(commit) == _SHA256_LENGTH else []
+        subprocess.run([git, "init", "--bare", "--template=", *hashing], env=env, capture_output=True, check=True)
+        (ours / "info").mkdir(exist_ok=True)
+        (ours / "info" / "attributes").write_text(_AS_COMMITTED)
+        tar = Path(scratch, "commit.tar")
+        env["GIT_OBJECT_DIRECTORY"] = str(objects.absolute())
+        _save_output([git, "archive", "--format=tar", commit], env, tar)
+        unpack_archive(tar, folder)
+
+
+def _check_self_contained(objects: Path) -> None:
+    """A repository could otherwise pass off a rival's commit as its own, or make git wait on a pipe."""
+    entries = folders.walk(objects, lambda entry: True)
+    is_plain = all(entry.is_file(follow_symlinks=False) or entry.is_dir(follow_symlinks=False) for entry in entries)
+    if not is_plain or objects.is_symlink() or objects.parent.is_symlink() or (objects / "info/alternates").exists():
+        raise InputError("the git repository borrows from another one. Hand in one from 'git clone --dissociate'.")
+
+
+def _save_output(command: list[str], env: dict[str, str], file: Path) -> None:
+    """A small repository can name the same files without end, so git is stopped once it has written too much."""
+    with (
+        tempfile.TemporaryFile() as errors,
+        file.open("wb") as saved,
+        subprocess.Popen(command, env=env, cwd=file.parent, stdout=subprocess.PIPE, stderr=errors) as git,
+    ):
+        assert git.stdout is not None
+        timer = threading.Timer(_MOST_SECONDS, git.kill)
+        timer.start()
+        try:
+            while chunk := git.stdout.read(CHUNK):
+                saved.write(chunk)
+                if saved.tell() > MOST_TAR_BYTES:
+                    raise InputError(TOO_LARGE)
+            if git.wait() != 0:
+                errors.seek(0)
+                said = quote(errors.read(200).decode(errors="replace").strip(), 200)
+                raise InputError(f"git cannot read its last commit ({said}). Hand in a fresh clone.")
+        finally:
+            timer.cancel()
+            git.kill()
+
+
+def _read(file: Path, git_folder: Path) -> str:
+    if not os.path.isfile(file) or not file.resolve().is_relative_to(git_folder.resolve()):
+        return ""
+    with file.open(errors="replace") as stream:
+        return stream.read(16 * CHUNK).strip()

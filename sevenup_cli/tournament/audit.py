@@ -1,0 +1,300 @@
+"""Checks that a published file holds each scheduled game once, dealt as the seed says and played by the rules."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import BinaryIO, NamedTuple
+
+import msgspec
+
+from sevenup_cli.errors import CheckFailed, IllegalMove
+from sevenup_cli.games.game import Setup, View
+from sevenup_cli.referee.players import RandomPlayer
+from sevenup_cli.referee.records import MAX_LINE, Record, setup_of, verify
+from sevenup_cli.referee.referee import outcome_after_forfeits
+from sevenup_cli.storage.keys import GAME_ID, BatchKey, TableKey, game_id
+from sevenup_cli.storage.plan import Plan
+from sevenup_cli.storage.proof import GAMES, UNREADABLE
+from sevenup_cli.storage.store import Stored
+from sevenup_cli.storage.tally import recounted
+from sevenup_cli.tournament.planning import MAX_GAMES
+from sevenup_cli.tournament.schedule import ScheduledGame, batch_keys, scheduled_games, series_key
+from sevenup_cli.util.text import plain, quote, shorten
+
+_NOT_SCHEDULED, _AWAITED, _SEEN = range(3)
+
+
+class GameLine(NamedTuple):
+    """One line of the file, with its number from 1 and the id of its game."""
+
+    number: int
+    id: str
+    text: bytes
+
+    @property
+    def where(self) -> str:
+        return f"{GAMES}:{self.number}: game {quote(self.id)}"
+
+
+class PublishedBatch(NamedTuple):
+    """A batch of the schedule, with a line for each of its games, in the order of `scheduled_games`."""
+
+    key: BatchKey
+    lines: list[GameLine]
+
+
+class _Identified(msgspec.Struct, gc=False):
+    id: str
+
+
+_ID_DECODER = msgspec.json.Decoder(_Identified)
+
+
+@dataclass
+class _TableBlocks:
+    """A table's part of the schedule. It takes one byte for each block, so that a long run needs little memory."""
+
+    table: TableKey
+    states: bytearray = field(default_factory=bytearray)
+    short: dict[int, range] = field(default_factory=dict)
+    """The deals of the blocks that are not full."""
+
+
+class _OpenBatch:
+    """A batch whose lines are being collected, by id."""
+
+    def __init__(self, key: BatchKey, ids: list[str]) -> None:
+        self.key = key
+        self.lines: dict[str, GameLine | None] = dict.fromkeys(ids)
+        self.awaited = len(ids)
+
+    def add(self, line: GameLine) -> None:
+        if self.lines[line.id]:
+            raise _repeated(line)
+        self.lines[line.id] = line
+        self.awaited -= 1
+
+    def missing(self) -> CheckFailed:
+        first = next(game for game, line in self.lines.items() if line is None)
+        table = plain(", ".join(self.key.names))
+        return CheckFailed(
+            f"{GAMES}: the scheduled game {quote(first)} of {table} is missing, or is not with the rest of its batch."
+        )
+
+
+class Schedule:
+    """The batches that a plan calls for, to be ticked off one by one. `games` is 0 for a series, which has no end."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._tables: dict[str, _TableBlocks] = {}
+        self._series_games = 0
+        self.games = 0
+        if plan.series is None:
+            _check_size(plan)
+            for key in batch_keys(plan):
+                self._add(key)
+
+    def batches_in(self, stream: BinaryIO) -> Iterator[PublishedBatch]:
+        """The batches of a file, in its order. Raises `CheckFailed` unless it holds each scheduled game once."""
+        batch: _OpenBatch | None = None
+        for line in _lines(stream):
+            if batch is None or line.id not in batch.lines:
+                key = self._tick_off(line)
+                if batch:
+                    raise batch.missing()
+                batch = _OpenBatch(key, self._ids(key))
+            batch.add(line)
+            if not batch.awaited:
+                yield PublishedBatch(batch.key, list(filter(None, batch.lines.values())))
+                batch = None
+        if batch:
+            raise batch.missing()
+        for blocks in self._tables.values():
+            if _AWAITED in blocks.states:
+                key = self._key(blocks, blocks.states.index(_AWAITED))
+                raise _OpenBatch(key, self._ids(key)).missing()
+
+    def _add(self, key: BatchKey) -> None:
+        blocks = self._tables.setdefault(key.table.id, _TableBlocks(key.table))
+        while len(blocks.states) <= key.block:
+            blocks.states.append(_NOT_SCHEDULED)
+        blocks.states[key.block] = _AWAITED
+        if len(key.deals) != self._plan.batch_deals:
+            blocks.short[key.block] = key.deals
+        self.games += len(key.deals) * len(key.table.entries)
+
+    def _tick_off(self, line: GameLine) -> BatchKey:
+        """The batch that this line begins. Raises `CheckFailed` if the game is not scheduled, or was seen before."""
+        parts = GAME_ID.fullmatch(line.id)
+        if parts is None or int(parts["deal"]) == 0:
+            raise _not_scheduled(line)
+        if self._plan.series:
+            return self._next_of_series(line, int(parts["deal"]))
+        blocks = self._tables.get(parts["table"])
+        block = (int(parts["deal"]) - 1) // self._plan.batch_deals
+        if blocks is None or block >= len(blocks.states) or blocks.states[block] == _NOT_SCHEDULED:
+            raise _not_scheduled(line)
+        key = self._key(blocks, block)
+        if line.id not in self._ids(key):
+            raise _not_scheduled(line)
+        if blocks.states[block] == _SEEN:
+            raise _repeated(line)
+        blocks.states[block] = _SEEN
+        return key
+
+    def _next_of_series(self, line: GameLine, number: int) -> BatchKey:
+        if line.id not in self._ids(series_key(self._plan, number)):
+            raise _not_scheduled(line)
+        if number <= self._series_games:
+            raise _repeated(line)
+        self._series_games += 1
+        key = series_key(self._plan, self._series_games)
+        if number > self._series_games:
+            raise _OpenBatch(key, self._ids(key)).missing()
+        return key
+
+    def _key(self, blocks: _TableBlocks, block: int) -> BatchKey:
+        size = self._plan.batch_deals
+        full = range(block * size + 1, (block + 1) * size + 1)
+        return BatchKey(blocks.table, block, blocks.short.get(block, full))
+
+    def _ids(self, key: BatchKey) -> list[str]:
+        rotations = range(1 if self._plan.series else len(key.table.entries))
+        return [game_id(deal_id, rotation) for deal_id in key.table.deal_ids(key.deals) for rotation in rotations]
+
+
+def _check_size(plan: Plan) -> None:
+    """Raise `ValueError` for a plan whose schedule would take for ever to work out, or could not be."""
+    for stage in plan.stages:
+        if stage.deals > MAX_GAMES or stage.games > MAX_GAMES:
+            raise ValueError("it has too many games.")
+        for roster in stage.rosters[:1]:
+            if roster.max_tables * (stage.players - 1) < len(roster.entries) - 1:
+                raise ValueError("it has too few tables to link its bots.")
+
+
+def _lines(stream: BinaryIO) -> Iterator[GameLine]:
+    number = 0
+    while text := stream.readline(MAX_LINE):
+        number += 1
+        if text.isspace():
+            continue
+        try:
+            yield GameLine(number, _ID_DECODER.decode(text).id, text)
+        except UNREADABLE as error:
+            raise not_a_record(number, error) from None
+
+
+def not_a_record(number: int, error: Exception) -> CheckFailed:
+    return CheckFailed(f"{GAMES}:{number}: this is not a game record: {plain(shorten(str(error), 120))}.")
+
+
+def _not_scheduled(line: GameLine) -> CheckFailed:
+    return CheckFailed(f"{line.where} is not in the schedule.")
+
+
+def _repeated(line: GameLine) -> CheckFailed:
+    return CheckFailed(f"{line.where} is repeated.")
+
+
+_DECODER = msgspec.json.Decoder(Record)
+
+
+def checked_batch(plan: Plan, batch: PublishedBatch) -> Stored:
+    """The sums of a batch. Raises `CheckFailed` at the first game that does not hold."""
+    table = batch.key.table
+    setup = plan.stage(table.stage).setup
+    rules = setup.rules.to_dict()
+    records = []
+    for line, scheduled in zip(batch.lines, scheduled_games(plan, batch.key), strict=True):
+        record = record_in(line)
+        try:
+            if (record.variant, record.rules) != (setup.variant.name, rules):
+                _check_setup(record, setup)
+            _check_deal(record, scheduled, table.stage)
+            _check_play(record, scheduled)
+        except CheckFailed as error:
+            raise CheckFailed(f"{line.where}: {error}") from None
+        records.append(record)
+    return Stored(table, batch.key.block, recounted(records, table.names))
+
+
+def record_in(line: GameLine) -> Record:
+    try:
+        return _DECODER.decode(line.text)
+    except UNREADABLE as error:
+        raise not_a_record(line.number, error) from None
+
+
+def _check_setup(record: Record, setup: Setup) -> None:
+    """A game of an older release may lack a newer rule, which then has its default."""
+    played = setup_of(record)
+    if (played.variant, played.rules) != (setup.variant, setup.rules):
+        raise CheckFailed(f"its rules are those of {played}, but the plan says {setup}.")
+
+
+def _check_deal(record: Record, scheduled: ScheduledGame, stage: str) -> None:
+    if record.seats != scheduled.seats:
+        raise CheckFailed(
+            f"its seating does not follow from the seed: the names are {_listed(record.seats)}, "
+            f"but should be {_listed(scheduled.seats)}."
+        )
+    if tuple(record.deck) != scheduled.deal.deck:
+        raise CheckFailed("its deck does not follow from the seed.")
+    if (record.deal, record.stage or "", record.versions) != (scheduled.deal_id, stage, scheduled.versions):
+        raise CheckFailed("its 'deal', 'stage' or 'versions' is not the one that the schedule gives it.")
+
+
+def _check_play(record: Record, scheduled: ScheduledGame) -> None:
+    """Play the moves on the deal itself. `verify` is slower, so it is kept for faults and for naming what is wrong."""
+    game = scheduled.deal.new_game()
+    apply = game.apply
+    with suppress(IllegalMove):
+        for move in record.moves:
+            apply(move)
+    is_whole = not game.legal and game.moves == record.moves
+    if record.faults or not is_whole:
+        verify(record)
+    if not is_whole or list(map(list, game.reshuffles)) != record.reshuffles:
+        raise CheckFailed("its reshuffles do not follow from the seed.")
+    if record.faults:
+        _check_forfeits(record, scheduled)
+    outcome = outcome_after_forfeits(game, record.faults)
+    points = None if record.points is None else tuple(record.points)
+    if (record.ending, tuple(record.places), points) != outcome:
+        verify(record)
+        raise CheckFailed("it lacks its points.")
+
+
+def _check_forfeits(record: Record, scheduled: ScheduledGame) -> None:
+    """In a legal game, check that each fault came when it could have, and that a stand-in then played the seat.
+
+    A stand-in's moves follow from the seed, so a fault that is added afterwards seldom fits them.
+    """
+    game = scheduled.deal.new_game()
+    seeds = scheduled.deal.seeds(scheduled.rotation)
+    unmet = {fault.seat: fault.turn for fault in record.faults}
+    stand_ins: dict[int, RandomPlayer] = {}
+    for turn, move in enumerate(record.moves):
+        is_a_choice = len(game.legal) > 1
+        # A bot can fault as the game starts, or when it is asked for a move.
+        for seat in [seat for seat, faulted in unmet.items() if faulted == turn]:
+            if turn == 0 or (is_a_choice and seat == game.seat):
+                del unmet[seat]
+                stand_ins[seat] = RandomPlayer()
+                stand_ins[seat].start(View(game, seat), seeds[seat])
+        if is_a_choice and game.seat in stand_ins and stand_ins[game.seat].move(game.legal) != move:
+            raise CheckFailed(
+                f"the fault of seat {game.seat} does not fit the game: move {turn + 1} is not the one that its "
+                "stand-in would have made."
+            )
+        game.apply(move)
+    if unmet:
+        raise CheckFailed(
+            f"the fault of seat {min(unmet)} does not fit the game: that seat was not asked for a move then."
+        )
+
+
+def _listed(names: list[str]) -> str:
+    return plain(shorten(", ".join(names), 200))

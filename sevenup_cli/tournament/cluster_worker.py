@@ -1,0 +1,136 @@
+"""What runs on a Dask worker: it unpacks the bots' folders, checks itself, and plays batches."""
+
+import io
+import pickle
+import tarfile
+import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from distributed import Reschedule, WorkerPlugin, get_worker
+
+from sevenup_cli import __version__
+from sevenup_cli.config.settings import BotSpec, ExternalBot, external_among
+from sevenup_cli.errors import MachineError
+from sevenup_cli.referee.players import BotFault
+from sevenup_cli.runner import groups, sandbox
+from sevenup_cli.submissions.folders import remove_folder
+from sevenup_cli.submissions.installing import try_handshake
+from sevenup_cli.tournament.batch import Batch, Played
+from sevenup_cli.tournament.loop import play_with_progress
+
+_TRIES_TO_START = 8
+_SECONDS_BETWEEN_REPORTS = 0.5
+
+
+class WorkerReport(NamedTuple):
+    """A batch as a worker played it. `never_started` gives the fault of each bot that did not once start there."""
+
+    played: Played
+    worker: str
+    never_started: dict[str, str]
+
+
+class BotsPlugin(WorkerPlugin):
+    """Brings one run's bots to every worker, including those that join later, and plays that run's batches.
+
+    The built copies travel as one tar, with their fetched packages. Dask's `UploadDirectory` would drop their run
+    bits and empty folders.
+    """
+
+    def __init__(self, name: str, bots: Iterable[ExternalBot], sandbox_mode: str) -> None:
+        self.name = name
+        self._sandbox_mode = sandbox_mode
+        self._first_starts: dict[str, BotFault | None] = {}
+        self._playing = False
+        self._stopped = False
+        archive = io.BytesIO()
+        with tarfile.open(fileobj=archive, mode="w:gz", compresslevel=1) as tar:
+            for bot in bots:
+                if bot.owns_folder:
+                    tar.add(bot.folder, bot.folder.name)
+        self._archive = archive.getvalue()
+
+    def setup(self, worker: Any) -> None:
+        self._root = Path(tempfile.mkdtemp(prefix="sevenup-", dir=worker.local_directory)).resolve()
+        with tarfile.open(fileobj=io.BytesIO(self._archive)) as tar:
+            tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # Early releases of 3.10 and 3.11 lack it.
+            tar.extractall(self._root)
+        self._archive = b""
+
+    def teardown(self, worker: Any) -> None:
+        self._stopped = True
+        if self._playing:
+            groups.end_all()
+        remove_folder(self._root)
+
+    def play(self, worker: Any, batch: Batch) -> WorkerReport:
+        def advance(games: int) -> None:
+            if self._stopped:  # Its bots were killed under it, so this batch must not become a result.
+                raise Reschedule
+            worker.log_event(self.name, {"games": games})
+
+        self._playing = True
+        try:
+            batch = self._for_this_machine(batch, worker.address)
+            never_started = self._never_started(batch)
+            played = play_with_progress(batch, advance, _SECONDS_BETWEEN_REPORTS)
+        finally:
+            self._playing = False
+        return WorkerReport(played, worker.address, never_started)
+
+    def _for_this_machine(self, batch: Batch, address: str) -> Batch:
+        """The batch with this machine's paths and sandbox."""
+        sandboxed = self._sandbox_mode != "off" and bool(external_among(batch.bots))
+        if sandboxed and (obstacle := sandbox.obstacle()):
+            if self._sandbox_mode == "required":
+                raise MachineError(f"the sandbox is required, but on the Dask worker {address} {obstacle}.")
+            sandboxed = False
+        hosting = replace(batch.hosting, sandboxed=sandboxed, private=(*batch.hosting.private, self._root))
+        return replace(batch, bots=tuple(map(self._unpacked, batch.bots)), hosting=hosting)
+
+    def _unpacked(self, bot: BotSpec) -> BotSpec:
+        if isinstance(bot, ExternalBot) and bot.owns_folder:
+            return replace(bot, folder=self._root / bot.folder.name)
+        return bot
+
+    def _never_started(self, batch: Batch) -> dict[str, str]:
+        """Try each bot before its first batch here. Once one has started, any later failure is its own."""
+        faults = {}
+        for bot in external_among(batch.bots):
+            if bot.name not in self._first_starts:
+                self._first_starts[bot.name] = _fault_of_every_start(bot, batch)
+            if fault := self._first_starts[bot.name]:
+                faults[bot.name] = str(fault)
+        return faults
+
+
+def play_on_worker(plugin_name: str, version: str, pickled_batch: bytes) -> WorkerReport:
+    """The task for one batch. The batch is unpickled last, since another version of sevenup might misread it."""
+    worker = get_worker()
+    if version != __version__ or worker.state.nthreads != 1:
+        raise MachineError(f"the Dask worker {worker.address} must run sevenup {version}, with --nthreads 1.")
+    plugin = worker.plugins[plugin_name]
+    assert isinstance(plugin, BotsPlugin)
+    return plugin.play(worker, pickle.loads(pickled_batch))
+
+
+def fault_at_start(bot: BotSpec, batch: Batch) -> BotFault | None:
+    """Start a bot of the batch once. Returns why that failed, if it did."""
+    try:
+        try_handshake(bot, batch.setup, batch.hosting)
+    except BotFault as fault:
+        return fault
+    return None
+
+
+def _fault_of_every_start(bot: BotSpec, batch: Batch) -> BotFault | None:
+    """A bot that starts only some of the time is at fault itself, and its games will show that."""
+    fault = None
+    for _ in range(_TRIES_TO_START):
+        fault = fault_at_start(bot, batch)
+        if fault is None:
+            break
+    return fault

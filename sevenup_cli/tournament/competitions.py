@@ -1,0 +1,248 @@
+"""The kinds of competition. Each hands out batches and takes in their results: a league, and a comparison."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import cycle, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from sevenup_cli.analysis.sequential import SequentialTest
+from sevenup_cli.config.bot_words import fillers
+from sevenup_cli.config.settings import BotSpec, Config
+from sevenup_cli.errors import InputError
+from sevenup_cli.referee.players import BotFault
+from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.storage import run_folder
+from sevenup_cli.storage.keys import BatchKey
+from sevenup_cli.storage.plan import Plan, Stage
+from sevenup_cli.storage.store import WritableStore
+from sevenup_cli.tournament.batch import Batch, Played, make_batch
+from sevenup_cli.tournament.planning import with_cut
+from sevenup_cli.tournament.schedule import playing_keys
+from sevenup_cli.util.hooks import Hooks
+
+
+@dataclass(frozen=True)
+class Run:
+    """Made by `opening.open_run`. `bots` leaves out any of the plan's that cannot play today.
+
+    `first_faults` holds each external bot's first fault since the run was opened, with the advice for its author.
+    """
+
+    folder: Path
+    config: Config
+    bots: Mapping[str, BotSpec]
+    hosting: Hosting
+    store: WritableStore
+    hooks: Hooks
+    first_faults: dict[str, BotFault] = field(default_factory=dict)
+
+    @property
+    def plan(self) -> Plan:
+        return self.store.plan()
+
+    def missing_keys(self, stage: Stage) -> Iterator[BatchKey]:
+        """The batches that a stage still lacks, whether or not their bots are ready."""
+        for key in playing_keys(self.plan, stage):
+            if not self.store.has(key):
+                yield key
+
+    def can_play(self, key: BatchKey) -> bool:
+        return all(name in self.bots for name in key.names)
+
+    def batch(self, key: BatchKey) -> Batch:
+        """All that a worker needs to play a batch, under the rules and limits of its stage."""
+        stage = self.plan.stage(key.table.stage)
+        hosting = dataclasses.replace(self.hosting, limits=stage.full_limits)
+        return make_batch(key, stage.setup, self.bots, self.plan.seed, hosting)
+
+    def keep(self, played: Played) -> None:
+        self.store.add(played.key, played.tally, played.records)
+        run_folder.append_logs(self.folder, played.logs)
+        for name, log in played.logs.items():
+            if log.faults:
+                self.first_faults.setdefault(name, log.faults[0])
+
+
+class Competition(ABC):
+    """Hands out batches, and takes in their results. It does not know where or when they are played."""
+
+    @abstractmethod
+    def next_batch(self) -> Batch | None:
+        """Another batch to play, or `None` if there is none now.
+
+        The competition may be waiting for results, so it is asked again after each. If it gives `None` when no batch
+        is out, it is finished.
+        """
+
+    @abstractmethod
+    def take(self, played: Played) -> None:
+        """Take in, and store, the result of a batch that it handed out. Results may come in any order."""
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether the batches that are still out are no longer needed."""
+        return False
+
+
+class League(Competition):
+    """Hands out every batch that the run lacks. At a cut, it waits for all the results before it."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._keys = self._playable_keys()
+        self._batches_out = 0
+
+    def next_batch(self) -> Batch | None:
+        key = next(self._keys, None)
+        while key is None and self._batches_out == 0 and self._make_next_cut():
+            self._keys = self._playable_keys()
+            key = next(self._keys, None)
+        if key is None:
+            return None
+        self._batches_out += 1
+        return self._run.batch(key)
+
+    def take(self, played: Played) -> None:
+        self._batches_out -= 1
+        self._run.keep(played)
+
+    def make_due_cuts(self) -> None:
+        """Make the cuts for which every game is already played."""
+        while not any(self._missing_keys()) and self._make_next_cut():
+            self._keys = self._playable_keys()
+
+    def useful_workers(self, most: int) -> int:
+        """How many workers the rest of the run can keep busy, up to `most`."""
+        if self._stage_awaiting_cut():
+            return most
+        return max(1, len(list(islice(self._playable_keys(), most))))
+
+    @property
+    def has_more_to_play(self) -> bool:
+        """Whether playing on would add games, without any bot being mended."""
+        if any(self._playable_keys()):
+            return True
+        return self._stage_awaiting_cut() is not None and not any(self._missing_keys())
+
+    def _missing_keys(self) -> Iterator[BatchKey]:
+        for stage in self._run.plan.stages:
+            if not stage.awaits_cut:
+                yield from self._run.missing_keys(stage)
+
+    def _playable_keys(self) -> Iterator[BatchKey]:
+        return filter(self._run.can_play, self._missing_keys())
+
+    def _stage_awaiting_cut(self) -> Stage | None:
+        return next((stage for stage in self._run.plan.stages if stage.awaits_cut), None)
+
+    def _make_next_cut(self) -> bool:
+        """Seat the next stage's finalists, if all the games before it are played. Returns whether it did."""
+        run, plan = self._run, self._run.plan
+        stage = self._stage_awaiting_cut()
+        if stage is None:
+            return False
+        if key := next(self._missing_keys(), None):
+            absent = ", ".join(name for name in key.names if name not in run.bots)
+            run.hooks.warn(f"the cut for {stage.name} waits for the games of {absent}. Mend that, or use --disqualify.")
+            return False
+        run.store.save_plan(with_cut(plan, stage, run.bots, run.store))
+        run.hooks.note(run.plan.changes[-1].text)
+        return True
+
+
+class Seats(NamedTuple):
+    """Who sits at the table of a comparison. `new` and `old` are the positions in `words` that count for each bot."""
+
+    words: list[str]
+    new: list[int]
+    old: list[int]
+
+
+def seats_for(new: str, old: str, against: Sequence[str], settings: Config) -> Seats:
+    """Seat the two bots, and give the other seats in turn to those `against`, or else to a sensible built-in.
+
+    Where `against` repeats the word for one of the two, that seat counts for it too.
+    """
+    players = settings.players or settings.variant.tournament_seats
+    settings.variant.full_rules(players, settings.rules)
+    if len(against) > players - 2:
+        raise InputError(
+            f"NEW, OLD and --against need {len(against) + 2} seats, and the table has {players}. Raise --players."
+        )
+    if not against:
+        return Seats([new, old, *fillers(settings.variant, players - 2)], [0], [1])
+    words = [new, old, *islice(cycle(against), players - 2)]
+    if new == old:
+        return Seats(words, [0], [1])
+    new_seats = [seat for seat, word in enumerate(words) if word == new]
+    return Seats(words, new_seats, [seat for seat, word in enumerate(words) if word == old])
+
+
+class Comparison(Competition):
+    """Tests whether one bot is stronger than another, by about `margin` Elo.
+
+    Results are stored and weighed in the order of their deals. So the test stops at the same deal with any number
+    of workers, and when it is resumed.
+    """
+
+    def __init__(self, run: Run, margin: float, seats: Seats) -> None:
+        (self._stage,) = run.plan.stages
+        self._run = run
+        self.setup = self._stage.setup
+        listed = list(run.plan.bots)
+        self.first, self.second = listed[:2]
+        self._firsts = [sorted(listed).index(listed[seat]) for seat in seats.new]
+        self._seconds = [sorted(listed).index(listed[seat]) for seat in seats.old]
+        self.test = SequentialTest(margin)
+        self.forfeits = Counter({self.first: 0, self.second: 0})
+        self._to_hand_out = run.missing_keys(self._stage)
+        self._to_weigh = playing_keys(run.plan, self._stage)
+        self._due = next(self._to_weigh, None)
+        self._early: dict[BatchKey, Played] = {}
+        self._weigh_what_is_due()
+
+    @property
+    def is_decided(self) -> bool:
+        return self.test.verdict != "undecided"
+
+    def next_batch(self) -> Batch | None:
+        key = next(self._to_hand_out, None)
+        return self._run.batch(key) if key else None
+
+    def take(self, played: Played) -> None:
+        self._early[played.key] = played
+        self._weigh_what_is_due()
+
+    def _weigh_what_is_due(self) -> None:
+        store = self._run.store
+        while self._due and not self.is_decided:
+            key = self._due
+            if key in self._early:
+                self._run.keep(self._early.pop(key))
+            tally = store.tally_of_batch(key.table, key.block)
+            if tally is None or not store.has(key):
+                return
+            self.test.add(tally, self._firsts, self._seconds)
+            for name in self.forfeits:
+                self.forfeits[name] += sum(tally.faults[key.names.index(name)].values())
+            self._due = next(self._to_weigh, None)
+        self._end_schedule()
+
+    def _end_schedule(self) -> None:
+        """Plan no more deals than were played, so that the run reads as complete."""
+        stored = self._run.store.keys()
+        played = max(key.deals[-1] for key in stored)
+        if played < self._run.plan.stages[0].deals:
+            plan_deals(self._run, played, f"The comparison ended after {played:,} deals.")
+
+
+def plan_deals(run: Run, deals: int, reason: str) -> None:
+    """Change how many deals a comparison's run is to have. `reason` goes into its log."""
+    (stage,) = run.plan.stages
+    run.store.save_plan(run.plan.with_stage(replace(stage, deals=deals)).with_change("setting", reason))

@@ -1,1 +1,0 @@
-"""Where batches are played: this machine's processes, or a Dask cluster."""

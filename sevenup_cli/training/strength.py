@@ -1,0 +1,155 @@
+"""Measures the built-in bots through the referee, and prints the table of docs/strength.md."""
+
+import argparse
+import math
+import statistics
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sevenup_cli.games.deals import Deal, derive, root_key
+from sevenup_cli.games.game import ChosenRules, Setup, View, score_of, winner
+from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.referee.players import Player
+from sevenup_cli.referee.referee import referee_rotation
+from sevenup_cli.strategies.builtins import new_strategy
+
+
+class Pairing(NamedTuple):
+    """One bot against a table of copies of another."""
+
+    variant: str
+    seats: int
+    rules: ChosenRules
+    bot: str
+    rivals: str
+    deals: int
+    effort: int | None = None
+
+    @property
+    def setup(self) -> Setup:
+        return Setup.of(VARIANTS[self.variant], self.seats, self.rules)
+
+
+class Mean(NamedTuple):
+    """A mean, and half the width of its 95% interval."""
+
+    mean: float
+    margin: float
+
+    @classmethod
+    def of(cls, samples: Sequence[float]) -> "Mean":
+        return cls(statistics.fmean(samples), 1.96 * statistics.stdev(samples) / math.sqrt(len(samples)))
+
+    def __str__(self) -> str:
+        return f"{100 * self.mean:.2f} ± {100 * self.margin:.2f}"
+
+
+class Result(NamedTuple):
+    """How the bot of a trial did."""
+
+    wins: Mean
+    score: Mean
+    clock: "TimedPlayer"
+
+
+TRIALS = [
+    Pairing("holdup", 4, {}, "expert", "random", 35_000),
+    Pairing("holdup", 4, {}, "tactician", "random", 25_000),
+    Pairing("holdup", 4, {}, "greedy", "random", 5000),
+    Pairing("holdup", 4, {}, "expert", "tactician", 8000),
+    Pairing("holdup", 4, {}, "expert", "tactician", 8000, effort=0),
+    Pairing("holdup", 4, {}, "expert", "tactician", 1000, effort=3),
+    Pairing("holdup", 4, {}, "expert", "tactician", 250, effort=5),
+    Pairing("holdup", 2, {}, "expert", "tactician", 100),
+    Pairing("holdup", 3, {}, "expert", "tactician", 2000),
+    Pairing("holdup", 6, {}, "expert", "tactician", 2000),
+    Pairing("holdup", 4, {"finish": "last"}, "expert", "tactician", 1500),
+    Pairing("holdup", 4, {"decks": 2}, "expert", "tactician", 1000),
+    Pairing("holdup", 8, {}, "expert", "tactician", 1000),
+    *(
+        Pairing("holdup", 4, {"scoring": scoring}, "expert", rivals, 1000)
+        for scoring in ("cards", "pips")
+        for rivals in ("tactician", "greedy", "random")
+    ),
+    Pairing("lineup", 2, {}, "expert", "greedy", 15_000),
+    Pairing("lineup", 2, {}, "tactician", "greedy", 50_000),
+    Pairing("lineup", 3, {}, "expert", "greedy", 8000),
+    Pairing("lineup", 3, {}, "tactician", "greedy", 25_000),
+    Pairing("lineup", 4, {}, "expert", "greedy", 10_000),
+    Pairing("lineup", 4, {}, "tactician", "greedy", 25_000),
+    Pairing("lineup", 2, {}, "expert", "random", 1000),
+]
+
+
+class TimedPlayer(Player):
+    """Plays as another player does, and counts the processor time of its moves."""
+
+    def __init__(self, player: Player) -> None:
+        self._player = player
+        self.seconds = self.slowest = 0.0
+        self.moves = 0
+
+    def start(self, view: View, seed: int) -> None:
+        self._player.start(view, seed)
+
+    def move(self, legal: tuple[str, ...]) -> str:
+        began = time.process_time()
+        move = self._player.move(legal)
+        spent = time.process_time() - began
+        self.seconds += spent
+        self.slowest = max(self.slowest, spent)
+        self.moves += 1
+        return move
+
+
+def measure(trial: Pairing, seed: str) -> Result:
+    """Play a trial. Each deal is played in every rotation of the seats, and counts as one sample."""
+    setup = trial.setup
+    options = {} if trial.effort is None else {"effort": trial.effort}
+    bot = TimedPlayer(new_strategy(trial.bot, setup, options))
+    players = [bot, *(new_strategy(trial.rivals, setup, {}) for _ in range(trial.seats - 1))]
+    names = ["bot"] + ["rival"] * (trial.seats - 1)
+    wins, scores = [], []
+    for number in range(trial.deals):
+        deal = Deal(setup, derive(root_key(seed), str(number)))
+        games = [referee_rotation(deal, rotation, players, names) for rotation in range(trial.seats)]
+        wins.append(statistics.fmean(winner(game.ending, game.places) == game.seats.index("bot") for game in games))
+        scores.append(statistics.fmean(score_of(game.places, game.seats.index("bot")) for game in games))
+    return Result(Mean.of(wins), Mean.of(scores), bot)
+
+
+def row(trial: Pairing, result: Result) -> str:
+    """One row of the table, in Markdown."""
+    games, clock = trial.deals * trial.seats, result.clock
+    cells = [
+        trial.setup,
+        f"`{trial.bot}`" + ("" if trial.effort is None else f", effort {trial.effort}"),
+        f"`{trial.rivals}`",
+        f"{games:,}",
+        result.wins,
+        result.score,
+        f"{1000 * clock.seconds / games:.1f}",
+        f"{1000 * clock.seconds / max(clock.moves, 1):.2f}",
+        f"{1000 * clock.slowest:.0f}",
+    ]
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m sevenup_cli.training.strength", description=__doc__)
+    parser.add_argument("--seed", default="held-out", help="names the deals (default: %(default)s)")
+    parser.add_argument("--share", type=float, default=1.0, help="the share of the deals to play (default: all)")
+    parser.add_argument("--only", default="", metavar="TEXT", help="only the tables whose name holds this text")
+    arguments = parser.parse_args()
+    print("| Table | Bot | Rivals | Games | Wins, % | Score, % | ms a game | ms a move | Slowest move, ms |")
+    print("|---|---|---|--:|--:|--:|--:|--:|--:|")
+    for full in TRIALS:
+        if arguments.only not in str(full.setup):
+            continue
+        trial = full._replace(deals=max(2, round(full.deals * arguments.share)))
+        print(row(trial, measure(trial, arguments.seed)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""How long work tells its caller what is going on. Nothing below the command line prints."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+
+Advance = Callable[[int], object]
+"""Is told how many more things are done. It may be called from another thread, but never from two at once."""
+
+
+def _ignore(news: object) -> None:
+    pass
+
+
+def _no_progress(total: int | None, done: int, unit: str) -> AbstractContextManager[Advance]:
+    return nullcontext(_ignore)
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """The caller's callbacks. By default, a run is silent.
+
+    `warn` and `note` each take a sentence. `progress` is entered for each long step, with the total if it is known,
+    how much of that is already done, and what is counted.
+    """
+
+    warn: Callable[[str], None] = _ignore
+    note: Callable[[str], None] = _ignore
+    progress: Callable[[int | None, int, str], AbstractContextManager[Advance]] = _no_progress
+
+
+SILENT = Hooks()
