@@ -10,15 +10,16 @@ run: $(VENV)/.installed
 	$(BIN)/sevenup tournament $(CONFIG)
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(ARGS)
 
 test-quick: $(VENV)/.has-test
-	$(BIN)/python -m pytest --numprocesses auto --dist worksteal -m "not slow" $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile -m "not slow" $(ARGS)
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint $(VENV)/.has-train
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: $(VENV)/.installed
 	$(BIN)/python tests/benchmark.py $(ARGS)

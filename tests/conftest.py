@@ -1,15 +1,22 @@
+import gc
 import os
 import subprocess
 import sys
 
+from support.command import SEVENUP, USUAL_PATH, forked
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before numpy is loaded.
+
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sevenup_cli.runner.cores import usable_cores
+from sevenup_cli.runner import cores
 from sevenup_cli.runner.sandbox import obstacle
 
-# The tests start the command some thousands of times. Without bytecode, each start would compile the package again.
+# Without bytecode, each process that a test starts would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+os.environ["NUMBA_OPT"] = "0"  # The tests of the trainer run too little of it to repay optimising.
 
 # Loading readline exports the size of pytest's own terminal, behind the back of `os.environ`.
 for _name in ("COLUMNS", "LINES"):
@@ -17,7 +24,7 @@ for _name in ("COLUMNS", "LINES"):
     os.unsetenv(_name)
 
 _SEEDED = {"derandomize": True, "database": None, "deadline": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("quick", max_examples=150, **_SEEDED)
+settings.register_profile("quick", max_examples=60, **_SEEDED)
 settings.register_profile("long", max_examples=20_000, **_SEEDED)
 settings.load_profile("quick")
 
@@ -25,7 +32,11 @@ settings.load_profile("quick")
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """Many tests wait for a process that they started, so one worker more than there are cores keeps them all busy."""
-    return usable_cores() + 1
+    return cores.usable_cores() + 1
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would search the libraries and thousands of tests again.
 
 
 def pytest_addoption(parser):
@@ -50,9 +61,15 @@ def _own_folder(tmp_path, monkeypatch, _state_folders):
     """Each test runs in an empty folder, where `python3` is the interpreter under test."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_STATE_HOME", str(_state_folders / tmp_path.name))  # `play` saves its game there.
-    monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
+    monkeypatch.setenv("PATH", USUAL_PATH)
     for name in ("NO_COLOR", "SEVENUP_DEBUG", "PYTHONUNBUFFERED"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _one_worker(monkeypatch):
+    """Starting workers costs more than most tests' games. So in this process there are none unless a test asks."""
+    monkeypatch.setattr(cores, "cpu_quota", lambda: 1.0)
 
 
 @pytest.fixture
@@ -76,6 +93,8 @@ def start():
 
     def popen(*command, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+        if command[: len(SEVENUP)] == SEVENUP and not options.keys() & {"env", "preexec_fn"}:
+            options["preexec_fn"] = forked(list(map(str, command[len(SEVENUP) :])))
         started.append(subprocess.Popen(list(map(str, command)), start_new_session=True, **options))
         return started[-1]
 

@@ -12,8 +12,7 @@ import numpy as np
 
 from sevenup_cli.analysis.ranking import MIN_DEALS, Contender, Gap, Ranking
 from sevenup_cli.analysis.ratings import Floats
-from sevenup_cli.analysis.rows import StandingsRow, add_up
-from sevenup_cli.analysis.stages import StageStandings, stage_standings
+from sevenup_cli.analysis.stages import StageStandings, StandingsRow, add_up, stage_standings
 from sevenup_cli.storage.keys import Entry
 from sevenup_cli.storage.plan import Plan, Stage
 from sevenup_cli.storage.store import Stored

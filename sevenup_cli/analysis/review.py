@@ -4,7 +4,7 @@ import math
 import random
 import statistics
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +18,7 @@ from sevenup_cli.games.game import Observation
 from sevenup_cli.referee.records import Decision, Record, from_lines, to_lines, verify
 from sevenup_cli.storage.games import find_game, no_games, read_games
 from sevenup_cli.util.files import shown
+from sevenup_cli.util.hooks import Advance, Warn
 from sevenup_cli.util.process_pool import process_pool
 from sevenup_cli.util.text import plain, quote
 
@@ -127,7 +128,7 @@ class SeatToReview(NamedTuple):
 
 def seats_to_review(
     path: Path,
-    warn: Callable[[str], object],
+    warn: Warn,
     bot: str | None = None,
     game: str | None = None,
     max_games: int | None = None,
@@ -169,7 +170,7 @@ def _names_meant(bot: str) -> set[str]:
     return {bot}
 
 
-def _is_legal(record: Record, warn: Callable[[str], object]) -> bool:
+def _is_legal(record: Record, warn: Warn) -> bool:
     try:
         verify(record)
     except CheckFailed as error:
@@ -231,9 +232,7 @@ class _Totals:
         return BotReview(name, version, games, self.forfeits, self.decisions, self.mistakes, cost, low, high)
 
 
-def review_seats(
-    seats: Sequence[SeatToReview], top: int, samples: int, workers: int, advance: Callable[[int], object]
-) -> Review:
+def review_seats(seats: Sequence[SeatToReview], top: int, samples: int, workers: int, advance: Advance) -> Review:
     """Review these seats, and keep the `top` mistakes. The result does not depend on the number of workers.
 
     `advance` is told of each seat that is done.

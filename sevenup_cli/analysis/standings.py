@@ -10,13 +10,20 @@ from dataclasses import dataclass, replace
 
 from sevenup_cli.analysis.overall import Cut, Order, cut_after, overall_order, total_rows
 from sevenup_cli.analysis.ranking import Gap
-from sevenup_cli.analysis.rows import StageSums, StandingsRow, add_up
-from sevenup_cli.analysis.stages import StageStandings, stage_standings, with_former_versions
-from sevenup_cli.errors import InputError, suggest
+from sevenup_cli.analysis.stages import (
+    StageStandings,
+    StageSums,
+    StandingsRow,
+    add_up,
+    stage_standings,
+    with_former_versions,
+)
+from sevenup_cli.errors import InputError
 from sevenup_cli.referee.series import Score
 from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.store import Store, Stored
-from sevenup_cli.util.text import count, quote, some_of
+from sevenup_cli.util import values
+from sevenup_cli.util.text import count, some_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,10 +98,7 @@ class Standings:
         if not self.plan.has_stages:
             raise InputError("--stage: this run has no stages. Leave the flag out.")
         by_name = {stage.name: stage for stage in self.stages}
-        same_but_for_case = [known for known in by_name if known.casefold() == name.casefold()]
-        if name not in by_name and not same_but_for_case:
-            raise InputError(f"--stage: this run has no stage {quote(name)}. {suggest(name, by_name)}")
-        return by_name.get(name) or by_name[same_but_for_case[0]]
+        return by_name[values.named(name, by_name, "--stage: this run has no stage")]
 
 
 def read_standings(store: Store, *, without: Iterable[str] = (), anchor: str | None = None) -> Standings:
@@ -112,11 +116,10 @@ def standings_of(
     `anchor` overrides the plan's. Raises `InputError` if the run has no bot of such a name, or if leaving out those
     games would change a cut or empty a stage.
     """
-    asked_without = sorted(set(without) - set(plan.disqualified))
-    for name in asked_without:
-        _check_is_bot(plan, name, "--without")
+    meant = {values.named(name, plan.bots, "--without: this run has no bot") for name in without}
+    asked_without = sorted(meant - set(plan.disqualified))
     if anchor is not None:
-        _check_is_bot(plan, anchor, "--anchor")
+        anchor = values.named(anchor, plan.bots, "--anchor: this run has no bot")
     left_out = sorted([*asked_without, *plan.disqualified])
     anchor = anchor or plan.anchor
 
@@ -138,11 +141,6 @@ def standings_of(
     if series and series.series.rounds:
         _rank_by_total_points(order.rows, series)
     return Standings(plan, order.rows, order.gaps, order.leads, stages, notes, left_out, anchor, series)
-
-
-def _check_is_bot(plan: Plan, name: str, flag: str) -> None:
-    if name not in plan.bots:
-        raise InputError(f"{flag}: this run has no bot {quote(name)}. {suggest(name, plan.bots)}")
 
 
 def _check_the_run_survives(

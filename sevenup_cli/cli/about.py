@@ -2,16 +2,37 @@
 
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import click
 from tabulate import tabulate
 
 from sevenup_cli.cli import console, options
+from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game, Setup, rule_text
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.strategies.builtins import strategies_for
-from sevenup_cli.submissions.starters import LANGUAGES, copy_starter
+from sevenup_cli.util.files import shown
+
+LANGUAGES = ("python", "python-search", "javascript", "c", "java", "rust")
+_SOURCE_ENDINGS = (".yaml", ".py", ".js", ".c", ".h", ".java", ".rs")
+_EXTRAS = ("README.md", ".gitignore")
+"""A new repository often has these already, and then keeps its own."""
+
+
+def copy_starter(language: str, folder: Path) -> list[str]:
+    """Copy a starter into a folder, and return the names of the new files. No file is ever overwritten."""
+    starter = Path(__file__).parents[1] / "starters" / language
+    names = sorted(file.name for file in starter.iterdir() if file.suffix in _SOURCE_ENDINGS)
+    for name in names:
+        if os.path.lexists(folder / name):
+            raise InputError(f"{shown(folder)} already has {name}, and nothing was changed. Choose another folder.")
+    names += [name for name in _EXTRAS if not os.path.lexists(folder / name)]
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        shutil.copyfile(starter / name, folder / name)
+    return names
 
 
 @click.command()

@@ -3,17 +3,15 @@
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.cli.root import RESUME
 from sevenup_cli.errors import InputError
-from sevenup_cli.reports.standings import render
-from sevenup_cli.util.hooks import Hooks
+from sevenup_cli.util.hooks import Advance, Hooks
 from sevenup_cli.util.text import plain_lines
 
 
@@ -42,7 +40,7 @@ def check_writable(file: Path, flag: str) -> None:
 
 
 @contextmanager
-def progress(total: int | None, done: int = 0, unit: str = "games") -> Iterator[Callable[[int], object]]:
+def progress(total: int | None, done: int = 0, unit: str = "games") -> Iterator[Advance]:
     """Show a progress bar, if stderr is a terminal. Yields the function that advances it."""
     if not sys.stderr.isatty():
         yield lambda amount: None
@@ -68,7 +66,3 @@ def offer_resume(added_out: Path | None = None) -> str:
     command = shlex.join(words)
     context.meta[RESUME] = command
     return command
-
-
-def print_standings(standings: Standings, form: str) -> None:
-    click.echo(render(standings, form), nl=False)

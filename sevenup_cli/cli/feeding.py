@@ -12,8 +12,8 @@ from sevenup_cli.referee.referee import SecondOpinion, second_opinions
 from sevenup_cli.runner.debugging import Debugger
 from sevenup_cli.runner.launch import hosting_for
 from sevenup_cli.runner.player import SeatedBots, seated
-from sevenup_cli.storage import games
-from sevenup_cli.storage.run_folder import scratch_folder
+from sevenup_cli.storage.games import conditions_of
+from sevenup_cli.submissions.folders import scratch_folder
 from sevenup_cli.submissions.installing import prepare, survey
 from sevenup_cli.util.text import count, plain, plain_lines
 
@@ -35,7 +35,8 @@ def feed(
     if move is not None:
         seat = _seat_that_chose(record, move, seat)
     setup = setup_of(record)
-    defaults = Config(variant=setup.variant, sandbox=sandbox, limits=games.limits_of(path, record))
+    limits, seeds = conditions_of(path, record)
+    defaults = Config(variant=setup.variant, sandbox=sandbox, limits=limits)
     config = options.config_of_words([word], Overrides(fetch=fetch), defaults)
     if sandbox == "off":  # Otherwise it may be a stranger's, and must see only its copy, as in a match.
         config = replace(config, bots=tuple(_where_it_lies(bot, fetch) for bot in config.bots))
@@ -45,8 +46,8 @@ def feed(
         findings.report(None, console.warn)
         (bot,) = (ready.bot for ready in findings.ready.values())
         seat = _seat_for(bot, record, seat)
-        seed = games.seed_given(path, record, seat)
-        if seed is None:
+        seed = seeds[seat] if seeds else 0
+        if seeds is None:
             console.note(_NO_SEED)
         hint = ""
         if not fetch and (listed := _package_list(bot)):
@@ -59,9 +60,9 @@ def feed(
                 _greet(table, debugger, hint)
                 console.say(plain(f"Game {record.id}, seat {seat}, where {record.seats[seat]} sat"))
                 if move is None:
-                    _compare_all(record, seat, table.players[0], seed or 0)
+                    _compare_all(record, seat, table.players[0], seed)
                 else:
-                    _compare_one(record, seat, table.players[0], seed or 0, move, debugger)
+                    _compare_one(record, seat, table.players[0], seed, move, debugger)
             except BotFault as fault:
                 if not debugger.user_quit:
                     raise CheckFailed(_with_evidence("the bot faulted.", fault, hint)) from None

@@ -9,6 +9,7 @@ from sevenup_cli.cli import console, options
 from sevenup_cli.config.settings import Config
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.reports.formats import json_text
+from sevenup_cli.reports.standings import render
 from sevenup_cli.reports.summaries import comparison_fields, comparison_text, score_sheet
 from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.competitions import seats_for
@@ -63,7 +64,7 @@ def match(
     standings = run_competition(config, out, request, console.HOOKS)
     if standings.series and rounds and form == "table":
         console.say(score_sheet(standings.series, list(standings.plan.bots)) + "\n")
-    console.print_standings(standings, form)
+    click.echo(render(standings, form), nl=False)
 
 
 def _check_length(deals: int | None, best_of: int | None, rounds: int | None) -> None:

@@ -11,7 +11,7 @@ import click
 from sevenup_cli.analysis.standings import notes_on_damage, read_standings
 from sevenup_cli.cli import console, options
 from sevenup_cli.errors import CheckFailed, InputError
-from sevenup_cli.reports.export import EXPORT_FORMATS, exported
+from sevenup_cli.reports.data import EXPORT_FORMATS, exported
 from sevenup_cli.reports.standings import render
 from sevenup_cli.runner.cores import usable_cores
 from sevenup_cli.storage.store import DATABASE, read_store

@@ -10,7 +10,7 @@ import click
 
 from sevenup_cli.cli.root import Interrupted
 from sevenup_cli.games.game import Game
-from sevenup_cli.ui.looks import ARTS, LEAST_COLUMNS, LEAST_LINES
+from sevenup_cli.ui.looks import LEAST_COLUMNS, LEAST_LINES, LOOKS
 from sevenup_cli.ui.pictures import WIDTH
 from sevenup_cli.util.text import without_ci_commands
 
@@ -38,7 +38,7 @@ class Terminal:
 
     def fits_table(self, variant: type[Game]) -> bool:
         """Whether this variant can be shown here at the full-screen table."""
-        if not (self.is_interactive and self._obeys_escapes and variant.name in ARTS):
+        if not (self.is_interactive and self._obeys_escapes and variant.name in LOOKS):
             return False
         columns, lines = os.get_terminal_size(sys.stdout.fileno())
         return columns >= LEAST_COLUMNS and lines >= LEAST_LINES

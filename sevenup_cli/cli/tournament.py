@@ -12,11 +12,11 @@ from sevenup_cli.config.settings import Config, Overrides
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.reports.formats import json_text
+from sevenup_cli.reports.standings import render
 from sevenup_cli.reports.summaries import forecast_fields, forecast_text
 from sevenup_cli.storage.run_folder import new_folder_name
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.tournament.changes import Request
-from sevenup_cli.tournament.planning import warn_of_short_seed
 from sevenup_cli.tournament.runs import dry_run, init_run, open_run, play_league
 
 
@@ -70,7 +70,6 @@ def tournament(
         raise InputError("--update brings a stored run in line with its file. Name that run's folder with --out.")
     changes = options.overrides(**flags)
     config = config_from_file(file, changes, with_bots=not only_init) if file else _builtin_league(changes)
-    warn_of_short_seed(config, console.warn)
     request = Request(
         skip_broken=skip_broken,
         update=update,
@@ -129,4 +128,4 @@ def _play(config: Config, out: Path | None, request: Request, form: str) -> None
         league = play_league(run, request)
         if request.max_time and league.has_more_to_play:
             console.note(f"Time is up, at {run.store.games():,} of {run.plan.games:,} games. To go on:\n  {resume}")
-        console.print_standings(read_standings(run.store), form)
+        click.echo(render(read_standings(run.store), form), nl=False)

@@ -4,19 +4,13 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sevenup_cli.config.manifest import (
-    MANIFEST_NAMES,
-    bot_class_in,
-    free_options,
-    name_from,
-    python_class,
-    split_command,
-    submission,
-)
+from sevenup_cli.config.languages import recipe_for
+from sevenup_cli.config.manifest import MANIFEST_NAMES, free_options, name_from, python_class, split_command, submission
 from sevenup_cli.config.settings import (
     NO_OVERRIDES,
     BrokenBot,
@@ -30,7 +24,7 @@ from sevenup_cli.config.settings import (
 )
 from sevenup_cli.config.yaml_files import Node, Pairs
 from sevenup_cli.errors import InputError, suggest
-from sevenup_cli.games.game import Game, Setup
+from sevenup_cli.games.game import Game
 from sevenup_cli.strategies.builtins import ignored_options, strategies_for
 from sevenup_cli.util import values
 from sevenup_cli.util.files import (
@@ -44,7 +38,7 @@ from sevenup_cli.util.files import (
     system_bytes,
     without_archive_ending,
 )
-from sevenup_cli.util.text import plain, quote
+from sevenup_cli.util.text import free_name, plain, quote
 
 MAX_BOTS = 1000
 TOO_MANY_BOTS = f"there are more than {MAX_BOTS:,} bots. Split them into several tournaments."
@@ -133,11 +127,7 @@ def numbered(names: Iterable[str]) -> list[str]:
     """The names, made distinct: `random`, `random` becomes `random`, `random-2`."""
     taken: dict[str, None] = {}  # A set that keeps its order.
     for name in names:
-        candidate, number = name, 1
-        while candidate in taken:
-            number += 1
-            candidate = f"{name}-{number}"
-        taken[candidate] = None
+        taken[free_name(name, taken.__contains__)] = None
     return list(taken)
 
 
@@ -205,8 +195,9 @@ def _advice_on_source(file: Path) -> str:
     """How to name the bot that a source file belongs to. It is empty if the files do not show that."""
     if any(os.path.isfile(file.with_name(name)) for name in MANIFEST_NAMES):
         return f"Name its folder instead, which has the bot.yaml: {shown(file.parent)}/"
-    if class_name := bot_class_in(file):
-        return f"Name its class as well: {shown(file)}:{class_name}"
+    with suppress(InputError):
+        if python_class := recipe_for(file.parent, [file]).python_class:
+            return f"Name its class as well: {shown(file)}:{python_class.rpartition(':')[2]}"
     return ""
 
 
@@ -290,8 +281,7 @@ def with_options(bot: ListedBot, text: str, variant: type[Game]) -> ListedBot:
 
 def ignored_option_warnings(config: Config) -> list[str]:
     """A warning for each option of a built-in bot that changes nothing at any table that is to be played."""
-    stages = [config.for_stage(stage) for stage in config.stages] or [config]
-    setups = [Setup.of(one.variant, one.players or one.variant.tournament_seats, one.rules) for one in stages]
+    setups = [stage.usual_setup for stage in config.played_stages]
     warnings = []
     for bot in config.bots:
         if isinstance(bot, BuiltinBot) and bot.options:

@@ -1,18 +1,21 @@
 """Works out how to build and run a bot that has no bot.yaml, by reading its files. Nothing of the bot's is run."""
 
+import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-from sevenup_cli.submissions.entries import Ambiguous, files_under, listing, text_of
-from sevenup_cli.submissions.package_lists import read_package_json
-from sevenup_cli.util.files import is_source
+from sevenup_cli.errors import InputError
+from sevenup_cli.util.files import glance_at, is_inside, is_source, read_text
+from sevenup_cli.util.text import quote, some_of
 
 Sources = Mapping[PurePosixPath, str]
 """The text of each source file, by its path in the bot's folder."""
 
+PACKAGE_JSON = "package.json"
 _MOST_SOURCES = 500
 _NOT_THE_BOT = re.compile(
     r"(^|/)(node_modules|vendor|target|tests?)/|(^|/)(test_[^/]*|conftest\.py|setup\.py|build\.rs)$|[_.]test\.\w+$"
@@ -24,6 +27,10 @@ _NODE_SUFFIXES = (".js", ".mjs", ".cjs")
 WRITE_ONE = "Say how to run it in its bot.yaml, with a line such as 'command: python3 bot.py'."
 
 
+class Ambiguous(InputError):
+    """The files are all there, but they do not show how to run the bot. Someone can still write its bot.yaml."""
+
+
 @dataclass(frozen=True)
 class Recipe:
     """One way to run the files: a `command` or a `python_class`. `start` names where the program begins."""
@@ -33,31 +40,38 @@ class Recipe:
     build: tuple[str, ...] = ()
     python_class: str = ""
 
+    def as_yaml(self) -> list[str]:
+        """The lines of a bot.yaml that say this."""
+        lines = [f"build: {_yaml_command(self.build)}"] if self.build else []
+        if self.python_class:
+            return [*lines, f"python: {yaml_quoted(self.python_class)}"]
+        return [*lines, f"command: {_yaml_command(self.command)}"]
 
-def recipe_for(root: Path) -> Recipe:
-    """The one way to run the files in `root`. Raises `Ambiguous` if there is none, or more than one."""
-    files = [PurePosixPath(file.relative_to(root)) for file in files_under(root)]
+
+def recipe_for(root: Path, found: Iterable[Path]) -> Recipe:
+    """The one way to run the files that were `found` in `root`. Raises `Ambiguous` if there is none, or several."""
+    files = [PurePosixPath(file.relative_to(root)) for file in found]
     if manifests := [file for file in files if file.name.lower() in ("bot.yaml", "bot.yml") and _may_be_the_bot(file)]:
-        raise Ambiguous(f"it holds several bots: {listing(map(str, manifests))}. Hand in only one.")
+        raise Ambiguous(f"it holds several bots: {some_of(manifests, 6)}. Hand in only one.")
     paths = [file for file in files if is_source(file.name) and _may_be_the_bot(file)]
     if len(paths) > _MOST_SOURCES:
         raise Ambiguous(f"it has no bot.yaml, and too many source files to search. {WRITE_ONE}")
-    sources = {path: text_of(root / path) for path in paths}
+    sources = {path: glance_at(root / path, root) for path in paths}
 
     recipes = _from_project_file(root, sources) or _from_sources(root, sources, files)
     if len(recipes) == 1:
         return recipes[0]
     if recipes:
-        candidates = listing(recipe.start for recipe in recipes)
+        candidates = some_of([recipe.start for recipe in recipes], 6)
         raise Ambiguous(f"it has no bot.yaml, and could start from any of {candidates}. {WRITE_ONE}")
-    found = f"among {listing(map(str, paths or files))}" if files else "in it: it is empty"
-    raise Ambiguous(f"it has no bot.yaml, and no program was found {found}. {WRITE_ONE}")
+    where = f"among {some_of(paths or files, 6)}" if files else "in it: it is empty"
+    raise Ambiguous(f"it has no bot.yaml, and no program was found {where}. {WRITE_ONE}")
 
 
 def _from_project_file(root: Path, sources: Sources) -> list[Recipe]:
     """What a Cargo.toml, a Makefile or a package.json says is the program."""
     if (root / "Cargo.toml").is_file():
-        cargo = text_of(root / "Cargo.toml")
+        cargo = glance_at(root / "Cargo.toml", root)
         name_under = r"""^{}[^\[]*?^name\s*=\s*["']([\w-]+)"""
         names = re.findall(name_under.format(r"\[\[bin\]\]"), cargo, re.MULTILINE)
         names = names or re.findall(name_under.format(r"\[package\]"), cargo, re.MULTILINE)
@@ -65,7 +79,7 @@ def _from_project_file(root: Path, sources: Sources) -> list[Recipe]:
         return [Recipe(name, (f"./target/release/{name}",), build) for name in names]
 
     for makefile in (root / "GNUmakefile", root / "makefile", root / "Makefile"):
-        if makefile.is_file() and (programs := programs_made_by(text_of(makefile))):
+        if makefile.is_file() and (programs := programs_made_by(glance_at(makefile, root))):
             # -B, because a program that was handed in with its source may be for another machine.
             return [Recipe(program, (f"./{program}",), ("make", "-B")) for program in programs]
 
@@ -271,3 +285,33 @@ def _rules(makefile: str) -> dict[str, _Rule]:
             for target in heading[1].split():
                 rules.setdefault(target, rule)
     return rules
+
+
+def read_package_json(folder: Path) -> dict[str, Any]:
+    """It is empty if the folder has none. Raises `InputError` if it is not a JSON object."""
+    if not os.path.lexists(folder / PACKAGE_JSON):
+        return {}
+    try:
+        package = json.loads(text_inside(folder / PACKAGE_JSON, folder))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{PACKAGE_JSON} is not valid JSON ({error}). Mend it.") from None
+    if not isinstance(package, dict):
+        raise InputError(f"{PACKAGE_JSON} must hold a JSON object. 'npm init' writes one.")
+    return package
+
+
+def text_inside(file: Path, folder: Path) -> str:
+    """The text of one of a bot's own lists of packages. Raises `InputError`."""
+    if not os.path.isfile(file) or not is_inside(file, folder):
+        raise InputError(f"{quote(file.name)} must be an ordinary file inside the bot's folder.")
+    return read_text(file)
+
+
+def _yaml_command(words: Sequence[str]) -> str:
+    if all(re.fullmatch(r"[\w./+=-]+", word, re.ASCII) for word in words):
+        return " ".join(words)
+    return f"[{', '.join(map(yaml_quoted, words))}]"
+
+
+def yaml_quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -3,25 +3,38 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from sevenup_cli.config.languages import recipe_for
 from sevenup_cli.config.settings import BrokenBot, ClassBot, ExternalBot, ListedBot, ProgramBot
 from sevenup_cli.config.yaml_files import Node, load_line, load_yaml
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import RuleValue
 from sevenup_cli.games.variants import VARIANTS, variant_named
 from sevenup_cli.util import values
-from sevenup_cli.util.files import is_archive, is_litter, is_source, located, no_such_path, shown, system_bytes
-from sevenup_cli.util.text import plain, quote
+from sevenup_cli.util.files import (
+    glance_at,
+    is_archive,
+    is_inside,
+    is_litter,
+    is_source,
+    located,
+    no_such_path,
+    shown,
+    system_bytes,
+)
+from sevenup_cli.util.text import plain, quote, some_of
 
 MANIFEST_NAMES = ("bot.yaml", "bot.yml")
 IMPORT_PROBLEM_FILE = "import-problem.txt"
 MANIFEST_KEYS = ("name", "command", "python", "build", "env", "options", "variants", "plays", "entrant")
+LABEL_KEYS = ("entrant", "name")
+"""The keys that say whose a bot is, rather than how it plays."""
 MAX_NAME = 100
 MAX_ENTRANT = 500
 ORGANISERS_KEYS = (
@@ -44,7 +57,7 @@ def find_manifest(folder: Path) -> Path:
     if len(found) > 1:
         raise InputError(f"{shown(folder)} has both {found[0].name} and {found[1].name}. Keep one.")
     if not found:
-        raise InputError(f"{shown(folder)} has no bot.yaml. {advice_without_manifest(folder, MANIFEST_NAMES)}")
+        raise InputError(f"{shown(folder)} has no bot.yaml. {_advice_without_manifest(folder)}")
     return found[0]
 
 
@@ -78,7 +91,7 @@ def _load_manifest(file: Path) -> Node:
 
 
 def _may_be_read(file: Path) -> bool:
-    leads_outside = file.name.lower() in MANIFEST_NAMES and not _is_inside(file, file.parent)
+    leads_outside = file.name.lower() in MANIFEST_NAMES and not is_inside(file, file.parent)
     return os.path.isfile(file) and not leads_outside
 
 
@@ -92,11 +105,7 @@ def _bot_of_manifest(file: Path, root: Node) -> ExternalBot:
 
 def _import_problem(folder: Path) -> str:
     """Why `sevenup import` could not make a bot of an entry, if it left a note of that in the folder."""
-    note = folder / IMPORT_PROBLEM_FILE
-    if os.path.islink(note) or not os.path.isfile(note) or not os.access(note, os.R_OK):
-        return ""
-    with note.open(encoding="utf-8", errors="replace") as stream:
-        return plain(" ".join(stream.read(1000).split()))
+    return plain(" ".join(glance_at(folder / IMPORT_PROBLEM_FILE, folder, 1000).split()))
 
 
 def _still_readable(file: Path | None, root: Node | None, key: str, parser: Callable[[str], str]) -> str:
@@ -213,10 +222,10 @@ def python_class(text: str, folder: Path, confined: bool) -> tuple[str, str]:
         raise InputError(f"{quote(text)} does not name a class. Write it like bot.py:MyBot.")
     system_bytes(name)
     path = located(file, folder)
-    if confined and not _is_inside(path, folder):
+    if confined and not is_inside(path, folder):
         raise InputError(f"{quote(file)} lies outside the bot's folder. Move it inside.")
     if not os.path.exists(path):
-        if confined and (deeper := files_below(folder, [path.name.lower()])):
+        if confined and (deeper := [one for one in _files_in(folder) if one.name.lower() == path.name.lower()]):
             inner = plain(str(deeper[0].relative_to(folder)))
             raise InputError(f"{shown(path)} does not exist, but {inner} does. Write 'python: {inner}:{name}'.")
         raise InputError(no_such_path(path))
@@ -230,13 +239,6 @@ def free_options(node: Node | None) -> dict[str, Any]:
     if node is None:
         return {}
     return {key.text(): value.data() for key, value in node.pairs()}
-
-
-def _is_inside(path: Path, folder: Path) -> bool:
-    try:
-        return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
-    except RecursionError:  # A chain of a thousand links.
-        return False
 
 
 # Well inside what the system and the sandbox take, so that no submission can make a launch fail.
@@ -310,53 +312,37 @@ def _check_size(words: Sequence[str]) -> None:
 
 
 _MOST_ENTRIES_SEARCHED = 2000
-_MOST_LISTED = 4
-_MOST_BYTES_READ = 1 << 16
 _PACKAGE_FOLDERS = ("node_modules", "site-packages")
 _LOOKS_LIKE_A_MANIFEST = re.compile(r"""(^|[{,])\s*["']?(command|python)["']?\s*:""", re.MULTILINE | re.IGNORECASE)
 
 
-def advice_without_manifest(folder: Path, manifest_names: Collection[str]) -> str:
+def _advice_without_manifest(folder: Path) -> str:
     """One or two sentences on what the folder holds instead of a `bot.yaml`, and the fix."""
     files = _files_in(folder)
-    inner_bots = [file.parent for file in files if file.name.lower() in manifest_names]
-    misnamed = [file for file in files if file.parent == folder and _is_misnamed_manifest(file)]
-    sources = [file for file in files if is_source(file.name)]
-    archives = [file for file in files if is_archive(file.name)]
+
+    def listed(paths: Iterable[Path]) -> str:
+        return some_of(path.relative_to(folder) for path in paths)
+
+    inner_bots = [file.parent for file in files if file.name.lower() in MANIFEST_NAMES]
     if len(inner_bots) == 1:
         return f"The bot is further down, in {shown(inner_bots[0])}. Name that folder, or move its files up."
     if inner_bots:
-        return f"It holds several bots: {_listed(inner_bots, folder)}. Name one of them, or all as {shown(folder)}/*."
-    if misnamed:
-        return f"It has {_listed(misnamed, folder)}. Rename {'it' if len(misnamed) == 1 else 'one'} to bot.yaml."
-    if len(sources) == 1 and (line := _line_that_runs(sources[0], folder)):
-        return f"Add one with the line '{plain(line)}'."
-    if sources:
+        return f"It holds several bots: {listed(inner_bots)}. Name one of them, or all as {shown(folder)}/*."
+    if misnamed := [file for file in files if file.parent == folder and _is_misnamed_manifest(file)]:
+        return f"It has {listed(misnamed)}. Rename {'it' if len(misnamed) == 1 else 'one'} to bot.yaml."
+    with suppress(InputError):
+        lines = [quote(line, 200) for line in recipe_for(folder, files).as_yaml()]
+        return f"Add one with {' and '.join(lines)}."
+    if sources := [file for file in files if is_source(file.name)]:
         return (
-            f"It has {_listed(sources, folder)}. Add a bot.yaml whose 'command' starts the bot, with a 'build' "
-            "command if it must be compiled, or let 'sevenup import' write one."
+            f"It has {listed(sources)}. Add a bot.yaml whose 'command' starts the bot, with a 'build' command if it "
+            "must be compiled."
         )
-    if archives:
-        return f"It has {_listed(archives, folder)}, still packed. 'sevenup import' unpacks it."
+    if archives := [file for file in files if is_archive(file.name)]:
+        return f"It has {listed(archives)}, still packed. 'sevenup import' unpacks it."
     if not files:
         return "It is empty. Put the bot's files in it; 'sevenup new-bot' makes a starter."
     return "Add one with the line 'command:' and the command that starts the bot."
-
-
-def bot_class_in(source: Path) -> str:
-    """The name of the bot's class, if a Python file seems to hold one and not to speak the protocol itself."""
-    text = _start_of(source)
-    if source.suffix != ".py" or re.search(r"stdin|input\(", text):
-        return ""
-    for block in re.split(r"(?m)^class ", text)[1:]:
-        if (name := re.match(r"\w+", block)) and re.search(r"def (move|choose)\(", block):
-            return name[0]
-    return ""
-
-
-def files_below(folder: Path, lower_case_names: Collection[str]) -> list[Path]:
-    """The files with one of these names in the folder and the folders inside it, nearest first."""
-    return [file for file in _files_in(folder) if file.name.lower() in lower_case_names]
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -387,31 +373,4 @@ def _is_misnamed_manifest(file: Path) -> bool:
     if name.startswith(("bot.yaml", "bot.yml")):
         return True
     could_be_one = name.endswith((".yaml", ".yml")) or (name.partition(".")[0] == "bot" and not is_source(name))
-    return could_be_one and _LOOKS_LIKE_A_MANIFEST.search(_start_of(file)) is not None
-
-
-def _line_that_runs(source: Path, folder: Path) -> str:
-    """The line of a `bot.yaml` that runs a lone source file. It is empty for one that must be compiled."""
-    path = str(source.relative_to(folder))
-    if source.suffix in (".js", ".mjs", ".cjs"):
-        return f"command: node {shlex.quote(path)}"
-    if source.suffix != ".py":
-        return ""
-    if class_name := bot_class_in(source):
-        return f"python: {path}:{class_name}"
-    return f"command: python3 {shlex.quote(path)}"
-
-
-def _start_of(file: Path) -> str:
-    try:
-        with file.open(encoding="utf-8-sig", errors="replace") as stream:
-            return stream.read(_MOST_BYTES_READ)
-    except OSError:
-        return ""
-
-
-def _listed(paths: Sequence[Path], folder: Path) -> str:
-    names = [plain(str(path.relative_to(folder))) for path in paths[:_MOST_LISTED]]
-    if len(paths) > _MOST_LISTED:
-        names.append(f"{len(paths) - _MOST_LISTED} more")
-    return ", ".join(names)
+    return could_be_one and _LOOKS_LIKE_A_MANIFEST.search(glance_at(file, file.parent, 1 << 16)) is not None

@@ -55,8 +55,7 @@ class BotSpec:
         """Why the bot cannot play at this table, such as `it plays only decks=1, not 2`. It is empty if it can."""
         if self.variants and setup.variant.name not in self.variants:
             return f"it plays only {' and '.join(self.variants)}, not {setup.variant.name}"
-        table = {name: getattr(setup.rules, name) for name in setup.variant.options}
-        table["players"] = setup.players
+        table = setup.settings
         for name, supported in self.plays.items():
             if name in table and table[name] not in supported:
                 return f"it plays only {name}={' or '.join(map(rule_text, supported))}, not {rule_text(table[name])}"
@@ -115,12 +114,17 @@ class ClassBot(ExternalBot):
 
 @dataclass(frozen=True)
 class BrokenBot:
-    """A bot that cannot play, and the `problem` that says why. It need not stop the others."""
+    """A bot that cannot play. It need not stop the others.
+
+    `problem` gives the cause and the fix. `log` is what a failed build wrote or, for a bot that failed to start, its
+    last lines and the end of its stderr.
+    """
 
     name: str
     problem: str
     folder: Path | None = None
     entrant: str = ""
+    log: str = ""
 
 
 ListedBot = BotSpec | BrokenBot
@@ -128,13 +132,13 @@ ListedBot = BotSpec | BrokenBot
 
 @dataclass(frozen=True, kw_only=True)
 class StageSettings:
-    """One part of a competition, with what it inherits from the top of the file already filled in.
+    """What one part of a competition plays, with what it inherits from the top of the file filled in.
 
     If `top` is set, only that many of the best bots so far play. Otherwise every bot plays, and the result counts
-    towards the overall order by its `weight`. `origin` says where the stage was written, for messages.
+    towards the overall order by its `weight`. `origin` says where the stage or its seats were written, for messages.
     """
 
-    name: str
+    name: str = ""
     origin: str = ""
     weight: float = 1.0
     top: int | None = None
@@ -145,34 +149,32 @@ class StageSettings:
     schedule: str = "round-robin"
     limits: Limits = Limits()
 
+    @property
+    def usual_setup(self) -> Setup:
+        """What is played if there are bots enough. Raises `InputError` if the rules and seats do not go together."""
+        seats = self.players or min(self.variant.tournament_seats, self.top or self.variant.max_players)
+        return Setup.of(self.variant, seats, self.rules)
 
-@dataclass(frozen=True)
-class Config:
+
+@dataclass(frozen=True, kw_only=True)
+class Config(StageSettings):
     """A tournament as its organiser asked for it. `None` leaves a choice to the run.
 
-    `first_bot` is the name listed first, even if that bot is broken. `players_origin` says where `players` was set,
-    for messages. `warnings` are what the user should be told before any game, such as a file that a pattern skipped.
+    Its own stage settings are those at the top of the file. `first_bot` is the name listed first, even if that bot is
+    broken. `warnings` are what the user should be told before any game, such as a file that a pattern skipped.
     """
 
     bots: tuple[BotSpec, ...] = ()
     broken: tuple[BrokenBot, ...] = ()
     first_bot: str = ""
     file: Path | None = None
-    name: str = ""
-    variant: type[Game] = DEFAULT_VARIANT
-    players: int | None = None
-    players_origin: str = ""
-    rules: ChosenRules = field(default_factory=dict)
-    deals: int = 200
     batch_deals: int = 100
     seed: str | None = None
-    schedule: str = "round-robin"
     max_tables: int = 500
     workers: int | None = None
     sandbox: str = "auto"
     sandbox_paths: tuple[Path, ...] = ()
     pass_env: tuple[str, ...] = ()
-    limits: Limits = Limits()
     anchor: str | None = None
     fetch: bool = False
     stages: tuple[StageSettings, ...] = ()
@@ -192,19 +194,10 @@ class Config:
             broken=tuple(bot for bot in listed if isinstance(bot, BrokenBot)),
         )
 
-    def for_stage(self, stage: StageSettings) -> "Config":
-        """The settings of one stage, as if it were a tournament of its own."""
-        return replace(
-            self,
-            variant=stage.variant,
-            players=stage.players,
-            players_origin=stage.origin,
-            rules=stage.rules,
-            deals=stage.deals,
-            schedule=stage.schedule,
-            limits=stage.limits,
-            stages=(),
-        )
+    @property
+    def played_stages(self) -> tuple[StageSettings, ...]:
+        """Its stages. A tournament without any has a single one, whose name is empty."""
+        return self.stages or (replace(self, name=""),)
 
 
 def external_among(bots: Iterable[BotSpec]) -> list[ExternalBot]:
@@ -212,8 +205,8 @@ def external_among(bots: Iterable[BotSpec]) -> list[ExternalBot]:
     return [bot for bot in bots if isinstance(bot, ExternalBot)]
 
 
-CURRENT_METHOD = 2
-"""The number of the way in which fingerprints are taken today. Runs of format 1 used method 1."""
+CURRENT_METHOD = 3
+"""The number of the way in which fingerprints are taken today. A stored run may hold any earlier one."""
 
 
 @dataclass(frozen=True)
@@ -258,7 +251,7 @@ class Overrides:
         """The config with these settings in place of its own. Raises `InputError` for a rule that is wrong."""
         config = replace(config, **{name: getattr(self, name) for name in _REPLACED_WHOLE if name in self.given})
         if self.players:
-            config = replace(config, players_origin="")
+            config = replace(config, origin="")
         return replace(
             config,
             rules={**config.rules, **self.rules_for(config.variant)},

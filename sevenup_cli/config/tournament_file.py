@@ -1,7 +1,7 @@
 """Reads a tournament's YAML file, with its stages."""
 
 from collections.abc import Callable, Collection, Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -111,8 +111,10 @@ def config_from_file(file: Path, overrides: Overrides = NO_OVERRIDES, *, with_bo
     if len(listed) < 2:
         raise fields["bots"].error(" ".join(["list at least two, each on a line that starts with '- '.", *warnings]))
     config = config.with_bots(listed)
-    anchor = _as_listed(config.anchor, [bot.name for bot in listed])
-    return replace(config, anchor=anchor, warnings=(*warnings, *ignored_option_warnings(config)))
+    if config.anchor:
+        with suppress(InputError):  # A stored run may have a bot that is no longer listed.
+            config = replace(config, anchor=values.named(config.anchor, [bot.name for bot in listed], "no bot"))
+    return replace(config, warnings=(*warnings, *ignored_option_warnings(config)))
 
 
 def _read_settings(root: Node, fields: Mapping[str, Node], file: Path, overrides: Overrides) -> Config:
@@ -123,7 +125,7 @@ def _read_settings(root: Node, fields: Mapping[str, Node], file: Path, overrides
     return Config(
         file=file,
         variant=variant,
-        players_origin=fields.get("players", root).where,
+        origin=fields.get("players", root).where,
         rules=read_rules(fields.get("rules"), variant, overridden=overrides.rules_for(variant)),
         limits=read_limits(fields.get("limits"), Limits(), overridden=overrides.given),
         pass_env=_read_list(fields.get("pass_env"), variable_name),
@@ -138,17 +140,6 @@ def _check_table(config: Config, fields: Mapping[str, Node]) -> None:
         if players is not None:
             with fields[key].blamed() if key in fields else nullcontext():
                 config.variant.full_rules(players, config.rules)
-
-
-def _as_listed(name: str | None, listed_names: list[str]) -> str | None:
-    """The listed name that differs from this one only as `Tactician` does from `tactician`, if there is just one.
-
-    Any other name is kept, since a stored run may have a bot that is no longer listed.
-    """
-    alike = [listed for listed in listed_names if name and values.fold(listed) == values.fold(name)]
-    if len(alike) == 1:
-        return alike[0]
-    return name
 
 
 def _read_scalar(key: str, node: Node) -> Any:

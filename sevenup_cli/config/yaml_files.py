@@ -3,12 +3,13 @@
 Scalars stay text until their key says what they mean, so `off`, `no` and `007` are read as they were meant.
 """
 
+import json
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,7 +17,7 @@ import yaml
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.util import values
-from sevenup_cli.util.files import NOT_UTF8, UNDECODED, open_text, shown
+from sevenup_cli.util.files import glance_at, read_text, shown
 from sevenup_cli.util.text import plain, quote, shorten
 
 T = TypeVar("T")
@@ -173,8 +174,8 @@ TOO_DEEP = f"this is nested more than {MAX_DEPTH} deep. Flatten it."
 # libyaml, where it is installed, gets through a file at the limits in a fraction of the time.
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TEXT_TAG = "tag:yaml.org,2002:str"
-# JSON writes a character such as an emoji as two escapes, which only the slower parser accepts.
-_JSON_ESCAPE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+_IN_DOUBLE_QUOTES = re.compile(r'"(?:[^"\\\n]|\\.)*"?')
+_ESCAPE = re.compile(r"(?P<pair>\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2}))|\\.")
 _COMMA = "Inside brackets a comma ends a value: put one that holds a comma in quotes, or write 1000 or 1.5."
 
 
@@ -192,8 +193,7 @@ class TreeBuilder:
     def __init__(self, file: str, text: str) -> None:
         self._file = file
         self._lines = [*text.split("\n"), ""]
-        loader = yaml.SafeLoader if _JSON_ESCAPE_PAIR.search(text) else LOADER
-        self._events: Iterator[Any] = yaml.parse(text, loader)
+        self._events: Iterator[Any] = yaml.parse(text, LOADER)
         self._anchors: dict[str, _Built] = {}
         self._total = 0
 
@@ -247,9 +247,7 @@ class TreeBuilder:
             self._check_continued_lines(event)
         end = event.end_mark
         after = self._lines[end.line][end.column : end.column + 40]
-        # Going through UTF-16 joins the two halves of an escaped emoji.
-        text = event.value.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
-        return Node(text, where, bare=not event.style and not event.tag, after=after)
+        return Node(event.value, where, bare=not event.style and not event.tag, after=after)
 
     def _check_continued_lines(self, event: Any) -> None:
         """A list entry that is indented too far becomes part of the unquoted value above it."""
@@ -312,15 +310,14 @@ def _check_commas(nodes: list[Node]) -> None:
             raise node.error(f"{written} may be one value or two. {_COMMA} For two, add a space.")
 
 
-MAX_SIZE = 1 << 20
 # Patterns that are refused wherever they stand, each with its message.
 _NEVER_RIGHT = (
-    (UNDECODED, NOT_UTF8),
     ("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]", "remove the invisible control character here."),
     ("(?m)^ *[\u00a0\u3000]|^ *[\\w-]+:?\u00a0", "use ordinary spaces, not non-breaking or wide ones."),
 )
 # Patterns to look for in the lines at which the parser gave up, each with its advice.
 _LIKELY_CAUSES = (
+    (r"\\u[dD][89a-fA-F]", "Remove the escape that is not a character."),
     (r"^ *\t|[:-]\t", "YAML does not allow tabs here. Use spaces."),
     ("^ *```", "Remove the ``` lines, which belong to Markdown."),
     (r"^ *//", "A comment starts with #."),
@@ -338,12 +335,7 @@ _LIKELY_CAUSES = (
 
 def load_yaml(path: Path) -> Node:
     """The file's top node. Raises `InputError`, with the line and the likely cause, if it cannot be read."""
-    name = shown(path)
-    with open_text(path) as stream:
-        text = stream.read(MAX_SIZE + 1)
-    if len(text.encode(errors="replace")) > MAX_SIZE:
-        raise InputError(f"{name}: the file is over 1 MiB. Keep large data in files of its own.")
-    text = re.sub("(?m)^\ufeff+", "", text)  # Joining files leaves their byte-order marks inside.
+    name, text = shown(path), _yaml_text(path)
     for pattern, message in _NEVER_RIGHT:
         if found := re.search(pattern, text):
             line = text.count("\n", 0, found.start()) + 1
@@ -356,39 +348,69 @@ def load_yaml(path: Path) -> Node:
         raise InputError(f"{name}: an escape or a %YAML line holds a number out of range. Correct it.") from None
 
 
+def without_keys(path: Path, keys: Collection[str], instead: str = "") -> str:
+    """The text of a file without these top-level keys and their values, however they are written.
+
+    The entry `instead`, as `key: value`, comes first in what is left.
+    Raises `InputError` unless the file holds a mapping.
+    """
+    load_yaml(path).pairs()
+    text = _yaml_text(path)
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    (mapping,) = (node for node in yaml.compose_all(text, LOADER) if isinstance(node, yaml.MappingNode))
+    marks = [*(key.start_mark for key, _ in mapping.value), mapping.end_mark]
+    starts = [line_starts[mark.line] + mark.column for mark in marks]
+    if mapping.flow_style:
+        starts[-1] -= len("}")
+    for (key, _), (start, end) in reversed(list(zip(mapping.value, pairwise(starts), strict=True))):
+        if values.fold(key.value) in keys:
+            text = text[:start] + text[end:]
+    if instead:
+        instead += ", " if mapping.flow_style else "\n" + " " * marks[0].column
+    return text[: starts[0]] + instead + text[starts[0] :]
+
+
+def _yaml_text(path: Path) -> str:
+    """JSON writes a character such as an emoji as two escapes, where YAML takes only one."""
+
+    def joined(escape: re.Match[str]) -> str:
+        if not escape["pair"]:
+            return escape[0]
+        character = json.loads(f'"{escape[0]}"')
+        return f"\\U{ord(character):08x}"
+
+    return _IN_DOUBLE_QUOTES.sub(lambda quoted: _ESCAPE.sub(joined, quoted[0]), read_text(path))
+
+
 def load_line(path: Path, key: str) -> Node | None:
-    """The value on the first line that begins with `key:`, read by itself. It is `None` if there is no such value.
+    """The value on the last line that begins with `key:`, read by itself. It is `None` if there is no such value.
 
     This gets at one setting of a file that is not valid YAML as a whole.
     """
     with suppress(InputError, yaml.YAMLError, ValueError, OverflowError):
-        with open_text(path) as stream:
-            text = stream.read(MAX_SIZE)
-        if line := re.search(rf"(?mi)^{re.escape(key)} *: .{{1,1000}}$", text):
-            ((_, value),) = TreeBuilder(shown(path), line[0]).root().pairs()
+        if lines := re.findall(rf"(?mi)^{re.escape(key)} *: .{{1,1000}}$", glance_at(path, path.parent)):
+            ((_, value),) = TreeBuilder(shown(path), lines[-1]).root().pairs()
             return value
     return None
 
 
 def _explain(name: str, text: str, error: yaml.MarkedYAMLError) -> str:
-    """A message for a parser's error. The parser's own words are all that it tells of the error's kind."""
-    lines = text.split("\n")
-    indexes = [min(mark.line, len(lines) - 1) for mark in (error.problem_mark, error.context_mark) if mark] or [0]
-    gave_up_at, began_at = indexes[0], indexes[-1]
-    if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, so it can reach its own limit first.
-        return f"{name}:{gave_up_at + 1}: {TOO_DEEP}"
+    """A message for a parser's error, with the cause that the lines around it suggest."""
+    lines = [*text.split("\n"), ""]
+    marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+    gave_up_at, began_at = marks[0].line, marks[-1].line
 
     def message(index: int, advice: str) -> str:
         return f"{name}:{index + 1}: this is not valid YAML ({plain(shorten(error.problem or '', 100))}). {advice}"
 
+    if re.search(rf"(?:[\[{{][^][{{}}]*){{{MAX_DEPTH + 1}}}", lines[gave_up_at][:300]):
+        return f"{name}:{gave_up_at + 1}: {TOO_DEEP}"  # The parser reads ahead, so it can reach its own limit first.
     for index in (gave_up_at, began_at, max(gave_up_at - 1, 0)):
         for pattern, advice in _LIKELY_CAUSES:
             if re.search(pattern, lines[index][:300]):
                 return message(index, advice)
-    context = error.context or ""
-    if "flow" in context or "quoted" in context:
+    if error.context_mark and lines[began_at].startswith(("[", "{", "'", '"'), error.context_mark.column):
         return message(began_at, "Close the bracket or quote that opens here, and check its commas.")
+    is_in_a_word = isinstance(error, yaml.scanner.ScannerError)
     advice = "Check the indentation and the colons, here and in the line above."
-    if "simple key" in context:
-        return message(began_at, advice)
-    return message(gave_up_at, advice)
+    return message(began_at if is_in_a_word else gave_up_at, advice)

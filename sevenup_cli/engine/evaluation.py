@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable
-from functools import lru_cache, singledispatch
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -37,9 +37,12 @@ def sampled_scores(observation: Observation, samples: int, rng: random.Random) -
     return np.hstack([_scores(observation, amount, rng) for amount in amounts])
 
 
-@singledispatch
 def _scores(observation: Observation, samples: int, rng: random.Random) -> Scores:
     """Nothing is known of how to play some other variant well, so every seat plays it at random."""
+    if isinstance(observation, HoldupObservation):
+        return _holdup_scores(observation, samples, rng)
+    if isinstance(observation, LineupObservation):
+        return _play_on_model([observation.sample(rng) for _ in range(samples)], _lineup_tacticians_move)
 
     def any_move(game: Game) -> str:
         return game.legal[int(rng.random() * len(game.legal))]
@@ -47,7 +50,6 @@ def _scores(observation: Observation, samples: int, rng: random.Random) -> Score
     return _play_on_model([observation.sample(rng) for _ in range(samples)], any_move)
 
 
-@_scores.register
 def _holdup_scores(observation: HoldupObservation, samples: int, rng: random.Random) -> Scores:
     if is_solvable(observation):
         return np.repeat(_solved_scores(observation), samples, axis=1)
@@ -57,11 +59,6 @@ def _holdup_scores(observation: HoldupObservation, samples: int, rng: random.Ran
     masks = np.array([observation.sample(rng).masks() for _ in range(samples)])
     hands, second_copies = masks.transpose(1, 2, 0)
     return Playouts(observation, hands, second_copies).play_carefully()
-
-
-@_scores.register
-def _lineup_scores(observation: LineupObservation, samples: int, rng: random.Random) -> Scores:
-    return _play_on_model([observation.sample(rng) for _ in range(samples)], _lineup_tacticians_move)
 
 
 def _lineup_tacticians_move(game: Lineup) -> str:

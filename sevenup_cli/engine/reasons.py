@@ -1,7 +1,6 @@
 """Says in a few words what speaks for a move. Each reason is a plain fact about the position."""
 
 from collections.abc import Sequence
-from functools import singledispatch
 
 from sevenup_cli.games.cards import RANK
 from sevenup_cli.games.game import Observation
@@ -21,15 +20,13 @@ def reason_for(observation: Observation, move: str, instead_of: str | None = Non
     if len(observation.legal) == 1:
         return "is your only move"
     others = [instead_of] if instead_of else [other for other in observation.legal if other != move]
-    return _reason(observation, move, others)
-
-
-@singledispatch
-def _reason(observation: Observation, move: str, others: Sequence[str]) -> str:
+    if isinstance(observation, HoldupObservation):
+        return _holdup_reason(observation, move, others)
+    if isinstance(observation, LineupObservation):
+        return _lineup_reason(observation, move)
     return _NOTHING_PLAIN
 
 
-@_reason.register
 def _holdup_reason(observation: HoldupObservation, move: str, others: Sequence[str]) -> str:
     hand = mask_of(observation.hand)
 
@@ -55,8 +52,7 @@ def _holdup_reason(observation: HoldupObservation, move: str, others: Sequence[s
     return _NOTHING_PLAIN
 
 
-@_reason.register
-def _lineup_reason(observation: LineupObservation, move: str, others: Sequence[str]) -> str:
+def _lineup_reason(observation: LineupObservation, move: str) -> str:
     fills_gap, flips_slot = discard_fills_gap(observation), discard_flips_slot(observation)
     if move == DISCARD and fills_gap:
         return "fills a gap in your line-up"

@@ -62,8 +62,8 @@ class Deal:
     """One shuffled deck, which can be played once in each rotation of the seats."""
 
     def __init__(self, setup: Setup, key: bytes) -> None:
-        self._setup = setup
-        self._reshuffle = KeyedReshuffle(key)
+        self.setup = setup
+        self.reshuffle = KeyedReshuffle(key)
         # The words given to `derive` are part of the stored format: other words would give other deals.
         self._seeds = bot_seeds(derive(key, "dice"), setup.players**2)
         self.deck = tuple(shuffled(setup.variant.cards(setup.rules), derive(key, "deck")))
@@ -71,7 +71,7 @@ class Deal:
         self._order = shuffled(range(setup.players), derive(key, "order"))
 
     def new_game(self) -> Game:
-        return self._setup.new_game(self.deck, self._reshuffle)
+        return self.setup.new_game(self.deck, self.reshuffle)
 
     def seating(self, rotation: int) -> list[int]:
         """For each seat, the index of the bot that takes it."""
@@ -79,5 +79,5 @@ class Deal:
 
     def seeds(self, rotation: int) -> list[int]:
         """For each seat, the seed for its bot's own random choices."""
-        players = self._setup.players
+        players = self.setup.players
         return self._seeds[rotation * players : (rotation + 1) * players]

@@ -90,12 +90,17 @@ def places_by(merits: Sequence[int]) -> tuple[int, ...]:
     return tuple([ranked.index(merit) + 1 for merit in merits])
 
 
+def halves_against(own_place: Any, rival_place: Any) -> Any:
+    """2 for beating a rival, 1 for a tie, and otherwise 0. It takes numbers, or arrays of them."""
+    return 2 * (rival_place > own_place) + (rival_place == own_place)
+
+
 def score_of(places: Sequence[int], seat: int) -> float:
     """The share of its opponents that a seat beat, from 0 to 1. A tie counts as half."""
-    own = places[seat]
-    beaten = sum(place > own for place in places)
-    tied = sum(place == own for place in places) - 1
-    return (beaten + tied / 2) / (len(places) - 1)
+    halves: float = -1  # This makes up for the seat's tie with itself.
+    for place in places:
+        halves = halves + halves_against(places[seat], place)
+    return halves / (2 * (len(places) - 1))
 
 
 def winner(ending: str, places: Sequence[int]) -> int | None:
@@ -209,6 +214,8 @@ class Game(ABC):
     rules_type: ClassVar[type[Rules]]
     observation_type: ClassVar[type[Observation]]
     event_types: ClassVar[Sequence[type[Event]]] = ()
+    all_moves: ClassVar[tuple[str, ...]]
+    """Every move that the variant has. Trained policies depend on their order."""
     max_players: ClassVar[int]
     tournament_seats: ClassVar[int]
     casual_seats: ClassVar[int]
@@ -385,6 +392,8 @@ class Setup(NamedTuple):
     def parse(cls, variant: type[Game], players: int, given: ChosenRules) -> "Setup":
         """Like `of`, for rules that nobody has checked yet, such as those of a record."""
         chosen = dict(variant.parse_rule(str(key), rule_text(value)) for key, value in given.items())
+        if len(chosen) < len(given):
+            raise InputError("a rule is given twice, in different spellings. Keep one.")
         return cls.of(variant, players, chosen)
 
     def new_game(self, deck: Sequence[str], reshuffle: Reshuffle) -> Game:
@@ -402,11 +411,18 @@ class Setup(NamedTuple):
         fields = observation_type.fields_from_view(view)
         return observation_type(self.players, self.rules, seat, seat, tuple(legal), tuple(events), **fields)
 
-    def __str__(self) -> str:
-        """Such as `holdup, 4 seats, finish=last`. Rules that have their default are left out."""
+    @property
+    def settings(self) -> dict[str, RuleValue]:
+        """The number of players and every rule, under the names that `plays` uses."""
+        return {"players": self.players, **vars(self.rules)}
+
+    @property
+    def chosen_rules(self) -> dict[str, RuleValue]:
+        """The rules that do not have their default for this many seats."""
         usual = self.variant.full_rules(self.players, {})
-        words = [self.variant.name, f"{self.players} seats"]
-        for name, value in self.rules.to_dict().items():
-            if value != getattr(usual, name):
-                words.append(f"{name}={rule_text(value)}")
-        return ", ".join(words)
+        return {name: value for name, value in vars(self.rules).items() if value != getattr(usual, name)}
+
+    def __str__(self) -> str:
+        """Such as `holdup, 4 seats, finish=last`."""
+        rules = [f"{name}={rule_text(value)}" for name, value in self.chosen_rules.items()]
+        return ", ".join([self.variant.name, f"{self.players} seats", *rules])

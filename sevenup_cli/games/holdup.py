@@ -209,6 +209,7 @@ release one that leads to your own far cards."""
     rules_type = HoldupRules
     observation_type = HoldupObservation
     event_types = (Play, Pass)
+    all_moves = (*DECK, PASS)
     max_players = MAX_SEATS
     tournament_seats = 4
     casual_seats = 4

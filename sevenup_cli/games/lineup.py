@@ -168,6 +168,7 @@ the longest line-up leads. That is common with four players."""
     rules_type = LineupRules
     observation_type = LineupObservation
     event_types = (Draw, Flip, Reshuffled)
+    all_moves = (STOCK, DISCARD)
     max_players = MAX_SEATS
     tournament_seats = 3
     casual_seats = 2

@@ -16,12 +16,11 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import GivenRules, rules_from, variant_named
 from sevenup_cli.library.bots import GivenBot, word_or_spec
 from sevenup_cli.referee.records import Record
+from sevenup_cli.reports.data import as_json
 from sevenup_cli.reports.standings import as_html, render
-from sevenup_cli.reports.standings_data import as_json
 from sevenup_cli.storage import games
 from sevenup_cli.submissions.entries import unpacked_bot
 from sevenup_cli.tournament.changes import Request
-from sevenup_cli.tournament.planning import warn_of_short_seed
 from sevenup_cli.tournament.runs import run_competition
 from sevenup_cli.util import values
 from sevenup_cli.util.hooks import Hooks
@@ -137,8 +136,6 @@ def run_tournament(
 def _play(config: Config, out: GivenPath | None, request: Request) -> Result:
     warnings: list[str] = []
     folder = None if out is None else Path(out).expanduser()
-    if config.file:
-        warn_of_short_seed(config, warnings.append)
     standings = run_competition(config, folder, request, Hooks(warn=warnings.append))
     return Result(standings, warnings)
 

@@ -1,9 +1,10 @@
 """The game record, which is one line of JSON: writing it, reading it, and refereeing it again."""
 
 import json
-import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,12 +13,12 @@ import msgspec
 
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.games.cards import RANK, check_cards, parse_card
-from sevenup_cli.games.game import Game, Observation, Setup
+from sevenup_cli.games.deals import Deal
+from sevenup_cli.games.game import Game, Observation, Outcome, Reshuffle, Setup, places_by, rule_text
 from sevenup_cli.games.variants import variant_named
 from sevenup_cli.referee.players import FaultKind
-from sevenup_cli.referee.referee import outcome_after_forfeits
 from sevenup_cli.util import values
-from sevenup_cli.util.files import NOT_UTF8, UNDECODED, open_text, shown
+from sevenup_cli.util.files import shown, text_lines
 from sevenup_cli.util.text import count, plain, quote, shorten
 
 FORMAT = 1
@@ -35,6 +36,17 @@ class Fault(msgspec.Struct, frozen=True):
     kind: FaultKind
     turn: int = 0
     detail: str = ""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One choice: what the `bot` in `seat` could know, and the `move` that it made. `number` counts moves from 1."""
+
+    number: int
+    seat: int
+    bot: str
+    observation: Observation
+    move: str
 
 
 class Record(msgspec.Struct, kw_only=True, gc=False, omit_defaults=True):
@@ -57,10 +69,17 @@ class Record(msgspec.Struct, kw_only=True, gc=False, omit_defaults=True):
     versions: list[int] | None = None
     seeds: list[int] | None = None
 
-    def decisions(self) -> "Iterator[Decision]":
-        """Each move that a bot chose, with what it could know. Raises `CheckFailed` if the game breaks the rules."""
+    def decisions(self) -> Iterator[Decision]:
+        """Each move that a bot chose. A forced move is no decision, and neither is one that a stand-in made.
 
-        return decisions_of(self)
+        Raises `CheckFailed` if the record breaks the rules.
+        """
+        forfeited_at = {fault.seat: fault.turn for fault in self.faults}
+        for turn, game in enumerate(positions(self)):
+            seat = game.seat
+            is_stand_in = seat in forfeited_at and turn >= forfeited_at[seat]
+            if len(game.legal) > 1 and not is_stand_in:
+                yield Decision(turn + 1, seat, self.seats[seat], game.observe(seat), self.moves[turn])
 
 
 _ENCODER = msgspec.json.Encoder()
@@ -73,41 +92,20 @@ def to_lines(records: Iterable[Record]) -> bytes:
 
 
 def from_lines(lines: bytes) -> list[Record]:
-    """Read what `to_lines` wrote. Files from elsewhere go through `record_files` instead."""
+    """Read what `to_lines` wrote. Files from elsewhere go through `record_lines` instead."""
     return _DECODER.decode_lines(lines)
 
 
 MAX_LINE = 4 * values.MEGABYTE
+_ONE_A_LINE = "Each game is one whole object on one line, as 'sevenup export' writes it."
 _MOST_SPELLINGS = 1000
 """No real game has so many different words. In a hostile one, the rest are left as they are."""
-_BLANK = "\x1a\u00a0 \t\n"
-"""White space, and the mark that some Windows programs put at the end of a file."""
-_OTHER_FORMATS = (
-    (r"\s*\[\s*(\{|$)", "this is a JSON list, not one game a line. Convert it with jq -c '.[]'."),
-    (r"\s*\{\s*$", "this is indented JSON, not one game a line. Convert it with jq -c ."),
-    (r"id,deal,", "this is a CSV export, which holds no moves. Export with --format jsonl."),
-    (f"\x1f{UNDECODED}|PK\x03\x04", "this is a compressed file. Unpack it first."),
-)
-"""How the first line of another kind of file begins, and what to say about it."""
-_LIKELY_CAUSES = (
-    (r"^\s*(#|//|```)", "A file of games holds no comments or ``` lines. Remove this one."),
-    (r",\s*[}\]]|\}\s*,\s*$", "Remove the comma after the last value."),
-    (r"^\s*\{\s*['“”]", "JSON has straight double quotes."),
-    (r"\}\s*\{", "Put each game on a line of its own."),
-)
-"""What may stand near the place where a line stops being JSON, and the advice for it."""
-_NEAR = 20
 
 
-@dataclass(slots=True)
-class _Object:
-    """A JSON object that still has its repeated keys. They are refused only in the parts that are read."""
+class Versioned(msgspec.Struct):
+    """The one field of a stored file that is read first, since it says how to read the others."""
 
-    pairs: list[tuple[str, Any]]
-
-
-class _Versioned(msgspec.Struct):
-    format: int = FORMAT
+    format: int = 1
 
 
 class RecordLine(NamedTuple):
@@ -118,169 +116,130 @@ class RecordLine(NamedTuple):
 
     def record(self) -> Record:
         """Raises `CheckFailed` for a damaged line, and `InputError` for one from a newer version."""
-        fields = _fields(_parsed(self.text), Record.__struct_fields__)
         try:
-            version = msgspec.convert(fields, _Versioned, strict=False).format
-            if version > FORMAT:
+            fields = json.loads(self.text, object_pairs_hook=_without_nulls)
+        except json.JSONDecodeError as error:
+            problem = f"{error.msg.removesuffix(' at')}, column {error.pos + 1}"
+            raise CheckFailed(f"this is not JSON ({problem}). {_ONE_A_LINE}") from None
+        except (RecursionError, ValueError):
+            raise CheckFailed("this is nested too deeply, or holds a number too long, to be a game.") from None
+        if not isinstance(fields, dict):
+            raise CheckFailed(f"this is not a JSON object. {_ONE_A_LINE}")
+        fields |= {name: str(fields[name]) for name in ("id", "deal", "stage") if type(fields.get(name)) is int}
+        try:
+            if (version := msgspec.convert(fields, Versioned, strict=False).format) > FORMAT:
                 newer = shorten(str(version), 20)
                 raise InputError(f"{self.where}: the record has format {newer}. Upgrade sevenup to read it.")
-            if version < 1:
-                raise CheckFailed("this is not a game record: formats are numbered from 1.")
-            record = msgspec.convert(_loosened(fields), Record, strict=False)
+            record = msgspec.convert(fields, Record, strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
-            problem = re.sub(r"got `[\w.]*_Object`", "got `object`", str(error))
-            raise CheckFailed(f"this is not a game record: {plain(shorten(problem, 120))}.") from None
-        _check_versions(record)
+            raise CheckFailed(f"this is not a game record: {plain(shorten(str(error), 120))}.") from None
+        _check_numbers(record)
         return _respelt(record)
 
 
 def record_lines(path: Path) -> Iterator[RecordLine]:
-    """The lines of a file that are not blank, one at a time. Raises `InputError` for another kind of file."""
-    name, is_first = shown(path), True
-    with open_text(path) as stream:
-        number = 0
-        while text := stream.readline(MAX_LINE + 1):
-            number += 1
-            line = RecordLine(f"{name}:{number}", text.lstrip("\ufeff"))  # Joined files keep their byte order marks.
-            if len(text.rstrip("\n").encode(errors="replace")) > MAX_LINE:
-                raise InputError(f"{line.where}: the line is over 4 MiB. Put each game on a line of its own.")
-            if not line.text.strip(_BLANK):
-                continue
-            if is_first:
-                _refuse_other_formats(line)
-                is_first = False
-            yield line
+    """The lines of a file that are not blank, one at a time. Raises `InputError` if it cannot be read as text."""
+    name = shown(path)
+    for number, text in enumerate(text_lines(path, MAX_LINE), 1):
+        if len(text.rstrip("\n").encode()) > MAX_LINE:
+            raise InputError(f"{name}:{number}: the line is over 4 MiB. {_ONE_A_LINE}")
+        if text.strip().strip("\x1a"):  # Some Windows programs end a file with this mark.
+            yield RecordLine(f"{name}:{number}", text)
 
 
-def _refuse_other_formats(first: RecordLine) -> None:
-    for pattern, message in _OTHER_FORMATS:
-        if re.match(pattern, first.text[:100]):
-            raise InputError(f"{first.where}: {message}")
+def _without_nulls(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object, in which a null stands for a field that is left out."""
+    if len(dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise CheckFailed(f"the field {quote(key)} is given twice. Keep one.")
+    return {key: value for key, value in pairs if value is not None}
 
 
-def _parsed(text: str) -> _Object:
-    if UNDECODED in text:
-        raise CheckFailed(NOT_UTF8)
-    try:
-        value = json.loads(text, object_pairs_hook=_Object)
-    except json.JSONDecodeError as error:
-        problem = f"{error.msg.removesuffix(' at')}, column {error.pos + 1}"
-        raise CheckFailed(f"this is not JSON ({problem}). {_advice_on_json(text, error.pos)}") from None
-    except (RecursionError, ValueError):
-        raise CheckFailed("this is nested too deeply, or holds a number too long, to be a game.") from None
-    if not isinstance(value, _Object):
-        raise CheckFailed("this is not a JSON object. Each game is one object on one line, with no list around.")
-    return value
-
-
-def _advice_on_json(text: str, position: int) -> str:
-    """What to do about a line that stops being JSON at this position."""
-    if text.lstrip().startswith("{") and not text.rstrip().endswith(("}", "},")):
-        return "The line seems to be cut short."
-    start_and_near = text[:_NEAR] + text[max(_NEAR, position - _NEAR) : position + _NEAR]
-    for pattern, advice in _LIKELY_CAUSES:
-        if re.search(pattern, start_and_near):
-            return advice
-    return "Each game is one whole object on one line."
-
-
-def _fields(given: _Object, known: Iterable[str]) -> dict[str, Any]:
-    """The known fields that are not null, under their proper names, however their keys were capitalised."""
-    proper_names = {values.fold(name): name for name in known}
-    fields = {}
-    for key, value in given.pairs:
-        name = proper_names.get(values.fold(key))
-        if name in fields:
-            raise CheckFailed(f"the field {quote(key)} is given twice. Keep one.")
-        if name is not None:
-            fields[name] = value
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def _loosened(fields: dict[str, Any]) -> dict[str, Any]:
-    """The fields of a record as we write them, where another program might well have written them otherwise."""
-    for name in ("id", "deal", "stage"):
-        if type(fields.get(name)) is int:
-            fields[name] = str(fields[name])
-    if isinstance(fields.get("rules"), _Object):
-        fields["rules"] = _rules(fields["rules"])
-    if isinstance(fields.get("faults"), list):
-        fields["faults"] = [_fault(fault) if isinstance(fault, _Object) else fault for fault in fields["faults"]]
-    return fields
-
-
-def _rules(given: _Object) -> dict[str, Any]:
-    """Every rule that is given. Whether the variant has such a rule is checked when the game is replayed."""
-    rules = _fields(given, [key for key, _ in given.pairs])
-    for name, value in rules.items():
-        if isinstance(value, list | _Object):
-            raise CheckFailed(f"the rule {quote(name)} holds a list or an object, not one value.")
-    return rules
-
-
-def _fault(given: _Object) -> dict[str, Any]:
-    fault = _fields(given, Fault.__struct_fields__)
-    if isinstance(fault.get("kind"), str):
-        fault["kind"] = values.fold(fault["kind"])
-    return fault
-
-
-def _check_versions(record: Record) -> None:
-    """Replaying a game checks its other fields, but the rules know nothing of versions."""
-    if record.versions is None:
-        return
-    if len(record.versions) != len(record.seats) or any(version < 1 for version in record.versions):
+def _check_numbers(record: Record) -> None:
+    """Replaying a game checks its other fields, but the rules know nothing of formats and versions."""
+    if record.format < 1:
+        raise CheckFailed("this is not a game record: formats are numbered from 1.")
+    versions = record.versions
+    if versions is not None and (len(versions) != len(record.seats) or any(version < 1 for version in versions)):
         raise CheckFailed("'versions' must hold a number from 1 for each seat.")
 
 
 def _respelt(record: Record) -> Record:
     """The record with its cards, moves and ending spelt as in the protocol."""
-    words = dict.fromkeys(chain(record.deck, record.moves, *record.reshuffles))
-    spelt = {word: _spelling(word) for word in islice(words, _MOST_SPELLINGS) if word not in RANK}
-    record.deck = [spelt.get(word, word) for word in record.deck]
-    record.moves = [spelt.get(word, word) for word in record.moves]
-    record.reshuffles = [[spelt.get(word, word) for word in stock] for stock in record.reshuffles]
-    record.ending = re.sub("[ -]", "_", _spelling(record.ending))
+    words = {*record.deck, *record.moves, *chain(*record.reshuffles)} - RANK.keys()
+    spelt = {word: _spelling(word) for word in islice(words, _MOST_SPELLINGS)}
+    if any(word != proper for word, proper in spelt.items()):
+        record.deck = [spelt.get(word, word) for word in record.deck]
+        record.moves = [spelt.get(word, word) for word in record.moves]
+        record.reshuffles = [[spelt.get(word, word) for word in stock] for stock in record.reshuffles]
+    record.ending = _spelling(record.ending).replace(" ", "_").replace("-", "_")
     return record
 
 
+@lru_cache(maxsize=16)
 def _spelling(word: str) -> str:
     word = values.visible(word).strip()
     return parse_card(word) or word.lower()
 
 
-class _NoRecordedStock(CheckFailed):
-    """A game needs more reshuffles than its record lists."""
-
-
 @dataclass(frozen=True)
 class RecordedReshuffle:
-    """Reshuffles as a record says that it happened. Raises `CheckFailed` if those are not the cards to reshuffle."""
+    """Reshuffles as a record says that it happened. Raises `CheckFailed` if those are not the cards to reshuffle.
+
+    If it is known how they were `seeded`, they must also be in that order.
+    """
 
     stocks: tuple[tuple[str, ...], ...]
+    seeded: Reshuffle | None = None
 
     def __call__(self, cards: Sequence[str], number: int) -> Sequence[str]:
         if number >= len(self.stocks):
-            raise _NoRecordedStock("the stock has run out, and the record has no new one.")
+            raise CheckFailed("the stock runs out, but 'reshuffles' has no new one.")
         check_cards(f"reshuffle {number + 1}", self.stocks[number], cards)
+        if self.seeded and tuple(self.seeded(cards, number)) != self.stocks[number]:
+            raise CheckFailed("its reshuffles do not follow from the seed.")
         return self.stocks[number]
+
+
+def outcome_after_forfeits(game: Game, faults: Sequence[Fault]) -> Outcome:
+    """The outcome of a finished game as it counts. A seat that forfeited comes last, with all its points."""
+    outcome = game.outcome
+    assert outcome is not None
+    if not faults:
+        return outcome
+    merits = [-place for place in outcome.places]
+    below_everyone = -game.players - 1
+    for fault in faults:
+        merits[fault.seat] = below_everyone
+    if outcome.points is None:
+        return Outcome(outcome.ending, places_by(merits))
+    points = list(outcome.points)
+    for fault in faults:
+        points[fault.seat] = game.points_as_dealt(fault.seat)
+    return Outcome(outcome.ending, places_by(merits), tuple(points))
 
 
 def setup_of(record: Record) -> Setup:
     """What was played in a recorded game. A rule that the record lacks has its default."""
+    rules = tuple((name, rule_text(value)) for name, value in record.rules.items())
     try:
-        return Setup.parse(variant_named(record.variant), len(record.seats), record.rules)
+        return _setup(record.variant, len(record.seats), rules)
     except InputError as error:
         raise CheckFailed(str(error)) from None
 
 
-def positions(record: Record, asked: int | None = None) -> Iterator[Game]:
+@lru_cache(maxsize=16)
+def _setup(variant: str, players: int, rules: tuple[tuple[str, str], ...]) -> Setup:
+    return Setup.parse(variant_named(variant), players, dict(rules))
+
+
+def positions(record: Record, asked: int | None = None, deal: Deal | None = None) -> Iterator[Game]:
     """Yield the game before each move, and once more at its end. It is the same object each time.
 
-    Raises `CheckFailed` at the first thing that the rules do not allow. The seat `asked` is to see its turns as it
-    saw them in play, so its own forfeit is left out of the events.
+    Raises `CheckFailed` at the first thing that the rules do not allow, or that differs from the `deal`. The seat
+    `asked` is to see its turns as it saw them in play, so its own forfeit is left out of the events.
     """
-    game = _dealt_game(record)
+    game = _dealt_game(record, deal)
     for turn, move in enumerate(record.moves):
         if move not in game.legal:
             raise _illegal_move(game, move)
@@ -288,25 +247,28 @@ def positions(record: Record, asked: int | None = None) -> Iterator[Game]:
             if fault.turn == turn and fault.seat != asked:
                 game.announce_forfeit(fault.seat)
         yield game
-        try:
-            game.apply(move)
-        except _NoRecordedStock:
-            raise CheckFailed(f"the stock runs out after move {turn + 1}, but 'reshuffles' has no new one.") from None
+        game.apply(move)
     _check_result(record, game)
     yield game
 
 
-def verify(record: Record) -> None:
-    """Raise `CheckFailed` unless the record is a legal game with the result that it claims."""
-    for _ in positions(record):
+def verify(record: Record, deal: Deal | None = None) -> None:
+    """Raise `CheckFailed` unless the record is a legal game, of this `deal` if one is given, with its true result."""
+    for _ in positions(record, deal=deal):
         pass
 
 
-def _dealt_game(record: Record) -> Game:
+def _dealt_game(record: Record, deal: Deal | None) -> Game:
     setup = setup_of(record)
-    check_cards("the deck", record.deck, setup.variant.cards(setup.rules))
+    if deal is None:
+        check_cards("the deck", record.deck, setup.variant.cards(setup.rules))
+    elif setup != deal.setup:
+        raise CheckFailed(f"its rules are those of {setup}, but the plan says {deal.setup}.")
+    elif tuple(record.deck) != deal.deck:
+        raise CheckFailed("its deck does not follow from the seed.")
     _check_faults(record)
-    return setup.new_game(record.deck, RecordedReshuffle(tuple(map(tuple, record.reshuffles))))
+    stocks = tuple(map(tuple, record.reshuffles))
+    return setup.new_game(record.deck, RecordedReshuffle(stocks, deal.reshuffle if deal else None))
 
 
 def _illegal_move(game: Game, move: str) -> CheckFailed:
@@ -341,27 +303,3 @@ def _check_result(record: Record, game: Game) -> None:
     if record.points is not None and record.points != points:
         right = "the rules count none" if points is None else f"the moves lead to {points}"
         raise CheckFailed(f"the points are {shorten(str(record.points), 60)}, but {right}.")
-
-
-@dataclass(frozen=True)
-class Decision:
-    """One choice: what the `bot` in `seat` could know, and the `move` that it made. `number` counts moves from 1."""
-
-    number: int
-    seat: int
-    bot: str
-    observation: Observation
-    move: str
-
-
-def decisions_of(record: Record) -> Iterator[Decision]:
-    """Each move that a bot chose. A forced move is no decision, and neither is one that a stand-in made.
-
-    Raises `CheckFailed` if the record breaks the rules.
-    """
-    forfeited_at = {fault.seat: fault.turn for fault in record.faults}
-    for turn, game in enumerate(positions(record)):
-        seat = game.seat
-        is_stand_in = seat in forfeited_at and turn >= forfeited_at[seat]
-        if len(game.legal) > 1 and not is_stand_in:
-            yield Decision(turn + 1, seat, record.seats[seat], game.observe(seat), record.moves[turn])

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from sevenup_cli.games.deals import Deal
-from sevenup_cli.games.game import Game, Outcome, View, places_by
+from sevenup_cli.games.game import Game, View
 from sevenup_cli.referee.players import BotFault, Player, RandomPlayer
-from sevenup_cli.referee.records import Fault, Record, positions
+from sevenup_cli.referee.records import Fault, Record, outcome_after_forfeits, positions
 
 
 def referee(
@@ -76,24 +76,6 @@ def referee_rotation(
     players_by_seat = [players[bot] for bot in seating]
     names_by_seat = [names[bot] for bot in seating]
     return referee(deal.new_game(), players_by_seat, deal.seeds(rotation), names_by_seat, game_id, deal_id)
-
-
-def outcome_after_forfeits(game: Game, faults: Sequence[Fault]) -> Outcome:
-    """The outcome of a finished game as it counts. A seat that forfeited comes last, with all its points."""
-    outcome = game.outcome
-    assert outcome is not None
-    if not faults:
-        return outcome
-    merits = [-place for place in outcome.places]
-    below_everyone = -game.players - 1
-    for fault in faults:
-        merits[fault.seat] = below_everyone
-    if outcome.points is None:
-        return Outcome(outcome.ending, places_by(merits))
-    points = list(outcome.points)
-    for fault in faults:
-        points[fault.seat] = game.points_as_dealt(fault.seat)
-    return Outcome(outcome.ending, places_by(merits), tuple(points))
 
 
 class SecondOpinion(NamedTuple):

@@ -3,14 +3,13 @@
 import csv
 import io
 import re
-import textwrap
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -19,10 +18,21 @@ from sevenup_cli.analysis.overall import cut_after
 from sevenup_cli.analysis.standings import Standings, standings_of
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.referee.series import Score
+from sevenup_cli.reports.formats import filled
 from sevenup_cli.reports.standings import render
 from sevenup_cli.runner.cores import usable_cores
-from sevenup_cli.storage.plan import Plan, Stage
-from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, UNREADABLE, Proof, read_proof
+from sevenup_cli.storage.plan import (
+    GAMES,
+    PAGE,
+    PROOF,
+    STANDINGS_CSV,
+    STANDINGS_JSON,
+    UNREADABLE,
+    Plan,
+    Proof,
+    Stage,
+    read_proof,
+)
 from sevenup_cli.storage.store import Stored
 from sevenup_cli.tournament.audit import PublishedBatch, Schedule, checked_batch, record_in
 from sevenup_cli.tournament.schedule import cancelled_games
@@ -63,7 +73,6 @@ def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SIL
         cancelled = cancelled_games(plan)
         workers = max(1, min(usable_cores(), schedule.games // _GAMES_WORTH_A_WORKER))
         with (
-            _opened(folder, GAMES) as stream,
             process_pool(workers) as executor,
             hooks.progress(schedule.games or None, 0, "games") as advance,
         ):
@@ -73,7 +82,7 @@ def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SIL
                 games += played
                 advance(played)
 
-            batches = _until_the_series_ends(plan, schedule.batches_in(stream))
+            batches = _until_the_series_ends(plan, schedule.batches_in(_published(folder, GAMES)))
             sums = _checked(plan, batches, executor, 2 * workers, count_games)
             standings = standings_of(plan, sums, without=proof.without, anchor=proof.anchor)
         check_cuts(standings)
@@ -101,10 +110,10 @@ def _proof_in(folder: Path) -> Proof:
     return read_proof((folder / PROOF).read_bytes())
 
 
-def _opened(folder: Path, name: str) -> BinaryIO:
+def _published(folder: Path, name: str) -> Path:
     if not (folder / name).is_file():
         raise CheckFailed(f"{shown(folder)} lacks {name}. Fetch every published file.")
-    return (folder / name).open("rb")
+    return folder / name
 
 
 def _check_seed(proof: Proof, announced: str | None) -> None:
@@ -127,7 +136,7 @@ def _until_the_series_ends(plan: Plan, batches: Iterable[PublishedBatch]) -> Ite
         if batch.key.block >= plan.series_start:
             if score.is_over:
                 raise CheckFailed(f"{line.where} comes after the end of the series.")
-            score.add(record_in(line))
+            score.add(record_in(line.line))
     if not score.is_over:
         raise CheckFailed(f"{GAMES}: the series is not over after its last game, so games are missing.")
 
@@ -150,16 +159,16 @@ def _check_published_standings(folder: Path, proof: Proof, standings: Standings)
     is_this_version = proof.written_by == __version__
     # Another version may have worded its notes otherwise. The verdict shows the right ones in any case.
     notes = standings.notes if is_this_version else []
-    with _opened(folder, STANDINGS_JSON) as as_json, _opened(folder, STANDINGS_CSV) as as_csv:
-        try:
-            check_json(standings, as_json.read(), notes)
-            check_csv(standings, as_csv.read(), notes)
-        except CheckFailed as error:
-            if is_this_version:
-                raise
-            raise CheckFailed(
-                f"{error} They were published with sevenup {quote(proof.written_by)}, so try that version too."
-            ) from None
+    as_json, as_csv = (_published(folder, name).read_bytes() for name in (STANDINGS_JSON, STANDINGS_CSV))
+    try:
+        check_json(standings, as_json, notes)
+        check_csv(standings, as_csv, notes)
+    except CheckFailed as error:
+        if is_this_version:
+            raise
+        raise CheckFailed(
+            f"{error} They were published with sevenup {quote(proof.written_by)}, so try that version too."
+        ) from None
 
 
 @contextmanager
@@ -288,7 +297,11 @@ def verdict(audit: Audit) -> str:
         "It cannot prove:": _unproved(audit),
         "The organiser's log of changes to the plan:": changes,
     }
-    paragraphs = ["\n".join([heading, *map(_bullet, items)]) for heading, items in sections.items() if items]
+    paragraphs = [
+        "\n".join([heading, *(filled(item, "- ", _WIDTH) for item in items)])
+        for heading, items in sections.items()
+        if items
+    ]
     paragraphs.append(
         "To check your own bot's moves, feed it one of its games:\n"
         f"  sevenup replay {GAMES} --game ID --bot YOUR_BOT --seat N"
@@ -361,7 +374,3 @@ def _was_committed_at_the_start(plan: Plan) -> bool:
     """A run of format 1 had no commitment until a later sevenup resumed or closed it."""
     kinds = [change.kind for change in plan.changes]
     return kinds[:2] == ["committed", "began"]
-
-
-def _bullet(text: str) -> str:
-    return textwrap.fill(plain(text), _WIDTH, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)

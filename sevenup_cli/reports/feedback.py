@@ -18,19 +18,17 @@ from jinja2 import Template
 from msgspec.structs import replace
 
 from sevenup_cli.analysis.review import DEFAULT_SAMPLES, Mistake, SeatToReview, review_seats
-from sevenup_cli.analysis.rows import StandingsRow
-from sevenup_cli.analysis.stages import StageStandings
+from sevenup_cli.analysis.stages import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.config.manifest import MANIFEST_NAMES
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.deals import Deal
 from sevenup_cli.referee.records import Record, to_lines
 from sevenup_cli.reports import wording
 from sevenup_cli.reports.formats import csv_rows
 from sevenup_cli.reports.page import html_templates
 from sevenup_cli.reports.wording import without_paths
-from sevenup_cli.storage.keys import GAME_ID, TableKey
-from sevenup_cli.storage.plan import Diagnosis, Plan
+from sevenup_cli.storage.keys import seeds_given
+from sevenup_cli.storage.plan import Diagnosis
 from sevenup_cli.storage.run_folder import log_files
 from sevenup_cli.storage.store import DATABASE, Store
 from sevenup_cli.util.files import shown
@@ -137,7 +135,7 @@ def sort_games(
         for entry in stored.table.entries:
             name = entry.name
             with files[name].open("ab") as file:
-                file.write(to_lines([_as_shown_to(name, record, stored.table, plan) for record in records]))
+                file.write(to_lines([_as_shown_to(name, record, plan.seed) for record in records]))
             _count(found[name], name, records)
             if entry == plan.entry(name):
                 picked[name] = sorted([*picked[name], *records], key=_lot)[:most_reviewed]
@@ -160,7 +158,7 @@ def _lot(record: Record) -> bytes:
     return hashlib.sha256(record.id.encode()).digest()
 
 
-def _as_shown_to(name: str, record: Record, table: TableKey, plan: Plan) -> Record:
+def _as_shown_to(name: str, record: Record, seed: str) -> Record:
     """A game as one entrant may see it.
 
     The cause of a rival's fault is given as it would be published. For a fault of its own, the entrant
@@ -175,13 +173,11 @@ def _as_shown_to(name: str, record: Record, table: TableKey, plan: Plan) -> Reco
             faults.append(fault)
         else:
             faults.append(replace(fault, detail=without_paths(fault.detail)))
-    shown = replace(record, faults=faults)
-    parts = GAME_ID.fullmatch(record.id)
-    if parts and any(fault.seat == seat and fault.kind != "skipped" for fault in faults):
-        (key,) = table.deal_keys(plan.seed, [int(parts["deal"])])
-        shown.seeds = [0] * len(record.seats)
-        shown.seeds[seat] = Deal(plan.stage(table.stage).setup, key).seeds(int(parts["rotation"]))[seat]
-    return shown
+    has_own_fault = any(fault.seat == seat and fault.kind != "skipped" for fault in faults)
+    seeds = seeds_given(record, seed) if has_own_fault else None
+    if seeds:
+        seeds = [own if other == seat else 0 for other, own in enumerate(seeds)]
+    return replace(record, faults=faults, seeds=seeds)
 
 
 PAGE = "index.html"

@@ -4,11 +4,21 @@ import csv
 import io
 import json
 import re
+import textwrap
 from collections.abc import Iterable
+
+from wcwidth import wcswidth
 
 from sevenup_cli.util.text import plain
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def filled(text: str, bullet: str = "", width: int = 80) -> str:
+    """A paragraph in lines that fit a terminal, even if some of its characters are two columns wide."""
+    text, indent = plain(text), " " * len(bullet)
+    width = max(width // 2, width - max(0, wcswidth(text) - len(text)))
+    return textwrap.fill(text, width, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def markdown(text: str) -> str:

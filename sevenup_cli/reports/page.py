@@ -13,15 +13,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from sevenup_cli import __version__
-from sevenup_cli.analysis.rows import StandingsRow
-from sevenup_cli.analysis.stages import StageStandings
+from sevenup_cli.analysis.stages import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings, notes_on_damage
 from sevenup_cli.games.game import rule_text
-from sevenup_cli.reports import standings as standings_report
 from sevenup_cli.reports import wording
+from sevenup_cli.reports.standings import rank_labels, rank_text, run_columns, stage_columns
 from sevenup_cli.reports.viewer import LONG_GAME, PackedGames, packed_games, sample_games
 from sevenup_cli.storage.store import Store
-from sevenup_cli.util.short_names import short_names
+from sevenup_cli.ui.pictures import short_names
 from sevenup_cli.util.text import count, plain, shorten
 
 
@@ -177,7 +176,10 @@ def _environment() -> Environment:
     environment = html_templates("sevenup_cli.reports")
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals |= {
-        "columns": standings_report,
+        "rank_labels": rank_labels,
+        "rank_text": rank_text,
+        "run_columns": run_columns,
+        "stage_columns": stage_columns,
         "wording": wording,
         "Heat": Heat,
         "RatingAxis": RatingAxis,

@@ -15,11 +15,11 @@ from sevenup_cli.reports.formats import json_text
 from sevenup_cli.reports.page import report_page
 from sevenup_cli.reports.standings import render
 from sevenup_cli.reports.wording import without_paths
-from sevenup_cli.runner.launch import Warn
 from sevenup_cli.storage import run_folder
-from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
-from sevenup_cli.storage.store import DATABASE, Store, read_store, write_store
+from sevenup_cli.storage.plan import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
+from sevenup_cli.storage.store import DATABASE, Store, checked_store, read_store, write_store
 from sevenup_cli.util.files import replacing, shown
+from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count
 
 _CHOSEN_SEED = (
@@ -44,7 +44,7 @@ def publish_run(
         _check_folder(out, folder, final)
         _check_sound(store)
         read_standings(store, without=without, anchor=anchor)  # A mistyped name must not cost the closing of the run.
-    if final:
+    if final and not store.plan().closed:
         _close(run, folder, warn)
     with read_store(run) as store:
         standings = read_standings(store, without=without, anchor=anchor)
@@ -55,7 +55,7 @@ def publish_run(
             GAMES: _public_games(store),
         }
         if final:
-            files[PROOF] = [json_text(proof_fields(store.plan(), sorted(set(without)), anchor)).encode()]
+            files[PROOF] = [json_text(proof_fields(store.plan(), standings.without, standings.anchor)).encode()]
         _write_together(out, files)
     if standings.plan.seed_is_chosen:
         warn(_CHOSEN_SEED)
@@ -92,15 +92,13 @@ def _check_sound(store: Store) -> None:
 
 def _close(run: Path, folder: Path, warn: Warn) -> None:
     """Close a finished run. This comes before the proof is written, so no game is ever played on a public seed."""
-    with read_store(run) as store:
-        if store.plan().closed:
-            return
     if not run.is_dir() and run.name != DATABASE:
         raise InputError(f"--final closes the run, so it needs the run's folder, and not a copy of its {DATABASE}.")
     with run_folder.locked(folder):
-        with read_store(folder) as store:
-            _check_finished(store, read_standings(store))
-        with write_store(folder, warn) as store:
+        with checked_store(folder) as checked:
+            assert checked is not None
+            _check_finished(checked, read_standings(checked))
+        with write_store(folder, checked, warn) as store:
             plan = store.plan().salted().with_change("closed", "The run was closed, and its seed was published.")
             store.save_plan(replace(plan, closed=True))
 

@@ -8,10 +8,9 @@ from typing import Any
 from tabulate import tabulate
 
 from sevenup_cli.analysis.review import BotReview, Mistake, Review
-from sevenup_cli.reports.formats import json_text
+from sevenup_cli.reports.formats import filled, json_text
 from sevenup_cli.util.text import count, plain
 
-_WIDTH = 80
 _DIGITS = 6
 _LEGEND = (
     "Cost is the score lost in an average game, where score is the share of opponents beaten. Each move is judged by "
@@ -37,11 +36,11 @@ def _rounded(fields: dict[str, Any]) -> dict[str, Any]:
 
 def review_text(review: Review, source: str) -> str:
     """A table of the bots, and then each mistake with its position. `source` is the run or file, as it was typed."""
-    parts = [_table(review.bots), textwrap.fill(_LEGEND, _WIDTH)]
+    parts = [_table(review.bots), filled(_LEGEND)]
     for bot in review.bots:
         if bot.forfeits:
             forfeits = f"{_label(bot, review.bots)} forfeited {count(bot.forfeits, 'game')}."
-            parts.append(textwrap.fill(f"{forfeits} The moves of its stand-in are not counted.", _WIDTH))
+            parts.append(filled(f"{forfeits} The moves of its stand-in are not counted."))
     if not any(bot.mistakes for bot in review.bots):
         parts.append("No move was clearly a mistake.")
     parts += [_mistake_text(rank, mistake) for rank, mistake in enumerate(review.mistakes, 1)]

@@ -4,23 +4,19 @@ They stay short whatever the size of the field. The rest is in the JSON and the 
 """
 
 import html
-import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from string import ascii_lowercase
 from typing import NamedTuple
 
 from tabulate import tabulate
-from wcwidth import wcswidth
 
-from sevenup_cli.analysis.rows import StandingsRow
-from sevenup_cli.analysis.stages import StageStandings
+from sevenup_cli.analysis.stages import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.reports import wording
-from sevenup_cli.reports.formats import json_text, markdown
-from sevenup_cli.reports.standings_data import as_csv, as_json
-from sevenup_cli.ui.pictures import width_of
-from sevenup_cli.util.short_names import short_names
+from sevenup_cli.reports.data import as_csv, as_json
+from sevenup_cli.reports.formats import filled, json_text, markdown
+from sevenup_cli.ui.pictures import short_names, width_of
 from sevenup_cli.util.text import count, plain, plain_lines
 
 NOTHING = "-"
@@ -148,14 +144,6 @@ _MOST_IN_HEAD_TO_HEAD = 8
 _MOST_FAULTY_LISTED = 5
 
 
-def wrapped(text: str, bullet: str = "") -> str:
-    """Text broken into lines that fit the terminal, even if some of its characters are two columns wide."""
-    extra_columns = max(0, wcswidth(text) - len(text))
-    width = max(WIDTH // 2, WIDTH - extra_columns)
-    indent = " " * len(bullet)
-    return textwrap.fill(text, width, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False)
-
-
 class Style(ABC):
     """How one format writes paragraphs, lists and tables."""
 
@@ -172,10 +160,10 @@ class Style(ABC):
 
 class TerminalStyle(Style):
     def paragraph(self, text: str) -> str:
-        return wrapped(plain(text))
+        return filled(text)
 
     def bullets(self, lines: Sequence[str]) -> str:
-        return "\n".join(wrapped(plain(line), "- ") for line in lines)
+        return "\n".join(filled(line, "- ") for line in lines)
 
     def table(self, rows: Sequence[StandingsRow], columns: Sequence[Column], all_versions: bool) -> str:
         """Names get the room that the figures leave. If that is too little, spare columns go."""

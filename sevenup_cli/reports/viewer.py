@@ -20,7 +20,8 @@ from sevenup_cli.games.game import winner
 from sevenup_cli.referee.records import Fault, Record
 from sevenup_cli.reports import wording
 from sevenup_cli.storage.keys import Entry, TableKey
-from sevenup_cli.storage.store import Damage, Store, Stored
+from sevenup_cli.storage.schema import Damage
+from sevenup_cli.storage.store import Store, Stored
 from sevenup_cli.ui.looks import frames
 from sevenup_cli.ui.pictures import Picture, Span, text_of, width_of
 from sevenup_cli.util.text import plain

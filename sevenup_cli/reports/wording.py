@@ -7,8 +7,7 @@ import re
 from collections.abc import Sequence
 
 from sevenup_cli.analysis.ranking import MIN_DEALS, Gap
-from sevenup_cli.analysis.rows import StandingsRow
-from sevenup_cli.analysis.stages import StageStandings
+from sevenup_cli.analysis.stages import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.util.text import count, some_of
 

@@ -4,44 +4,43 @@ Trained policies depend on this layout, so it must not change. Seats are counted
 and the others follow in the order of play.
 """
 
-from functools import singledispatch
-
 import numpy as np
 from numpy.typing import NDArray
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.cards import DECK, RANK, RANKS, SUITS
 from sevenup_cli.games.game import Observation
-from sevenup_cli.games.holdup import PASS, Holdup, HoldupObservation, Play, ruled_out
-from sevenup_cli.games.lineup import DISCARD, SLOTS, STOCK, Draw, Lineup, LineupObservation, Reshuffled
+from sevenup_cli.games.holdup import HoldupObservation, Play, ruled_out
+from sevenup_cli.games.lineup import SLOTS, Draw, LineupObservation, Reshuffled
 from sevenup_cli.games.masks import NUMBER, cards_in
-from sevenup_cli.games.variants import variant_named
+from sevenup_cli.games.variants import VARIANTS, variant_named
 
 Features = NDArray[np.float32]
-_ACTIONS = {Holdup.name: (*DECK, PASS), Lineup.name: (STOCK, DISCARD)}
 
 
 def actions(variant: str) -> tuple[str, ...]:
     """Every move of a variant. A move's position in this tuple is its action number."""
-    return _ACTIONS[variant_named(variant).name]
+    return variant_named(variant).all_moves
 
 
 def action_mask(observation: Observation) -> NDArray[np.int8]:
     """For each action, 1 if it is legal and 0 if not."""
-    moves = _ACTIONS[observation.variant]
+    moves = VARIANTS[observation.variant].all_moves
     mask = np.zeros(len(moves), np.int8)
     for move in observation.legal:
         mask[moves.index(move)] = 1
     return mask
 
 
-@singledispatch
 def encode(observation: Observation) -> Features:
     """An observation as a flat array of numbers from 0 to 1. Its length depends on the variant and the seats."""
+    if isinstance(observation, HoldupObservation):
+        return _encode_holdup(observation)
+    if isinstance(observation, LineupObservation):
+        return _encode_lineup(observation)
     raise InputError("encode takes an observation of holdup or lineup, such as game.observe(game.seat).")
 
 
-@encode.register
 def _encode_holdup(seen: HoldupObservation) -> Features:
     seats = _seats_from_observer(seen)
     own = np.zeros((2, len(DECK)), np.float32)
@@ -64,7 +63,6 @@ def _encode_holdup(seen: HoldupObservation) -> Features:
     return _joined(own / decks, laid[seats] / decks, lacking[seats], sizes)
 
 
-@encode.register
 def _encode_lineup(seen: LineupObservation) -> Features:
     by_seat = np.zeros((seen.players, 2, SLOTS), np.float32)
     for seat in range(seen.players):

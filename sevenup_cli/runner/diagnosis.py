@@ -152,7 +152,7 @@ def ran_out_of_memory(output: bytes) -> bool:
 def advice_from_output(output: bytes, launch: Launch) -> str:
     """What to do about the failure that this output shows. It is empty if the output shows no known cause."""
     output = _last_failure(output)
-    if folder := launch.folder_to_add(output):
+    if launch.box and (folder := folder_to_add(output, launch.programs, launch.box)):
         return f"The sandbox hides {quote(str(folder), 200)}, which it needs. Add that folder to 'sandbox_paths'."
     if b"BdbQuit" in output:
         return BREAKPOINT_ADVICE
@@ -255,7 +255,7 @@ def folder_to_add(output: bytes, programs: Sequence[Path], box: Box) -> Path | N
             named += [*root.glob(library[1]), *root.glob(f"*/{library[1]}")]
 
     for path in named:
-        if not os.path.exists(path) or _is_inside(path, box.readable) or not _may_be_added(path, box):
+        if not os.path.exists(path) or any(map(path.is_relative_to, box.readable)) or not _may_be_added(path, box):
             continue
         for root in roots:
             if root in path.parents:
@@ -271,10 +271,6 @@ def _may_be_added(path: Path, box: Box) -> bool:
     """The home folder is never recommended, nor the run, nor any bot's folder."""
     closed = [folder for folder in box.hidden if path.is_relative_to(folder)]
     return not toolchains.is_broad(path) and all(map(toolchains.is_broad, closed))
-
-
-def _is_inside(path: Path, folders: Sequence[Path]) -> bool:
-    return any(map(path.is_relative_to, folders))
 
 
 TURN_ON_FETCH = "The organiser can allow that with --fetch, or 'fetch: true'."

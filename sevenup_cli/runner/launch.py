@@ -2,17 +2,16 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sevenup_cli.config.settings import ClassBot, Config, ExternalBot, Limits, ProgramBot
 from sevenup_cli.errors import InputError, MachineError
-from sevenup_cli.runner import diagnosis, sandbox, toolchains
+from sevenup_cli.runner import sandbox, toolchains
 from sevenup_cli.runner.programs import files_of, programs_of
+from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.values import MEGABYTE
-
-Warn = Callable[[str], None]
 
 BUILD_MEMORY = 2048 * MEGABYTE
 BUILD_PROCESSES = 256
@@ -68,12 +67,6 @@ class Launch:
     processes: int
     box: sandbox.Box | None = None
     programs: Sequence[Path] = ()
-
-    def folder_to_add(self, stderr: bytes) -> Path | None:
-        """The folder that `sandbox_paths` lacks, if the stderr of this process shows that the sandbox hid one."""
-        if self.box is None:
-            return None
-        return diagnosis.folder_to_add(stderr, self.programs, self.box)
 
 
 def hosting_for(config: Config, run_folders: Iterable[Path], warn: Warn) -> Hosting:
@@ -200,13 +193,14 @@ def _shown_and_hidden(
     programs = [program for program in programs if program not in covered]
     if bot.owns_folder:
         shown += toolchains.paths_for_stranger(programs, hosting.private, hosting.rivals)
-        return [path for path in shown if not toolchains.is_inside(path, bot.folder)], list(hosting.rivals)
+        return [path for path in shown if not toolchains.starts_with(path, bot.folder)], list(hosting.rivals)
 
     files = files_of(bot)
     folders = [bot.folder, *(file.parent for file in files)]
     own = files + [folder for folder in folders if not toolchains.is_broad(folder)]
     real_own = {path.resolve() for path in own}
-    hidden = [path for path in (*hosting.rivals, bot.folder / "runs") if path not in real_own]
+    runs = [database.parent for database in bot.folder.glob("runs/*/results.db")]
+    hidden = [path for path in (*hosting.rivals, *runs) if path not in real_own]
     return [*shown, *toolchains.paths_for(programs), *own], hidden
 
 

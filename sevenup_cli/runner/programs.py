@@ -10,6 +10,7 @@ from pathlib import Path
 from sevenup_cli.config.settings import ClassBot, ExternalBot, ProgramBot
 from sevenup_cli.errors import did_you_mean
 from sevenup_cli.referee.players import BotFault
+from sevenup_cli.util.files import is_inside, start_of
 from sevenup_cli.util.text import plain, quote
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
@@ -155,7 +156,7 @@ def _is_compiled(first_line: bytes) -> bool:
 def _missing_file(word: str, folder: Path) -> BotFault:
     parent = (folder / word).parent
     beside = []
-    if os.path.isdir(parent) and parent.resolve().is_relative_to(folder.resolve()):
+    if os.path.isdir(parent) and is_inside(parent, folder):
         beside = sorted(os.listdir(parent))
     advice = plain(did_you_mean(os.path.basename(word), beside))
     advice = advice or "Paths start from the bot's folder, and a compiled bot needs a 'build' command."
@@ -182,12 +183,12 @@ def advice_on_scripts(command: Sequence[str], folder: Path, stderr: Sequence[str
 
     for lines in [*command[1:], *map(os.fsdecode, scripts.values())]:
         for word in _PROGRAM_IN_FOLDER.findall(lines):
-            first_line = _read(folder / word, folder).partition(b"\n")[0]
+            first_line = start_of(folder / word, folder, _MOST_BYTES).partition(b"\n")[0]
             if first_line.startswith(b"#!") and first_line.endswith(b"\r"):
                 return f"The #! line of {quote(word)} ends in CRLF, a Windows line ending. {USE_LF}"
 
     if len(command) > 1 and os.path.basename(command[0]) == "sh" and any(map(_NOT_FOR_PLAIN_SH.search, stderr)):
-        shell = interpreter_of(_read(folder / command[1], folder))
+        shell = interpreter_of(start_of(folder / command[1], folder, _MOST_BYTES))
         if shell in SHELLS and shell != "sh":
             return f"{quote(command[1])} is written for {shell}. Run it with {shell} instead of sh."
     return ""
@@ -205,18 +206,7 @@ def _shell_scripts(command: Sequence[str], folder: Path) -> Iterator[tuple[Path,
         if word in seen:
             continue
         seen.add(word)
-        text = _read(folder / word, folder)
+        text = start_of(folder / word, folder, _MOST_BYTES)
         if text and (word in run_by_shell or word.endswith(".sh") or interpreter_of(text) in SHELLS):
             yield folder / word, text
             words += _WORD.findall(os.fsdecode(re.sub(rb"#.*", b"", text)))
-
-
-def _read(file: Path, folder: Path) -> bytes:
-    """The start of a file that lies in the bot's folder, or nothing."""
-    if not os.path.isfile(file) or not file.resolve().is_relative_to(folder.resolve()):
-        return b""
-    try:
-        with file.open("rb") as stream:
-            return stream.read(_MOST_BYTES)
-    except PermissionError:
-        return b""

@@ -153,7 +153,7 @@ def _mounts(box: Box) -> list[str]:
             words += ["--tmpfs", str(path)]
         else:
             words += ["--ro-bind", os.devnull, str(path)]
-    needed_under_masks = [path for path in box.readable if any(toolchains.is_inside(path, mask) for mask in masks)]
+    needed_under_masks = [path for path in box.readable if any(toolchains.starts_with(path, mask) for mask in masks)]
     for path in _outermost(needed_under_masks):
         if path not in masks:
             words += ["--ro-bind", str(path), str(path)]
@@ -191,7 +191,7 @@ def _outermost(paths: Iterable[Path]) -> list[Path]:
     """These paths in order, without those that lie inside another."""
     kept: list[Path] = []
     for path in sorted(set(paths), key=lambda path: path.parts):
-        if not kept or not toolchains.is_inside(path, kept[-1]):
+        if not kept or not toolchains.starts_with(path, kept[-1]):
             kept.append(path)
     return kept
 

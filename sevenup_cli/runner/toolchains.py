@@ -123,7 +123,7 @@ def is_broad(folder: Path) -> bool:
     return any(path.is_relative_to(real) for path in broad)
 
 
-def is_inside(path: Path, folder: Path) -> bool:
+def starts_with(path: Path, folder: Path) -> bool:
     """The same as `path.is_relative_to(folder)`, which is too slow to ask of every pair of paths at each launch."""
     return path.parts[: len(folder.parts)] == folder.parts
 

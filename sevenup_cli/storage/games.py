@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from sevenup_cli.config.settings import Limits
 from sevenup_cli.errors import CheckFailed, InputError, SevenUpError, did_you_mean
-from sevenup_cli.games.deals import Deal
 from sevenup_cli.referee.records import Record, RecordLine, record_lines, verify
-from sevenup_cli.storage.keys import GAME_ID, TableKey
-from sevenup_cli.storage.plan import Plan
-from sevenup_cli.storage.proof import PROOF, read_proof
-from sevenup_cli.storage.store import Damage, Store, read_store
+from sevenup_cli.storage.keys import GAME_ID, TableKey, seeds_given
+from sevenup_cli.storage.plan import PROOF, read_proof
+from sevenup_cli.storage.schema import Damage
+from sevenup_cli.storage.store import Store, read_store
 from sevenup_cli.storage.tally import Tally, recounted
 from sevenup_cli.util.files import shown
+from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count, plain, quote
 
 _IDS_OFFERED = 1000
@@ -32,19 +32,12 @@ class FoundGame(NamedTuple):
     record: Record
 
 
-class _Origin(NamedTuple):
-    """What a game's run knows of it, beyond its record. `seeds` are by seat."""
-
-    limits: Limits
-    seeds: list[int]
-
-
 def is_run(path: Path) -> bool:
     """Whether a path means a run, rather than a file of games."""
     return path.is_dir() or path.suffix == ".db"
 
 
-def read_games(path: Path, warn: Callable[[str], object] | None = None) -> Iterator[Record]:
+def read_games(path: Path, warn: Warn | None = None) -> Iterator[Record]:
     """Every game of a run or a file, one at a time, in the order of an export.
 
     A game that cannot be read is reported to `warn` and passed over. Without `warn` it raises `InputError`: in a file
@@ -85,48 +78,27 @@ def find_game(path: Path, wanted: str | None) -> FoundGame:
             raise InputError(f"{shown(path)}: {damage}") from None
 
 
-def limits_of(path: Path, record: Record) -> Limits:
-    """The limits that a game was played under. Where they are not known, as in a plain export, the defaults."""
-    origin = _origin_of(path, record)
-    return origin.limits if origin else Limits()
-
-
-def seed_given(path: Path, record: Record, seat: int) -> int | None:
-    """The seed that a seat's bot got, if it is known. A game from `validate --out` holds its own."""
-    if record.seeds and len(record.seeds) == len(record.seats):
-        return record.seeds[seat]
-    origin = _origin_of(path, record)
-    return origin.seeds[seat] if origin else None
-
-
 def no_games(path: Path) -> InputError:
     return InputError(f"{shown(path)} holds no games.")
 
 
-def _origin_of(path: Path, record: Record) -> _Origin | None:
-    """It follows from the plan of a run, or from the proof that lies beside a published file of games."""
+def conditions_of(path: Path, record: Record) -> tuple[Limits, list[int] | None]:
+    """The limits that a game was played under, or else the defaults, and its bots' seeds if they are known.
+
+    Both follow from the plan of a run, or from the proof that lies beside a published file of games. A game from
+    `validate --out` holds its own seeds.
+    """
+    plan = None
     if is_run(path):
         with read_store(path) as store:
-            return _origin_in(store.plan(), record)
-    try:
-        return _origin_in(read_proof(path.with_name(PROOF).read_bytes()).plan, record)
-    except (OSError, SevenUpError, LookupError, ValueError):
-        return None  # There is no proof, or not one of this game. `audit` says what is wrong with it.
-
-
-def _origin_in(plan: Plan, record: Record) -> _Origin | None:
-    """It is `None` unless the game was dealt from this plan's seed."""
-    parts = GAME_ID.fullmatch(record.id)
-    if parts is None:
-        return None
-    table = TableKey.of(record.seats, record.versions, record.stage)
-    stage = plan.stage(table.stage)
-    (key,) = table.deal_keys(plan.seed, [int(parts["deal"])])
-    deal = Deal(stage.setup, key)
-    seeds = deal.seeds(int(parts["rotation"]))
-    if deal.deck != tuple(record.deck) or len(seeds) != len(record.seats):
-        return None
-    return _Origin(stage.full_limits, seeds)
+            plan = store.plan()
+    else:
+        with suppress(OSError, SevenUpError):  # `audit` says what is wrong with a proof.
+            plan = read_proof(path.with_name(PROOF).read_bytes()).plan
+    if plan and (seeds := seeds_given(record, plan.seed)):
+        with suppress(KeyError, ValueError):
+            return plan.stage(record.stage or "").full_limits, seeds
+    return Limits(), record.seeds if len(record.seeds or ()) == len(record.seats) else None
 
 
 def _find_in_run(path: Path, store: Store, wanted: str) -> FoundGame:

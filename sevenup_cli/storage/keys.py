@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sevenup_cli.games.deals import derive, root_key
+from sevenup_cli.games.deals import Deal, derive, root_key
+from sevenup_cli.referee.records import Record, setup_of
 
 GAME_ID = re.compile(r"(?P<table>\w+)-(?P<deal>[0-9]{1,12})-(?P<rotation>[0-9]{1,2})")
 Names = tuple[str, ...]
@@ -91,6 +92,17 @@ class BatchKey(NamedTuple):
     @property
     def names(self) -> Names:
         return self.table.names
+
+
+def seeds_given(record: Record, seed: str) -> list[int] | None:
+    """The seed that each seat's bot got in a game of a run. It is `None` unless the game was dealt from this seed."""
+    parts = GAME_ID.fullmatch(record.id)
+    if parts is None:
+        return None
+    (key,) = TableKey.of(record.seats, record.versions, record.stage).deal_keys(seed, [int(parts["deal"])])
+    deal = Deal(setup_of(record), key)
+    seeds = deal.seeds(int(parts["rotation"]))
+    return seeds if seeds and deal.deck == tuple(record.deck) else None
 
 
 def game_id(deal_id: str, rotation: int) -> str:

@@ -1,4 +1,4 @@
-"""The plan: all that a run keeps about what is to be played, by whom, and how that has changed.
+"""The plan: all that a run keeps about what is to be played, by whom, and how that has changed. A proof publishes it.
 
 These types are part of the run folder's format, and of the published proof. The schedule follows from them alone.
 """
@@ -7,16 +7,20 @@ import hashlib
 import math
 import os
 import time
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from sevenup_cli import __version__
 from sevenup_cli.config.settings import Limits, Version
+from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import variant_named
+from sevenup_cli.referee.records import Versioned
 from sevenup_cli.referee.series import Series
 from sevenup_cli.storage.keys import Entries, Entry
+from sevenup_cli.util.text import plain, shorten
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]
 Salt = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]*$")]
@@ -263,3 +267,71 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
             versions = [Version(version.fingerprint, version.method) for version in bot.versions]
             bots[name] = replace(bot, versions=versions, entrant="", source="")
         return replace(self, bots=bots, broken=dict.fromkeys(self.broken, Diagnosis(problem="")), pass_env=[])
+
+
+PAGE = "index.html"
+STANDINGS_JSON = "standings.json"
+STANDINGS_CSV = "standings.csv"
+GAMES = "games.jsonl"
+PROOF = "proof.json"
+PROOF_FORMAT = 1
+UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+"""What decoding a stranger's JSON can raise."""
+
+
+class Proof(NamedTuple):
+    """A closed run's plan, with its seed, and the choices with which its standings were published.
+
+    `commitment` is the one that the file states, and `written_by` is a version of sevenup.
+    """
+
+    plan: Plan
+    commitment: str
+    without: list[str]
+    anchor: str | None
+    written_by: str
+
+
+class _ProofFile(msgspec.Struct, kw_only=True):
+    """The seed and its salt are taken out of the plan, to stand where a reader will look for them."""
+
+    format: int
+    sevenup: str
+    commitment: str
+    seed: str
+    salt: str
+    without: list[str]
+    anchor: str | None
+    plan: dict[str, Any]
+
+
+def proof_fields(plan: Plan, without: list[str], anchor: str | None) -> dict[str, Any]:
+    """The proof of a closed run, as JSON values."""
+    assert plan.commitment is not None
+    fields = msgspec.to_builtins(plan.for_proof())
+    file = _ProofFile(
+        format=PROOF_FORMAT,
+        sevenup=__version__,
+        commitment=plan.commitment,
+        seed=fields.pop("seed"),
+        salt=fields.pop("salt"),
+        without=without,
+        anchor=anchor,
+        plan=fields,
+    )
+    return msgspec.structs.asdict(file)
+
+
+def read_proof(text: bytes) -> Proof:
+    """Raises `CheckFailed` if the text is not a proof, and `InputError` if it is one from a newer sevenup."""
+    try:
+        number = msgspec.json.decode(text, type=Versioned).format
+        if number > PROOF_FORMAT:
+            raise InputError(
+                f"{PROOF} has format {number}, and this sevenup reads up to {PROOF_FORMAT}. Upgrade sevenup."
+            )
+        file = msgspec.json.decode(text, type=_ProofFile)
+        plan = msgspec.convert(file.plan | {"seed": file.seed, "salt": file.salt}, Plan)
+    except UNREADABLE as error:
+        raise CheckFailed(f"{PROOF} is not a proof: {plain(shorten(str(error), 200))}.") from None
+    return Proof(plan, file.commitment, file.without, file.anchor, file.sevenup)

@@ -14,7 +14,6 @@ from sevenup_cli.referee.players import BotFault, evidence
 from sevenup_cli.runner.player import Log
 from sevenup_cli.storage.store import DATABASE
 from sevenup_cli.submissions import copies
-from sevenup_cli.submissions.folders import remove_folder
 from sevenup_cli.util.files import shown
 from sevenup_cli.util.text import file_name, plain_lines
 
@@ -32,16 +31,6 @@ def new_folder_name() -> Path:
     if parent.is_dir() and os.access(parent, os.W_OK):
         return runs / name
     return Path(tempfile.gettempdir(), f"sevenup-{name}")
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A folder for a run that is not to be kept."""
-    folder = Path(tempfile.mkdtemp(prefix="sevenup-"))
-    try:
-        yield folder
-    finally:
-        remove_folder(folder)
 
 
 @contextmanager

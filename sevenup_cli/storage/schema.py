@@ -1,27 +1,95 @@
-"""The schema of `results.db` in each format, and the checksums that guard their rows.
-
-Every format can be read as it is. Only the newest is written: `store.write_store` copies an older run into it.
-"""
+"""The schema of `results.db`, which docs/run-folders.md describes, and the checksums that guard its rows."""
 
 import sqlite3
 import zlib
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
+from sevenup_cli.errors import CheckFailed
 from sevenup_cli.referee.records import Record, to_lines
 from sevenup_cli.storage.keys import TableKey
-from sevenup_cli.storage.older.format_1 import decode_plan
 from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.tally import Tally
+from sevenup_cli.util.text import plain, shorten
 
+FORMAT = 2
+COLUMNS = {
+    "plan": "json checksum",
+    "runner": "writing",
+    "batches": "block bots deals games tally tally_checksum records_checksum records",
+}
+_ROWS = "SELECT rowid, block, bots, deals, games, tally, tally_checksum, records_checksum FROM batches"
+"""A query for the fields of `BatchRow`."""
 _TALLY = msgspec.json.Decoder(Tally)
 _PLAN_COPIES = 2
 _TABLES_REMEMBERED = 1024
 _COMPRESSION_LEVEL = 3
+
+
+class Damage(CheckFailed):
+    """Part of a run is not as it was stored. Its text is the `fact`, followed by what to do about it.
+
+    It holds no path, so it may be published. Unless it `loses_games`, all that was read is still right and whole.
+    """
+
+    loses_games = True
+    fix = "Resume the run to mend it."
+
+    def __init__(self, fact: str) -> None:
+        super().__init__(fact)
+        self.fact = fact
+
+    def __str__(self) -> str:
+        return f"{self.fact} {self.fix}"
+
+
+class DamagedBatch(Damage):
+    """A batch's games cannot be read."""
+
+    fix = "A resume plays them again, unless a bot of theirs has since been changed or withdrawn."
+
+    def __init__(self, batch: str) -> None:
+        super().__init__(f"The games of the batch {plain(shorten(batch, 300))} are damaged and cannot be read.")
+
+
+class DamagedSums(Damage):
+    """A batch's sums cannot be trusted, but its games can."""
+
+    loses_games = False
+
+    def __init__(self, batch: str) -> None:
+        super().__init__(
+            f"The sums of the batch {plain(shorten(batch, 300))} are damaged, and were worked out again from its games."
+        )
+
+
+class DamagedPlan(Damage):
+    """One of the two copies of the plan cannot be trusted."""
+
+    loses_games = False
+
+    def __init__(self) -> None:
+        super().__init__("One copy of the run's settings is damaged, so the other was used.")
+
+
+class DamagedFile(Damage):
+    """SQLite's own bookkeeping is wrong, so batches may be out of sight."""
+
+    def __init__(self) -> None:
+        super().__init__("The structure of results.db is damaged, so games may be missing.")
+
+
+class MissingWal(Damage):
+    """The database was copied without the file that held its newest games."""
+
+    fix = "Copy the whole run folder, or resume the run to play them again."
+
+    def __init__(self) -> None:
+        super().__init__("This results.db was copied without results.db-wal, so its newest games may be missing.")
 
 
 class BatchRow(NamedTuple):
@@ -30,19 +98,14 @@ class BatchRow(NamedTuple):
     `bots` is the text of its table's key.
     """
 
-    format: int
     rowid: int
     block: int
     bots: str
     deals: int
     games: int
     tally: str
-    tally_checksum: int | None
-    records_checksum: int | None
-
-    @property
-    def is_format_1(self) -> bool:
-        return self.format == 1
+    tally_checksum: int
+    records_checksum: int
 
     @property
     def name(self) -> str:
@@ -54,127 +117,12 @@ class BatchRow(NamedTuple):
         return _table(self.bots) if isinstance(self.block, int) else None
 
 
-class Format(ABC):
-    """Reads the rows of one format. A method returns `None` for what is damaged."""
-
-    number: ClassVar[int]
-    _columns: ClassVar[Mapping[str, str]]
-    _rows: ClassVar[str]
-    """A query for the fields of `BatchRow`."""
+class Schema:
+    """Reads and writes the rows of an open database. A method returns `None` for what is damaged."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
         connection.create_function("stage_of", 1, _stage_of)
-
-    @abstractmethod
-    def plans(self) -> list[Plan | None]:
-        """Each stored copy of the plan."""
-
-    @abstractmethod
-    def was_closed_cleanly(self) -> bool:
-        """Whether the last runner is known to have closed the database, and all that it wrote is here."""
-
-    @abstractmethod
-    def _holds(self, checksum: int | None, row: BatchRow, data: bytes) -> bool:
-        """Whether this data is what was stored in the row."""
-
-    def rows(self, stages: Sequence[str]) -> Iterator[BatchRow]:
-        """Every row that can be reached: by stage in the order given, and then by block and table.
-
-        If the pages that list the rows are damaged, the rows are looked up one by one through the index.
-        """
-        order, values = "block, bots", []
-        if len(stages) > 1:
-            positions = " ".join(f"WHEN ? THEN {position}" for position in range(len(stages)))
-            order, values = f"CASE stage_of(bots) {positions} END, {order}", list(stages)
-        with _PassingOverDamage():
-            return map(BatchRow._make, self._db.execute(f"{self._rows} NOT INDEXED ORDER BY {order}", values))
-        rowids = self._db.execute(f"SELECT rowid FROM batches ORDER BY {order}", values)
-        return filter(None, (self._row_where("rowid = ?", rowid) for rowid in rowids))
-
-    def indexed_rows(self) -> int | None:
-        """How many rows the index knows of."""
-        with _PassingOverDamage():
-            return int(self._db.execute("SELECT count(*) FROM batches").fetchone()[0])
-        return None
-
-    def row(self, table: TableKey, block: int) -> BatchRow | None:
-        return self._row_where("block = ? AND bots = ?", (block, table.text))
-
-    def tally(self, row: BatchRow) -> Tally | None:
-        if not self._holds(row.tally_checksum, row, _sums(row.deals, row.games, row.tally)):
-            return None
-        try:
-            return _TALLY.decode(row.tally)
-        except (msgspec.DecodeError, TypeError):
-            return None
-
-    def packed_records(self, row: BatchRow) -> bytes | None:
-        """The batch's games, as compressed JSON lines."""
-        with _PassingOverDamage():
-            for (data,) in self._db.execute("SELECT records FROM batches WHERE rowid = ?", (row.rowid,)).fetchall():
-                if isinstance(data, bytes) and self._holds(row.records_checksum, row, data):
-                    return data
-        return None
-
-    def has_batches(self) -> bool:
-        return self._db.execute("SELECT 1 FROM batches LIMIT 1").fetchall() != []
-
-    def has_its_columns(self) -> bool:
-        """Whether the database has every column that this format needs."""
-        query = "SELECT t.name, c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c"
-        try:
-            found = set(self._db.execute(query))
-        except UnicodeDecodeError:  # SQLite's complaint quotes the damaged schema.
-            return False
-        return all((table, column) in found for table, columns in self._columns.items() for column in columns.split())
-
-    def is_well_formed(self) -> bool:
-        """Whether SQLite finds its own pages and indexes in order."""
-        with _PassingOverDamage():
-            return self._db.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)]
-        return False
-
-    def _row_where(self, condition: str, values: Sequence[object]) -> BatchRow | None:
-        with _PassingOverDamage():
-            for columns in self._db.execute(f"{self._rows} WHERE {condition}", values).fetchall():
-                return BatchRow._make(columns)
-        return None
-
-    def _decoded_plan(self, text: object) -> Plan | None:
-        try:
-            return decode_plan(str(text), self.number)
-        except msgspec.DecodeError:
-            return None
-
-
-class Format1(Format):
-    """The format of sevenup 1.0. It has no checksums, apart from zlib's own on the games."""
-
-    number = 1
-    _columns: ClassVar = {"plan": "json", "batches": "block bots deals games tally records"}
-    _rows = "SELECT 1, rowid, block, bots, deals, games, tally, NULL, NULL FROM batches"
-
-    def plans(self) -> list[Plan | None]:
-        return [self._decoded_plan(text) for (text,) in self._db.execute("SELECT json FROM plan")]
-
-    def was_closed_cleanly(self) -> bool:
-        return False
-
-    def _holds(self, checksum: int | None, row: BatchRow, data: bytes) -> bool:
-        return True
-
-
-class Format2(Format):
-    """Today's format. docs/run-folders.md describes it."""
-
-    number = 2
-    _columns: ClassVar = {
-        "plan": "json checksum",
-        "runner": "writing",
-        "batches": "block bots deals games tally tally_checksum records_checksum records",
-    }
-    _rows = "SELECT 2, rowid, block, bots, deals, games, tally, tally_checksum, records_checksum FROM batches"
 
     def create(self) -> None:
         self._db.execute("CREATE TABLE plan (json TEXT NOT NULL, checksum INTEGER NOT NULL)")
@@ -186,11 +134,11 @@ class Format2(Format):
             "games INTEGER NOT NULL, tally TEXT NOT NULL, tally_checksum INTEGER NOT NULL, "
             "records_checksum INTEGER NOT NULL, records BLOB NOT NULL, PRIMARY KEY (block, bots))"
         )
-        self._db.execute(f"PRAGMA user_version = {self.number}")
+        self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def plans(self) -> list[Plan | None]:
         return [
-            self._decoded_plan(text) if zlib.crc32(str(text).encode()) == checksum else None
+            _decoded_plan(str(text)) if zlib.crc32(str(text).encode()) == checksum else None
             for text, checksum in self._db.execute("SELECT json, checksum FROM plan")
         ]
 
@@ -215,11 +163,56 @@ class Format2(Format):
     def delete(self, rows: Iterable[BatchRow]) -> None:
         self._db.executemany("DELETE FROM batches WHERE rowid = ?", [(row.rowid,) for row in rows])
 
-    def _holds(self, checksum: int | None, row: BatchRow, data: bytes) -> bool:
-        return checksum == _checksum(row.block, row.bots, data)
+    def rows(self, stages: Sequence[str]) -> Iterator[BatchRow]:
+        """Every row that can be reached: by stage in the order given, and then by block and table.
 
+        If the pages that list the rows are damaged, the rows are looked up one by one through the index.
+        """
+        order, values = "block, bots", []
+        if len(stages) > 1:
+            positions = " ".join(f"WHEN ? THEN {position}" for position in range(len(stages)))
+            order, values = f"CASE stage_of(bots) {positions} END, {order}", list(stages)
+        with passing_over_damage():
+            return map(BatchRow._make, self._db.execute(f"{_ROWS} NOT INDEXED ORDER BY {order}", values))
+        rowids = self._db.execute(f"SELECT rowid FROM batches ORDER BY {order}", values)
+        return filter(None, (self._row_where("rowid = ?", rowid) for rowid in rowids))
 
-FORMATS: dict[int, type[Format]] = {format_.number: format_ for format_ in (Format1, Format2)}
+    def indexed_rows(self) -> int | None:
+        """How many rows the index knows of."""
+        with passing_over_damage():
+            return int(self._db.execute("SELECT count(*) FROM batches").fetchone()[0])
+        return None
+
+    def row(self, table: TableKey, block: int) -> BatchRow | None:
+        return self._row_where("block = ? AND bots = ?", (block, table.text))
+
+    def tally(self, row: BatchRow) -> Tally | None:
+        if row.tally_checksum != _checksum(row.block, row.bots, _sums(row.deals, row.games, row.tally)):
+            return None
+        return decoded_tally(row.tally)
+
+    def packed_records(self, row: BatchRow) -> bytes | None:
+        """The batch's games, as compressed JSON lines."""
+        with passing_over_damage():
+            for (data,) in self._db.execute("SELECT records FROM batches WHERE rowid = ?", (row.rowid,)).fetchall():
+                if isinstance(data, bytes) and row.records_checksum == _checksum(row.block, row.bots, data):
+                    return data
+        return None
+
+    def has_batches(self) -> bool:
+        return self._db.execute("SELECT 1 FROM batches LIMIT 1").fetchall() != []
+
+    def is_well_formed(self) -> bool:
+        """Whether SQLite finds its own pages and indexes in order."""
+        with passing_over_damage():
+            return self._db.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)]
+        return False
+
+    def _row_where(self, condition: str, values: Sequence[object]) -> BatchRow | None:
+        with passing_over_damage():
+            for columns in self._db.execute(f"{_ROWS} WHERE {condition}", values).fetchall():
+                return BatchRow._make(columns)
+        return None
 
 
 def packed(records: Iterable[Record]) -> bytes:
@@ -227,14 +220,39 @@ def packed(records: Iterable[Record]) -> bytes:
     return zlib.compress(to_lines(records), _COMPRESSION_LEVEL)
 
 
-class _PassingOverDamage:
-    """Ends a block quietly if SQLite meets a damaged page in it. A failure of the machine is still raised."""
-
-    def __enter__(self) -> None:
+@contextmanager
+def passing_over_damage() -> Iterator[None]:
+    """End a block quietly if SQLite meets a damaged page in it. A failure of the machine is still raised."""
+    try:
+        yield
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.DatabaseError:
         pass
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        return isinstance(error, sqlite3.DatabaseError) and not isinstance(error, sqlite3.OperationalError)
+
+def has_columns(connection: sqlite3.Connection, columns: Mapping[str, str]) -> bool:
+    """Whether a database has these tables, each with the columns that its text lists."""
+    query = "SELECT t.name, c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c"
+    try:
+        found = set(connection.execute(query))
+    except UnicodeDecodeError:  # SQLite's complaint quotes the damaged schema.
+        return False
+    return all((table, column) in found for table, names in columns.items() for column in names.split())
+
+
+def decoded_tally(text: str) -> Tally | None:
+    try:
+        return _TALLY.decode(text)
+    except (msgspec.DecodeError, TypeError):
+        return None
+
+
+def _decoded_plan(text: str) -> Plan | None:
+    try:
+        return msgspec.json.decode(text, type=Plan)
+    except msgspec.DecodeError:
+        return None
 
 
 @lru_cache(maxsize=_TABLES_REMEMBERED)

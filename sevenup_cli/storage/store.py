@@ -1,91 +1,40 @@
 """A stored run: its plan and its batches. Nothing comes out of `results.db` without being checked."""
 
+import os
 import shutil
 import sqlite3
+import tempfile
 import zlib
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from sevenup_cli.errors import CheckFailed, InputError
-from sevenup_cli.referee.records import Record, from_lines, to_lines
+from sevenup_cli.errors import InputError
+from sevenup_cli.referee.records import Record, from_lines
 from sevenup_cli.storage import database
 from sevenup_cli.storage.keys import BatchKey, Names, TableKey
+from sevenup_cli.storage.older import format_1
 from sevenup_cli.storage.plan import Plan
-from sevenup_cli.storage.schema import FORMATS, BatchRow, Format, Format2, packed
+from sevenup_cli.storage.schema import (
+    COLUMNS,
+    FORMAT,
+    BatchRow,
+    Damage,
+    DamagedBatch,
+    DamagedFile,
+    DamagedPlan,
+    DamagedSums,
+    MissingWal,
+    Schema,
+    has_columns,
+)
 from sevenup_cli.storage.tally import Tally, recounted
 from sevenup_cli.util.files import no_such_path, shown
-from sevenup_cli.util.text import plain, shorten
-
-_LONGEST_NAME = 300
-
-
-class Damage(CheckFailed):
-    """Part of a run is not as it was stored. Its text is the `fact`, followed by what to do about it.
-
-    Unless it `loses_games`, all that was read is still right and whole.
-    """
-
-    loses_games = True
-    fix = "Resume the run to mend it."
-
-    def __init__(self, fact: str) -> None:
-        super().__init__(fact)
-        self.fact = fact
-
-    def __str__(self) -> str:
-        return f"{self.fact} {self.fix}"
-
-
-class DamagedBatch(Damage):
-    """A batch's games cannot be read."""
-
-    fix = "A resume plays them again, unless a bot of theirs has since been changed or withdrawn."
-
-    def __init__(self, batch: str) -> None:
-        super().__init__(f"The games of the batch {_safe(batch)} are damaged and cannot be read.")
-
-
-class DamagedSums(Damage):
-    """A batch's sums cannot be trusted, but its games can."""
-
-    loses_games = False
-
-    def __init__(self, batch: str) -> None:
-        super().__init__(f"The sums of the batch {_safe(batch)} are damaged, and were worked out again from its games.")
-
-
-class DamagedPlan(Damage):
-    """One of the two copies of the plan cannot be trusted."""
-
-    loses_games = False
-
-    def __init__(self) -> None:
-        super().__init__("One copy of the run's settings is damaged, so the other was used.")
-
-
-class DamagedFile(Damage):
-    """SQLite's own bookkeeping is wrong, so batches may be out of sight."""
-
-    def __init__(self) -> None:
-        super().__init__("The structure of results.db is damaged, so games may be missing.")
-
-
-class MissingWal(Damage):
-    """The database was copied without the file that held its newest games."""
-
-    fix = "Copy the whole run folder, or resume the run to play them again."
-
-    def __init__(self) -> None:
-        super().__init__("This results.db was copied without results.db-wal, so its newest games may be missing.")
-
-
-def _safe(batch: str) -> str:
-    """The name of a damaged batch may be damaged too."""
-    return plain(shorten(batch, _LONGEST_NAME))
+from sevenup_cli.util.hooks import Warn
+from sevenup_cli.util.text import free_name
 
 
 class Stored(NamedTuple):
@@ -107,15 +56,12 @@ class Store:
     again, and `damaged` tells of both afterwards.
     """
 
-    def __init__(self, schema: Format, plan: Plan | None) -> None:
+    def __init__(self, schema: Schema, plan: Plan | None) -> None:
+        self.was_converted = False
         self._schema = schema
         self._plan = plan
         self._damage: dict[str, Damage] = {}
         self._lost: set[int] = set()
-
-    @property
-    def format(self) -> int:
-        return self._schema.number
 
     @property
     def damaged(self) -> list[Damage]:
@@ -177,7 +123,7 @@ class Store:
         for row in self._rows():
             if self._stored(row):
                 with suppress(DamagedBatch):
-                    yield to_lines(self._records(row)) if row.is_format_1 else self._lines(row)
+                    yield self._lines(row)
 
     def records(self) -> Iterator[Record]:
         """Every game that can be read."""
@@ -193,35 +139,30 @@ class Store:
 
     def check(self) -> list[Damage]:
         """Read every checksum, and return all the damage that there is."""
-        for _ in self.sound_batches():
+        for _ in self._sound_batches():
             pass
         self.check_structure()
         return self.damaged
+
+    def copy_to(self, file: Path) -> None:
+        """Write all that can be kept into a new database."""
+        with _new_database(file) as schema:
+            schema.create()
+            schema.put_plan(self.plan())
+            for (table, block, tally), records in self._sound_batches():
+                schema.put_batch(table, block, tally, records)
+
+    def _sound_batches(self) -> Iterator[tuple[Stored, bytes]]:
+        """Each batch that can be kept, with sums that can be trusted and its games still compressed."""
+        for row in self._rows():
+            if stored := self._stored(row):
+                with suppress(DamagedBatch):
+                    yield stored, self._packed(row)
 
     def check_structure(self) -> None:
         """Have SQLite look over its own pages, unless a lost batch may be all that it would complain of."""
         if not self._lost and not self._schema.is_well_formed():
             self.note(DamagedFile())
-
-    def sound_batches(self) -> Iterator[tuple[Stored, bytes]]:
-        """Each batch that can be kept, with sums that can be trusted and its games still compressed."""
-        for row in self._rows():
-            stored = self._stored(row)
-            if stored is None:
-                continue
-            with suppress(DamagedBatch):
-                if row.is_format_1:
-                    yield self._upgraded(row, stored)
-                else:
-                    yield stored, self._packed(row)
-
-    def _upgraded(self, row: BatchRow, stored: Stored) -> tuple[Stored, bytes]:
-        """A batch of format 1 as format 2 holds it. It has no checksum, so only its games can vouch for its sums."""
-        records = self._records(row)
-        tally = self._recounted(row, stored.table, records, stored.tally)
-        if tally != stored.tally:
-            self.note(DamagedSums(row.name))
-        return stored._replace(tally=tally), packed(records)
 
     def _rows(self) -> Iterator[BatchRow]:
         """Each row once. Damage to SQLite's own pages can hide a row, or show one twice."""
@@ -238,42 +179,24 @@ class Store:
     def _stored(self, row: BatchRow) -> Stored | None:
         """A row's batch, or `None` if it is lost."""
         table = row.table()
-        if table is None or (row.is_format_1 and not set(table.names) <= self.plan().bots.keys()):
+        if table is None:
             self._lose(row)
         if table is None or row.rowid in self._lost:
             return None
         tally = self._schema.tally(row)
         if tally is None:
             try:
-                tally = self._recounted(row, table, self._records(row), None)
+                tally = recounted(self._records(row), table.names)
             except DamagedBatch:
                 return None
             self.note(DamagedSums(row.name))
-        elif any(tally.faults) and not tally.examples:  # Format 1 did not note in which games they were.
-            with suppress(DamagedBatch):
-                tally.examples = self._recounted(row, table, self._records(row), tally).examples
         return Stored(table, row.block, tally)
 
-    def _recounted(self, row: BatchRow, table: TableKey, records: list[Record], like: Tally | None) -> Tally:
-        if TableKey.of(records[0].seats, records[0].versions, records[0].stage) != table:
-            raise self._lose(row)
-        return recounted(records, table.names, like)
-
     def _records(self, row: BatchRow) -> list[Record]:
-        try:
-            records = from_lines(self._lines(row))
-        except msgspec.DecodeError:
-            raise self._lose(row) from None
-        if row.is_format_1:
-            for record in records:
-                record.versions = [1] * len(record.seats)
-        return records
+        return from_lines(self._lines(row))
 
     def _lines(self, row: BatchRow) -> bytes:
-        try:
-            return zlib.decompress(self._packed(row))
-        except zlib.error:
-            raise self._lose(row) from None
+        return zlib.decompress(self._packed(row))
 
     def _packed(self, row: BatchRow) -> bytes:
         data = self._schema.packed_records(row)
@@ -295,10 +218,8 @@ _MOST_DAMAGE_LISTED = 10
 class WritableStore(Store):
     """A run that is being played. Each batch is stored whole or not at all, and so is each change to the plan."""
 
-    _schema: Format2
-
     def __init__(self, connection: sqlite3.Connection, plan: Plan | None) -> None:
-        super().__init__(Format2(connection), plan)
+        super().__init__(Schema(connection), plan)
         self._db = connection
 
     def add(self, key: BatchKey, tally: Tally, records: bytes) -> None:
@@ -334,31 +255,36 @@ def read_store(path: Path) -> Iterator[Store]:
         yield store
 
 
-def stored_plan(folder: Path) -> Plan | None:
-    """The plan of the run in this folder, or `None` if there is no run yet."""
-    if not (folder / DATABASE).exists():
-        return None
+@contextmanager
+def checked_store(folder: Path | None) -> Iterator[Store | None]:
+    """The run that is about to be changed, with every batch checked. It is `None` if there is no run there yet."""
+    if folder is None or not (folder / DATABASE).exists():
+        yield None
+        return
     with _opened(folder / DATABASE) as store:
-        return store.plan() if store else None
+        if store:
+            store.check()
+        yield store
 
 
 @contextmanager
-def write_store(folder: Path, warn: Callable[[str], object]) -> Iterator[WritableStore]:
-    """Open a run to be played, or create one. The caller holds the folder's lock.
+def write_store(folder: Path, checked: Store | None, warn: Warn) -> Iterator[WritableStore]:
+    """Open a run to be played, or create one. The caller holds the folder's lock, and has closed the `checked` store.
 
-    Every batch is checked first. Those that are damaged are dropped, with a warning, so that they count as unplayed.
+    Batches that are damaged are dropped, with a warning, so that they count as unplayed.
     """
     file = folder / DATABASE
-    plan = _mended(file, warn) if file.exists() else None
+    if checked and (checked.damaged or checked.was_converted):
+        _rewrite(file, warn)
     with database.writing(file) as connection:
         database.begin_write_ahead(connection, file)
-        schema = Format2(connection)
+        schema = Schema(connection)
         try:
             with _transaction(connection):
                 if _format_number(connection) == 0:
                     schema.create()
                 schema.note_writing(True)
-            yield WritableStore(connection, plan)
+            yield WritableStore(connection, checked.plan() if checked else None)
         finally:
             with suppress(sqlite3.Error):  # The disk may be full, which is being reported already.
                 schema.note_writing(False)
@@ -371,45 +297,52 @@ def write_store(folder: Path, warn: Callable[[str], object]) -> Iterator[Writabl
 
 @contextmanager
 def _opened(file: Path) -> Iterator[Store | None]:
-    """The store in this file, or `None` if no plan was ever saved in it."""
-    with database.reading(file) as (connection, lacks_wal):
-        schema = _schema_of(connection, file)
-        copies = schema.plans() if schema else []
+    """The store in this file, or `None` if no plan was ever saved in it. An older format is read from a copy."""
+    with database.reading(file) as (connection, lacks_wal), ExitStack() as stack:
+        number, damage = _checked_format(connection, file), []
+        if number == 1:
+            copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sevenup-")), DATABASE)
+            try:
+                with _new_database(copy) as converted:
+                    damage = format_1.convert(connection, converted)
+            except msgspec.DecodeError:
+                raise database.damaged(file, "its settings cannot be read") from None
+            connection = stack.enter_context(database.reading(copy)).connection
+        schema = Schema(connection)
+        copies = schema.plans() if number else []
         plan = next(filter(None, copies), None)
-        if schema is None or plan is None:
-            if schema and (copies or schema.has_batches()):
+        if lacks_wal and not (number > 1 and schema.was_closed_cleanly()):
+            damage.append(MissingWal())
+        if plan is None:
+            if number and (copies or schema.has_batches()):
                 raise database.damaged(file, "its settings cannot be read")
-            if lacks_wal and not (schema and schema.was_closed_cleanly()):
+            if damage:
                 raise database.missing_wal(file)
             yield None
             return
         store = Store(schema, plan)
-        if None in copies:
-            store.note(DamagedPlan())
-        if lacks_wal and not schema.was_closed_cleanly():
-            store.note(MissingWal())
+        store.was_converted = number < FORMAT
+        for found in [DamagedPlan(), *damage] if None in copies else damage:
+            store.note(found)
         yield store
 
 
-def _schema_of(connection: sqlite3.Connection, file: Path) -> Format | None:
-    """It is `None` for an empty database. Raises `InputError` for one that this sevenup cannot read."""
+def _checked_format(connection: sqlite3.Connection, file: Path) -> int:
+    """It is 0 for an empty database. Raises `InputError` for one that this sevenup cannot read."""
     number = _format_number(connection)
-    if number > max(FORMATS):
-        raise InputError(
-            f"{shown(file)} has format {number}, and this sevenup reads up to {max(FORMATS)}. Upgrade sevenup."
-        )
+    if number > FORMAT:
+        raise InputError(f"{shown(file)} has format {number}, and this sevenup reads up to {FORMAT}. Upgrade sevenup.")
     if number == 0 and not connection.execute("SELECT 1 FROM sqlite_master").fetchall():
-        return None
-    if number not in FORMATS:
+        return 0
+    if number < 1:
         raise InputError(f"{shown(file)} belongs to another program. Choose another folder.")
-    schema = FORMATS[number](connection)
-    if not schema.has_its_columns():
+    if not has_columns(connection, format_1.COLUMNS if number == 1 else COLUMNS):
         raise InputError(f"{shown(file)} is not the database of a run, or is damaged: it lacks a run's columns.")
-    return schema
+    return number
 
 
-def _mended(file: Path, warn: Callable[[str], object]) -> Plan | None:
-    """Leave a stored run sound and in today's format, and return its plan.
+def _rewrite(file: Path, warn: Warn) -> None:
+    """Leave a stored run sound and in today's format.
 
     What can be kept is copied to a new file, which then takes the old one's place. So if this is interrupted, the
     run is as it was.
@@ -417,44 +350,29 @@ def _mended(file: Path, warn: Callable[[str], object]) -> Plan | None:
     fresh = database.side_file(file, ".new")
     try:
         with _opened(file) as store:
-            if store is None:
-                return None
-            if store.format == Format2.number and not store.check():
-                return store.plan()
-            _copy(store, fresh)
+            assert store is not None
+            damage = store.check()
+            store.copy_to(fresh)
         with database.writing(file) as connection:
             database.become_one_file(connection)  # Or the old `-wal` file would be applied to the new database.
-        damage = store.damaged
         for found in damage[:_MOST_DAMAGE_LISTED]:
             warn(found.fact)
         if any(isinstance(found, DamagedBatch | DamagedFile) for found in damage):
-            kept = Path(shutil.copy(file, _unused_name(file, ".damaged")))
+            # An earlier copy may hold all that is left of some games, so it is never replaced.
+            kept = Path(shutil.copy(file, free_name(f"{file}.damaged", os.path.exists)))
             warn(f"what is damaged now counts as unplayed. The database as it was is kept as {shown(kept)}.")
         fresh.replace(file)
-        return store.plan()
     finally:
         fresh.unlink(missing_ok=True)
 
 
-def _unused_name(file: Path, ending: str) -> Path:
-    """A name beside the database. An earlier copy may hold all that is left of some games, so it is never replaced."""
-    candidate, number = database.side_file(file, ending), 1
-    while candidate.exists():
-        number += 1
-        candidate = database.side_file(file, f"{ending}-{number}")
-    return candidate
-
-
-def _copy(store: Store, file: Path) -> None:
+@contextmanager
+def _new_database(file: Path) -> Iterator[Schema]:
     file.unlink(missing_ok=True)
     with database.writing(file) as connection:
         connection.execute("PRAGMA journal_mode = MEMORY")  # A copy that fails is thrown away.
         with _transaction(connection):
-            schema = Format2(connection)
-            schema.create()
-            schema.put_plan(store.plan())
-            for (table, block, tally), records in store.sound_batches():
-                schema.put_batch(table, block, tally, records)
+            yield Schema(connection)
 
 
 @contextmanager

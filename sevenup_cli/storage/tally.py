@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 import numpy as np
 
+from sevenup_cli.games.game import halves_against
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.timing import Clock
 
@@ -60,7 +61,7 @@ def tally_of(
     # These arrays have a row for each game and a column for each seat.
     bots = np.array([[index_of[name] for name in record.seats] for record in records])
     places = np.array([record.places for record in records])
-    halves = _halves(places[:, :, None], places[:, None, :]).sum(axis=2) - 1  # Less the seat's tie with itself.
+    halves = halves_against(places[:, :, None], places[:, None, :]).sum(axis=2) - 1  # Less the seat's tie with itself.
     played_to_a_win = np.array([record.ending == "win" for record in records])
     wins = (halves == 2 * (size - 1)) & played_to_a_win[:, None]
 
@@ -99,17 +100,11 @@ def recounted(records: Sequence[Record], names: Sequence[str], like: Tally | Non
     return tally_of(records, names, deals, like.clocks, like.machine)
 
 
-def _halves(own_places: np.ndarray, rival_places: np.ndarray) -> np.ndarray:
-    """2 where the own place is the better one, 1 for a tie, and 0 otherwise."""
-    halves: np.ndarray = np.sign(rival_places - own_places) + 1
-    return halves
-
-
 def _pair_halves_by_deal(bots: np.ndarray, places: np.ndarray, deals: int) -> np.ndarray:
     """A row for each deal and a column for each pair of bots: what the first took from the second in all rotations."""
     first, second = np.triu_indices(bots.shape[1], 1)
     places_by_bot = np.take_along_axis(places, bots.argsort(axis=1), axis=1)
-    by_game = _halves(places_by_bot[:, first], places_by_bot[:, second])
+    by_game = halves_against(places_by_bot[:, first], places_by_bot[:, second])
     by_deal: np.ndarray = by_game.reshape(deals, -1, len(first)).sum(axis=1)
     return by_deal
 

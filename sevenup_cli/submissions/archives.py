@@ -27,7 +27,7 @@ from typing import IO, Any
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import folders
-from sevenup_cli.util.files import is_litter
+from sevenup_cli.util.files import MAX_DEPTH, is_litter, walk
 from sevenup_cli.util.text import quote, shorten
 
 VIRTUALENV_SIGN = "pyvenv.cfg"
@@ -97,7 +97,7 @@ def folder_members(folder: Path) -> list[Member]:
         return not folders.is_left_out(Path(entry)) and not os.path.isfile(os.path.join(entry, VIRTUALENV_SIGN))
 
     members = []
-    for entry in folders.walk(folder, is_wanted):
+    for entry in walk(folder, is_wanted):
         members.append(path_member(Path(entry), os.path.relpath(entry, folder)))
         if len(members) > folders.MAX_FILES:
             raise InputError(TOO_LARGE)
@@ -299,8 +299,8 @@ def _check_limits(wanted: list[tuple[Parts, Member]]) -> None:
     if sum(member.size for _, member in wanted) > folders.MAX_BYTES or len(wanted) > folders.MAX_FILES:
         raise InputError(TOO_LARGE)
     for parts, member in wanted:
-        if len(parts) > folders.MAX_DEPTH:
-            raise InputError(f"its folders are nested more than {folders.MAX_DEPTH} deep. Flatten them.")
+        if len(parts) > MAX_DEPTH:
+            raise InputError(f"its folders are nested more than {MAX_DEPTH} deep. Flatten them.")
         if member.kind is Kind.SPECIAL:
             raise InputError(f"{quote(member.name)} is a device, a pipe or a link to another place. Leave it out.")
 

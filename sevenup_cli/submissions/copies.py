@@ -19,7 +19,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from sevenup_cli.config.settings import CURRENT_METHOD, BotSpec, ClassBot, ExternalBot, ProgramBot, Version
+from sevenup_cli.config.settings import BotSpec, ClassBot, ExternalBot, ProgramBot, Version
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner import diagnosis, sandbox
@@ -29,7 +29,7 @@ from sevenup_cli.runner.launch import Hosting, build_launch
 from sevenup_cli.runner.programs import advice_on_scripts
 from sevenup_cli.submissions import fingerprints, folders
 from sevenup_cli.submissions.fetching import Abandoned
-from sevenup_cli.util.files import replace_file
+from sevenup_cli.util.files import MAX_DEPTH, replace_file
 from sevenup_cli.util.text import file_name, plain_lines
 from sevenup_cli.util.values import MEGABYTE
 
@@ -127,10 +127,10 @@ def built_copy(
     return ReadyBot(copy, replace(version, packages=receipt.packages or {}), is_stored, was_damaged)
 
 
-def stored_version(name: str, version: Version, copies: Path) -> ReadyBot | None:
+def stored_copy(name: str, version: Version, copies: Path) -> ExternalBot | None:
     """An earlier version of a bot, to be played from its copy. It is `None` if the copy is gone or damaged."""
     receipt = _intact_receipt(copies.resolve() / copy_name(name, version.fingerprint))
-    return ReadyBot(receipt.bot, version, is_stored=True) if receipt else None
+    return receipt.bot if receipt else None
 
 
 def keep_only_copies(copies: Path, wanted: Collection[str]) -> None:
@@ -167,7 +167,7 @@ def _should_have_receipt(copy: Path, version: Version) -> bool:
     """Whether the lack of an intact receipt means damage. It does not for a format 1 copy, or for no copy at all."""
     if _receipt_file(copy).exists():
         return True
-    return version.method == CURRENT_METHOD and copy.exists()
+    return version.method > 1 and copy.exists()
 
 
 @dataclass(frozen=True)
@@ -312,7 +312,7 @@ def _everything_in(copy: Path) -> list[Path]:
     for parent, folder_names, file_names in os.walk(copy):
         if "__pycache__" in folder_names:
             folder_names.remove("__pycache__")
-        if len(Path(parent).relative_to(copy).parts) >= folders.MAX_DEPTH:
+        if len(Path(parent).relative_to(copy).parts) >= MAX_DEPTH:
             folder_names.clear()
         paths += [Path(parent, name) for name in sorted(folder_names + file_names)]
     return paths

@@ -1,28 +1,26 @@
 """Turns one submission into a bot's folder: finds the bot among its files, mends them, and gives it a bot.yaml."""
 
-import json
 import os
 import re
 import shutil
 import tempfile
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
-from sevenup_cli.config.languages import Recipe, recipe_for
-from sevenup_cli.config.manifest import IMPORT_PROBLEM_FILE, MANIFEST_NAMES, find_manifest, read_manifest
+from sevenup_cli.config.languages import Ambiguous, Recipe, recipe_for, yaml_quoted
+from sevenup_cli.config.manifest import IMPORT_PROBLEM_FILE, LABEL_KEYS, MANIFEST_NAMES, find_manifest, read_manifest
+from sevenup_cli.config.yaml_files import without_keys
 from sevenup_cli.errors import InputError
-from sevenup_cli.storage.run_folder import scratch_folder
 from sevenup_cli.submissions import folders, repositories
 from sevenup_cli.submissions.archives import archive_members, unpack, unpack_archive
 from sevenup_cli.submissions.downloads import Submission, lone_submission
-from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION, LABEL_KEYS, LABEL_LINE
-from sevenup_cli.util.files import UNDECODED, is_archive, is_source, open_text, shown
-from sevenup_cli.util.text import plain, quote
+from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION
+from sevenup_cli.submissions.folders import scratch_folder
+from sevenup_cli.util.files import glance_at, is_archive, is_source, shown, start_of, walk
+from sevenup_cli.util.text import plain, quote, some_of
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ def make_entry(submission: Submission, folder: Path) -> Unpacked:
             relabel_manifest(folder, submission.entrant)
         else:
             check_for_packed_code(folder)
-            recipe = recipe_for(folder)
+            recipe = recipe_for(folder, files_under(folder))
             write_manifest(folder, recipe, submission.entrant)
             notes.append(f"wrote a bot.yaml for {plain(recipe.start)}")
     except InputError as error:
@@ -103,7 +101,7 @@ def _unpack_tidily(submission: Submission, folder: Path) -> list[str]:
             unpack(listed, unpacked)
         root, dropped = bot_root(unpacked)
         if dropped:
-            notes.append(f"left out {listing(dropped)}, which lay outside the bot's folder")
+            notes.append(f"left out {some_of(dropped, 6)}, which lay outside the bot's folder")
         check_links(root)
         mend(root)
         shutil.move(root, folder)
@@ -135,16 +133,11 @@ def unpacked_bot(archive: Path) -> Iterator[Path]:
 
 
 _MOST_NESTED_ARCHIVES = 4
-_MOST_NAMED = 6
 _LARGEST_SCRIPT = 4 << 20
 _DOCUMENT = re.compile(
     r"(readme|licen[cs]e|notes?|\.git\w+)(\..*)?|.*\.(pdf|docx?|odt|rtf|md|html|png|jpg)", re.IGNORECASE
 )
 _PUBLIC_JAVA_CLASS = re.compile(r"^public\s+(?:final\s+)?class\s+(\w{1,100})", re.MULTILINE)
-
-
-class Ambiguous(InputError):
-    """The files are all there, but they do not show how to run the bot. Someone can still write its bot.yaml."""
 
 
 def bot_root(unpacked: Path) -> tuple[Path, list[str]]:
@@ -169,7 +162,7 @@ def bot_root(unpacked: Path) -> tuple[Path, list[str]]:
         elif len(archives) == 1:
             unpack_archive(archives[0], inner)
         else:
-            raise InputError(f"it holds several archives: {listing(archives, folder)}. Hand in only one.")
+            raise InputError(f"it holds several archives: {some_of(file.name for file in archives)}. Hand in only one.")
         folders.remove_folder(folder)
         folder = inner
     raise InputError(f"it has archives inside archives, over {_MOST_NESTED_ARCHIVES} deep. Hand in one plain zip.")
@@ -180,8 +173,9 @@ def check_for_packed_code(root: Path) -> None:
     packed = [file for file in files_under(root) if is_archive(file.name) and "node_modules" not in file.parts]
     if suspects := [archive for archive in packed if _may_hold_code(archive)]:
         raise Ambiguous(
-            f"it has no bot.yaml, and holds both source files and {listing(suspects, root)}, so there may be several "
-            "bots in it. Each needs a folder or an archive of its own, or else one bot.yaml must say what to run."
+            f"it has no bot.yaml, and holds both source files and {some_of(file.name for file in suspects)}, "
+            "so there may be several bots in it. Each needs a folder or an archive of its own, or else one bot.yaml "
+            "must say what to run."
         )
 
 
@@ -199,7 +193,7 @@ def _is_code(name: str) -> bool:
 
 def check_links(root: Path) -> None:
     """A link that stayed inside the archive may still lead out of the bot's own folder."""
-    for entry in folders.walk(root, lambda entry: True):
+    for entry in walk(root, lambda entry: True):
         if entry.is_symlink() and Path(os.readlink(entry)).parts.count("..") >= len(
             Path(entry).relative_to(root).parts
         ):
@@ -210,8 +204,7 @@ def check_links(root: Path) -> None:
 def mend(root: Path) -> None:
     """Give programs their run bits, scripts their LF line endings, and a Java file the name of its public class."""
     for file in files_under(root):
-        with file.open("rb") as stream:
-            head = stream.read(8).removeprefix(BOM_UTF8)
+        head = start_of(file, root, 8).removeprefix(BOM_UTF8)
         if head.startswith((b"#!", b"\x7fELF")):
             folders.set_run_bit(file, True)
         is_script = head.startswith(b"#!") or file.suffix == ".sh" or file.name.lower() == "makefile"
@@ -219,7 +212,7 @@ def mend(root: Path) -> None:
             text = file.read_bytes()
             if b"\0" not in text:  # A script can carry a program or an archive after its last line.
                 file.write_bytes(text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
-        if file.suffix == ".java" and (public := _PUBLIC_JAVA_CLASS.search(text_of(file))):
+        if file.suffix == ".java" and (public := _PUBLIC_JAVA_CLASS.search(glance_at(file, root))):
             renamed = file.with_name(f"{public[1]}.java")
             if not file.stem.isidentifier() and not os.path.lexists(renamed):
                 file.rename(renamed)
@@ -227,21 +220,7 @@ def mend(root: Path) -> None:
 
 def files_under(folder: Path) -> list[Path]:
     """The ordinary files at any depth."""
-    return [Path(entry) for entry in folders.walk(folder, lambda entry: True) if entry.is_file(follow_symlinks=False)]
-
-
-def text_of(file: Path) -> str:
-    """As much of a source file as it takes to recognise it."""
-    with file.open(encoding="utf-8-sig", errors="replace") as stream:
-        return stream.read(1 << 20)
-
-
-def listing(paths: Iterable[Path | str], root: Path | None = None) -> str:
-    """A few names for a message."""
-    names = [quote(os.path.relpath(path, root) if root else str(path), 60) for path in paths]
-    if len(names) > _MOST_NAMED:
-        names[_MOST_NAMED:] = [f"and {len(names) - _MOST_NAMED} more"]
-    return ", ".join(names)
+    return [Path(entry) for entry in walk(folder, lambda entry: True) if entry.is_file(follow_symlinks=False)]
 
 
 def _without_wrapping(folder: Path) -> Path:
@@ -263,74 +242,29 @@ def _is_manifest(file: Path) -> bool:
     return file.name.lower() in MANIFEST_NAMES
 
 
-_LARGEST = 1 << 20
-
-
 def write_manifest(folder: Path, recipe: Recipe | None, entrant: str) -> None:
     """Without a recipe, the file holds only the label, and leaves the rest to the organiser."""
     lines = ["# Written by 'sevenup import'. Later imports keep your changes."]
     if recipe is None:
         lines.append(f"# {IMPORT_PROBLEM_FILE} says why this entry cannot play. Delete that file once it is mended.")
-    if recipe and recipe.build:
-        lines.append(f"build: {_command(recipe.build)}")
-    if recipe and recipe.command:
-        lines.append(f"command: {_command(recipe.command)}")
-    if recipe and recipe.python_class:
-        lines.append(f"python: {_quoted(recipe.python_class)}")
-    _write(folder / "bot.yaml", "\n".join(lines) + "\n" + _label_line(entrant))
+    else:
+        lines += recipe.as_yaml()
+    if entrant:
+        lines.append(f"entrant: {yaml_quoted(entrant)}")
+    (folder / "bot.yaml").write_text("\n".join(lines) + "\n", encoding="utf-8", errors="replace")
 
 
 def relabel_manifest(folder: Path, entrant: str) -> None:
     """Drop the entrant's own `entrant` and `name`: an imported bot goes by its folder, which stays the same each week.
 
-    A file that is wrong stays wrong, with the same line numbers.
+    A file that is not YAML stays wrong, and only gains the label.
     """
     file = find_manifest(folder)
-    with open_text(file) as stream:
-        text = stream.read(_LARGEST)
-    if UNDECODED in text:
+    if not file.is_file():
         return
-    by_lines = re.sub(LABEL_LINE, "", text).rstrip("\n") + "\n" + _label_line(entrant)
-    _write(file, by_lines)
-    if not _has_label(file, entrant) and (by_nodes := _relabelled_tree(text, entrant)):
-        _write(file, by_nodes)
-        if not _has_label(file, entrant):
-            _write(file, by_lines)
-
-
-def _relabelled_tree(text: str, entrant: str) -> str | None:
-    """For a file that cannot be changed line by line, such as one written as JSON. Its comments are lost."""
+    label = f"entrant: {yaml_quoted(entrant)}" if entrant else ""
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError):
-        return None
-    if not isinstance(root, yaml.MappingNode):
-        return None
-    root.value = [(key, value) for key, value in root.value if str(key.value).lower() not in LABEL_KEYS]
-    root.flow_style = False
-    return str(yaml.serialize(root, allow_unicode=True)) + _label_line(entrant)
-
-
-def _has_label(file: Path, entrant: str) -> bool:
-    try:
-        return read_manifest(file).entrant == entrant
+        file.write_text(without_keys(file, LABEL_KEYS, instead=label), encoding="utf-8", errors="replace")
     except InputError:
-        return False
-
-
-def _label_line(entrant: str) -> str:
-    return f"entrant: {_quoted(entrant)}\n" if entrant else ""
-
-
-def _command(words: Sequence[str]) -> str:
-    if all(re.fullmatch(r"[\w./+=-]+", word, re.ASCII) for word in words):
-        return " ".join(words)
-    return f"[{', '.join(map(_quoted, words))}]"
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
-
-
-def _write(file: Path, text: str) -> None:
-    file.write_text(text, encoding="utf-8", errors="replace")
+        with file.open("a", encoding="utf-8", errors="replace") as stream:
+            stream.write(f"\n{label}\n")

@@ -22,6 +22,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
+from sevenup_cli.config.languages import PACKAGE_JSON
 from sevenup_cli.config.settings import ExternalBot, ProgramBot
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.runner import groups
@@ -325,9 +326,7 @@ class Npm:
         self._workshop = workshop
         self._program = shutil.which("npm") or ""
         if not self._program:
-            raise InputError(
-                f"its {package_lists.PACKAGE_JSON} lists packages, but npm was not found on PATH. Install it."
-            )
+            raise InputError(f"its {PACKAGE_JSON} lists packages, but npm was not found on PATH. Install it.")
         defaults = workshop.run([self._program, "config", "list", "--long", "--json"]).stdout
         if not all(f'"{setting}"' in defaults for setting in _OTHER_SOURCES):
             raise InputError(
@@ -341,10 +340,8 @@ class Npm:
             for name, wanted in ranges.items():
                 if not package_lists.is_npm_registry_package(name, wanted):
                     listed = quote(f"{name}: {wanted}")
-                    raise InputError(
-                        f"{package_lists.PACKAGE_JSON} lists {listed}. {package_lists.ONLY_FROM_THE_REGISTRY}."
-                    )
-        self._write(package_lists.PACKAGE_JSON, sections)
+                    raise InputError(f"{PACKAGE_JSON} lists {listed}. {package_lists.ONLY_FROM_THE_REGISTRY}.")
+        self._write(PACKAGE_JSON, sections)
         # A package may bring a lock file of its own, whose addresses npm would follow without asking the registry.
         self._run("install", "--package-lock-only")
         for place, package in self._locked().items():
@@ -365,7 +362,7 @@ class Npm:
                 packages[path]["name"] = wanted.removeprefix("npm:").rpartition("@")[0]
             parent, _, name = path.rpartition(f"{_NODE_MODULES}/")
             packages[parent.rstrip("/")]["dependencies"][name] = wanted
-        self._write(package_lists.PACKAGE_JSON, packages[""])
+        self._write(PACKAGE_JSON, packages[""])
         self._write("package-lock.json", {"lockfileVersion": 3, "packages": packages})
         self._run("ci")
         # That lock file does not name the packages' commands, so they are linked from what was unpacked.

@@ -11,23 +11,23 @@ import os
 import re
 import stat
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sevenup_cli.config.manifest import MANIFEST_NAMES
+from sevenup_cli.config.manifest import LABEL_KEYS, MANIFEST_NAMES
 from sevenup_cli.config.settings import CURRENT_METHOD, BotSpec, BuiltinBot, ClassBot, ExternalBot, ProgramBot, Version
+from sevenup_cli.config.yaml_files import without_keys
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.runner.programs import files_of
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.submissions import folders
+from sevenup_cli.util.files import glance_at
 from sevenup_cli.util.text import plain
 
-FORMAT_1_METHOD = 1
-"""The current method skips more litter than this one, and also the `entrant` and `name` lines of bot.yaml."""
-LABEL_KEYS = ("entrant", "name")
-LABEL_LINE = rf"(?im)^({'|'.join(LABEL_KEYS)})[ \t]*:.*"
-"""A pattern for the lines of a bot.yaml that say whose the bot is, rather than how it plays."""
+_FIRST_METHOD, _SECOND_METHOD = 1, 2
+"""The first skips less litter than later ones, and no label. The second knows labels only as plain lines of UTF-8.
+Both skip any folder called `runs`."""
 FAILED_RESUBMISSION = "failed-resubmission.txt"
 """`sevenup import` leaves this in an entry that still has its earlier files. It says why the latest were not taken."""
 _FORMAT_1_LITTER = frozenset(
@@ -70,31 +70,40 @@ def copy_what_counts(bot: ExternalBot, target: Path, private: Collection[Path], 
         folders.copy_paths(bot.folder, target, paths)
         for path in paths:
             if _loses_its_labels(target / path, target, method):
-                (target / path).write_bytes(_without_labels(target / path))
+                (target / path).write_bytes(_without_labels(target / path, method))
 
 
 def _check_is_latest(bot: BotSpec) -> None:
     """A resubmission that could not be imported counts as a broken one, so that the run and the entrant hear of it."""
     if isinstance(bot, ExternalBot) and bot.owns_folder:
-        note = bot.folder / FAILED_RESUBMISSION
-        if note.is_file() and not note.is_symlink():
-            with _blaming_the_files(bot), note.open(encoding="utf-8", errors="replace") as stream:
-                raise InputError(f"its latest submission could not be imported: {plain(stream.read(1000).strip())}")
+        note = glance_at(bot.folder / FAILED_RESUBMISSION, bot.folder, 1000)
+        if note:
+            raise InputError(f"its latest submission could not be imported: {plain(note.strip())}")
 
 
 def _contents(bot: ExternalBot, private: Collection[Path], method: int) -> list[Path]:
-    if method == FORMAT_1_METHOD:
-        return folders.contents(bot.folder, private, lambda path: path.name in _FORMAT_1_LITTER)
-    return folders.contents(bot.folder, private)
+    runs = bot.folder / "runs"
+    if method == _FIRST_METHOD:
+        return folders.contents(bot.folder, [*private, runs], lambda path: path.name in _FORMAT_1_LITTER)
+    if method == _SECOND_METHOD:
+        return folders.contents(bot.folder, [*private, runs])
+    paths = folders.contents(bot.folder, private)
+    if runs.is_dir() and not any(path.parent == Path("runs") for path in paths):
+        return [path for path in paths if path != Path("runs")]  # A first run there must not change the bot.
+    return paths
 
 
 def _loses_its_labels(path: Path, folder: Path, method: int) -> bool:
     is_manifest = path.parent == folder and path.name.lower() in MANIFEST_NAMES
-    return method != FORMAT_1_METHOD and is_manifest and path.is_file() and not path.is_symlink()
+    return method != _FIRST_METHOD and is_manifest and path.is_file() and not path.is_symlink()
 
 
-def _without_labels(manifest: Path) -> bytes:
-    return re.sub(LABEL_LINE.encode() + b"\n?", b"", manifest.read_bytes())
+def _without_labels(manifest: Path, method: int) -> bytes:
+    if method == _SECOND_METHOD:
+        return re.sub(rb"(?im)^(entrant|name)[ \t]*:.*\n?", b"", manifest.read_bytes())
+    with suppress(InputError):  # A bot that the tournament file describes may have any file of this name.
+        return without_keys(manifest, LABEL_KEYS).encode()
+    return manifest.read_bytes()
 
 
 @contextmanager
@@ -143,7 +152,7 @@ def _file_pieces(bot: ExternalBot, private: Collection[Path], method: int) -> It
         if bot.owns_folder and path.is_symlink():
             yield os.fsencode(os.readlink(path))
         elif _loses_its_labels(path, bot.folder, method):
-            text = _without_labels(path)
+            text = _without_labels(path, method)
             yield b"%d %d\0" % (len(text), folders.has_run_bit(path)) + text
         elif path.is_file():
             status = path.stat()

@@ -4,16 +4,17 @@ import hashlib
 import os
 import shutil
 import stat
+import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sevenup_cli.config.manifest import MANIFEST_NAMES
 from sevenup_cli.errors import InputError
-from sevenup_cli.util.files import is_litter, shown
+from sevenup_cli.util.files import is_litter, shown, walk
 
 MAX_BYTES = 1 << 30
 MAX_FILES = 200_000
-MAX_DEPTH = 64
 CRATE_CHECKSUMS = ".cargo-checksum.json"
 TOO_LARGE = f"over 1 GiB or {MAX_FILES:,} files"
 
@@ -34,7 +35,7 @@ def contents(folder: Path, private: Collection[Path], ignores: Callable[[Path], 
     That leaves out litter, the `private` paths, and any run or other bot inside it. Raises `InputError` for a folder
     that is too large.
     """
-    skipped = {str(folder / "runs"), *map(str, private)}
+    skipped = set(map(str, private))
 
     def belongs(entry: os.DirEntry[str]) -> bool:
         if ignores(Path(entry)) or entry.path in skipped:
@@ -50,18 +51,6 @@ def contents(folder: Path, private: Collection[Path], ignores: Callable[[Path], 
         if size > MAX_BYTES or len(paths) > MAX_FILES:
             raise InputError(f"{shown(folder)} holds {TOO_LARGE}. Keep only what the bot needs.")
     return paths
-
-
-def walk(folder: Path, wanted: Callable[[os.DirEntry[str]], bool], depth: int = 1) -> Iterator[os.DirEntry[str]]:
-    """The wanted entries under a folder, in order of name, parents first. Links are not followed."""
-    if depth > MAX_DEPTH:
-        raise InputError(f"the bot's folders are nested more than {MAX_DEPTH} deep. Flatten them.")
-    with os.scandir(folder) as scan:
-        entries = sorted(scan, key=lambda entry: entry.name)
-    for entry in filter(wanted, entries):
-        yield entry
-        if entry.is_dir(follow_symlinks=False):
-            yield from walk(Path(entry), wanted, depth + 1)
 
 
 def copy_paths(source: Path, target: Path, paths: Iterable[Path]) -> None:
@@ -111,6 +100,16 @@ def checksum(path: Path) -> str:
         return "unreadable"
     kind = "program" if mode & stat.S_IXUSR else "file"
     return f"{kind} {digest.hexdigest()[:32]}"
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder that lasts as long as the block."""
+    folder = Path(tempfile.mkdtemp(prefix="sevenup-"))
+    try:
+        yield folder
+    finally:
+        remove_folder(folder)
 
 
 def remove_folder(folder: Path) -> None:

@@ -8,22 +8,24 @@ import shutil
 import tempfile
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from sevenup_cli.config.manifest import IMPORT_PROBLEM_FILE, MANIFEST_NAMES
+from sevenup_cli.config.manifest import IMPORT_PROBLEM_FILE, MANIFEST_NAMES, find_manifest
 from sevenup_cli.config.manifest import submission as read_bot
-from sevenup_cli.errors import InputError, suggest
+from sevenup_cli.config.yaml_files import load_yaml
+from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.submissions import folders
 from sevenup_cli.submissions.downloads import Submission, submissions_in
-from sevenup_cli.submissions.entries import listing, make_entry, manifest_problem
+from sevenup_cli.submissions.entries import make_entry, manifest_problem
 from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION
-from sevenup_cli.util.files import is_litter, replace_file, shown
-from sevenup_cli.util.text import quote
+from sevenup_cli.util import values
+from sevenup_cli.util.files import is_inside, is_litter, replace_file, shown, walk
+from sevenup_cli.util.text import free_name, quote, some_of
 
 LEDGER_FOLDER = ".imported"
 _LONGEST_NAME = 24
@@ -66,7 +68,7 @@ class Ledger:
         for submission in submissions:
             name = by_key.get(submission.key) or by_label.pop(submission.entrant, None)
             if name is None:
-                name = _free_name(_short_name(submission.who), taken)
+                name = free_name(_short_name(submission.who), taken.__contains__)
                 taken.add(name)
             names.append(name)
         return names
@@ -97,14 +99,6 @@ def _short_name(who: str) -> str:
     letters = "".join(char for char in unicodedata.normalize("NFKD", who) if not "\u0300" <= char <= "\u036f")
     words = re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", letters).casefold())
     return words.strip("-")[:_LONGEST_NAME].rstrip("-") or "bot"
-
-
-def _free_name(wanted: str, taken: set[str]) -> str:
-    name, number = wanted, 1
-    while name in taken:
-        number += 1
-        name = f"{wanted}-{number}"
-    return name
 
 
 Status = Literal["new", "changed", "unchanged", "failed"]
@@ -141,16 +135,14 @@ def import_entries(sources: Sequence[Path], out: Path, overwrite: Collection[str
     For the entries named in `overwrite`, the entrant's files replace the organiser's edits, which are set aside.
     """
     for source in sources:
-        if out.resolve().is_relative_to(source.resolve()) or source.resolve().is_relative_to(out.resolve()):
+        if is_inside(out, source) or is_inside(source, out):
             raise InputError(f"{shown(source)} and --out {shown(out)} lie one inside the other. Keep them apart.")
     known_keys = {record.key for record in Ledger(out).records.values()}
     with submissions_in(sources, known_keys) as submissions, _workplace(out) as scratch:
         book = Ledger(out)
         names = book.names_for(submissions)
         newcomers = [one for name, one in zip(names, submissions, strict=True) if name not in book.records]
-        for name in overwrite:
-            if name not in names:
-                raise InputError(f"--overwrite: this import has no entry {quote(name)}. {suggest(name, names)}")
+        overwrite = [values.named(name, names, "--overwrite: there is no entry", exactly=True) for name in overwrite]
         rows = []
         for name, submission in sorted(zip(names, submissions, strict=True), key=lambda pair: pair[0]):
             status, note = _import_one(submission, out / name, scratch / name, book, name in overwrite)
@@ -167,6 +159,7 @@ def _import_one(
     """The entry is made in `staged`, and takes the place of `folder` only once it is whole."""
     name = folder.name
     entry = make_entry(submission, staged)
+    _keep_same_manifest(folder, staged)
     incoming = _checksums(staged)
     earlier = book.records[name].files if name in book.records else {}
     record = ImportRecord(submission.key, submission.who, incoming)
@@ -184,7 +177,7 @@ def _import_one(
     if not entry.has_files and was_usable:
         return "failed", _keep_earlier_files(folder, entry.problem)
     if clashes := _clashes(kept_edits, earlier, incoming, staged):
-        clash = f"both the organiser and the entrant changed {listing(clashes)}."
+        clash = f"both the organiser and the entrant changed {some_of(map(quote, clashes), 6)}."
         return "failed", f"{_keep_earlier_files(folder, clash)} --overwrite {name} takes the entrant's files instead."
     _carry_over(kept_edits, folder, staged)
     problem = manifest_problem(staged)
@@ -193,7 +186,7 @@ def _import_one(
     if problem and was_usable and not overwrite:
         return "failed", _keep_earlier_files(folder, problem)
 
-    notes = [f"kept your edits to {listing(sorted(kept_edits))}"] if kept_edits else []
+    notes = [f"kept your edits to {some_of(map(quote, sorted(kept_edits)), 6)}"] if kept_edits else []
     is_changed = _checksums(staged) != on_disk
     if is_changed:
         old = _replace(folder, staged)
@@ -206,6 +199,14 @@ def _import_one(
     if problem:
         return "failed", problem
     return "changed" if is_changed else "unchanged", "; ".join(notes)
+
+
+def _keep_same_manifest(folder: Path, staged: Path) -> None:
+    """A bot.yaml that says what the entry's own already does is no change, even if it is worded otherwise."""
+    with suppress(InputError, FileNotFoundError):
+        old, new = find_manifest(folder), find_manifest(staged)
+        if old.name == new.name and load_yaml(old).data() == load_yaml(new).data():
+            shutil.copyfile(old, new)
 
 
 def _keep_earlier_files(folder: Path, problem: str) -> str:
@@ -261,7 +262,7 @@ def _flag_identical(rows: Sequence[EntryReport], records: Mapping[str, ImportRec
 
 
 def _checksums(folder: Path) -> dict[str, str]:
-    entries = folders.walk(folder, lambda entry: not is_litter(entry.name) and entry.name != FAILED_RESUBMISSION)
+    entries = walk(folder, lambda entry: not is_litter(entry.name) and entry.name != FAILED_RESUBMISSION)
     files = [Path(entry) for entry in entries if not entry.is_dir(follow_symlinks=False)]
     return {os.path.relpath(file, folder): folders.checksum(file) for file in files}
 

@@ -1,23 +1,19 @@
 """Reads which packages a bot lists. Only names and versions are taken, never where or how to get them."""
 
-import json
 import os
 import re
 from pathlib import Path
-from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from sevenup_cli.config.languages import PACKAGE_JSON, read_package_json, text_inside
 from sevenup_cli.errors import InputError
-from sevenup_cli.util.files import open_text
 from sevenup_cli.util.text import quote
 
 REQUIREMENTS = "requirements.txt"
-PACKAGE_JSON = "package.json"
 MOST_PACKAGES = 500
 ONLY_FROM_THE_REGISTRY = "Only packages from the registry are fetched, by name and version"
-_MOST_CHARACTERS = 1 << 20
 _MOST_INCLUDED_FILES = 20
 _INCLUDE = re.compile(r"(?:-r|--requirement)[\s=]*(.+)")
 _NPM_NAME = r"(?:@[A-Za-z0-9][\w.-]{0,100}/)?[A-Za-z0-9][\w.-]{0,200}"
@@ -32,7 +28,7 @@ def python_requirements(folder: Path) -> list[Requirement]:
     requirements = []
     files = [folder / REQUIREMENTS]
     for file in files:  # The list grows as files are included.
-        for line in _text_of(file, folder).replace("\\\n", "").splitlines():
+        for line in text_inside(file, folder).replace("\\\n", "").splitlines():
             line = re.sub(r"(^|\s)#.*", "", line).strip()
             if included := _INCLUDE.fullmatch(line):
                 files.append(file.parent / included[1])
@@ -68,19 +64,6 @@ def node_dependencies(folder: Path, for_building: bool) -> dict[str, dict[str, s
     return listed
 
 
-def read_package_json(folder: Path) -> dict[str, Any]:
-    """It is empty if the folder has none. Raises `InputError` if it is not a JSON object."""
-    if not os.path.lexists(folder / PACKAGE_JSON):
-        return {}
-    try:
-        package = json.loads(_text_of(folder / PACKAGE_JSON, folder))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{PACKAGE_JSON} is not valid JSON ({error}). Mend it.") from None
-    if not isinstance(package, dict):
-        raise InputError(f"{PACKAGE_JSON} must hold a JSON object. 'npm init' writes one.")
-    return package
-
-
 def is_npm_registry_package(name: str, wanted: str) -> bool:
     """Whether an entry names a version, a range or a tag, perhaps of another package as in `npm:other@^1`."""
     alias = rf"npm:{_NPM_NAME}(?:@{_NPM_RANGE})?"
@@ -95,10 +78,3 @@ def _requirement(line: str, file_name: str) -> Requirement:
     except (InvalidRequirement, RecursionError):
         pass
     raise InputError(f"{file_name} lists {quote(line)}. {ONLY_FROM_THE_REGISTRY}, as in 'numpy==2.1.0'.")
-
-
-def _text_of(file: Path, folder: Path) -> str:
-    if not os.path.isfile(file) or not file.resolve().is_relative_to(folder.resolve()):
-        raise InputError(f"{quote(file.name)} must be an ordinary file inside the bot's folder.")
-    with open_text(file) as stream:
-        return stream.read(_MOST_CHARACTERS)

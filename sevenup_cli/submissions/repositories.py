@@ -13,8 +13,8 @@ import threading
 from pathlib import Path
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.submissions import folders
 from sevenup_cli.submissions.archives import CHUNK, MOST_TAR_BYTES, TOO_LARGE, unpack_archive
+from sevenup_cli.util.files import glance_at, walk
 from sevenup_cli.util.text import quote
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -64,7 +64,7 @@ def unpack_commit(git_folder: Path, commit: str, folder: Path) -> None:
 
 def _check_self_contained(objects: Path) -> None:
     """A repository could otherwise pass off a rival's commit as its own, or make git wait on a pipe."""
-    entries = folders.walk(objects, lambda entry: True)
+    entries = walk(objects, lambda entry: True)
     is_plain = all(entry.is_file(follow_symlinks=False) or entry.is_dir(follow_symlinks=False) for entry in entries)
     if not is_plain or objects.is_symlink() or objects.parent.is_symlink() or (objects / "info/alternates").exists():
         raise InputError("the git repository borrows from another one. Hand in one from 'git clone --dissociate'.")
@@ -95,7 +95,4 @@ def _save_output(command: list[str], env: dict[str, str], file: Path) -> None:
 
 
 def _read(file: Path, git_folder: Path) -> str:
-    if not os.path.isfile(file) or not file.resolve().is_relative_to(git_folder.resolve()):
-        return ""
-    with file.open(errors="replace") as stream:
-        return stream.read(16 * CHUNK).strip()
+    return glance_at(file, git_folder, 16 * CHUNK).strip()

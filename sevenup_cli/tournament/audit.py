@@ -1,39 +1,36 @@
 """Checks that a published file holds each scheduled game once, dealt as the seed says and played by the rules."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import BinaryIO, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
-from sevenup_cli.errors import CheckFailed, IllegalMove
-from sevenup_cli.games.game import Setup, View
+from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.games.game import View
 from sevenup_cli.referee.players import RandomPlayer
-from sevenup_cli.referee.records import MAX_LINE, Record, setup_of, verify
-from sevenup_cli.referee.referee import outcome_after_forfeits
+from sevenup_cli.referee.records import Record, RecordLine, positions, record_lines, verify
 from sevenup_cli.storage.keys import GAME_ID, BatchKey, TableKey, game_id
-from sevenup_cli.storage.plan import Plan
-from sevenup_cli.storage.proof import GAMES, UNREADABLE
+from sevenup_cli.storage.plan import GAMES, UNREADABLE, Plan
 from sevenup_cli.storage.store import Stored
 from sevenup_cli.storage.tally import recounted
 from sevenup_cli.tournament.planning import MAX_GAMES
 from sevenup_cli.tournament.schedule import ScheduledGame, batch_keys, scheduled_games, series_key
-from sevenup_cli.util.text import plain, quote, shorten
+from sevenup_cli.util.text import plain, quote, some_of
 
 _NOT_SCHEDULED, _AWAITED, _SEEN = range(3)
 
 
 class GameLine(NamedTuple):
-    """One line of the file, with its number from 1 and the id of its game."""
+    """One line of the file, with the id of its game."""
 
-    number: int
+    line: RecordLine
     id: str
-    text: bytes
 
     @property
     def where(self) -> str:
-        return f"{GAMES}:{self.number}: game {quote(self.id)}"
+        return f"{self.line.where}: game {quote(self.id)}"
 
 
 class PublishedBatch(NamedTuple):
@@ -95,10 +92,10 @@ class Schedule:
             for key in batch_keys(plan):
                 self._add(key)
 
-    def batches_in(self, stream: BinaryIO) -> Iterator[PublishedBatch]:
+    def batches_in(self, file: Path) -> Iterator[PublishedBatch]:
         """The batches of a file, in its order. Raises `CheckFailed` unless it holds each scheduled game once."""
         batch: _OpenBatch | None = None
-        for line in _lines(stream):
+        for line in _lines(file):
             if batch is None or line.id not in batch.lines:
                 key = self._tick_off(line)
                 if batch:
@@ -174,20 +171,26 @@ def _check_size(plan: Plan) -> None:
                 raise ValueError("it has too few tables to link its bots.")
 
 
-def _lines(stream: BinaryIO) -> Iterator[GameLine]:
-    number = 0
-    while text := stream.readline(MAX_LINE):
-        number += 1
-        if text.isspace():
-            continue
-        try:
-            yield GameLine(number, _ID_DECODER.decode(text).id, text)
-        except UNREADABLE as error:
-            raise not_a_record(number, error) from None
+def _lines(file: Path) -> Iterator[GameLine]:
+    """Only the ids are read here, since a line is read in full by the worker that checks it."""
+    try:
+        for line in record_lines(file):
+            try:
+                game = _ID_DECODER.decode(line.text).id
+            except UNREADABLE:
+                game = record_in(line).id
+            yield GameLine(line, game)
+    except InputError as error:
+        raise CheckFailed(str(error)) from None
 
 
-def not_a_record(number: int, error: Exception) -> CheckFailed:
-    return CheckFailed(f"{GAMES}:{number}: this is not a game record: {plain(shorten(str(error), 120))}.")
+def record_in(line: RecordLine) -> Record:
+    try:
+        return line.record()
+    except CheckFailed as error:
+        raise CheckFailed(f"{line.where}: {error}") from None
+    except InputError as error:
+        raise CheckFailed(str(error)) from None
 
 
 def _not_scheduled(line: GameLine) -> CheckFailed:
@@ -198,73 +201,31 @@ def _repeated(line: GameLine) -> CheckFailed:
     return CheckFailed(f"{line.where} is repeated.")
 
 
-_DECODER = msgspec.json.Decoder(Record)
-
-
 def checked_batch(plan: Plan, batch: PublishedBatch) -> Stored:
     """The sums of a batch. Raises `CheckFailed` at the first game that does not hold."""
     table = batch.key.table
-    setup = plan.stage(table.stage).setup
-    rules = setup.rules.to_dict()
-    records = []
-    for line, scheduled in zip(batch.lines, scheduled_games(plan, batch.key), strict=True):
-        record = record_in(line)
+    records = [record_in(game.line) for game in batch.lines]
+    for game, record, scheduled in zip(batch.lines, records, scheduled_games(plan, batch.key), strict=True):
         try:
-            if (record.variant, record.rules) != (setup.variant.name, rules):
-                _check_setup(record, setup)
-            _check_deal(record, scheduled, table.stage)
-            _check_play(record, scheduled)
+            _check_game(record, scheduled, table.stage)
         except CheckFailed as error:
-            raise CheckFailed(f"{line.where}: {error}") from None
-        records.append(record)
+            raise CheckFailed(f"{game.where}: {error}") from None
     return Stored(table, batch.key.block, recounted(records, table.names))
 
 
-def record_in(line: GameLine) -> Record:
-    try:
-        return _DECODER.decode(line.text)
-    except UNREADABLE as error:
-        raise not_a_record(line.number, error) from None
-
-
-def _check_setup(record: Record, setup: Setup) -> None:
-    """A game of an older release may lack a newer rule, which then has its default."""
-    played = setup_of(record)
-    if (played.variant, played.rules) != (setup.variant, setup.rules):
-        raise CheckFailed(f"its rules are those of {played}, but the plan says {setup}.")
-
-
-def _check_deal(record: Record, scheduled: ScheduledGame, stage: str) -> None:
+def _check_game(record: Record, scheduled: ScheduledGame, stage: str) -> None:
     if record.seats != scheduled.seats:
         raise CheckFailed(
-            f"its seating does not follow from the seed: the names are {_listed(record.seats)}, "
-            f"but should be {_listed(scheduled.seats)}."
+            f"its seating does not follow from the seed: the names are {some_of(record.seats, 12)}, "
+            f"but should be {some_of(scheduled.seats, 12)}."
         )
-    if tuple(record.deck) != scheduled.deal.deck:
-        raise CheckFailed("its deck does not follow from the seed.")
+    verify(record, scheduled.deal)
     if (record.deal, record.stage or "", record.versions) != (scheduled.deal_id, stage, scheduled.versions):
         raise CheckFailed("its 'deal', 'stage' or 'versions' is not the one that the schedule gives it.")
-
-
-def _check_play(record: Record, scheduled: ScheduledGame) -> None:
-    """Play the moves on the deal itself. `verify` is slower, so it is kept for faults and for naming what is wrong."""
-    game = scheduled.deal.new_game()
-    apply = game.apply
-    with suppress(IllegalMove):
-        for move in record.moves:
-            apply(move)
-    is_whole = not game.legal and game.moves == record.moves
-    if record.faults or not is_whole:
-        verify(record)
-    if not is_whole or list(map(list, game.reshuffles)) != record.reshuffles:
-        raise CheckFailed("its reshuffles do not follow from the seed.")
+    if record.points is None and scheduled.deal.setup.rules.counts_points:
+        raise CheckFailed("it lacks its points.")
     if record.faults:
         _check_forfeits(record, scheduled)
-    outcome = outcome_after_forfeits(game, record.faults)
-    points = None if record.points is None else tuple(record.points)
-    if (record.ending, tuple(record.places), points) != outcome:
-        verify(record)
-        raise CheckFailed("it lacks its points.")
 
 
 def _check_forfeits(record: Record, scheduled: ScheduledGame) -> None:
@@ -272,11 +233,10 @@ def _check_forfeits(record: Record, scheduled: ScheduledGame) -> None:
 
     A stand-in's moves follow from the seed, so a fault that is added afterwards seldom fits them.
     """
-    game = scheduled.deal.new_game()
     seeds = scheduled.deal.seeds(scheduled.rotation)
     unmet = {fault.seat: fault.turn for fault in record.faults}
     stand_ins: dict[int, RandomPlayer] = {}
-    for turn, move in enumerate(record.moves):
+    for turn, (move, game) in enumerate(zip(record.moves, positions(record), strict=False)):
         is_a_choice = len(game.legal) > 1
         # A bot can fault as the game starts, or when it is asked for a move.
         for seat in [seat for seat, faulted in unmet.items() if faulted == turn]:
@@ -289,12 +249,7 @@ def _check_forfeits(record: Record, scheduled: ScheduledGame) -> None:
                 f"the fault of seat {game.seat} does not fit the game: move {turn + 1} is not the one that its "
                 "stand-in would have made."
             )
-        game.apply(move)
     if unmet:
         raise CheckFailed(
             f"the fault of seat {min(unmet)} does not fit the game: that seat was not asked for a move then."
         )
-
-
-def _listed(names: list[str]) -> str:
-    return plain(shorten(", ".join(names), 200))

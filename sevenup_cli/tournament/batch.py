@@ -1,21 +1,22 @@
 """The unit of work: one table playing one block of deals in every rotation of the seats."""
 
-import zlib
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sevenup_cli.config.settings import BotSpec, BuiltinBot
 from sevenup_cli.games.deals import Deal
 from sevenup_cli.games.game import Setup
-from sevenup_cli.referee.records import Record, to_lines
+from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.referee import referee_rotation
 from sevenup_cli.referee.timing import Clock, Timed
 from sevenup_cli.runner.launch import Hosting
 from sevenup_cli.runner.player import Log, SeatedBots, seated
 from sevenup_cli.storage.keys import BatchKey, game_id
+from sevenup_cli.storage.schema import packed
 from sevenup_cli.storage.tally import Tally, tally_of
 
-_COMPRESSION_LEVEL = 3
 _TIME_EVERY = 16
 """Reading the clock would slow a built-in bot noticeably, so they are timed on one deal in this many."""
 
@@ -59,7 +60,7 @@ class Played:
             record.versions = [version_of[name] for name in record.seats]
         tally = tally_of(records, key.names, len(key.deals), clocks, table.machine_notes())
         logs = {player.bot.name: player.take_log() for player in table.externals}
-        return cls(key, tally, zlib.compress(to_lines(records), _COMPRESSION_LEVEL), logs)
+        return cls(key, tally, packed(records), logs)
 
 
 def play_batch(batch: Batch, after_game: Callable[[], object]) -> Played:
@@ -84,3 +85,14 @@ def play_batch(batch: Batch, after_game: Callable[[], object]) -> Played:
             table.dismiss()
     records = [record for games in records_by_deal for record in games]
     return Played.of(batch.key, records, [player.clock for player in all_timed], table)
+
+
+class Pool(NamedTuple):
+    """Workers that play batches.
+
+    `size` gives how many batches can be played at once now. `spare` more should be queued, so that no worker idles.
+    """
+
+    submit: Callable[[Batch], "Future[Played]"]
+    size: Callable[[], int]
+    spare: int

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +12,7 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import rule_text
 from sevenup_cli.referee.series import Series
 from sevenup_cli.storage.plan import Plan, Stage
+from sevenup_cli.submissions.copies import ReadyBot
 from sevenup_cli.submissions.installing import Findings
 from sevenup_cli.tournament.schedule import is_sampled, plays_every_table
 from sevenup_cli.util import values
@@ -66,22 +67,15 @@ def checked_request(config: Config, request: Request, stored: Plan, where: str) 
             "Leave the flag out to resume, use --disqualify to take a bot out, or start a new run."
         )
     known = [*stored.bots, *(bot.name for bot in config.bots), *(bot.name for bot in config.broken)]
-    if config.anchor and config.anchor not in known:
-        (meant,) = _bot_names([config.anchor], known, "anchor")
-        raise InputError(f"anchor: write the name as the bot has it, {meant}.")
-    return replace(
-        request,
-        redo=_bot_names(request.redo, [entry.name for entry in stored.current], "--redo"),
-        disqualify=_bot_names(request.disqualify, stored.bots, "--disqualify"),
-    )
-
-
-def _bot_names(words: Iterable[str], known: Collection[str], source: str) -> list[str]:
-    try:
-        names = [word if word in known else values.choice(word, known, "bot") for word in words]
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
-    return list(dict.fromkeys(names))
+    if config.anchor:
+        values.named(config.anchor, known, "anchor: there is no bot", exactly=True)
+    current = [entry.name for entry in stored.current]
+    redo = [values.named(name, current, "--redo: this run has no bot", exactly=True) for name in request.redo]
+    barred = [
+        values.named(name, stored.bots, "--disqualify: this run has no bot", exactly=True)
+        for name in request.disqualify
+    ]
+    return replace(request, redo=list(dict.fromkeys(redo)), disqualify=list(dict.fromkeys(barred)))
 
 
 def source_of(folder: Path) -> str:
@@ -112,18 +106,17 @@ def without_other_entrants(surveyed: Findings, stored: Plan) -> Findings:
 
     As a new version, it would be given the first entrant's logs and marks. A label alone may be corrected.
     """
-    found = Findings(failed=dict(surveyed.failed))
-    for name, ready in surveyed.ready.items():
-        known = stored.bots.get(name)
-        with found.noting_failure(ready.bot):
-            is_changed = known is not None and known.versions[-1].fingerprint != ready.version.fingerprint
-            if known and is_changed and known.entrant and ready.bot.entrant not in ("", known.entrant):
-                raise InputError(
-                    "the run has this name for another 'entrant'. "
-                    "Give a new entrant's bot a name of its own, or else put the label back."
-                )
-            found.ready[name] = ready
-    return found
+
+    def check_entrant(ready: ReadyBot) -> None:
+        known = stored.bots.get(ready.bot.name)
+        is_changed = known is not None and known.versions[-1].fingerprint != ready.version.fingerprint
+        if known and is_changed and known.entrant and ready.bot.entrant not in ("", known.entrant):
+            raise InputError(
+                "the run has this name for another 'entrant'. "
+                "Give a new entrant's bot a name of its own, or else put the label back."
+            )
+
+    return surveyed.after(check_entrant)
 
 
 @dataclass

@@ -16,24 +16,17 @@ from typing import Any
 import dask.config
 import distributed
 from dask.utils import parse_timedelta
+from distributed.comm.core import CommClosedError
 from distributed.versions import VersionMismatchWarning
 
 from sevenup_cli import __version__
 from sevenup_cli.config.settings import BotSpec, external_among
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.runner import sandbox
-from sevenup_cli.tournament.batch import Batch, Played
+from sevenup_cli.tournament.batch import Batch, Played, Pool
 from sevenup_cli.tournament.cluster_worker import BotsPlugin, WorkerReport, fault_at_start, play_on_worker
-from sevenup_cli.tournament.loop import Pool
-from sevenup_cli.util.hooks import Advance
+from sevenup_cli.util.hooks import Advance, Warn
 from sevenup_cli.util.text import plain, quote
-
-try:
-    import distributed
-    from distributed.comm.core import CommClosedError
-except ModuleNotFoundError:
-    raise InputError("--scheduler needs Dask. Install sevenup with its extra, as in: pip install '.[dask]'") from None
-
 
 _SPARE_BATCHES = 2
 _STARTS_THAT_CLEAR_A_BOT = 3
@@ -105,7 +98,7 @@ class Scheduler:
 class _Workers:
     """The cluster's workers. Each is checked when it is first seen."""
 
-    def __init__(self, scheduler: Scheduler, sandbox_mode: str, warn: Callable[[str], object]) -> None:
+    def __init__(self, scheduler: Scheduler, sandbox_mode: str, warn: Warn) -> None:
         self._scheduler = scheduler
         self._sandbox_mode = sandbox_mode
         self._warn = warn
@@ -183,7 +176,7 @@ class _Batches:
 
 @contextmanager
 def cluster_pool(
-    address: str, bots: Iterable[BotSpec], sandbox_mode: str, advance: Advance, warn: Callable[[str], object]
+    address: str, bots: Iterable[BotSpec], sandbox_mode: str, advance: Advance, warn: Warn
 ) -> Iterator[Pool]:
     """Play on the Dask cluster at this address. Dask itself replays the batch of a worker that dies."""
     externals = external_among(bots)

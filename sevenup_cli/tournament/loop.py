@@ -3,30 +3,18 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from sevenup_cli.errors import MachineError
 from sevenup_cli.referee.timing import StarvedError
 from sevenup_cli.runner import groups
 from sevenup_cli.storage.keys import BatchKey
-from sevenup_cli.tournament.batch import Batch, Played, play_batch
+from sevenup_cli.tournament.batch import Batch, Played, Pool, play_batch
 from sevenup_cli.tournament.competitions import Competition
 from sevenup_cli.util.hooks import Advance, Hooks
 from sevenup_cli.util.process_pool import process_pool, report_progress
-
-
-class Pool(NamedTuple):
-    """Workers that play batches.
-
-    `size` gives how many batches can be played at once now. `spare` more should be queued, so that no worker idles.
-    """
-
-    submit: Callable[[Batch], "Future[Played]"]
-    size: Callable[[], int]
-    spare: int
 
 
 @contextmanager

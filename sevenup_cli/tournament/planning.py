@@ -13,12 +13,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sevenup_cli.analysis.overall import make_cut
-from sevenup_cli.config.settings import BotSpec, BrokenBot, Config, ListedBot
+from sevenup_cli.config.settings import BotSpec, BrokenBot, Config, ListedBot, StageSettings
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.deals import is_guessable, secret_seed
 from sevenup_cli.games.game import Setup
 from sevenup_cli.referee.series import Series
-from sevenup_cli.runner.launch import Warn
 from sevenup_cli.storage.keys import BatchKey, Entries, Entry
 from sevenup_cli.storage.plan import Diagnosis, Plan, PlannedBot, Roster, Shortfall, Stage
 from sevenup_cli.storage.store import Store
@@ -36,6 +35,7 @@ from sevenup_cli.tournament.changes import (
     source_of,
 )
 from sevenup_cli.tournament.schedule import Spans, cancelled_games, is_sampled, plays_every_table, tables_of
+from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count, quote
 
 
@@ -143,8 +143,8 @@ class Planner:
         for name, failed in found.failed.items():
             entrant = bots[name].entrant if name in bots else ""
             broken[name] = Diagnosis(
-                problem=failed.diagnosis,
-                log=failed.build_log,
+                problem=failed.problem,
+                log=failed.log,
                 entrant=entrant or failed.entrant,
                 plays_on=name in admission.held,
             )
@@ -242,10 +242,6 @@ def with_settings(stored: Plan, config: Config, series: Series | None, bots: Seq
     if len(bots) < 2:
         raise InputError(f"it takes two bots to play, and only {len(bots)} can. Add or mend one.")
     started = {stage.name: stage for stage in stored.stages if stage.rosters}
-    stages = [
-        _stage(config.for_stage(wanted), wanted.name, wanted.top, wanted.weight, started.get(wanted.name), bots)
-        for wanted in config.stages
-    ]
     plan = replace(
         stored.salted(),
         name=config.name,
@@ -254,7 +250,7 @@ def with_settings(stored: Plan, config: Config, series: Series | None, bots: Seq
         batch_deals=config.batch_deals,
         max_tables=config.max_tables,
         pass_env=sorted(set(config.pass_env)),
-        stages=stages or [_stage(config, "", None, 1.0, started.get(""), bots)],
+        stages=[_stage(wanted, config.max_tables, started.get(wanted.name), bots) for wanted in config.played_stages],
         series=series,
     )
     as_if_new = [stage.begun_with(min(len(bots), stage.top or len(bots)), plan.max_tables) for stage in plan.stages]
@@ -276,35 +272,33 @@ def _check_links(stage: Stage, bots: int, max_tables: int) -> None:
         )
 
 
-def _stage(
-    config: Config, name: str, top: int | None, weight: float, started: Stage | None, bots: Sequence[ListedBot]
-) -> Stage:
+def _stage(wanted: StageSettings, max_tables: int, started: Stage | None, bots: Sequence[ListedBot]) -> Stage:
     """One stage with these settings. `started` is what the run already has of it."""
-    size = min(len(bots), top or len(bots))
-    if config.players:
-        players = config.players
+    size = min(len(bots), wanted.top or len(bots))
+    if wanted.players:
+        players = wanted.players
     elif started:
         players = started.players
-    elif name:
-        players = _seats_that_can_be_filled(config, bots, size)
+    elif wanted.name:
+        players = _seats_that_can_be_filled(wanted, bots, size)
     else:
-        players = min(config.variant.tournament_seats, size)
-    rules = config.variant.full_rules(players, config.rules)
+        players = min(wanted.variant.tournament_seats, size)
+    rules = wanted.variant.full_rules(players, wanted.rules)
     if players > size:
-        where = f"{config.players_origin}: " if config.players_origin else ""
+        where = f"{wanted.origin}: " if wanted.origin else ""
         raise InputError(
             f"{where}{players} seats need that many bots, and there are {size}. Add bots, or lower 'players'."
         )
     stage = Stage(
-        name=name,
-        variant=config.variant.name,
+        name=wanted.name,
+        variant=wanted.variant.name,
         players=players,
         rules=rules.to_dict(),
-        deals=config.deals,
-        schedule=config.schedule,
-        limits=asdict(config.limits),
-        weight=weight,
-        top=top,
+        deals=wanted.deals,
+        schedule=wanted.schedule,
+        limits=asdict(wanted.limits),
+        weight=wanted.weight,
+        top=wanted.top,
     )
     if started:
         return replace(
@@ -314,15 +308,15 @@ def _stage(
             tables=started.tables,
             retired_games=started.retired_games,
         )
-    _check_links(stage, size, config.max_tables)
-    return stage.begun_with(size, config.max_tables)
+    _check_links(stage, size, max_tables)
+    return stage.begun_with(size, max_tables)
 
 
-def _seats_that_can_be_filled(config: Config, bots: Sequence[ListedBot], size: int) -> int:
+def _seats_that_can_be_filled(wanted: StageSettings, bots: Sequence[ListedBot], size: int) -> int:
     """The usual number of seats, or fewer if too few of the bots support a stage of that size."""
-    usual = min(config.variant.tournament_seats, size)
+    usual = min(wanted.variant.tournament_seats, size)
     for seats in range(usual, 1, -1):
-        setup = Setup.of(config.variant, seats, config.rules)
+        setup = Setup.of(wanted.variant, seats, wanted.rules)
         unable = [bot for bot in bots if isinstance(bot, BotSpec) and not bot.supports(setup)]
         if len(bots) - len(unable) >= seats:
             return seats
@@ -416,7 +410,7 @@ def _why_too_few(stage: Stage, able: int, unable: Mapping[str, str]) -> str:
 
 
 def warn_of_short_seed(config: Config, warn: Warn) -> None:
-    if config.seed and is_guessable(config.seed) and config.external_bots:
+    if config.file and config.seed and is_guessable(config.seed) and config.external_bots:
         warn("a short seed can be guessed, and with it a bot knows every hand. Among strangers, leave 'seed' unset.")
 
 

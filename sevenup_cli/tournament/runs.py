@@ -1,7 +1,7 @@
 """A tournament from start to finish: load the run, install the bots, plan, play and store."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,13 +16,15 @@ from sevenup_cli.games.game import Setup
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.series import Score
 from sevenup_cli.runner.cores import usable_cores
-from sevenup_cli.runner.launch import Hosting, Warn, hosting_for
+from sevenup_cli.runner.launch import Hosting, hosting_for
 from sevenup_cli.storage import run_folder
 from sevenup_cli.storage.plan import Change, Plan
-from sevenup_cli.storage.store import Store, WritableStore, read_store, stored_plan, write_store
+from sevenup_cli.storage.store import Store, WritableStore, checked_store, write_store
 from sevenup_cli.submissions import installing
-from sevenup_cli.submissions.copies import copy_name, keep_only_copies
+from sevenup_cli.submissions.copies import copy_name, keep_only_copies, stored_copy
+from sevenup_cli.submissions.folders import scratch_folder
 from sevenup_cli.submissions.installing import Findings
+from sevenup_cli.tournament.batch import Pool
 from sevenup_cli.tournament.changes import (
     USUAL,
     Request,
@@ -31,14 +33,32 @@ from sevenup_cli.tournament.changes import (
     with_known_names,
     without_other_entrants,
 )
-from sevenup_cli.tournament.competitions import Comparison, League, Run, Seats, plan_deals
-from sevenup_cli.tournament.loop import Pool, local_pool, play_all
-from sevenup_cli.tournament.planning import Planner, Revision, blank_plan, warn_of_absent_bots, with_cut
+from sevenup_cli.tournament.competitions import Comparison, League, Run, Seats, plan_deals, seat_series
+from sevenup_cli.tournament.loop import local_pool, play_all
+from sevenup_cli.tournament.planning import (
+    Planner,
+    Revision,
+    blank_plan,
+    warn_of_absent_bots,
+    warn_of_short_seed,
+    with_cut,
+)
 from sevenup_cli.tournament.schedule import playing_keys
-from sevenup_cli.tournament.series import seat_series
 from sevenup_cli.util.files import shown
-from sevenup_cli.util.hooks import SILENT, Advance, Hooks
+from sevenup_cli.util.hooks import SILENT, Advance, Hooks, Warn
 from sevenup_cli.util.text import count
+
+
+class Forecast(NamedTuple):
+    """What a run would do. `changes` would be added to its log, and `games_kept` would not be played again."""
+
+    plan: Plan
+    changes: list[Change]
+    games_kept: int
+
+    @property
+    def games_to_play(self) -> int:
+        return self.plan.games - self.games_kept
 
 
 def run_competition(
@@ -61,27 +81,199 @@ def run_competition(
         return replace(standings, series=score or standings.series)
 
 
-def run_comparison(
-    config: Config, seats: Seats, margin: float, out: Path | None = None, hooks: Hooks = SILENT
-) -> Comparison:
-    """Play until it is clear whether one bot is stronger than another. `config` has the bots of `seats.words`."""
-    # A stored comparison plans only the deals that it played. It is given more only if those do not decide it.
-    with open_run(replace(config, deals=_deals_so_far(config, out)), out, USUAL, hooks) as run:
-        comparison = Comparison(run, margin, seats)
-        if not comparison.is_decided and run.plan.stages[0].deals < config.deals:
-            plan_deals(run, config.deals, f"The comparison goes on, to at most {config.deals:,} deals.")
-            comparison = Comparison(run, margin, seats)
-        workers = League(run).useful_workers(_most_workers(run))
-        with (
-            hooks.progress(None, comparison.test.games, "games") as advance,
-            _pool(run, workers, None, advance) as pool,
-        ):
-            play_all(comparison, pool, hooks)
-        _explain_faults(run)
-    for name, games in comparison.forfeits.items():
-        if games:
-            hooks.warn(f"{name} forfeited {count(games, 'game')}, which counts as losing them.")
-    return comparison
+@contextmanager
+def open_run(config: Config, out: Path | None, request: Request = USUAL, hooks: Hooks = SILENT) -> Iterator[Run]:
+    """Start the run in `out`, or bring the one that is there in line with the config and the request.
+
+    Without `out`, the run is kept only while it is open. Raises `InputError`, and leaves a stored run as it was,
+    if a bot cannot play or a change is not allowed.
+    """
+    with ExitStack() as stack:
+        folder = out or stack.enter_context(scratch_folder())
+        _check_apart(folder, config)
+        stack.enter_context(run_folder.locked(folder))
+        copies = folder / run_folder.COPIES
+        with checked_store(folder) as stored:
+            revision, found, hosting = _next_plan(config, folder, stored, request, hooks, copies)
+        store = stack.enter_context(write_store(folder, stored, hooks.warn))
+        store.save_plan(revision.plan, revision.discarded)
+        for change in _news(stored, revision.plan):
+            hooks.note(change.text)
+        _drop_unused_copies(revision.plan, copies)
+        (folder / run_folder.LOGS).mkdir(exist_ok=True)
+        yield Run(folder, config, _playable_bots(revision, found, hosting, copies, hooks), hosting, store, hooks)
+        _end_finished_redo(store)
+
+
+def dry_run(config: Config, out: Path | None, request: Request = USUAL, hooks: Hooks = SILENT) -> Forecast:
+    """Answer as `open_run` would, as far as that can be done without building, starting or writing anything."""
+    if out:
+        _check_apart(out, config)
+    else:
+        config = replace(config, sandbox="off")
+    with checked_store(out) as stored:
+        (plan, _, discarded), found, _ = _next_plan(config, out, stored, request, hooks, copies=None)
+        games_kept = 0
+        if stored and stored.plan().has_begun:
+            if damage := stored.damaged:
+                others = f" There is damage in {count(len(damage) - 1, 'other place')}." if damage[1:] else ""
+                hooks.warn(f"{damage[0].fact}{others} What is damaged would count as unplayed.")
+            bots = {name: ready.bot for name, ready in found.ready.items()}
+            plan, games_kept = _with_stored_games(plan, stored, bots, discarded)
+    return Forecast(plan, _news(stored, plan), games_kept)
+
+
+def _next_plan(
+    config: Config, folder: Path | None, stored: Store | None, request: Request, hooks: Hooks, copies: Path | None
+) -> tuple[Revision, Findings, Hosting]:
+    """Install the bots under `copies`, and plan the run with those that can play. A dry run has no `copies`."""
+    planner = _planner(config, request, folder, stored, hooks)
+    hosting = hosting_for(config, [folder] if folder else [], hooks.warn)
+    known = {name: bot.versions[-1] for name, bot in planner.stored.bots.items()}
+    found = without_other_entrants(installing.survey(planner.config, hosting, known), planner.stored)
+    draft = planner.draft(found)
+    found.warn_of_identical(hooks.warn)
+    if copies:
+        found = installing.prepare(found, planner.config, hosting, copies, _setups(draft), hooks)
+    else:
+        found = found.after(lambda ready: installing.check_supported(ready.bot, _setups(draft)))
+    _report_failures(found, draft, planner.request, hooks.warn)
+    revision = planner.revise(found, stored.keys() if stored else [])
+    warn_of_absent_bots(planner, draft, revision, hooks.warn)
+    return revision, found, hosting
+
+
+def _planner(config: Config, request: Request, folder: Path | None, store: Store | None, hooks: Hooks) -> Planner:
+    """The planner for the run in `folder`. A disqualified bot is ignored, whether or not it is still listed."""
+    where = shown(folder) if folder else "the run"
+    if store is None and request.update:
+        raise InputError(f"--update: there is no run in {where}. Check --out, or leave the flag out to start a run.")
+    stored = store.plan() if store else blank_plan(config.seed)
+    config = with_known_names(config, stored)
+    request = checked_request(config, request, stored, where)
+    warn_of_short_seed(config, hooks.warn)
+    for warning in config.warnings:
+        hooks.warn(warning)
+    barred = {*stored.disqualified, *request.disqualify}
+    config = replace(
+        config,
+        bots=tuple(bot for bot in config.bots if bot.name not in barred),
+        broken=tuple(bot for bot in config.broken if bot.name not in barred),
+    )
+    return Planner(config, request, stored, where)
+
+
+def _check_apart(folder: Path, config: Config) -> None:
+    """The run's folder is hidden from the bots, so it cannot be where they live."""
+    real = Path(os.path.realpath(folder))
+    for bot in config.external_bots:
+        if bot.folder.is_relative_to(real):
+            raise InputError(f"{shown(folder)} holds the bot {bot.name}. Give --out a folder of its own.")
+
+
+def _report_failures(found: Findings, draft: Plan, request: Request, warn: Warn) -> None:
+    """Raise `InputError` if any bot cannot play. With `--skip-broken`, say what becomes of each instead."""
+    if not request.skip_broken:
+        found.report(request.skip_broken, warn)
+        return
+    held = admit(draft, found, request).held
+    current = [entry.name for entry in draft.current]
+    Findings(failed={name: bot for name, bot in found.failed.items() if name not in current}).report(True, warn)
+    for name in current:
+        if name not in found.failed:
+            continue
+        diagnosis = found.failed[name].problem
+        if name in held:
+            version = draft.entry(name).version
+            warn(f"{name} stays at version {version}, because its latest submission cannot play: {diagnosis}")
+        else:
+            warn(f"{name} keeps its games, but its remaining tables wait, because it cannot play now: {diagnosis}")
+
+
+def _news(stored: Store | None, after: Plan) -> list[Change]:
+    """The changes to the bots and settings of a run that had already begun."""
+    if stored is None or not stored.plan().has_begun:
+        return []
+    return [change for change in after.changes[len(stored.plan().changes) :] if change.kind != "committed"]
+
+
+def _drop_unused_copies(plan: Plan, copies: Path) -> None:
+    """Remove the copies of earlier versions, of withdrawn bots, and of submissions that could not play."""
+    wanted = {copy_name(name, plan.bots[name].versions[-1].fingerprint) for name, _ in plan.current}
+    keep_only_copies(copies, wanted)
+
+
+def _playable_bots(
+    revision: Revision, found: Findings, hosting: Hosting, copies: Path, hooks: Hooks
+) -> dict[str, BotSpec]:
+    """The current version of each of the plan's bots, if it can play."""
+    bots = {}
+    for name, version in revision.plan.current:
+        if name in revision.admission.held:
+            try:
+                bots[name] = _held_version(revision.plan, name, hosting, copies)
+            except InputError as cause:
+                hooks.warn(
+                    f"version {version} of {name} cannot play either, so its remaining tables wait: {cause} "
+                    "To finish the run, mend the entry or take it off the list, and add --update."
+                )
+        elif name in found.ready:
+            bots[name] = found.ready[name].bot
+    return bots
+
+
+def _held_version(plan: Plan, name: str, hosting: Hosting, copies: Path) -> BotSpec:
+    """A bot's last version, from the run's copy. Raises `InputError` if it does not start."""
+    stored = stored_copy(name, plan.bots[name].versions[-1], copies)
+    if stored is None:
+        raise InputError(f"the run has no undamaged copy of it in {shown(copies)}.")
+    setups = _setups(plan)
+    try:  # It would otherwise forfeit every game that it has left.
+        installing.try_handshake(stored, next(filter(stored.supports, setups), setups[0]), hosting)
+    except BotFault as fault:
+        raise InputError(f"its copy no longer starts ({fault.kind}: {fault.detail}).") from None
+    return stored
+
+
+def _setups(plan: Plan) -> list[Setup]:
+    return [stage.setup for stage in plan.stages]
+
+
+def _end_finished_redo(store: WritableStore) -> None:
+    """Once its games are all played, the same `--redo` discards them again instead of resuming."""
+    plan = store.plan()
+    if plan.redoing and (plan.series or store.games() == plan.games):
+        store.save_plan(msgspec.structs.replace(plan, redoing=[]))
+
+
+def _with_stored_games(plan: Plan, store: Store, bots: Mapping[str, BotSpec], discarded: list[str]) -> tuple[Plan, int]:
+    """The plan with each cut made that needs no more games, and how many of its games are stored and would be kept."""
+    games_scheduled = games_kept = 0
+    for name in [stage.name for stage in plan.stages]:
+        if plan.stage(name).awaits_cut and games_kept == games_scheduled:
+            plan = with_cut(plan, plan.stage(name), bots, store)
+        stage = plan.stage(name)
+        games_scheduled += stage.games
+        games_kept += stage.retired_games
+        if not stage.awaits_cut:
+            kept = (key for key in playing_keys(plan, stage) if set(discarded).isdisjoint(key.names))
+            games_kept += stage.players * sum(len(key.deals) for key in kept if store.has(key))
+    return plan, games_kept
+
+
+def init_run(config: Config, folder: Path, hooks: Hooks = SILENT) -> Plan:
+    """Make a run that has only its seed, so that the commitment can be announced. A stored run keeps its seed."""
+    warn_of_short_seed(config, hooks.warn)
+    with run_folder.locked(folder):
+        with checked_store(folder) as checked:
+            stored = checked.plan() if checked else None
+        if stored and config.seed not in (None, stored.seed):
+            raise InputError(f"{shown(folder)} holds a run with another seed. Leave 'seed' unset, or use a new --out.")
+        plan = stored.salted() if stored else msgspec.structs.replace(blank_plan(config.seed), name=config.name)
+        if plan != stored:
+            with write_store(folder, checked, hooks.warn) as store:
+                store.save_plan(plan)
+        return plan
 
 
 def play_league(run: Run, request: Request = USUAL) -> League:
@@ -108,10 +300,33 @@ def _play_series(run: Run) -> Score:
     return table.score
 
 
+def run_comparison(
+    config: Config, seats: Seats, margin: float, out: Path | None = None, hooks: Hooks = SILENT
+) -> Comparison:
+    """Play until it is clear whether one bot is stronger than another. `config` has the bots of `seats.words`."""
+    # A stored comparison plans only the deals that it played. It is given more only if those do not decide it.
+    with open_run(replace(config, deals=_deals_so_far(config, out)), out, USUAL, hooks) as run:
+        comparison = Comparison(run, margin, seats)
+        if not comparison.is_decided and run.plan.stages[0].deals < config.deals:
+            plan_deals(run, config.deals, f"The comparison goes on, to at most {config.deals:,} deals.")
+            comparison = Comparison(run, margin, seats)
+        workers = League(run).useful_workers(_most_workers(run))
+        with (
+            hooks.progress(None, comparison.test.games, "games") as advance,
+            _pool(run, workers, None, advance) as pool,
+        ):
+            play_all(comparison, pool, hooks)
+        _explain_faults(run)
+    for name, games in comparison.forfeits.items():
+        if games:
+            hooks.warn(f"{name} forfeited {count(games, 'game')}, which counts as losing them.")
+    return comparison
+
+
 def _deals_so_far(config: Config, out: Path | None) -> int:
-    stored = stored_plan(out) if out else None
-    if stored and stored.has_begun:
-        return min(config.deals, stored.stages[0].deals)
+    with checked_store(out) as stored:
+        if stored and stored.plan().has_begun:
+            return min(config.deals, stored.plan().stages[0].deals)
     return config.deals
 
 
@@ -136,253 +351,9 @@ def _pool(run: Run, workers: int, scheduler: str | None, advance: Advance) -> Ab
         return local_pool(workers, advance)
     if _has_in_process_bots(run):
         raise InputError("a bot that is passed as a class cannot be sent to Dask. Name it as file.py:Class instead.")
-    from sevenup_cli.tournament.cluster import cluster_pool
-
+    try:
+        from sevenup_cli.tournament.cluster import cluster_pool
+    except ModuleNotFoundError:
+        advice = "Install sevenup with its extra, as in: pip install '.[dask]'"
+        raise InputError(f"--scheduler needs Dask. {advice}") from None
     return cluster_pool(scheduler, run.bots.values(), run.config.sandbox, advance, run.hooks.warn)
-
-
-class Forecast(NamedTuple):
-    """What a run would do. `changes` would be added to its log, and `games_kept` would not be played again."""
-
-    plan: Plan
-    changes: list[Change]
-    games_kept: int
-
-    @property
-    def games_to_play(self) -> int:
-        return self.plan.games - self.games_kept
-
-
-@contextmanager
-def open_run(config: Config, out: Path | None, request: Request = USUAL, hooks: Hooks = SILENT) -> Iterator[Run]:
-    """Start the run in `out`, or bring the one that is there in line with the config and the request.
-
-    Without `out`, the run is kept only while it is open. Raises `InputError`, and leaves a stored run as it was,
-    if a bot cannot play or a change is not allowed.
-    """
-    with ExitStack() as stack:
-        folder = out or stack.enter_context(run_folder.scratch_folder())
-        _check_apart(folder, config)
-        stack.enter_context(run_folder.locked(folder))
-        planner = _planner(config, request, folder, hooks)
-        hosting = hosting_for(config, [folder], hooks.warn)
-        surveyed = survey_bots(planner.config, hosting, planner.stored)
-        draft = planner.draft(surveyed)
-        surveyed.warn_of_identical(hooks.warn)
-        copies = folder / run_folder.COPIES
-        found = prepare_bots(surveyed, planner.config, hosting, copies, draft, hooks)
-        found.warn_of_mended(hooks.warn)
-        revision = _revision(planner, draft, found, folder, hooks)
-
-        store = stack.enter_context(write_store(folder, hooks.warn))
-        store.save_plan(revision.plan, revision.discarded)
-        for change in _news(planner.stored, revision.plan):
-            hooks.note(change.text)
-        drop_unused_copies(revision.plan, copies)
-        (folder / run_folder.LOGS).mkdir(exist_ok=True)
-        bots = playable_bots(revision, found, hosting, copies, hooks)
-        yield Run(folder, config, bots, hosting, store, hooks)
-        _end_finished_redo(store)
-
-
-def dry_run(config: Config, out: Path | None, request: Request = USUAL, hooks: Hooks = SILENT) -> Forecast:
-    """Answer as `open_run` would, as far as that can be done without building, starting or writing anything."""
-    if out:
-        _check_apart(out, config)
-        hosting = hosting_for(config, [out], hooks.warn)
-    else:
-        hosting = hosting_for(replace(config, sandbox="off"), [], hooks.warn)
-    planner = _planner(config, request, out, hooks)
-    surveyed = survey_bots(planner.config, hosting, planner.stored)
-    draft = planner.draft(surveyed)
-    surveyed.warn_of_identical(hooks.warn)
-    found = without_unsupported(surveyed, draft)
-    plan, _, discarded = _revision(planner, draft, found, out, hooks)
-    games_kept = 0
-    if out and planner.stored.has_begun:
-        with read_store(out) as store:
-            if damage := store.check():
-                others = f" There is damage in {count(len(damage) - 1, 'other place')}." if damage[1:] else ""
-                hooks.warn(f"{damage[0].fact}{others} What is damaged would count as unplayed.")
-            bots = {name: ready.bot for name, ready in found.ready.items()}
-            plan, games_kept = _with_stored_games(plan, store, bots, discarded)
-    return Forecast(plan, _news(planner.stored, plan), games_kept)
-
-
-def _with_stored_games(plan: Plan, store: Store, bots: Mapping[str, BotSpec], discarded: list[str]) -> tuple[Plan, int]:
-    """The plan with each cut made that needs no more games, and how many of its games are stored and would be kept."""
-    games_scheduled = games_kept = 0
-    for name in [stage.name for stage in plan.stages]:
-        if plan.stage(name).awaits_cut and games_kept == games_scheduled:
-            plan = with_cut(plan, plan.stage(name), bots, store)
-        stage = plan.stage(name)
-        games_scheduled += stage.games
-        games_kept += stage.retired_games
-        if not stage.awaits_cut:
-            kept = (key for key in playing_keys(plan, stage) if set(discarded).isdisjoint(key.names))
-            games_kept += stage.players * sum(len(key.deals) for key in kept if store.has(key))
-    return plan, games_kept
-
-
-def init_run(config: Config, folder: Path, hooks: Hooks = SILENT) -> Plan:
-    """Make a run that has only its seed, so that the commitment can be announced. A stored run keeps its seed."""
-    with run_folder.locked(folder):
-        stored = stored_plan(folder)
-        if stored and config.seed not in (None, stored.seed):
-            raise InputError(f"{shown(folder)} holds a run with another seed. Leave 'seed' unset, or use a new --out.")
-        plan = stored.salted() if stored else msgspec.structs.replace(blank_plan(config.seed), name=config.name)
-        if plan != stored:
-            with write_store(folder, hooks.warn) as store:
-                store.save_plan(plan)
-        return plan
-
-
-def _planner(config: Config, request: Request, folder: Path | None, hooks: Hooks) -> Planner:
-    """The planner for the run in `folder`. A disqualified bot is ignored, whether or not it is still listed."""
-    where = shown(folder) if folder else "the run"
-    stored = stored_plan(folder) if folder else None
-    if stored is None and request.update:
-        raise InputError(f"--update: there is no run in {where}. Check --out, or leave the flag out to start a run.")
-    stored = stored or blank_plan(config.seed)
-    config = with_known_names(config, stored)
-    request = checked_request(config, request, stored, where)
-    for warning in config.warnings:
-        hooks.warn(warning)
-    barred = {*stored.disqualified, *request.disqualify}
-    config = replace(
-        config,
-        bots=tuple(bot for bot in config.bots if bot.name not in barred),
-        broken=tuple(bot for bot in config.broken if bot.name not in barred),
-    )
-    return Planner(config, request, stored, where)
-
-
-def _revision(planner: Planner, draft: Plan, found: Findings, folder: Path | None, hooks: Hooks) -> Revision:
-    """The run's next plan, after refusing or warning of the bots that cannot play."""
-    report_failures(found, draft, planner.request, hooks.warn)
-    batches = []
-    if folder and planner.stored.has_begun:
-        with read_store(folder) as store:
-            store.check()
-            batches = store.keys()
-    revision = planner.revise(found, batches)
-    warn_of_absent_bots(planner, draft, revision, hooks.warn)
-    return revision
-
-
-def _news(before: Plan, after: Plan) -> list[Change]:
-    """The changes to the bots and settings of a run that had already begun."""
-    if not before.has_begun:
-        return []
-    return [change for change in after.changes[len(before.changes) :] if change.kind != "committed"]
-
-
-def _end_finished_redo(store: WritableStore) -> None:
-    """Once its games are all played, the same `--redo` discards them again instead of resuming."""
-    plan = store.plan()
-    if plan.redoing and (plan.series or store.games() == plan.games):
-        store.save_plan(msgspec.structs.replace(plan, redoing=[]))
-
-
-def _check_apart(folder: Path, config: Config) -> None:
-    """The run's folder is hidden from the bots, so it cannot be where they live."""
-    real = Path(os.path.realpath(folder))
-    for bot in config.external_bots:
-        if bot.folder.is_relative_to(real):
-            raise InputError(f"{shown(folder)} holds the bot {bot.name}. Give --out a folder of its own.")
-
-
-def survey_bots(config: Config, hosting: Hosting, stored: Plan) -> Findings:
-    """Fingerprint the listed bots. One that the run knows is compared by the method of its last version."""
-    known = {name: bot.versions[-1] for name, bot in stored.bots.items()}
-    return without_other_entrants(installing.survey(config, hosting, known), stored)
-
-
-def prepare_bots(
-    surveyed: Findings, config: Config, hosting: Hosting, copies: Path, draft: Plan, hooks: Hooks
-) -> Findings:
-    """Copy, build and greet the surveyed bots."""
-    setups = _setups(draft)
-    to_copy = [bot for bot in config.external_bots if bot.owns_folder and bot.name in surveyed.ready]
-    if not to_copy:
-        return installing.prepare(surveyed, config, hosting, copies, setups)
-    with hooks.progress(len(to_copy), 0, "bots") as advance:
-        counted = 0
-
-        def show(done: int, total: int, names_in_work: Sequence[str]) -> None:
-            nonlocal counted
-            advance(done - counted)
-            counted = done
-
-        return installing.prepare(surveyed, config, hosting, copies, setups, show)
-
-
-def without_unsupported(surveyed: Findings, draft: Plan) -> Findings:
-    """As much of `prepare_bots` as a dry run can do: a bot that supports none of the stages fails."""
-    found = Findings(failed=dict(surveyed.failed))
-    for name, ready in surveyed.ready.items():
-        with found.noting_failure(ready.bot):
-            installing.check_supported(ready.bot, _setups(draft))
-            found.ready[name] = ready
-    return found
-
-
-def report_failures(found: Findings, draft: Plan, request: Request, warn: Warn) -> None:
-    """Raise `InputError` if any bot cannot play. With `--skip-broken`, say what becomes of each instead."""
-    if not request.skip_broken:
-        found.report(request.skip_broken, warn)
-        return
-    held = admit(draft, found, request).held
-    current = [entry.name for entry in draft.current]
-    Findings(failed={name: bot for name, bot in found.failed.items() if name not in current}).report(True, warn)
-    for name in current:
-        if name not in found.failed:
-            continue
-        diagnosis = found.failed[name].diagnosis
-        if name in held:
-            version = draft.entry(name).version
-            warn(f"{name} stays at version {version}, because its latest submission cannot play: {diagnosis}")
-        else:
-            warn(f"{name} keeps its games, but its remaining tables wait, because it cannot play now: {diagnosis}")
-
-
-def playable_bots(
-    revision: Revision, found: Findings, hosting: Hosting, copies: Path, hooks: Hooks
-) -> dict[str, BotSpec]:
-    """The current version of each of the plan's bots, if it can play."""
-    bots = {}
-    for name, version in revision.plan.current:
-        if name in revision.admission.held:
-            try:
-                bots[name] = _held_version(revision.plan, name, hosting, copies)
-            except InputError as cause:
-                hooks.warn(
-                    f"version {version} of {name} cannot play either, so its remaining tables wait: {cause} "
-                    "To finish the run, mend the entry or take it off the list, and add --update."
-                )
-        elif name in found.ready:
-            bots[name] = found.ready[name].bot
-    return bots
-
-
-def drop_unused_copies(plan: Plan, copies: Path) -> None:
-    """Remove the copies of earlier versions, of withdrawn bots, and of submissions that could not play."""
-    wanted = {copy_name(name, plan.bots[name].versions[-1].fingerprint) for name, _ in plan.current}
-    keep_only_copies(copies, wanted)
-
-
-def _held_version(plan: Plan, name: str, hosting: Hosting, copies: Path) -> BotSpec:
-    """A bot's last version, from the run's copy. Raises `InputError` if it does not start."""
-    stored = installing.stored_version(name, plan.bots[name].versions[-1], copies)
-    if stored is None:
-        raise InputError(f"the run has no undamaged copy of it in {shown(copies)}.")
-    setups = _setups(plan)
-    try:  # It would otherwise forfeit every game that it has left.
-        installing.try_handshake(stored.bot, next(filter(stored.bot.supports, setups), setups[0]), hosting)
-    except BotFault as fault:
-        raise InputError(f"its copy no longer starts ({fault.kind}: {fault.detail}).") from None
-    return stored.bot
-
-
-def _setups(plan: Plan) -> list[Setup]:
-    return [stage.setup for stage in plan.stages]

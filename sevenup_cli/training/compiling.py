@@ -4,6 +4,7 @@ Chance in training is a hash of what is being decided, so that two lines of one 
 """
 
 import inspect
+import operator
 from collections.abc import Callable
 from dataclasses import asdict
 from types import ModuleType
@@ -11,12 +12,16 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import types
+from llvmlite import ir
+from numba import extending
+from numba.core import cgutils, types
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numba.extending import intrinsic, overload_method, register_jitable
 
+from sevenup_cli.games.game import halves_against, score_of
+
 # numba's extension interface has few types.
-# mypy: disable-error-code="no-untyped-call, untyped-decorator, call-arg"
+# mypy: disable-error-code="import-untyped, no-untyped-call, untyped-decorator, call-arg, misc"
 
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,6 +29,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": True, "forceinline": True}
 lowest_bit: Any = trailing_zeros
 """The number of the lowest bit that is set. Only compiled code can call it."""
+register_jitable(**_OPTIONS)(halves_against)
+register_jitable(**_OPTIONS)(score_of)
 
 
 def compiled(function: Function) -> Function:
@@ -102,13 +109,103 @@ def shuffle(cards: list[int], amount: int, seed: int) -> None:
         cards[index], cards[other] = cards[other], cards[index]
 
 
-@compiled
-def score(penalties: list[int], players: int, seat: int) -> float:
-    """The share of its rivals that a seat beat, where a lower penalty is better and a tie counts as half."""
-    beaten = 0.0
-    for rival in range(players):
-        if penalties[rival] > penalties[seat]:
-            beaten += 1
-        elif penalties[rival] == penalties[seat] and rival != seat:
-            beaten += 0.5
-    return beaten / (players - 1)
+# The rest makes a row of `WIDTH` floats one SIMD value, since numba does not vectorise loops this short by itself.
+# Each intrinsic returns its signature, and a function that builds its LLVM instructions.
+
+
+WIDTH = 32
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_ZERO = ir.Constant(_VECTOR, None)
+_FAST = ("fast",)
+_intrinsic: Callable[[Any], Any] = extending.intrinsic
+
+
+class _VectorType(types.Type):
+    """numba's name for such a value."""
+
+
+_vector = _VectorType("vector")
+extending.register_model(_VectorType)(lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Where a row lies in memory. The first two arguments of the call are the matrix and the row."""
+    matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
+    row = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    return builder.gep(builder.bitcast(matrix.data, _VECTOR.as_pointer()), [row])
+
+
+@_intrinsic
+def load(typing_context: Any, matrix: Any, row: Any) -> Any:
+    """One row of a matrix."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=4)
+
+    return _vector(matrix, row), build
+
+
+@_intrinsic
+def store(typing_context: Any, matrix: Any, row: Any, vector: Any) -> Any:
+    """Write one row of a matrix."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+        return context.get_dummy_value()
+
+    return types.none(matrix, row, vector), build
+
+
+@_intrinsic
+def spread(typing_context: Any, number: Any) -> Any:
+    """The number in every lane."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_ZERO, arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, _ZERO, ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), None))
+
+    return _vector(types.float32), build
+
+
+@_intrinsic
+def total(typing_context: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _VECTOR])
+        reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{WIDTH}f32")
+        return builder.call(reduce, [ir.FloatType()(0), arguments[0]], fastmath=_FAST)
+
+    return types.float32(vector), build
+
+
+@_intrinsic
+def gated(typing_context: Any, vector: Any, gate: Any) -> Any:
+    """The vector where the gate is positive, and zero elsewhere."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", arguments[1], _ZERO), arguments[0], _ZERO)
+
+    return _vector(vector, gate), build
+
+
+def _define_operator(python_operator: Any, instruction: str) -> None:
+    """Let a Python operator work on two vectors, lane by lane, with this LLVM instruction."""
+
+    @_intrinsic
+    def apply(typing_context: Any, left: Any, right: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(builder, instruction)(*arguments, flags=_FAST)
+
+        return _vector(left, right), build
+
+    def implementation(left: Any, right: Any) -> Any:
+        if left != _vector:
+            return None
+        return lambda left, right: apply(left, right)
+
+    extending.overload(python_operator, strict=False)(implementation)
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.mul, "fmul")

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from sevenup_cli.games.cards import DECK
-from sevenup_cli.games.game import Setup
+from sevenup_cli.games.game import Setup, score_of
 from sevenup_cli.games.holdup import Holdup, HoldupRules
 from sevenup_cli.games.masks import NUMBER
 from sevenup_cli.strategies import holdup_features, holdup_playouts, network
@@ -23,7 +23,7 @@ from sevenup_cli.strategies.holdup_features import (
 )
 from sevenup_cli.strategies.holdup_playouts import priority_of
 from sevenup_cli.strategies.network import Inputs
-from sevenup_cli.training.compiling import as_records, compiled, hashed, lowest_bit, random_below, score, share, shuffle
+from sevenup_cli.training.compiling import as_records, compiled, hashed, lowest_bit, random_below, share, shuffle
 
 share(network, holdup_features, holdup_playouts)
 
@@ -145,7 +145,7 @@ def reward(game: Game) -> float:
             game.points[seat] = game.hand_sizes[seat]
             if game.counts_pips:
                 game.points[seat] = pips_in(game.hands[seat]) + pips_in(game.second_copies[seat])
-        return score(game.points, game.players, game.learner)
+        return score_of(game.points[: game.players], game.learner)
     if game.hand_sizes[game.learner]:
         return 0.0
     return (game.players - game.seats_out) / (game.players - 1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from sevenup_cli.games.cards import DECK
 from sevenup_cli.games.deals import Deal
-from sevenup_cli.games.game import Setup
+from sevenup_cli.games.game import Setup, score_of
 from sevenup_cli.games.lineup import SLOTS, Lineup, LineupObservation
 from sevenup_cli.strategies import lineup_expert, network
 from sevenup_cli.strategies.lineup_expert import (
@@ -24,7 +24,7 @@ from sevenup_cli.strategies.lineup_expert import (
     has_rank,
 )
 from sevenup_cli.strategies.network import Inputs
-from sevenup_cli.training.compiling import as_records, compiled, hashed, random_below, score, share, shuffle
+from sevenup_cli.training.compiling import as_records, compiled, hashed, random_below, share, shuffle
 
 share(network, lineup_expert)
 
@@ -145,7 +145,7 @@ def reward(game: Game) -> float:
     for seat in range(game.players):
         gaps = game.missing[seat].bit_count()
         game.penalties[seat] = min(gaps, 1) if game.won else gaps
-    return score(game.penalties, game.players, game.learner)
+    return score_of(game.penalties[: game.players], game.learner)
 
 
 @compiled

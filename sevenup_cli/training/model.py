@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sevenup_cli.strategies.network import MAX_GROUPS, MAX_MOVES, SCALE, Inputs, Layers
-from sevenup_cli.training.compiling import compiled
-from sevenup_cli.training.vectors import WIDTH, gated, load, spread, store, total
+from sevenup_cli.training.compiling import WIDTH, compiled, gated, load, spread, store, total
 
 Matrix = NDArray[np.float32]
 

@@ -1,12 +1,13 @@
 """Measures the built-in bots through the referee, and prints the table of docs/strength.md."""
 
 import argparse
-import math
 import statistics
 import time
-from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from sevenup_cli.engine.evaluation import Estimate, mean_of
 from sevenup_cli.games.deals import Deal, derive, root_key
 from sevenup_cli.games.game import ChosenRules, Setup, View, score_of, winner
 from sevenup_cli.games.variants import VARIANTS
@@ -31,25 +32,11 @@ class Pairing(NamedTuple):
         return Setup.of(VARIANTS[self.variant], self.seats, self.rules)
 
 
-class Mean(NamedTuple):
-    """A mean, and half the width of its 95% interval."""
-
-    mean: float
-    margin: float
-
-    @classmethod
-    def of(cls, samples: Sequence[float]) -> "Mean":
-        return cls(statistics.fmean(samples), 1.96 * statistics.stdev(samples) / math.sqrt(len(samples)))
-
-    def __str__(self) -> str:
-        return f"{100 * self.mean:.2f} ± {100 * self.margin:.2f}"
-
-
 class Result(NamedTuple):
     """How the bot of a trial did."""
 
-    wins: Mean
-    score: Mean
+    wins: Estimate
+    score: Estimate
     clock: "TimedPlayer"
 
 
@@ -116,7 +103,7 @@ def measure(trial: Pairing, seed: str) -> Result:
         games = [referee_rotation(deal, rotation, players, names) for rotation in range(trial.seats)]
         wins.append(statistics.fmean(winner(game.ending, game.places) == game.seats.index("bot") for game in games))
         scores.append(statistics.fmean(score_of(game.places, game.seats.index("bot")) for game in games))
-    return Result(Mean.of(wins), Mean.of(scores), bot)
+    return Result(mean_of(np.array(wins)), mean_of(np.array(scores)), bot)
 
 
 def row(trial: Pairing, result: Result) -> str:
@@ -127,8 +114,7 @@ def row(trial: Pairing, result: Result) -> str:
         f"`{trial.bot}`" + ("" if trial.effort is None else f", effort {trial.effort}"),
         f"`{trial.rivals}`",
         f"{games:,}",
-        result.wins,
-        result.score,
+        *(f"{100 * value:.2f} ± {100 * margin:.2f}" for value, margin in (result.wins, result.score)),
         f"{1000 * clock.seconds / games:.1f}",
         f"{1000 * clock.seconds / max(clock.moves, 1):.2f}",
         f"{1000 * clock.slowest:.0f}",

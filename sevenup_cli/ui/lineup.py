@@ -6,6 +6,7 @@ from typing import Any
 from sevenup_cli.games.cards import RANK, RANKS, parse_card
 from sevenup_cli.games.game import Event
 from sevenup_cli.games.lineup import DISCARD, NEEDED_RANKS, SLOTS, STOCK, Draw, Flip, LineupObservation
+from sevenup_cli.strategies.heuristics import discard_fills_gap, discard_flips_slot
 from sevenup_cli.ui.canvas import FLAT, LARGE, SMALL, Art, Canvas, CardPainter, CardSize, Look
 from sevenup_cli.ui.drawing import Drawing, ToldEvent, WrongMove
 from sevenup_cli.ui.holdup_lines import rivals_of
@@ -126,9 +127,9 @@ def uses_of_discard(seen: LineupObservation) -> list[str]:
     """What the top discard would do for the seat, in a few words each. It is empty if the card is of no use."""
     rank = RANK[seen.discard[-1]]
     uses = []
-    if rank in NEEDED_RANKS and rank not in seen.lineups[seen.seat]:
+    if discard_fills_gap(seen):
         uses.append("you lack it")
-    if rank in seen.face_down[seen.seat]:
+    if discard_flips_slot(seen):
         uses.append(f"flips slot {rank}")
     return uses
 
@@ -147,7 +148,7 @@ class LineupArt(Art[LineupObservation]):
         """Take a discard that you lack, and leave one that is of no use. One that only flips a slot is a gamble."""
         if DISCARD not in seen.legal or not uses_of_discard(seen):
             return STOCK
-        if RANK[seen.discard[-1]] not in seen.lineups[seen.seat]:
+        if discard_fills_gap(seen):
             return DISCARD
         return None
 

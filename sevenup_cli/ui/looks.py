@@ -13,7 +13,16 @@ from sevenup_cli.ui.lineup import LineupArt, LineupDrawing
 from sevenup_cli.ui.pictures import WIDTH, Picture, line, seat_names, width_of
 from sevenup_cli.util.text import plain
 
-DRAWINGS: dict[str, type[Drawing[Any]]] = {"holdup": HoldupDrawing, "lineup": LineupDrawing}
+
+class Looks(NamedTuple):
+    """How a variant is drawn in lines, and painted at the full-screen table."""
+
+    drawing: type[Drawing[Any]]
+    art: type[Art[Any]]
+
+
+LOOKS = {"holdup": Looks(HoldupDrawing, HoldupArt), "lineup": Looks(LineupDrawing, LineupArt)}
+"""Any other variant gets a bare drawing, and is played in lines."""
 
 
 def drawing_for(
@@ -25,12 +34,10 @@ def drawing_for(
     """
     if name_width is None:
         name_width = 20 if len(names) <= 4 and width >= WIDTH else 14
-    drawing_type = DRAWINGS.get(setup.variant.name, GenericDrawing)
+    drawing_type = LOOKS[setup.variant.name].drawing if setup.variant.name in LOOKS else GenericDrawing
     return drawing_type(seat_names(names, name_width, unicode), setup.rules, unicode, width)
 
 
-ARTS: dict[str, type[Art[Any]]] = {"holdup": HoldupArt, "lineup": LineupArt}
-"""The variants that have a full-screen table. Any other is played in lines."""
 LEAST_COLUMNS = 60
 LEAST_LINES = 20
 

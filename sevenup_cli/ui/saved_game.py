@@ -11,7 +11,7 @@ import msgspec
 from sevenup_cli.config.settings import BuiltinBot, ListedBot, Person
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
-from sevenup_cli.referee.records import Record
+from sevenup_cli.referee.records import Record, Versioned
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.ui.front_end import Progress
 from sevenup_cli.util.files import replace_file, shown
@@ -98,13 +98,10 @@ class Bookmark(msgspec.Struct, frozen=True, kw_only=True):
     series_start: int = 0
 
 
-class _Versioned(msgspec.Struct, frozen=True, kw_only=True):
-    format: int = FORMAT
-
-
-class SavedGame(_Versioned, frozen=True, kw_only=True):
+class SavedGame(msgspec.Struct, frozen=True, kw_only=True):
     """All that it takes to go on playing. The paths in `settings` start from `folder`. `seed` gives the deals."""
 
+    format: int = FORMAT
     settings: Settings
     folder: str
     seed: str
@@ -131,7 +128,7 @@ def load() -> SavedGame:
     file = saved_file()
     try:
         fields = json.loads(file.read_bytes())
-        if msgspec.convert(fields, _Versioned).format > FORMAT:
+        if msgspec.convert(fields, Versioned).format > FORMAT:
             raise InputError(f"{shown(file)} was saved by a newer sevenup. Upgrade to continue it.")
         return msgspec.convert(fields, SavedGame)
     except (FileNotFoundError, NotADirectoryError):

@@ -27,7 +27,7 @@ from sevenup_cli.games.game import Setup
 from sevenup_cli.ui.canvas import Art, Canvas, Position
 from sevenup_cli.ui.drawing import Drawing
 from sevenup_cli.ui.front_end import Quit
-from sevenup_cli.ui.looks import ARTS, LEAST_COLUMNS, LEAST_LINES, drawing_for
+from sevenup_cli.ui.looks import LEAST_COLUMNS, LEAST_LINES, LOOKS, drawing_for
 from sevenup_cli.ui.pictures import Part, Picture, stacked, width_of, wrapped
 
 Words = Callable[[Drawing[Any]], Picture]
@@ -75,7 +75,7 @@ class Scene:
         margin = (width - self._text_width(width)) // 2
         message = self.message(self._drawing(self._text_width(width)))
         room = height - _FIXED_LINES - max(MESSAGE_LINES, len(message))
-        art = ARTS[self.setup.variant.name](self._drawing(width), self.position) if self.position else None
+        art = LOOKS[self.setup.variant.name].art(self._drawing(width), self.position) if self.position else None
         if blocks := _largest_layout(art, width, room):
             _spread(canvas, blocks, room)
             canvas.paste(margin, 1 + room, Canvas.of(message))

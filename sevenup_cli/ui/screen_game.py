@@ -12,7 +12,7 @@ from sevenup_cli.ui.advice import Advice, GameReview
 from sevenup_cli.ui.canvas import Position
 from sevenup_cli.ui.drawing import Drawing, WrongMove, narrate
 from sevenup_cli.ui.front_end import FrontEnd, LiveGame, Quit, Seating, Start, Undo, command_in
-from sevenup_cli.ui.looks import ARTS, narration
+from sevenup_cli.ui.looks import LOOKS, narration
 from sevenup_cli.ui.pictures import Line, Picture, Span, line, stacked
 from sevenup_cli.ui.screen import MESSAGE_LINES, Button, Key, Scene, Screen, Words, read_scrolling
 
@@ -31,7 +31,7 @@ class Picker:
         self.typed = typed
         self._drawing = drawing
         self._seen = seen
-        self._art = ARTS[seen.variant]
+        self._art = LOOKS[seen.variant].art
         self._selected = self._art.obvious_move(seen)
 
     @property
@@ -109,7 +109,7 @@ class ScreenGame(FrontEnd):
         self._typed_ahead = ""
         self._notice = _saying(_NOTICES[start]) if start in _NOTICES else None
         if start is Start.FIRST_GAME:
-            primer = ARTS[seating.setup.variant.name].primer
+            primer = LOOKS[seating.setup.variant.name].art.primer
             self._notice = _saying(f"{primer} {self._drawing.rule_notes()}".rstrip())
         if start is not Start.UNDONE:
             self._at_keyboard = seating.you

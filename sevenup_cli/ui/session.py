@@ -17,9 +17,8 @@ from sevenup_cli.referee.players import BotFault, Player
 from sevenup_cli.referee.records import Fault, Record
 from sevenup_cli.referee.series import Series
 from sevenup_cli.tournament.changes import Request
-from sevenup_cli.tournament.competitions import Run
+from sevenup_cli.tournament.competitions import Run, SeriesTable, seat_series
 from sevenup_cli.tournament.runs import open_run
-from sevenup_cli.tournament.series import SeriesTable, seat_series
 from sevenup_cli.ui import saved_game
 from sevenup_cli.ui.front_end import FrontEnd, LiveGame, Progress, Seating, Start, Turn, Undo, series_goes_on
 from sevenup_cli.ui.saved_game import Bookmark, SavedGame, Settings

@@ -1,18 +1,17 @@
 """Finding, reading and writing files, and telling from a file's name what it is."""
 
-import codecs
-import errno
 import io
+import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from sevenup_cli.errors import InputError, did_you_mean
 from sevenup_cli.util.text import plain, quote
-from sevenup_cli.util.values import composed
+from sevenup_cli.util.values import MEGABYTE, composed
 
 ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".7z", ".rar")
 SOURCE_ENDINGS = (".py", ".js", ".mjs", ".cjs", ".java", ".c", ".cc", ".cpp", ".cxx", ".go", ".rs")
@@ -50,33 +49,62 @@ def is_litter(name: str) -> bool:
     return name.casefold() in _NAMES or name.startswith("._") or name.endswith(":Zone.Identifier")
 
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 MAX_PATH = 1024
+MAX_DEPTH = 64
 _MOST_NAMES_COMPARED = 2000
-UNDECODED = "\udc80"
-NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8."
-codecs.register_error("sevenup.mark", lambda error: (UNDECODED, getattr(error, "end", 0)))
 
 
-def open_text(path: Path) -> io.TextIOWrapper:
-    """Open a text file for reading, or raise `InputError`.
+def text_lines(path: Path, longest: int) -> Iterator[str]:
+    """The lines of a UTF-8, UTF-16 or UTF-32 file. One of over `longest` characters comes in pieces.
 
-    Bytes that do not decode become `UNDECODED`, so that the reader can name their line.
+    Raises `InputError` if the file cannot be read as text.
     """
+    number = 1
     try:
-        stream = path.open("rb")
+        with path.open("rb") as stream:
+            text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]))
+            while line := text.readline(longest + 1):
+                yield line.lstrip("\ufeff")  # Joining files leaves their byte-order marks inside.
+                number += 1
+    except UnicodeDecodeError as error:
+        number += error.object[: error.start].count(b"\n")
+        raise InputError(f"{shown(path)}:{number}: this is not UTF-8 text. Save the file as UTF-8.") from None
     except FileNotFoundError:
         raise InputError(no_such_path(path)) from None
-    except OSError as error:
-        if error.errno in (errno.EMFILE, errno.ENFILE):
-            raise
+    except (PermissionError, IsADirectoryError, NotADirectoryError) as error:
         raise InputError(f"cannot read {shown(path)}: {error.strerror}.") from None
-    return io.TextIOWrapper(stream, _encoding(stream.peek(4)[:4]), errors="sevenup.mark")
+
+
+def read_text(path: Path) -> str:
+    """The whole of a file of settings. Raises `InputError` if it is not text, or is over 1 MiB."""
+    lines, size = [], 0
+    for line in text_lines(path, MEGABYTE):
+        lines.append(line)
+        size += len(line.encode())
+        if size > MEGABYTE:
+            raise InputError(f"{shown(path)}: the file is over 1 MiB. Keep large data in files of its own.")
+    return "".join(lines)
+
+
+def start_of(file: Path, folder: Path, most: int = MEGABYTE) -> bytes:
+    """The first bytes of a stranger's file. There are none unless it is an ordinary, readable file inside `folder`."""
+    if not (os.path.isfile(file) and is_inside(file, folder) and os.access(file, os.R_OK)):
+        return b""
+    with file.open("rb") as stream:
+        return stream.read(most)
+
+
+def glance_at(file: Path, folder: Path, most: int = MEGABYTE) -> str:
+    """Like `start_of`, as text that is good enough to search or to quote."""
+    return start_of(file, folder, most).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    """Whether a path is this folder or lies in it, once links are followed."""
+    try:
+        return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+    except RecursionError:  # A chain of a thousand links.
+        return False
 
 
 def system_bytes(text: str) -> bytes:
@@ -141,19 +169,6 @@ def _names_in(folder: Path) -> list[str]:
         return []
 
 
-def _encoding(head: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero byte of each of the first two characters.
-    is_zero = [byte == 0 for byte in head]
-    if is_zero == [False, True, False, True]:
-        return "utf-16-le"
-    if is_zero == [True, False, True, False]:
-        return "utf-16-be"
-    return "utf-8-sig"
-
-
 @contextmanager
 def replacing(file: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """Open a temporary file, which takes the place of `file` only if the block ends without an error.
@@ -187,3 +202,15 @@ def replace_file(file: Path, data: bytes, mode: int = 0o666) -> None:
     """Make `data` the whole of `file`. See `replacing`."""
     with replacing(file, mode) as stream:
         stream.write(data)
+
+
+def walk(folder: Path, wanted: Callable[[os.DirEntry[str]], bool], depth: int = 1) -> Iterator[os.DirEntry[str]]:
+    """The wanted entries under a folder, in order of name, parents first. Links are not followed."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"the bot's folders are nested more than {MAX_DEPTH} deep. Flatten them.")
+    with os.scandir(folder) as scan:
+        entries = sorted(scan, key=lambda entry: entry.name)
+    for entry in filter(wanted, entries):
+        yield entry
+        if entry.is_dir(follow_symlinks=False):
+            yield from walk(Path(entry), wanted, depth + 1)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
+Warn = Callable[[str], object]
 Advance = Callable[[int], object]
 """Is told how many more things are done. It may be called from another thread, but never from two at once."""
 
@@ -24,8 +25,8 @@ class Hooks:
     how much of that is already done, and what is counted.
     """
 
-    warn: Callable[[str], None] = _ignore
-    note: Callable[[str], None] = _ignore
+    warn: Warn = _ignore
+    note: Warn = _ignore
     progress: Callable[[int | None, int, str], AbstractContextManager[Advance]] = _no_progress
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 
 # Control characters, line separators, direction overrides, and code points that UTF-8 or XML cannot hold.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -60,11 +60,20 @@ def file_name(name: str) -> str:
     return f"{readable}.{digest[:8]}"
 
 
-def some_of(names: Sequence[str], most: int = 4) -> str:
+def some_of(names: Iterable[object], most: int = 4) -> str:
     """Such as `a`, `a, b and c`, or `a, b, c and 5 more`. The last is used if there are over `most` names."""
-    parts = list(names)
+    parts = [plain(shorten(str(name), 120)) for name in names]
     if len(parts) > most:
-        parts[most - 1 :] = [f"{len(names) - most + 1} more"]
+        parts[most - 1 :] = [f"{len(parts) - most + 1} more"]
     if len(parts) < 2:
         return "".join(parts)
     return f"{', '.join(parts[:-1])} and {parts[-1]}"
+
+
+def free_name(wanted: str, is_taken: Callable[[str], bool]) -> str:
+    """The wanted name, or else the first of `wanted-2`, `wanted-3` and so on that is not taken."""
+    name, number = wanted, 1
+    while is_taken(name):
+        number += 1
+        name = f"{wanted}-{number}"
+    return name

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
 from sevenup_cli.errors import InputError, suggest
@@ -65,6 +65,20 @@ def choice(text: str, choices: Iterable[str], what: str = "choice") -> str:
     if fold(text) not in known:
         raise InputError(f"unknown {what} {quote(text)}. {suggest(text, known.values())}")
     return known[fold(text)]
+
+
+def named(text: str, names: Collection[str], what: str, exactly: bool = False) -> str:
+    """The one of `names` that a user typed. `what` begins the error, as in `--without: this run has no bot`.
+
+    Case and dashes may differ if that leaves no doubt. A step that cannot be undone asks for the name `exactly`.
+    """
+    if label(text) in names:
+        return label(text)
+    alike = [name for name in names if fold(name) == fold(text)]
+    if len(alike) == 1 and not exactly:
+        return alike[0]
+    advice = f"Did you mean {' or '.join(map(quote, alike))}?" if alike else plain(suggest(text, names))
+    raise InputError(f"{what} {quote(text)}. {advice}")
 
 
 def flag(text: str) -> bool:

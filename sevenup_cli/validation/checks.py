@@ -17,14 +17,15 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.referee.players import BotFault, FaultKind, evidence
 from sevenup_cli.referee.records import Record, to_lines
 from sevenup_cli.runner.diagnosis import exit_text
-from sevenup_cli.runner.launch import Hosting, Warn, hosting_for
+from sevenup_cli.runner.launch import Hosting, hosting_for
 from sevenup_cli.runner.player import seated
-from sevenup_cli.storage.run_folder import scratch_folder
 from sevenup_cli.storage.store import DATABASE
 from sevenup_cli.submissions.copies import BuildFailure, built_copy
 from sevenup_cli.submissions.fingerprints import version_of
+from sevenup_cli.submissions.folders import scratch_folder
 from sevenup_cli.submissions.installing import check_supported, try_handshake
 from sevenup_cli.util.files import replace_file, shown
+from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count, file_name, plain_lines
 from sevenup_cli.validation import trials
 from sevenup_cli.validation.terms import Terms, TrialTable, advice_on_new_rules, describe

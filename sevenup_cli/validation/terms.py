@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sevenup_cli.config.settings import BotSpec, Config, Limits, Overrides
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.game import ChosenRules, Game, RuleValue, Setup, rule_text
+from sevenup_cli.games.game import ChosenRules, Game, Setup, rule_text
 from sevenup_cli.games.variants import VARIANTS
 
 
@@ -19,17 +19,6 @@ class TrialTable(NamedTuple):
 
     setup: Setup
     limits: Limits
-
-
-def tournament_tables(config: Config) -> list[TrialTable]:
-    """The table of a tournament, or of each of its stages."""
-    if not config.stages:
-        return [TrialTable(_usual_setup(config.variant, config.players, config.rules), config.limits)]
-    tables = []
-    for stage in config.stages:
-        players = stage.players or min(stage.variant.tournament_seats, stage.top or stage.variant.max_players)
-        tables.append(TrialTable(Setup.of(stage.variant, players, stage.rules), stage.limits))
-    return list(dict.fromkeys(tables))
 
 
 def trial_tables(bot: BotSpec, variant: type[Game], config: Config) -> list[TrialTable]:
@@ -49,21 +38,11 @@ def trial_tables(bot: BotSpec, variant: type[Game], config: Config) -> list[Tria
     return [TrialTable(setup, config.limits) for setup in dict.fromkeys(setups) if setup is not None]
 
 
-def settings_of(setup: Setup) -> dict[str, RuleValue]:
-    """The number of players and every rule, under the names that `plays` uses."""
-    return {"players": setup.players, **{name: getattr(setup.rules, name) for name in setup.variant.options}}
-
-
-def unusual_rules(setup: Setup) -> list[str]:
-    """The rules that do not have their usual value, each as `decks=2`."""
-    settings = settings_of(setup)
-    options = setup.variant.options
-    return [f"{name}={rule_text(settings[name])}" for name in options if settings[name] != options[name].default]
-
-
 def describe(setup: Setup) -> str:
     """Such as `holdup, 8 seats, decks=2`. Unlike `str`, it also names the rules that the seats imply."""
-    return ", ".join([setup.variant.name, f"{setup.players} seats", *unusual_rules(setup)])
+    rules, options = vars(setup.rules), setup.variant.options
+    unusual = [f"{name}={rule_text(rules[name])}" for name in options if rules[name] != options[name].default]
+    return ", ".join([setup.variant.name, f"{setup.players} seats", *unusual])
 
 
 def advice_on_new_rules(failed: Setup, passed: Sequence[Setup]) -> str:
@@ -72,8 +51,8 @@ def advice_on_new_rules(failed: Setup, passed: Sequence[Setup]) -> str:
         return ""
     new, supported = [], []
     for name in failed.variant.options:
-        seen = list(dict.fromkeys(settings_of(setup)[name] for setup in passed))
-        value = settings_of(failed)[name]
+        seen = list(dict.fromkeys(setup.settings[name] for setup in passed))
+        value = failed.settings[name]
         if value not in seen:
             new.append(f"{name}={rule_text(value)}")
             supported.append(f"{name}: [{', '.join(map(rule_text, seen))}]")
@@ -83,10 +62,6 @@ def advice_on_new_rules(failed: Setup, passed: Sequence[Setup]) -> str:
         f"It had no fault until this first table with {' and '.join(new)}. If it is not meant for such tables, "
         f"say so in its bot.yaml with 'plays: {{{', '.join(supported)}}}'."
     )
-
-
-def _usual_setup(variant: type[Game], players: int | None, rules: ChosenRules) -> Setup:
-    return Setup.of(variant, players or variant.tournament_seats, rules)
 
 
 def _fitted(bot: BotSpec, variant: type[Game], players: int, rules: ChosenRules, chosen: ChosenRules) -> Setup | None:
@@ -151,7 +126,7 @@ class Terms:
         config = self.config
         if self.file:
             tables: dict[str, list[TrialTable]] = {}
-            for table in tournament_tables(config):
+            for table in dict.fromkeys(TrialTable(stage.usual_setup, stage.limits) for stage in config.played_stages):
                 tables.setdefault(table.setup.variant.name, []).append(table)
             return tables
         if self.overrides.variant or config.rules:
@@ -187,7 +162,5 @@ class Terms:
         """Terms that play just this table's games. A tournament's tables are few, and stay as they are."""
         if self.file:
             return self
-        usual = setup.variant.full_rules(setup.players, {})
-        rules = {name: value for name, value in setup.rules.to_dict().items() if value != getattr(usual, name)}
-        overrides = replace(self.overrides, variant=setup.variant, players=setup.players, rules=rules)
+        overrides = replace(self.overrides, variant=setup.variant, players=setup.players, rules=setup.chosen_rules)
         return Terms.of(None, overrides, out=self.out)

@@ -1,6 +1,7 @@
 """Plays one bot against `random`, for the checks to judge."""
 
 import hashlib
+import statistics
 import zlib
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from sevenup_cli.config.bot_words import numbered
 from sevenup_cli.config.settings import BotSpec, BuiltinBot
 from sevenup_cli.games.deals import Deal, derive, root_key
-from sevenup_cli.games.game import Setup, View
+from sevenup_cli.games.game import Setup, View, score_of
 from sevenup_cli.referee.players import BotFault, Player
 from sevenup_cli.referee.records import Record, from_lines
 from sevenup_cli.referee.referee import referee
@@ -16,7 +17,7 @@ from sevenup_cli.referee.timing import Timed
 from sevenup_cli.runner.diagnosis import gist, lines_of
 from sevenup_cli.runner.launch import Hosting
 from sevenup_cli.runner.player import ExternalPlayer, seated
-from sevenup_cli.storage.keys import BatchKey, TableKey
+from sevenup_cli.storage.keys import BatchKey, TableKey, seeds_given
 from sevenup_cli.tournament.batch import make_batch, play_batch
 from sevenup_cli.validation.terms import TrialTable
 
@@ -149,15 +150,13 @@ def score_against_random(
     bots = {name: replace(_RANDOM, name=name) for name in names} | {"bot": replace(bot, name="bot")}
     key = BatchKey(TableKey.of(names), 0, range(1, deals + 1))
     played = play_batch(make_batch(key, setup, bots, seed, replace(hosting, limits=table.limits)), lambda: None)
+    records = from_lines(zlib.decompress(played.records))
     log = played.logs.get("bot")
     if not log or not log.faults:
-        return sum(played.tally.seat_halves[0]) / (2 * (setup.players - 1) * played.tally.games)
-    records = from_lines(zlib.decompress(played.records))
+        return statistics.fmean(score_of(record.places, record.seats.index("bot")) for record in records)
     index = [record.id for record in records].index(log.faults[0].game)
-    deal_index, rotation = divmod(index, setup.players)
-    (deal_key,) = key.table.deal_keys(seed, [key.deals[deal_index]])
     record = records[index]
-    record.seeds = Deal(setup, deal_key).seeds(rotation)
+    record.seeds = seeds_given(record, seed)
     return FailedGame(log.faults[0], record, setup, index + 1, record.seats.index("bot"))
 
 

@@ -9,7 +9,7 @@ from support.runs import plan_for, updated_plan
 
 from sevenup_cli.analysis.standings import standings_of
 from sevenup_cli.errors import InputError
-from sevenup_cli.reports.standings_data import as_json
+from sevenup_cli.reports.data import as_json
 from sevenup_cli.storage.keys import Entry
 from sevenup_cli.tournament.schedule import batch_keys
 

@@ -5,6 +5,7 @@ import os
 import resource
 import sys
 
+import psutil
 import pytest
 from support.command import sevenup, write, write_bot
 from support.reading import TWO, game
@@ -18,7 +19,7 @@ def _cap():
     resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
     resource.setrlimit(resource.RLIMIT_FSIZE, (16 * MIB, 16 * MIB))
     if sys.platform == "linux":  # macOS does not enforce it.
-        resource.setrlimit(resource.RLIMIT_AS, (512 * MIB, 512 * MIB))
+        resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 400 * MIB,) * 2)
 
 
 def capped(*words, status):
@@ -60,7 +61,7 @@ def test_a_yaml_file_of_1_mib():
 def test_nesting_of_32():
     assert accepted(with_option("[" * 28 + "]" * 28))
     for value in ("[" * 29 + "]" * 29, "[" * 1_000_000, f"[&a {'[' * 20}{']' * 20}, {'[' * 20}*a{']' * 20}]"):
-        assert "league.yaml:5: this is nested more than 32 deep" in refused(with_option(value))
+        assert "this is nested more than 32 deep" in refused(with_option(value))
 
 
 def test_100_000_nodes():

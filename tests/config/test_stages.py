@@ -28,9 +28,9 @@ def test_a_stage_inherits_what_it_does_not_set():
 
 def test_another_variant_inherits_neither_rules_nor_players():
     read = config(FILE)
-    second = read.for_stage(read.stages[1])
+    second = read.stages[1]
     assert (second.variant.name, second.players, second.rules, second.schedule) == ("lineup", None, {}, "gauntlet")
-    assert (second.limits, second.bots, second.stages) == (read.limits, read.bots, ())
+    assert second.limits == read.limits and read.played_stages == read.stages
     assert (read.stages[1].name, read.stages[1].weight) == ("Stage 2", 0.5)
 
 

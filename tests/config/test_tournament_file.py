@@ -46,7 +46,7 @@ def test_every_key_is_read(tmp_path):
 @pytest.mark.parametrize("empty", ["", " null", " ~"])
 def test_an_empty_key_takes_its_default(empty):
     read = config(TWO + "".join(f"{key}:{empty}\n" for key in KEYS if key != "bots"))
-    assert replace(read, players_origin="") == replace(config(TWO), players_origin="")
+    assert replace(read, origin="") == replace(config(TWO), origin="")
 
 
 @pytest.mark.slow

@@ -1,6 +1,5 @@
-"""The shape that docs/architecture.md describes."""
+"""The parts of the design in docs/architecture.md that import-linter cannot check."""
 
-import ast
 import json
 import os
 import re
@@ -11,8 +10,6 @@ import pytest
 from support.command import ROOT, write_config
 
 PACKAGE = ROOT / "sevenup_cli"
-ROWS = re.findall(r"^\| (`\w+(?:/|\.py)`[^|]*)\|", (ROOT / "docs" / "architecture.md").read_text(), re.MULTILINE)
-LAYERS = [layer for row in ROWS for layer in re.findall(r"`(\w+)", row)]
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path.parent != PACKAGE or not path.name.startswith("__"))
 
 
@@ -20,37 +17,15 @@ def layer_of(path):
     return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-def test_imports_run_one_way():
-    assert set(LAYERS) == set(map(layer_of, MODULES))
-    for path in MODULES:
-        used = {name.split(".")[1] for name in imports(path) if name.startswith("sevenup_cli.")} - {"__version__"}
-        assert used <= set(LAYERS[: LAYERS.index(layer_of(path)) + 1]), path
-
-
 def test_the_games_use_only_the_standard_library():
-    for path in [*(PACKAGE / "games").rglob("*.py"), PACKAGE / "referee" / "bot.py"]:
-        assert {name.split(".")[0] for name in imports(path)} <= {"sevenup_cli", *sys.stdlib_module_names}, path
+    script = "import sys; old = set(sys.modules); from sevenup_cli import Bot, position; print(*set(sys.modules) - old)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert {name.split(".")[0] for name in loaded} - sys.stdlib_module_names == {"sevenup_cli"}
 
 
-def test_setup_cfg_lists_every_package():
-    """The wheel would silently lack one that is missing."""
-    listed = (ROOT / "setup.cfg").read_text().split()
-    for marker in PACKAGE.rglob("__init__.py"):
-        assert "training" in marker.parts or ".".join(marker.parent.relative_to(ROOT).parts) in listed
-
-
-def test_only_the_command_line_imports_click_or_prints():
+def test_only_the_command_line_prints():
     for path in MODULES:
         if layer_of(path) != "cli" and "training" not in path.parts:
-            assert not any(name.split(".")[0] == "click" for name in imports(path)), path
             assert not re.search(r"^\s*print\(", path.read_text(), re.MULTILINE), path
 
 

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from functools import partial
 
 import pytest
 from support.command import ROOT
@@ -16,7 +17,7 @@ SOURCES = ("setup.cfg", "pyproject.toml", "README.md", "sevenup_cli", "bots")
 def test_the_wheel_holds_everything_and_runs(tmp_path):
     (tmp_path / "source").mkdir()
     for name in SOURCES:
-        copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy
+        copy = partial(shutil.copytree, symlinks=True) if (ROOT / name).is_dir() else shutil.copy
         copy(ROOT / name, tmp_path / "source" / name)
     pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", "./source"]
     subprocess.run(pip, check=True)

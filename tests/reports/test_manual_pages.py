@@ -11,8 +11,8 @@ from support.leagues import plan_with, round_robin, stage_for
 from support.manual import DOCS
 
 from sevenup_cli.analysis.standings import standings_of
+from sevenup_cli.reports.data import as_json
 from sevenup_cli.reports.standings import render
-from sevenup_cli.reports.standings_data import as_json
 
 
 def run_examples(page):

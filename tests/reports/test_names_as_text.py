@@ -54,7 +54,7 @@ def test_json_keeps_names_as_they_are(run):
 
 def test_an_ascii_terminal_gets_no_error(run, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
-    assert "\\u4e03" in sevenup("standings", run).stdout
+    assert "\\u4e03" in sevenup("standings", run, env=os.environ).stdout
 
 
 @pytest.mark.parametrize("amount", [3, 30])

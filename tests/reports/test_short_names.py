@@ -3,8 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sevenup_cli.ui.pictures import width_of
-from sevenup_cli.util.short_names import short_names
+from sevenup_cli.ui.pictures import short_names, width_of
 
 
 def test_what_names_share_goes_first():

@@ -14,9 +14,9 @@ from sevenup_cli.analysis.ranking import Gap
 from sevenup_cli.analysis.standings import read_standings, standings_of
 from sevenup_cli.referee.series import Series
 from sevenup_cli.reports import wording
+from sevenup_cli.reports.data import as_json
 from sevenup_cli.reports.page import report_page
 from sevenup_cli.reports.standings import as_html, render
-from sevenup_cli.reports.standings_data import as_json
 from sevenup_cli.storage.keys import Entry
 from sevenup_cli.storage.plan import Diagnosis
 from sevenup_cli.storage.schema import packed

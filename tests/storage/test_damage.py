@@ -8,15 +8,15 @@ from pathlib import Path
 import pytest
 from support.command import sevenup, sevenup_json
 from support.damage import flip_bit, sql
-from support.tournaments import field, games_in, league_file, play
+from support.tournaments import changing, field, games_in, league_file, play
 
 from sevenup_cli.analysis.standings import read_standings
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError, SevenUpError
-from sevenup_cli.reports.standings_data import as_json
+from sevenup_cli.reports.data import as_json
 from sevenup_cli.storage.games import find_game, read_games, verify_games
 from sevenup_cli.storage.schema import packed
-from sevenup_cli.storage.store import read_store, write_store
+from sevenup_cli.storage.store import read_store
 from sevenup_cli.tournament.runs import run_competition
 from sevenup_cli.util.hooks import Hooks
 
@@ -100,7 +100,7 @@ def test_each_command_tells_of_damage(games):
 
 
 def test_verifying_finds_wrong_sums_that_have_a_right_checksum(games):
-    with write_store(RUN, print) as store:
+    with changing(RUN) as store:
         key, tally = store.keys()[0], next(store.batches()).tally
         tally.pair_sums[0] += 1
         store.add(key, tally, packed(games[:6]))

@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 from support.command import SEVENUP, need, sevenup
 from support.damage import sql
-from support.tournaments import field, games_in, league_file, play
+from support.tournaments import changing, field, games_in, league_file, plan_of, play
 
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.storage.games import read_games
-from sevenup_cli.storage.store import read_store, stored_plan, write_store
+from sevenup_cli.storage.store import read_store
 from sevenup_cli.tournament.runs import open_run, play_league
 from sevenup_cli.util.hooks import Hooks
 
@@ -121,7 +121,7 @@ def test_a_newer_format_is_refused_and_left_untouched(league, journal):
     sql(RUN, "PRAGMA user_version = 3")
     sql(RUN, f"PRAGMA journal_mode = {journal}")
     before = database_files()
-    for opening in (read_store(RUN), write_store(RUN, print), open_run(config_from_file(league), RUN)):
+    for opening in (read_store(RUN), changing(RUN), open_run(config_from_file(league), RUN)):
         with pytest.raises(InputError, match="has format 3"), opening:
             pass
     assert database_files() == before
@@ -144,12 +144,12 @@ def test_another_programs_database_is_refused(version, said):
     sql(RUN, "CREATE TABLE notes (text)")
     sql(RUN, f"PRAGMA user_version = {version}")
     with pytest.raises(InputError, match=said):
-        stored_plan(RUN)
+        plan_of(RUN)
 
 
 def test_a_run_that_was_stopped_before_its_plan_was_saved_starts_again(league):
     RUN.mkdir()
-    with write_store(RUN, print):
+    with changing(RUN):
         pass
     with pytest.raises(InputError, match="stopped before it began"):
         games_in()

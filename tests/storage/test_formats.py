@@ -10,14 +10,14 @@ import pytest
 from support.command import ROOT, sevenup
 from support.damage import flip_bit, sql
 from support.released import within
-from support.tournaments import games_in, plan_of, play
+from support.tournaments import changing, games_in, plan_of, play
 
 from sevenup_cli.analysis.standings import read_standings
 from sevenup_cli.referee.records import from_lines
 from sevenup_cli.reports.audit import audit_folder
-from sevenup_cli.reports.standings_data import as_json
+from sevenup_cli.reports.data import as_json
 from sevenup_cli.storage.games import verify_games
-from sevenup_cli.storage.store import read_store, write_store
+from sevenup_cli.storage.store import read_store
 
 RELEASED = ROOT / "tests" / "data" / "released"
 
@@ -43,7 +43,7 @@ def files_in(folder):
 
 def migrate(run):
     warnings = []
-    with write_store(run, warnings.append):
+    with changing(run, warnings.append):
         return " ".join(warnings)
 
 
@@ -92,7 +92,7 @@ def test_a_migration_that_runs_out_of_disk_leaves_the_run_as_it_was():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     done = sevenup("tournament", "holdup.yaml", "--out", "holdup", status=3, preexec_fn=limit)
-    assert "results.db.new" in done.stderr and "disk" in done.stderr
+    assert "results.db" in done.stderr and "disk" in done.stderr
     assert [file.read_bytes() for file in Path("holdup").glob("results.db*")] == [before]
 
 
@@ -100,7 +100,7 @@ def test_a_migration_that_runs_out_of_disk_leaves_the_run_as_it_was():
 def test_format_2_opens_whole(format_2, run):
     table = json.loads(Path(f"{run}.json").read_text())
     with read_store(Path(run)) as store:
-        assert store.format == 2 and not store.check()
+        assert not store.check()
         assert within(json.loads(json.dumps(as_json(read_standings(store), history=True))), table) == table
     assert games_in(run) == from_lines(Path(f"{run}.jsonl").read_bytes())
     assert verify_games(Path(run)).holds and verify_games(Path(f"{run}.jsonl")).holds

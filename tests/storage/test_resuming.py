@@ -43,20 +43,20 @@ def files_in(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-def test_killed_at_ten_random_moments():
-    config = league(deals=600, batch_deals=20)
+def test_killed_at_ten_random_moments(start):
+    config = league(bots=["random", "greedy", "tactician"], deals=1500, batch_deals=20)
     rng = random.Random(1)
     for attempt in range(10):
         before = stored_batches("run")
         words = ["tournament", config, "--out", "run", "--workers", str(1 + attempt % 2)]
-        with subprocess.Popen([*SEVENUP, *words], stderr=subprocess.DEVNULL) as runner:
+        with start(*SEVENUP, *words, stderr=subprocess.DEVNULL) as runner:
             if attempt % 3:  # The others are killed while they start.
                 wait_until(lambda: len(stored_batches("run")) > len(before))  # noqa: B023
-            time.sleep(rng.random() * (0.1 if attempt % 3 else 0.5))
+            time.sleep(rng.random() * 0.02)
             runner.kill()
         assert runner.returncode == -signal.SIGKILL
     kept = stored_batches("run")
-    sevenup("tournament", config, "--out", "run", "--workers", 2)
+    sevenup("tournament", config, "--out", "run")
     assert kept and kept.items() < stored_batches("run").items()
     assert exported("run") == unbroken(config)
     assert not list(Path("run").glob("results.db-*"))
@@ -101,7 +101,7 @@ def limited(kind, most):
 
 
 def test_a_full_disk_gives_exit_3_and_the_run_resumes():
-    config = league(deals=300, batch_deals=60)
+    config = league(bots=["random", "greedy", "tactician"], deals=300, batch_deals=60)
     said = sevenup("tournament", config, "--out", "run", status=3, **limited(resource.RLIMIT_FSIZE, 150_000)).stderr
     assert "disk" in said and "To resume" in said and stored_batches("run")
     sevenup("tournament", config, "--out", "run")

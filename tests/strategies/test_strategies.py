@@ -77,7 +77,7 @@ def test_listing_the_bots_does_not_load_numpy():
 def test_playing_needs_no_compiler():
     code = """
 import sys
-import sevenup_cli.strategies.expert.holdup.policy, sevenup_cli.strategies.expert.lineup.policy
+import sevenup_cli.strategies.holdup_expert, sevenup_cli.strategies.lineup_expert
 sys.exit(any(name.startswith(("numba", "sevenup_cli.training")) for name in sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

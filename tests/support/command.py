@@ -1,16 +1,24 @@
 """Runs the real command, and writes real bots for it."""
 
+import gc
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from sevenup_cli.cli import main
+from sevenup_cli.cli.root import sevenup as command_line
 
 ROOT = Path(__file__).resolve().parents[2]
 SEVENUP = (sys.executable, "-m", "sevenup_cli")
+USUAL_PATH = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
 SEED = "a seed that is long enough not to be guessed"
 
 FIRST_LEGAL = """\
@@ -24,12 +32,60 @@ for line in sys.stdin:
 """
 
 
-def sevenup(*words, status=0, program=SEVENUP, **options):
-    """Run the command as a process of its own. It must exit with `status` (None for any), with no traceback."""
-    done = subprocess.run([*program, *map(str, words)], capture_output=True, text=True, timeout=300, **options)
+def sevenup(*words, status=0, program=None, **options):
+    """Run the command. It must exit with `status` (None for any), with no traceback.
+
+    It runs in this process, unless it is given a `program`, or an option of `subprocess.run` other than `input`.
+    With an `env` or a `program` it gets a fresh interpreter, and otherwise a fork of this one.
+    """
+    words = list(map(str, words))
+    if os.environ["PATH"] != USUAL_PATH:  # This process remembers which tools it has found.
+        options.setdefault("env", os.environ)
+    if program or options.keys() - {"input"}:
+        if not program and "env" not in options:
+            options["preexec_fn"] = forked(words, first=options.get("preexec_fn"))
+        done = subprocess.run([*(program or SEVENUP), *words], capture_output=True, text=True, timeout=300, **options)
+    else:
+        done = _in_this_process(words, options.get("input"))
     assert "sevenup_cli/cli/" not in done.stderr and "the referee failed" not in done.stderr, done.stderr
     assert status is None or done.returncode == status, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done
+
+
+def forked(words, env=(), first=None):
+    """A `preexec_fn` that runs the command in place of the program, which saves a real process its slow imports."""
+    for name in ("tournament", "play", "replay", "standings"):
+        command_line.get_command(None, name)
+
+    def run():
+        status = 70
+        try:
+            gc.freeze()  # The test's own objects must not close descriptors whose numbers are used again.
+            os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+            sys.stdin = open(0, closefd=False)  # noqa: SIM115
+            sys.stdout, sys.stderr = open(1, "w", closefd=False), open(2, "w", 1, closefd=False)  # noqa: SIM115
+            for number in (signal.SIGPIPE, signal.SIGXFSZ):  # As Python does when it starts.
+                signal.signal(number, signal.SIG_IGN)
+            os.environ.update(env)
+            if first:
+                first()
+            main(words)
+        except SystemExit as ending:
+            status = ending.code
+            sys.stdout.flush()
+        finally:
+            os._exit(status)
+
+    return run
+
+
+def _in_this_process(words, typed):
+    folder = os.getcwd()
+    try:
+        result = CliRunner().invoke(command_line, words, typed, catch_exceptions=False, prog_name="sevenup", obj=words)
+    finally:
+        os.chdir(folder)
+    return subprocess.CompletedProcess(words, result.exit_code, result.stdout, result.stderr)
 
 
 def sevenup_json(*words, **options):

@@ -8,9 +8,9 @@ from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.timing import Clock
 from sevenup_cli.storage.keys import BatchKey, TableKey
 from sevenup_cli.storage.schema import packed
-from sevenup_cli.storage.store import write_store
 from sevenup_cli.storage.tally import tally_of
 from sevenup_cli.strategies.heuristics import RandomStrategy
+from support.tournaments import changing
 
 
 class Faulty(RandomStrategy):
@@ -31,7 +31,7 @@ class Faulty(RandomStrategy):
 def forge_run(folder, plan, batches, times=1, machine=()):
     """Store each list of records as a batch, with an id for each game. Its sums count every game this many `times`."""
     Path(folder).mkdir()
-    with write_store(Path(folder), print) as store:
+    with changing(Path(folder)) as store:
         store.save_plan(plan)
         for block, games in enumerate(batches):
             table = TableKey.of(games[0].seats, games[0].versions, games[0].stage)

@@ -12,6 +12,7 @@ from support.tournaments import (
     CRASHES,
     LAST_LEGAL,
     assert_as_scheduled,
+    changing,
     damage_batch,
     decks_of,
     field,
@@ -23,7 +24,6 @@ from support.tournaments import (
 
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.storage.store import write_store
 from sevenup_cli.tournament.runs import open_run, play_league
 
 THREE = field(a="random", b="greedy", c="tactician")
@@ -115,7 +115,7 @@ def test_a_gauntlet_keeps_its_first_bot():
 
 def test_a_rule_or_limit_that_the_stored_plan_lacks_counts_as_its_default():
     play(three())
-    with write_store(Path("run"), print) as store:
+    with changing() as store:
         store.save_plan(store.plan().with_stage(replace(store.plan().stages[0], rules={}, limits={"move_time": 30})))
     with pytest.raises(InputError, match="finish was first and is now last"):
         play(three(rules={"finish": "last"}))
@@ -124,7 +124,7 @@ def test_a_rule_or_limit_that_the_stored_plan_lacks_counts_as_its_default():
 
 def test_a_closed_run_takes_no_more_games():
     play(three())
-    with write_store(Path("run"), print) as store:
+    with changing() as store:
         store.save_plan(replace(store.plan(), closed=True))
     with pytest.raises(InputError, match="is closed"):
         play(three(deals=6))

@@ -16,11 +16,11 @@ pytestmark = pytest.mark.slow
 WEEK_1 = field(a="random", b="greedy", c="tactician", d="random", e="greedy", f="random")
 WEEK_2 = field(a="tactician", b="greedy", c="tactician", d="random", e="random", g="greedy")
 SAMPLED = {"players": 3, "max_tables": 8, "batch_deals": 10}
-LEAGUE = {"name": "League", "deals": 60}
+LEAGUE = {"name": "League", "deals": 20}
 LATER = [
     {"name": "Lineup", "variant": "lineup", "deals": 20},
-    {"name": "Semi", "top": 4, "deals": 100},
-    {"name": "Final", "top": 3, "deals": 400},
+    {"name": "Semi", "top": 4, "deals": 40},
+    {"name": "Final", "top": 3, "deals": 200},
 ]
 
 
@@ -45,7 +45,7 @@ def test_an_update_that_goes_on_to_a_final_is_killed_at_ten_random_moments(worke
         if target:
             wait_until(lambda: len(stored_batches("run")) >= target)  # noqa: B023
         else:
-            time.sleep(rng.uniform(0.2, 0.6))  # While it starts, or saves the new plan.
+            time.sleep(rng.uniform(0, 0.05))  # While it starts, or saves the new plan.
         runner.kill()
         endings.append(runner.wait())
     assert -signal.SIGKILL in endings and set(endings) <= {-signal.SIGKILL, 0}

@@ -16,10 +16,9 @@ from sevenup_cli.referee.players import RandomPlayer
 from sevenup_cli.referee.series import Series
 from sevenup_cli.referee.timing import StarvedError
 from sevenup_cli.tournament import loop
-from sevenup_cli.tournament.batch import play_batch
+from sevenup_cli.tournament.batch import Pool, play_batch
 from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.competitions import League
-from sevenup_cli.tournament.loop import Pool
 from sevenup_cli.tournament.runs import open_run, run_competition
 from sevenup_cli.util.hooks import Hooks
 

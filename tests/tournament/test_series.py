@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 from support.command import FIRST_LEGAL, SEED, sevenup, sevenup_json, write_bot
-from support.tournaments import decks_of, games_in, plan_of
+from support.tournaments import changing, decks_of, games_in, plan_of
 
 from sevenup_cli.config.bot_words import config_from_words
 from sevenup_cli.config.settings import BuiltinBot, Config, Overrides, Person
@@ -15,11 +15,10 @@ from sevenup_cli.games.variants import variant_named
 from sevenup_cli.referee.players import RandomPlayer
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.series import Score, Series
-from sevenup_cli.storage.store import write_store
 from sevenup_cli.tournament.changes import Request
+from sevenup_cli.tournament.competitions import seat_series
 from sevenup_cli.tournament.runs import open_run, run_competition
 from sevenup_cli.tournament.schedule import cancelled_games
-from sevenup_cli.tournament.series import seat_series
 
 BOTS = ("random", "greedy", "tactician")
 LINEUP = {"variant": variant_named("lineup")}
@@ -186,7 +185,7 @@ class TestTheCommand:
         champion = winners(games_in())[-1]
         assert (said["series"], said["complete"]) == ({"best_of": 3, "winner": champion}, True)
         assert f"Winner: {champion}." in sevenup("standings", "run").stdout
-        with write_store(Path("run"), print) as store:
+        with changing() as store:
             store.save_plan(replace(store.plan(), series=Series(9)))
         longer = sevenup_json("standings", "run")
         assert (longer["series"], longer["complete"]) == ({"best_of": 9, "winner": None}, False)

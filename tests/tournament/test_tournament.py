@@ -28,7 +28,7 @@ from support.command import (
     write_config,
 )
 from support.runs import builtins, stored_batches
-from support.tournaments import assert_as_scheduled, games_in, plan_of
+from support.tournaments import assert_as_scheduled, field, games_in, league_file, plan_of
 
 pytestmark = pytest.mark.slow
 SHIPPED = sorted((ROOT / "configs").iterdir())
@@ -223,3 +223,15 @@ def test_init_commits_to_a_seed_before_there_are_any_bots():
     assert "the seed is another" in sevenup("tournament", "--seed", 1, "--out", "run", status=2).stderr
     played = sevenup("tournament", "--deals", 1, "--out", "run", "--format", "json")
     assert json.loads(played.stdout)["commitment"] == commitment and commitment in played.stderr
+
+
+def test_a_step_that_cannot_be_undone_takes_only_an_exact_name():
+    file = league_file(bots=field(**{"joann": "random", "jo-ann": "random", "Keen": "greedy"}))
+    sevenup("tournament", file, "--out", "run")
+    before = exported("run")
+    for flag in ("--disqualify", "--redo"):
+        for typed, meant in (("Joann", "'joann' or 'jo-ann'"), ("keen", "'Keen'")):
+            assert meant in sevenup("tournament", file, "--out", "run", flag, typed, status=2).stderr
+    assert exported("run") == before and len(sevenup_json("standings", "run")["standings"]) == 3
+    assert sevenup_json("standings", "run", "--without", "keen")["without"] == ["Keen"]
+    assert "'joann' or 'jo-ann'" in sevenup("standings", "run", "--anchor", "Joann", status=2).stderr

@@ -20,7 +20,7 @@ from sevenup_cli.ui.session import Attempt, PersonPlayer, RepeatingBot
 def _no_review(monkeypatch):
     """A review takes far longer than a game, and the tests of the command cover it."""
     monkeypatch.setattr(LineGame, "_show_review", lambda self, review: None)
-    monkeypatch.setattr("sevenup_cli.ui.line_game.Review", lambda seating, record: None)
+    monkeypatch.setattr("sevenup_cli.ui.line_game.GameReview", lambda seating, record: None)
 
 
 def sit_down(setup, console, people=(0,), names=NAMES, seed=0, others=None, past=Progress()):  # noqa: B008

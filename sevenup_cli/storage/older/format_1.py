@@ -1,19 +1,27 @@
-"""Reads a stored plan of any format into today's `Plan`."""
+"""Converts a run of format 1, which sevenup 1.0 wrote. It has no checksums, versions, stages or commitment."""
 
+import sqlite3
+import zlib
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from sevenup_cli.config.settings import Version
+from sevenup_cli.referee.records import from_lines
 from sevenup_cli.referee.series import Series
-from sevenup_cli.storage.keys import Entry
+from sevenup_cli.storage.keys import Entry, TableKey
 from sevenup_cli.storage.plan import Diagnosis, Plan, PlannedBot, Roster, Stage
+from sevenup_cli.storage.schema import Damage, DamagedBatch, DamagedSums, Schema, decoded_tally, packed
+from sevenup_cli.storage.tally import recounted
 
+COLUMNS = {"plan": "json", "batches": "block bots deals games tally records"}
+_BATCHES = "SELECT block, bots, tally, records FROM batches"
 _DIGITS_OF_A_SECRET_SEED = 30
 """A seed that sevenup drew itself has at least this many, in all but one run in a billion."""
 
 
-class _Format1(msgspec.Struct, frozen=True, kw_only=True):
+class _OldPlan(msgspec.Struct, frozen=True, kw_only=True):
     """The plan as format 1 stored it. `bots` maps names to fingerprints."""
 
     name: str
@@ -33,14 +41,43 @@ class _Format1(msgspec.Struct, frozen=True, kw_only=True):
     left_out: list[str] = []
 
 
-def decode_plan(text: str | bytes, format_number: int) -> Plan:
-    """Raises `msgspec.DecodeError` if the text is not a plan of that format."""
-    if format_number == 1:
-        return _upgraded(msgspec.json.decode(text, type=_Format1))
-    return msgspec.json.decode(text, type=Plan)
+def convert(old: sqlite3.Connection, new: Schema) -> list[Damage]:
+    """Write the run into an empty database of today's format. Returns the damage that was met.
+
+    Raises `msgspec.DecodeError` if its plan cannot be read.
+    """
+    new.create()
+    plans = [
+        _upgraded(msgspec.json.decode(str(text), type=_OldPlan)) for (text,) in old.execute("SELECT json FROM plan")
+    ]
+    for plan in plans:
+        new.put_plan(plan)
+    damage: list[Damage] = []
+    for (rowid,) in old.execute("SELECT rowid FROM batches ORDER BY block, bots"):
+        name = f"in row {rowid}"
+        try:
+            block, bots, sums, data = old.execute(f"{_BATCHES} WHERE rowid = ?", (rowid,)).fetchone()
+            name = f"{bots}, block {block},"
+            table, records = TableKey.parse(bots), from_lines(zlib.decompress(data))
+            if table != TableKey.of(records[0].seats):
+                raise ValueError("the games are another table's")
+        except sqlite3.OperationalError:
+            raise
+        except (sqlite3.DatabaseError, ValueError, TypeError, LookupError, zlib.error, msgspec.DecodeError):
+            damage.append(DamagedBatch(name))
+            continue
+        for record in records:
+            record.versions = [1] * len(record.seats)
+        # Only the games can vouch for the sums, which did not yet note the game of each fault.
+        stored = decoded_tally(sums)
+        tally = recounted(records, table.names, stored)
+        if replace(tally, examples=[]) != stored:
+            damage.append(DamagedSums(name))
+        new.put_batch(table, block, tally, packed(records))
+    return damage
 
 
-def _upgraded(old: _Format1) -> Plan:
+def _upgraded(old: _OldPlan) -> Plan:
     stage = Stage(
         variant=old.variant,
         players=old.players,

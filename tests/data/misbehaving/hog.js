@@ -4,7 +4,7 @@ const kept = [];
 require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
   const message = JSON.parse(line);
   if (message.type === "hello") {
-    for (let i = 0; i < 600; i++) kept[i % 8] = new Array(131072).fill(i);
+    for (let i = 0; i < 400; i++) kept[i % 8] = new Array(131072).fill(i);
     console.log('{"type":"ready"}');
   } else if (message.type === "turn" && keep) {
     for (let i = 0; i < 600; i++) kept.push(new Array(131072).fill(i));

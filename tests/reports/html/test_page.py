@@ -11,9 +11,9 @@ from support.forged_runs import forge_run
 from support.leagues import plan_with, stage_for
 from support.pages import all_text_of, cells, clipped_text, column, open_bot, shown_game, write_report
 from support.playing import refereed, table
+from support.tournaments import changing
 
 from sevenup_cli.games.game import winner
-from sevenup_cli.storage.store import write_store
 
 pytestmark = pytest.mark.slow
 
@@ -124,7 +124,7 @@ def test_a_run_without_games(visit):
 
 def test_a_run_that_is_still_being_written(holdup):
     shutil.copytree(holdup, "run")
-    with write_store(Path("run"), print) as store:
+    with changing() as store:
         store.save_plan(store.plan().with_stage(replace(store.plan().stages[0], deals=100)))
         sevenup("report", "run/results.db", "--out", "site/index.html")
     assert "Unfinished: 360 of 600 games" in Path("site/index.html").read_text()

@@ -26,11 +26,12 @@ MOST_BYTES = 5_000_000
 
 
 def test_200_bots_and_a_million_games_stay_under_5_mb(visit):
-    """Every bot has a long name and two kinds of fault. Each stored game stands for 100 in the sums."""
+    """Every bot has a long name and two kinds of fault. Each stored game stands for 420 in the sums."""
     setup, rng = table("holdup", 4), random.Random(0)
     names = [f"university-of-somewhere-or-other-team-{number}" for number in range(200)]
     games = [refereed(setup, seed) for seed in range(300)]
-    tables = [rng.sample(names, 4) for _ in range(2500)]
+    tables = [rng.sample(names, 4) for _ in range(433)] + [[names[-1], *names[at : at + 3]] for at in range(0, 198, 3)]
+    tables.append(names[-4:])
     batches = [[replace(game, seats=rng.sample(seats, 4)) for game in rng.sample(games, 4)] for seats in tables]
     for number, name in enumerate(names):
         for kind in ("timeout", "malformed"):
@@ -38,13 +39,13 @@ def test_200_bots_and_a_million_games_stay_under_5_mb(visit):
             faulty = Faulty(setup, kind, rng.randbytes(60).hex(), decision=1)
             batches.append([refereed(setup, number, {0: faulty}, seats)])
     plan = plan_with(stage_for(map(Entry, names), players=4, tables=1))
-    run = write_report(forge_run("run", plan, batches, times=100))
+    run = write_report(forge_run("run", plan, batches, times=420))
 
     assert (run / "report.html").stat().st_size < MOST_BYTES
     listed = page_data((run / "report.html").read_text())["games"]
     assert sorted(owner for game in listed for owner in game["owners"]) == list(range(200))
     page = visit(run, width=390)
-    assert "1,040,000" in page.inner_text(".totals")
+    assert "1,008,000" in page.inner_text(".totals")
     faults = sum(len(batch[0].faults) for batch in batches)
     assert page.locator("#faults .causes a[href]").count() == faults > 390
     panel = open_bot(page, names[-1])

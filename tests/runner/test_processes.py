@@ -68,7 +68,7 @@ def test_a_signal_in_a_long_move_leaves_no_process(start, mark, sandbox, number,
 
 KILLED_AT_LAUNCH = """\
 import os, signal, sys
-from sevenup_cli.external.process import groups
+from sevenup_cli.runner import groups
 from support.hosted import fault_of
 groups.watch = lambda group: os.kill(os.getpid(), signal.SIGKILL)
 fault_of(*sys.argv[1:])
@@ -86,7 +86,7 @@ def test_kill_9_in_the_instant_of_a_launch_leaves_no_process(start, mark, sandbo
 
 FORKS_AFTER_A_GAME = """\
 import os, sys
-from sevenup_cli.external.process import groups
+from sevenup_cli.runner import groups
 from support.hosted import fault_of
 fault_of(sys.argv[1])
 reaper = groups._reaper()

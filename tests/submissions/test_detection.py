@@ -76,12 +76,12 @@ def test_the_way_to_run_it_is_found(files, expected):
 @pytest.mark.parametrize(
     ("files", "named"),
     [
-        ({"bot.py": FIRST_LEGAL, "bot_old.py": FIRST_LEGAL}, "'bot.py', 'bot_old.py'"),
-        ({"a.py": FIRST_LEGAL, "a.c": C_BOT}, "'a.py', 'a.c'"),
-        ({"Makefile": "all: a b\na: a.c\nb: b.c\n"}, "'a', 'b'"),
-        ({"v1/bot.yaml": "", "v2/bot.yaml": ""}, "'v1/bot.yaml', 'v2/bot.yaml'"),
-        ({"v1.zip": "", "v2.zip": ""}, "'v1.zip', 'v2.zip'"),
-        ({"report.pdf": ""}, "no program was found among 'report.pdf'"),
+        ({"bot.py": FIRST_LEGAL, "bot_old.py": FIRST_LEGAL}, "bot.py and bot_old.py"),
+        ({"a.py": FIRST_LEGAL, "a.c": C_BOT}, "a.py and a.c"),
+        ({"Makefile": "all: a b\na: a.c\nb: b.c\n"}, "a and b"),
+        ({"v1/bot.yaml": "", "v2/bot.yaml": ""}, "v1/bot.yaml and v2/bot.yaml"),
+        ({"v1.zip": "", "v2.zip": ""}, "v1.zip and v2.zip"),
+        ({"report.pdf": ""}, "no program was found among report.pdf"),
     ],
 )
 def test_it_names_the_candidates_instead_of_guessing(files, named):

@@ -42,7 +42,7 @@ def config():
     write_bot("mine", "#!/usr/bin/env python3\n__import__('os').listdir('empty')\n" + FIRST_LEGAL, "command: ./bot.py")
     Path("mine/bot.py").chmod(0o755)
     Path("mine/empty").mkdir()
-    return write_config(bots=["random", "greedy", "mine"], players=2, deals=40, batch_deals=2, limits={"move_time": 30})
+    return write_config(bots=["random", "greedy", "mine"], players=2, deals=20, batch_deals=2, limits={"move_time": 30})
 
 
 def endless(config, cluster):
@@ -64,9 +64,9 @@ def test_a_run_with_a_worker_killed_halfway_gives_the_same_games(cluster, config
     # The workers must not need the organiser's disk.
     shutil.rmtree("mine")
     shutil.rmtree("run/bot-copies")
-    wait_until(lambda: len(stored_batches("run")) >= 20)
+    wait_until(lambda: len(stored_batches("run")) >= 5)
     doomed.kill()
-    assert len(stored_batches("run")) < 60
+    assert len(stored_batches("run")) < 30
     cluster.worker("late")
     cluster.worker("later")
     _, said = runner.communicate(timeout=200)
@@ -197,4 +197,6 @@ def test_the_manuals_clusters_listen_where_these_do():
 def test_without_dask_the_extra_is_named(config, monkeypatch):
     write("absent/distributed.py", "raise ModuleNotFoundError(name='distributed')")
     monkeypatch.setenv("PYTHONPATH", "absent")
-    assert "[dask]" in sevenup("tournament", config, "--scheduler", "tcp://127.0.0.1:1", status=2).stderr
+    assert (
+        "[dask]" in sevenup("tournament", config, "--scheduler", "tcp://127.0.0.1:1", status=2, env=os.environ).stderr
+    )

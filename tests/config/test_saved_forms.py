@@ -61,7 +61,7 @@ def _either_parser(request, monkeypatch):
 
 
 def meaning(read):
-    return replace(read, players_origin="", bots=[replace(bot, origin="") for bot in read.bots])
+    return replace(read, origin="", bots=[replace(bot, origin="") for bot in read.bots])
 
 
 @pytest.mark.parametrize("form", SAVED)

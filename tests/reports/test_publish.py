@@ -14,7 +14,7 @@ from support.tournaments import field, league_file, plan_of, play
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.reports.audit import audit_folder, verdict
 from sevenup_cli.reports.publication import publish_run
-from sevenup_cli.storage.games import find_game, limits_of, seed_given
+from sevenup_cli.storage.games import conditions_of, find_game
 from sevenup_cli.storage.run_folder import locked
 
 PUBLIC = {"index.html", "standings.json", "standings.csv", "games.jsonl"}
@@ -179,11 +179,11 @@ def test_a_bot_that_uses_chance_repeats_its_published_moves_only_beside_its_own_
     assert "differently at 0 of" in done.stdout and "seed 0" not in done.stderr
     games = Path("site/games.jsonl")
     game = find_game(games, None).record
-    assert limits_of(games, game).move_time == 30
+    assert conditions_of(games, game)[0].move_time == 30
 
     proof = Path("site/proof.json")
     for text in (proof.read_text().replace(SEED, "another"), proof.read_text().replace("Only", "Other"), "{"):
         proof.write_text(text)
-        assert seed_given(games, game, 1) is None and limits_of(games, game).move_time == 1
+        assert conditions_of(games, game)[1] is None and conditions_of(games, game)[0].move_time == 1
     done = sevenup(*replay)
     assert "differently at 0 of" not in done.stdout and "seed 0" in done.stderr

@@ -25,7 +25,7 @@ def diagnosis(manifest, files, sandbox="off", runnable=True):
     hosting = hosting_for(config, [], print)
     setups = [Setup.of(DEFAULT_VARIANT, 2, {})]
     findings = installing.prepare(installing.survey(config, hosting), config, hosting, Path("copies"), setups)
-    return "".join(bot.diagnosis for bot in findings.failed.values())
+    return "".join(bot.problem for bot in findings.failed.values())
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,10 @@ def today(folder, known=None):
         ({"bot.yaml": COMMAND + "build: make"}, True),
         ({"bot.yaml": COMMAND + "# 7H 8H 9H"}, True),
         ({"bot.yaml": COMMAND + "entrant: 12345 # 7H 8H 9H\nname: other"}, False),
+        ({"bot.yaml": (COMMAND + '"Name": Other\n').encode("utf-16")}, False),
+        ({"bot.yaml": "\ufeffentrant: >\r\n  two\r\n  lines\r\n" + COMMAND}, False),
+        ({"runs/__init__.py": ""}, True),
+        ({"runs/first/results.db": "", "runs/first/logs/mine.log": ""}, False),
         ({"Thumbs.db": "", "__MACOSX/._bot.py": "", ".git/HEAD": ""}, False),
     ],
 )
@@ -42,6 +46,25 @@ def test_a_bot_is_a_new_version_exactly_when_its_copy_would_differ(files, is_cha
     assert (files_in("after") != files_in("before")) == is_change
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        '{"entrant": "LABEL", "command": "python3 bot.py"}',
+        "{command: python3 bot.py, name: LABEL}",
+        "  Entrant : LABEL\n  command: python3 bot.py\n---\n",
+        "? name\n: LABEL\ncommand: python3 bot.py",
+    ],
+)
+def test_a_label_is_no_change_in_any_form_of_yaml(form):
+    first, second = (today(write_bot(label, manifest=form.replace("LABEL", label))) for label in ("ann", "robert"))
+    assert first == second
+
+
+def test_a_key_that_only_looks_like_a_label_counts():
+    form = "command: python3 bot.py\noptions: {\nname: NAME}\n"
+    assert today(write_bot("a", manifest=form.replace("NAME", "a"))) != today(write_bot("b", manifest=form))
+
+
 def test_a_format_1_bot_is_judged_by_the_format_1_method():
     shutil.copytree(ROOT / "tests/data/released/format-1/echo", "echo")
     released = Version("60b5824af5d4c7f4", method=1)
@@ -51,10 +74,10 @@ def test_a_format_1_bot_is_judged_by_the_format_1_method():
     with_litter = Version(fingerprint(submission(Path("echo")), (), method=1), method=1)
     assert with_litter != released and today("echo", with_litter) is with_litter
     save("echo/bot.py", "")
-    assert today("echo", with_litter).method == 2
+    assert today("echo", with_litter).method == 3
 
 
-@pytest.mark.parametrize("method", [1, 2])
+@pytest.mark.parametrize("method", [1, 2, 3])
 def test_a_built_in_changes_when_its_play_does(monkeypatch, method):
     bot = BuiltinBot("tactician", strategy="tactician")
     before = Version(fingerprint(bot, (), method), method)

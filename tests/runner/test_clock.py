@@ -36,22 +36,23 @@ def needing(share, how, move_time=MOVE_TIME):
 
 @slow
 @pytest.mark.parametrize("how", ["compute", "threads", "python-threads", "nice"])
-def test_a_bot_that_needs_80_percent_is_in_time_on_a_busy_core(sandbox, how):
-    with busy_core(), seated_alone(needing(0.8, how), sandbox, move_time=MOVE_TIME) as table:
-        ask(table.players[0], moves=3)
+def test_a_bot_is_in_time_on_a_core_so_busy_that_the_wall_clock_would_fail_it(sandbox, how):
+    """Five busy programs stretch its 60 ms to 360, and it has 140 ms to spare."""
+    with busy_core(5), seated_alone(needing(0.3, how, 0.2), sandbox, move_time=0.2) as table:
+        ask(table.players[0], moves=2)
         assert "busy" in table.machine_notes()
         assert "busy" not in table.machine_notes()
 
 
 @slow
-@pytest.mark.parametrize(("how", "share", "move_time"), [("children", 0.6, 0.3), ("stderr", 0.3, 0.1)])
+@pytest.mark.parametrize(("how", "share", "move_time"), [("children", 0.3, 0.4), ("stderr", 0.2, 0.2)])
 def test_children_and_the_wait_for_stderr_cost_only_their_own_time(sandbox, how, share, move_time):
     with busy_core():
         assert fault_of(needing(share, how, move_time), sandbox, moves=2, move_time=move_time) is None
 
 
 @slow
-@pytest.mark.parametrize("busy_programs", [0, 4])
+@pytest.mark.parametrize("busy_programs", [0, 2])
 @pytest.mark.parametrize("how", ["compute", "threads", "children", "nice"])
 def test_a_bot_that_needs_120_percent_times_out(sandbox, how, busy_programs):
     move_time = 0.2 if how == "children" else MOVE_TIME
@@ -103,7 +104,7 @@ def test_a_bot_cannot_keep_thinking_between_its_turns(sandbox, first_move):
 
 
 @slow
-@pytest.mark.parametrize(("seconds", "kind"), [(0.3, None), (0.6, "startup")])
+@pytest.mark.parametrize(("seconds", "kind"), [(0.2, None), (0.6, "startup")])
 def test_start_up_is_timed_fairly(sandbox, seconds, kind):
     with busy_core(2):
         fault = fault_of(spending("compute", [0], startup=seconds), sandbox, startup_time=0.5)
@@ -117,7 +118,7 @@ def command(script):
 @slow
 @pytest.mark.parametrize(
     ("script", "status"),
-    [("while time.process_time() < 0.2: pass", 0), ("while True: pass", None), ("time.sleep(100)", None)],
+    [("while time.process_time() < 0.15: pass", 0), ("while True: pass", None), ("time.sleep(100)", None)],
 )
 def test_a_build_is_timed_fairly(script, status):
     with busy_core(2):
@@ -202,10 +203,10 @@ def test_a_system_that_cannot_claim_cores_is_not_said_to_share_them(monkeypatch)
 
 @slow
 def test_a_run_on_a_busy_core_equals_a_quiet_one_and_says_so(sandbox):
-    bot = spending("compute", [0.04])
-    config = write_config(bots=[bot, "random"], deals=1, workers=1, sandbox=sandbox, limits={"move_time": "50ms"})
+    bot = spending("compute", [0, 0.06, 0])
+    config = write_config(bots=[bot, "random"], deals=1, workers=1, sandbox=sandbox, limits={"move_time": "200ms"})
     sevenup("tournament", config, "--out", "quiet")
-    with busy_core(4):
+    with busy_core(5):
         standings = sevenup_json("tournament", config, "--out", "busy")
     assert rows_by_name(standings)["timed"]["faults"] == 0
     assert exported("busy") == exported("quiet")

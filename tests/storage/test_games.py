@@ -8,8 +8,8 @@ from support.command import write
 from support.tournaments import field, games_in, league_file, plan_of, play
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.reports.export import exported
-from sevenup_cli.storage.games import find_game, limits_of, read_games, seed_given, verify_games
+from sevenup_cli.reports.data import exported
+from sevenup_cli.storage.games import conditions_of, find_game, read_games, verify_games
 from sevenup_cli.storage.store import read_store
 from sevenup_cli.tournament.schedule import batch_keys, scheduled_games
 
@@ -56,11 +56,11 @@ def test_a_run_knows_the_limits_and_seeds_of_each_stage_and_version(games):
     plan = plan_of()
     scheduled = {game.id: game for key in batch_keys(plan) for game in scheduled_games(plan, key)}
     for game in games[::7]:
-        assert limits_of(RUN, game).move_time == {"Pips": 30, "=Lineup": 7}[game.stage]
-        assert seed_given(RUN, game, 1) == scheduled[game.id].deal.seeds(scheduled[game.id].rotation)[1]
-    assert limits_of(FILE, games[0]).move_time == 1 and seed_given(FILE, games[0], 1) is None
+        assert conditions_of(RUN, game)[0].move_time == {"Pips": 30, "=Lineup": 7}[game.stage]
+        assert conditions_of(RUN, game)[1][1] == scheduled[game.id].deal.seeds(scheduled[game.id].rotation)[1]
+    assert conditions_of(FILE, games[0])[0].move_time == 1 and conditions_of(FILE, games[0])[1] is None
     games[0].seeds = [5, 6]
-    assert seed_given(FILE, games[0], 1) == 6
+    assert conditions_of(FILE, games[0])[1][1] == 6
 
 
 def test_the_csv_has_each_seats_points_stage_and_version(games):

@@ -104,7 +104,7 @@ def test_a_windows_zip_gets_its_run_bits_and_line_endings_back():
     files = {"w/bot.yaml": "command: ./run\r\n", "w/run": "\ufeff#!/bin/sh\r\nsh b.sh\r\n", "w/b.sh": "a\r\n"}
     imported(save("win.zip", zip_bytes({**files, "w/data": "a\r\n", "w/Thumbs.db": ""}, on_windows=True)))
     assert files_in(ENTRIES / "win") == {
-        "bot.yaml": b'command: ./run\nentrant: "win"\n',
+        "bot.yaml": b'entrant: "win"\ncommand: ./run\n',
         "run": Program(b"#!/bin/sh\nsh b.sh\n"),
         "b.sh": b"a\n",
         "data": b"a\r\n",
@@ -191,7 +191,7 @@ def test_the_standings_and_the_entrant_hear_of_a_failed_resubmission():
 )
 def test_a_second_bot_in_an_entry_is_never_passed_over_in_silence(files, status):
     row = imported(save_all("pile", files))["pile"]
-    assert row.status == status and "'s2." in row.note
+    assert row.status == status and " s2." in row.note
 
 
 def test_an_archive_of_data_is_part_of_the_bot():
@@ -215,7 +215,7 @@ def test_the_organisers_edits_are_kept_or_set_aside_but_never_lost():
     def hand_in(**files):
         return moodle({"Ann_1": {f"{name}.py": script(mark) for name, mark in files.items()}})
 
-    assert "'a.py', 'b.py'" in imported(hand_in(a="1", b="1"))["ann"].note
+    assert "a.py and b.py" in imported(hand_in(a="1", b="1"))["ann"].note
     manifest = save(ENTRIES / "ann/bot.yaml", "command: python3 b.py\nentrant: 1\n")
     (ENTRIES / "ann/import-problem.txt").unlink()
     assert statuses("moodle.zip") == {"ann": "unchanged"}

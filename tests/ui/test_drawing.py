@@ -13,7 +13,7 @@ from sevenup_cli.games.holdup import Pass, Play
 from sevenup_cli.referee.records import Fault, Record
 from sevenup_cli.referee.series import Score, Series
 from sevenup_cli.ui.drawing import WrongMove, narrate, result, standing
-from sevenup_cli.ui.looks import DRAWINGS, drawing_for, frames
+from sevenup_cli.ui.looks import LOOKS, drawing_for, frames
 from sevenup_cli.ui.pictures import Span, render, stacked, width_of
 
 
@@ -206,7 +206,7 @@ def test_the_score_sheet_has_the_latest_rounds_that_fit_and_the_totals():
 
 
 def test_a_variant_without_a_drawing_gets_a_plain_one(monkeypatch):
-    monkeypatch.delitem(DRAWINGS, "lineup")
+    monkeypatch.delitem(LOOKS, "lineup")
     game = play(stacked_lineup(["", ""], "KS QS"), "stock stock")
     text = turn_text(game, chosen=1)
     assert 'Bob: draw, source "stock", card "QS", placed false.' in text

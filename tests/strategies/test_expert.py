@@ -35,7 +35,7 @@ def test_effort_is_a_small_whole_number(variant):
     ids=lambda value: "-".join(map(str, value[:5])) if isinstance(value, Pairing) else "",
 )
 def test_strength(trial, floor):
-    assert measure(trial, "tests").score.mean > floor
+    assert measure(trial, "tests").score.value > floor
 
 
 @pytest.mark.slow
@@ -43,7 +43,7 @@ def test_strength(trial, floor):
 @pytest.mark.parametrize(("rival", "deals"), [("random", 20), ("greedy", 30), ("tactician", 250)])
 def test_under_points_it_scores_above_each_other_builtin_by_more_than_the_margin(scoring, rival, deals):
     score = measure(Pairing("holdup", 4, {"scoring": scoring}, "expert", rival, deals), "tests").score
-    assert score.mean - score.margin > 0.5
+    assert score.value - score.margin > 0.5
 
 
 @pytest.mark.slow

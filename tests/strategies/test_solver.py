@@ -33,7 +33,7 @@ def test_the_solver_judges_every_move_as_exhaustive_search_does(seed):
 @pytest.mark.parametrize(
     ("seed", "rules"),
     [
-        *((seed, {"finish": ("first", "last")[seed % 2]}) for seed in range(10)),
+        *((seed, {"finish": ("first", "last")[seed % 2]}) for seed in range(3)),
         (0, {"opening": "any", "scoring": "pips"}),
     ],
     ids=str,

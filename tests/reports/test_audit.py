@@ -14,12 +14,12 @@ from support.command import sevenup, write
 from support.tournaments import field, league_file, plan_of, play
 
 from sevenup_cli.analysis.standings import standings_of
-from sevenup_cli.cli.results import audit
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.referee.series import Series
 from sevenup_cli.reports.audit import audit_folder, verdict
 from sevenup_cli.reports.publication import publish_run
 from sevenup_cli.reports.standings import render
+from sevenup_cli.storage.plan import read_proof
 from sevenup_cli.tournament.audit import Schedule, checked_batch
 
 SITE = Path("site")
@@ -188,7 +188,15 @@ def test_an_added_game(site, ending):
 def test_a_changed_game(site, change, said):
     with editing_games() as games:
         change(games[2])
-    assert failure().startswith("games.jsonl:3: ") and said in failure()
+    assert failure().startswith("site/games.jsonl:3: ") and said in failure()
+
+
+@pytest.mark.parametrize("change", [{"format": 99}, {"format": 0}, {"versions": [0, 0]}, {"rules": {"decks": 3}}])
+def test_a_record_that_verify_rejects_fails_the_audit(site, change):
+    with editing_games() as games:
+        games[0] |= change
+    assert sevenup("replay", "--verify", SITE / "games.jsonl", status=None).returncode
+    assert "games.jsonl:1: " in failure()
 
 
 def test_a_legal_game_on_another_deck(site):
@@ -244,9 +252,9 @@ def cut_down(change_plan, is_kept):
     with editing("proof.json") as proof, editing_games() as games:
         change_plan(proof["plan"])
         games[:] = filter(is_kept, games)
-    plan = audit.read_proof((SITE / "proof.json").read_bytes()).plan
-    with (SITE / "games.jsonl").open("rb") as stream:
-        standings = standings_of(plan, [checked_batch(plan, batch) for batch in Schedule(plan).batches_in(stream)])
+    plan = read_proof((SITE / "proof.json").read_bytes()).plan
+    batches = Schedule(plan).batches_in(SITE / "games.jsonl")
+    standings = standings_of(plan, [checked_batch(plan, batch) for batch in batches])
     for form in ("json", "csv"):
         (SITE / f"standings.{form}").write_bytes(render(standings, form).encode())
 
@@ -312,7 +320,7 @@ def test_a_wrong_seed(site):
         proof["seed"] += "1"
     assert "does not match the commitment" in failure()
     with editing("proof.json") as proof:
-        proof["commitment"] = audit.read_proof((SITE / "proof.json").read_bytes()).plan.commitment
+        proof["commitment"] = read_proof((SITE / "proof.json").read_bytes()).plan.commitment
     assert "does not follow from the seed" in failure()
 
 
@@ -364,8 +372,8 @@ def test_what_cannot_be_audited_at_all(site):
 @pytest.mark.slow
 def test_several_workers_find_the_same(site, monkeypatch):
     alone = words_of_audit()
-    monkeypatch.setattr(audit, "_GAMES_WORTH_A_WORKER", 1)
-    monkeypatch.setattr(audit, "usable_cores", lambda: 2)
+    monkeypatch.setattr("sevenup_cli.reports.audit._GAMES_WORTH_A_WORKER", 1)
+    monkeypatch.setattr("sevenup_cli.reports.audit.usable_cores", lambda: 2)
     assert words_of_audit() == alone
     with editing_games() as games:
         games[-1]["deck"].reverse()

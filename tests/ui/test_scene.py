@@ -10,7 +10,7 @@ from support.playing import play, random_positions, stacked_holdup, stacked_line
 from sevenup_cli.games.cards import DECK
 from sevenup_cli.games.holdup import PASS
 from sevenup_cli.ui.canvas import Position
-from sevenup_cli.ui.looks import ARTS, drawing_for
+from sevenup_cli.ui.looks import LOOKS, drawing_for
 from sevenup_cli.ui.pictures import wrapped
 from sevenup_cli.ui.screen import MESSAGE_LINES, Key, Scene
 from sevenup_cli.ui.screen_game import Picker
@@ -72,7 +72,7 @@ def test_open_hands_show_every_card():
         assert text.isascii() and all(card.replace("T", "10") in text for card in DECK)
 
 
-@pytest.mark.parametrize("art", ARTS.values())
+@pytest.mark.parametrize("art", [looks.art for looks in LOOKS.values()])
 def test_the_primer_fits_the_smallest_screen(art):
     assert len(wrapped(art.primer, 58)) <= MESSAGE_LINES
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -15,8 +16,9 @@ from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import DEFAULT_VARIANT
 from sevenup_cli.runner.launch import Hosting
 from sevenup_cli.submissions import installing
-from sevenup_cli.submissions.copies import built_copy, keep_finished_copies, stored_version
+from sevenup_cli.submissions.copies import built_copy, keep_finished_copies, stored_copy
 from sevenup_cli.submissions.fingerprints import version_of
+from sevenup_cli.util.hooks import SILENT, Hooks
 
 COPIES = Path("copies")
 PATIENT = Hosting(Limits(move_time=60, startup_time=60))
@@ -32,10 +34,10 @@ def copy_of(folder):
     return built_copy(bot, version_of(bot, ()), COPIES, PATIENT)
 
 
-def prepared(*folders, progress=None):
+def prepared(*folders, hooks=SILENT):
     config = Config(workers=2).with_bots(map(submission, folders))
     setups = [Setup.of(DEFAULT_VARIANT, 2, {})]
-    return installing.prepare(installing.survey(config, PATIENT), config, PATIENT, COPIES, setups, progress)
+    return installing.prepare(installing.survey(config, PATIENT), config, PATIENT, COPIES, setups, hooks)
 
 
 def change_the_receipt(copy):
@@ -61,10 +63,10 @@ def test_a_damaged_copy_is_made_again_and_an_intact_one_is_not(damage):
     assert before["made"] == Program(b"a\n")
     save(ready.bot.folder / "what-it-learnt", "")
     assert copy_of(folder) == ready and Path("builds").read_text() == "built\n"
-    assert stored_version("mine", ready.version, COPIES).bot == ready.bot
+    assert stored_copy("mine", ready.version, COPIES) == ready.bot
 
     DAMAGE[damage](ready.bot.folder)
-    assert stored_version("mine", ready.version, COPIES) is None
+    assert stored_copy("mine", ready.version, COPIES) is None
     assert copy_of(folder) == ready and files_in(ready.bot.folder) == before
 
 
@@ -101,8 +103,8 @@ def test_builds_run_side_by_side_and_show_progress():
 
     shown = []
     bots = with_build("a", meeting("here", "there")), with_build("b", meeting("there", "here"))
-    findings = prepared(*bots, progress=lambda *state: shown.append(state))
-    assert list(findings.ready) == ["a", "b"] and shown[-1] == (2, 2, [])
+    findings = prepared(*bots, hooks=Hooks(progress=lambda *state: nullcontext(shown.append)))
+    assert list(findings.ready) == ["a", "b"] and shown == [1, 1]
 
 
 def test_a_failed_bot_has_its_diagnosis_and_log_and_stops_no_other():
@@ -116,10 +118,10 @@ def test_a_failed_bot_has_its_diagnosis_and_log_and_stops_no_other():
     findings = prepared(*bots)
     assert list(findings.ready) == ["fine"]
     unbuilt = findings.failed["unbuilt"]
-    assert "exited with status 2" in unbuilt.diagnosis and unbuilt.entrant == "7"
-    assert unbuilt.build_log.startswith("first cause") and "line 9000" in unbuilt.build_log
-    assert "it gave up" in findings.failed["crashing"].build_log
-    assert "only lineup" in findings.failed["other-game"].diagnosis
+    assert "exited with status 2" in unbuilt.problem and unbuilt.entrant == "7"
+    assert unbuilt.log.startswith("first cause") and "line 9000" in unbuilt.log
+    assert "it gave up" in findings.failed["crashing"].log
+    assert "only lineup" in findings.failed["other-game"].problem
 
 
 @pytest.mark.slow
