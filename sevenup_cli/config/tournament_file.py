@@ -207,7 +207,8 @@ def _inherited(fields: Mapping[str, Node], name: str, origin: str, config: Confi
     """The stage as it would be if it gave only its name and its variant."""
     if "name" in fields:
         name = fields["name"].parse_phrase(_stage_name)
-    stage = StageSettings(name=name, origin=origin, deals=config.deals, schedule=config.schedule, limits=config.limits)
+    schedule = "round-robin" if "top" in fields else config.schedule
+    stage = StageSettings(name=name, origin=origin, deals=config.deals, schedule=schedule, limits=config.limits)
     if "variant" in fields and (variant := fields["variant"].parse(variant_named)) is not config.variant:
         return replace(stage, variant=variant)
     return replace(stage, variant=config.variant, players=config.players, rules=config.rules)
