@@ -5,3 +5,4 @@
   entry: sevenup validate
   args: [.]
   pass_filenames: false
+  always_run: true
