@@ -4,13 +4,20 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sevenup_cli.config.languages import recipe_for
-from sevenup_cli.config.manifest import MANIFEST_NAMES, free_options, name_from, python_class, split_command, submission
+from sevenup_cli.config.languages import is_code, recipe_for
+from sevenup_cli.config.manifest import (
+    free_options,
+    guessed_bot,
+    has_manifest,
+    name_from,
+    python_class,
+    split_command,
+    submission,
+)
 from sevenup_cli.config.settings import (
     NO_OVERRIDES,
     BrokenBot,
@@ -30,7 +37,6 @@ from sevenup_cli.util import values
 from sevenup_cli.util.files import (
     MAX_PATH,
     is_archive,
-    is_source,
     located,
     no_such_path,
     shown,
@@ -177,9 +183,9 @@ def _from_path(word: str, base: Path, origin: str, unpack: Unpack | None) -> Lis
     if path.suffix.lower() in (".yaml", ".yml"):
         return submission(path)
     if is_archive(path.name) and not _is_script(path):
-        return _from_archive(path, unpack)
-    if is_source(path.name) and not _is_script(path) and (advice := _advice_on_source(path)):
-        return BrokenBot(name_from(path.stem), f"{shown(path)} cannot be run by itself. {advice}")
+        return _unpacked(path, name_from(without_archive_ending(path.name)), "is an archive", unpack)
+    if (is_code(path.name) or path.suffix == ".jar") and not _is_script(path):
+        return _from_source(path, origin, unpack)
     return ProgramBot(name_from(path.stem), origin, command=(os.path.abspath(path),), folder=path.parent.resolve())
 
 
@@ -191,20 +197,25 @@ def _is_script(file: Path) -> bool:
         return stream.read(2) == b"#!"
 
 
-def _advice_on_source(file: Path) -> str:
-    """How to name the bot that a source file belongs to. It is empty if the files do not show that."""
-    if any(os.path.isfile(file.with_name(name)) for name in MANIFEST_NAMES):
-        return f"Name its folder instead, which has the bot.yaml: {shown(file.parent)}/"
-    with suppress(InputError):
-        if python_class := recipe_for(file.parent, [file]).python_class:
-            return f"Name its class as well: {shown(file)}:{python_class.rpartition(':')[2]}"
-    return ""
+def _from_source(file: Path, origin: str, unpack: Unpack | None) -> ListedBot:
+    """A script runs where it lies. A file that must be compiled gets a folder of its own, as an archive does."""
+    name = name_from(file.stem)
+    if has_manifest(file.parent):
+        advice = f"Name its folder instead, which has the bot.yaml: {shown(file.parent)}/"
+        return BrokenBot(name, f"{shown(file)} cannot be run by itself. {advice}")
+    real = file.resolve()
+    try:
+        recipe = recipe_for(real.parent, [real])
+    except InputError as error:
+        return BrokenBot(name, f"{shown(file)}: {error}")
+    if recipe.build:
+        return _unpacked(file, name, "must be compiled", unpack)
+    return guessed_bot(recipe, name, origin, real.parent, owns_folder=False)
 
 
-def _from_archive(archive: Path, unpack: Unpack | None) -> ListedBot:
-    name = name_from(without_archive_ending(archive.name))
+def _unpacked(archive: Path, name: str, need: str, unpack: Unpack | None) -> ListedBot:
     if unpack is None:
-        return BrokenBot(name, f"{shown(archive)} is an archive. 'sevenup import' makes a bot's folder of it.")
+        return BrokenBot(name, f"{shown(archive)} {need}. 'sevenup import' makes a bot's folder of it.")
     try:
         folder = unpack(archive)
     except InputError as error:
@@ -213,7 +224,7 @@ def _from_archive(archive: Path, unpack: Unpack | None) -> ListedBot:
     bot = submission(folder)
     if isinstance(bot, BrokenBot):
         return replace(bot, name=name, problem=bot.problem.replace(shown(folder), shown(archive)))
-    return replace(bot, name=name, origin=shown(archive))
+    return replace(bot, name=name, origin=shown(archive), entrant="")
 
 
 def _from_command(word: str, base: Path, variant: type[Game], origin: str) -> ProgramBot:

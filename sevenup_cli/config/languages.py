@@ -1,28 +1,38 @@
-"""Works out how to build and run a bot that has no bot.yaml, by reading its files. Nothing of the bot's is run."""
+"""Works out how to build and run a bot that has no bot.yaml, by reading its files. Nothing of the bot's is run.
+
+`LANGUAGES`, at the end, has a row for each language and build tool.
+"""
 
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import shlex
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.util.files import glance_at, is_inside, is_source, read_text
+from sevenup_cli.util.files import glance_at, is_inside, is_litter, read_text, walk
 from sevenup_cli.util.text import quote, some_of
 
 Sources = Mapping[PurePosixPath, str]
 """The text of each source file, by its path in the bot's folder."""
 
+MANIFEST_NAMES = ("bot.yaml", "bot.yml")
 PACKAGE_JSON = "package.json"
 _MOST_SOURCES = 500
-_NOT_THE_BOT = re.compile(
-    r"(^|/)(node_modules|vendor|target|tests?)/|(^|/)(test_[^/]*|conftest\.py|setup\.py|build\.rs)$|[_.]test\.\w+$"
-)
+_MOST_FILES = 200_000
+_NEVER_THE_BOT = r"(vendor|tests?|__tests__)/|\.|test_[^/]*$|[^/]*[_.](test|spec)\.\w+$"
+"""Tests, other people's code, and the hidden files of editors and tools. It is matched from the start of any name."""
+_SIGNS_OF_A_MADE_FOLDER = ("pyvenv.cfg", "CMakeCache.txt", "results.db")
+_DOCUMENT = re.compile(r"(?i)(readme|licen[cs]e|notes?|\.git\w+)(\..*)?|.*\.(pdf|docx?|odt|rtf|md|html|png|jpg)")
 _SPEAKS_THE_PROTOCOL = re.compile(r"\blegal\b|\bready\b")
 _C_MAIN = re.compile(r"\b(int|void|auto)\s+main\s*\(")
 _CPP_SUFFIXES = (".cc", ".cpp", ".cxx")
+_JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.", "org.w3c.", "org.xml.")
 _NODE_SUFFIXES = (".js", ".mjs", ".cjs")
 WRITE_ONE = "Say how to run it in its bot.yaml, with a line such as 'command: python3 bot.py'."
 
@@ -33,102 +43,308 @@ class Ambiguous(InputError):
 
 @dataclass(frozen=True)
 class Recipe:
-    """One way to run the files: a `command` or a `python_class`. `start` names where the program begins."""
+    """One way to run the files: a `command` or a `python_class`. `start` names where the program begins.
+
+    `tool` is the program that it needs, if its first word does not say.
+    """
 
     start: str
     command: tuple[str, ...] = ()
     build: tuple[str, ...] = ()
     python_class: str = ""
+    env: Mapping[str, str] = field(default_factory=dict)
+    tool: str = ""
 
     def as_yaml(self) -> list[str]:
         """The lines of a bot.yaml that say this."""
         lines = [f"build: {_yaml_command(self.build)}"] if self.build else []
+        if self.env:
+            lines.append(f"env: {json.dumps(self.env, ensure_ascii=False)}")
         if self.python_class:
             return [*lines, f"python: {yaml_quoted(self.python_class)}"]
         return [*lines, f"command: {_yaml_command(self.command)}"]
 
+    def cautions(self) -> list[str]:
+        """What the organiser must do before it can play here."""
+        tool = self.tool or next(iter(self.build or self.command), "")
+        if tool and not shutil.which(tool):
+            return [f"this machine has no {tool}: install it, or ask for a bot in a language that it has"]
+        return ["its build may need --fetch"] if tool == "npm" else []
 
-def recipe_for(root: Path, found: Iterable[Path]) -> Recipe:
-    """The one way to run the files that were `found` in `root`. Raises `Ambiguous` if there is none, or several."""
-    files = [PurePosixPath(file.relative_to(root)) for file in found]
-    if manifests := [file for file in files if file.name.lower() in ("bot.yaml", "bot.yml") and _may_be_the_bot(file)]:
-        raise Ambiguous(f"it holds several bots: {some_of(manifests, 6)}. Hand in only one.")
-    paths = [file for file in files if is_source(file.name) and _may_be_the_bot(file)]
-    if len(paths) > _MOST_SOURCES:
-        raise Ambiguous(f"it has no bot.yaml, and too many source files to search. {WRITE_ONE}")
-    sources = {path: glance_at(root / path, root) for path in paths}
 
-    recipes = _from_project_file(root, sources) or _from_sources(root, sources, files)
+@dataclass(frozen=True)
+class Project:
+    """A bot's folder. `files` leave out tests and the tools' own, and `sources` are those of any language."""
+
+    root: Path
+    files: Sequence[PurePosixPath]
+    sources: Sources
+    headers: Sequence[PurePosixPath]
+
+    def text(self, path: str | PurePosixPath) -> str:
+        return glance_at(self.root / path, self.root)
+
+    def named(self, *names: str) -> Sources:
+        return {path: self.text(path) for path in self.files if path.name in names}
+
+    @property
+    def output(self) -> str:
+        """A name for the compiled program."""
+        name = "bot"
+        while (self.root / name).is_dir():
+            name += "-program"
+        return name
+
+
+@dataclass(frozen=True)
+class Language:
+    """How one kind of project is recognised, built and started.
+
+    A row is recognised by one of its `build_files` at the top, or else by the `endings` of its source files. `recipes`
+    is given those sources. A row without it has no known way to run, and says what to hand in `instead`. `tools` is a
+    pattern for the paths that belong to its tools, and `tests` one for the text of a test.
+    """
+
+    name: str
+    endings: tuple[str, ...] = ()
+    build_files: tuple[str, ...] = ()
+    recipes: Callable[[Project, Sources], Iterable[Recipe]] | None = None
+    tools: str = ""
+    tests: str = ""
+    instead: str = "Hand in a bot.yaml whose 'build' and 'command' use tools that the organiser has installed."
+
+
+def is_code(name: str) -> bool:
+    """Whether a file of this name is source code in any language of the table."""
+    return any(name.lower().endswith(language.endings) for language in LANGUAGES)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The ordinary files at any depth, without litter, installed packages, or the output of a build or a run."""
+
+    def is_wanted(entry: os.DirEntry[str]) -> bool:
+        if is_litter(entry.name) or entry.name in ("node_modules", "site-packages"):
+            return False
+        is_made = os.path.isdir(entry) and any(
+            os.path.exists(f"{entry.path}/{sign}") for sign in _SIGNS_OF_A_MADE_FOLDER
+        )
+        return not is_made and os.access(entry, os.R_OK)
+
+    entries = islice(walk(folder, is_wanted), _MOST_FILES)
+    return [Path(entry) for entry in entries if entry.is_file(follow_symlinks=False)]
+
+
+def without_wrapping(folder: Path) -> Path:
+    """The folder with the topmost bot.yaml, or else the first that holds more than one folder and some documents."""
+    manifests = [file for file in files_in(folder) if file.name.lower() in MANIFEST_NAMES]
+    if manifests:
+        top = min(len(file.parts) for file in manifests)
+        homes = {file.parent for file in manifests if len(file.parts) == top}
+        if len(homes) == 1:
+            return homes.pop()
+    while True:
+        children = [child for child in folder.iterdir() if not is_litter(child.name)]
+        children = [child for child in children if os.path.isdir(child) or not _DOCUMENT.fullmatch(child.name)]
+        if len(children) != 1 or children[0].is_symlink() or not children[0].is_dir() or _is_package(children[0]):
+            return folder
+        folder = children[0]
+
+
+def _is_package(folder: Path) -> bool:
+    """Whether the Python files in a folder import each other through it, so that it is no mere wrapping."""
+    through_it = rf"(?m)^(from \.|(from|import) {re.escape(folder.name)}\.)"
+    return any(re.search(through_it, glance_at(file, folder)) for file in folder.glob("*.py"))
+
+
+def recipe_for(root: Path, found: Sequence[Path]) -> Recipe:
+    """The one way to run the files that were `found` in `root`. Raises `InputError` if there is none, or several."""
+    paths = [PurePosixPath(file.relative_to(root)) for file in found]
+    project = _project(root, paths)
+    recipes = _from_build_file(project) or _from_sources(project)
+    speaking = [
+        recipe
+        for recipe in recipes
+        if recipe.python_class or _SPEAKS_THE_PROTOCOL.search(project.sources.get(PurePosixPath(recipe.start), ""))
+    ]
+    recipes = speaking or recipes
     if len(recipes) == 1:
         return recipes[0]
     if recipes:
         candidates = some_of([recipe.start for recipe in recipes], 6)
         raise Ambiguous(f"it has no bot.yaml, and could start from any of {candidates}. {WRITE_ONE}")
-    where = f"among {some_of(paths or files, 6)}" if files else "in it: it is empty"
+    for language in LANGUAGES:
+        if not language.recipes and (own := _with_suffix(project.sources, *language.endings)):
+            raise Ambiguous(f"sevenup cannot work out how to run {language.name} ({some_of(own)}). {language.instead}")
+    where = f"among {some_of(project.sources or paths, 6)}" if paths else "in it: it is empty"
     raise Ambiguous(f"it has no bot.yaml, and no program was found {where}. {WRITE_ONE}")
 
 
-def _from_project_file(root: Path, sources: Sources) -> list[Recipe]:
-    """What a Cargo.toml, a Makefile or a package.json says is the program."""
-    if (root / "Cargo.toml").is_file():
-        cargo = glance_at(root / "Cargo.toml", root)
-        name_under = r"""^{}[^\[]*?^name\s*=\s*["']([\w-]+)"""
-        names = re.findall(name_under.format(r"\[\[bin\]\]"), cargo, re.MULTILINE)
-        names = names or re.findall(name_under.format(r"\[package\]"), cargo, re.MULTILINE)
-        build = ("cargo", "build", "--release", "--offline")
-        return [Recipe(name, (f"./target/release/{name}",), build) for name in names]
+def _project(root: Path, paths: Sequence[PurePosixPath]) -> Project:
+    not_the_bot = "|".join([_NEVER_THE_BOT, *(language.tools for language in LANGUAGES if language.tools)])
+    files = [path for path in paths if not re.search(f"(^|/)({not_the_bot})", str(path))]
+    if manifests := [file for file in files if file.name.lower() in MANIFEST_NAMES]:
+        raise Ambiguous(f"it holds several bots: {some_of(manifests, 6)}. Hand in only one.")
+    code = [file for file in files if is_code(file.name)]
+    if len(code) > _MOST_SOURCES:
+        raise Ambiguous(f"it has no bot.yaml, and too many source files to search. {WRITE_ONE}")
+    sources = {path: glance_at(root / path, root) for path in code}
+    for language in LANGUAGES:
+        for path, text in _with_suffix(sources, *language.endings).items():
+            if language.tests and re.search(language.tests, text) and not re.search(r"\bstdin\b|def choose", text):
+                del sources[path]
+    return Project(root, files, sources, [path for path in paths if path.suffix in (".h", ".hpp")])
 
-    for makefile in (root / "GNUmakefile", root / "makefile", root / "Makefile"):
-        if makefile.is_file() and (programs := programs_made_by(glance_at(makefile, root))):
-            # -B, because a program that was handed in with its source may be for another machine.
-            return [Recipe(program, (f"./{program}",), ("make", "-B")) for program in programs]
 
-    package = read_package_json(root)
-    scripts = package.get("scripts")
-    start_script = scripts.get("start") if isinstance(scripts, dict) else None
-    for start in (str(start_script).removeprefix("node "), str(package.get("main"))):
-        if (path := PurePosixPath(start)) in sources and path.suffix in _NODE_SUFFIXES:
-            return [Recipe(str(path), ("node", _word(path)))]
+def _from_build_file(project: Project) -> list[Recipe]:
+    """What the first build file that names a program says."""
+    for language in LANGUAGES:
+        is_there = any(PurePosixPath(name) in project.files for name in language.build_files)
+        own = _with_suffix(project.sources, *language.endings)
+        if is_there and language.recipes and (recipes := list(language.recipes(project, own))):
+            return recipes
     return []
 
 
-def _from_sources(root: Path, sources: Sources, files: list[PurePosixPath]) -> list[Recipe]:
-    """Each source file at which a program starts. Of several, those that speak the protocol are kept."""
-    output = "bot"
-    while (root / output).is_dir():
-        output += "-program"
-    recipes = [
-        *_python(sources),
-        *_node(sources),
-        *_java(sources, files),
-        *_c(sources, files, output),
-        *_go(sources, output, has_module=(root / "go.mod").is_file()),
-        *_rust(sources, output),
-    ]
-    speaking = [
-        recipe
-        for recipe in recipes
-        if recipe.python_class or _SPEAKS_THE_PROTOCOL.search(sources.get(PurePosixPath(recipe.start), ""))
-    ]
-    return speaking or recipes
+def _from_sources(project: Project) -> list[Recipe]:
+    """Each source file at which a program starts."""
+    recipes: list[Recipe] = []
+    for language in LANGUAGES:
+        if language.recipes and not language.build_files:
+            recipes += language.recipes(project, _with_suffix(project.sources, *language.endings))
+    return recipes
 
 
-def _python(sources: Sources) -> Iterator[Recipe]:
-    own = _with_suffix(sources, ".py")
+def _needs_packages(file: object, names: Iterable[str], instead: str) -> InputError:
+    return Ambiguous(f"its {file} needs {some_of(dict.fromkeys(names))}, but a build has no network. {instead}")
+
+
+def _cargo(project: Project, own: Sources) -> Iterator[Recipe]:
+    """The binaries of the package, or of each member of a workspace."""
+    settings = project.text(".cargo/config.toml") + project.text(".cargo/config")
+    for file, text in project.named("Cargo.toml").items():
+        tables = re.findall(r"(?ms)^\[+([^\]\n]+)\]+(.*?)(?=^\[|\Z)", re.sub(r"(?m)^\s*#.*", "", text))
+        if "replace-with" not in settings and (crates := list(_crates_to_download(tables))):
+            raise _needs_packages(file, crates, "Hand in what 'cargo vendor' makes, with its .cargo/config.toml.")
+        package = dict(tables).get("package", "")
+        binaries = file.parent / "src/bin"
+        starts = {path.stem: path for path in own if path.parent == binaries}
+        starts |= {path.parent.name: path for path in own if path == binaries / path.parent.name / "main.rs"}
+        declared = {_toml_text(body, "name"): _toml_text(body, "path") for table, body in tables if table == "bin"}
+        if file.parent / "src/main.rs" in own and "src/main.rs" not in declared.values():
+            starts[_toml_text(package, "name")] = file.parent / "src/main.rs"
+        starts |= {name: file.parent / path for name, path in declared.items() if path}
+        flags = ["--manifest-path", _word(file)] if file.parent.name else []
+        if flags or "target-dir" in settings:
+            flags += ["--target-dir", "target"]
+        for name, start in starts.items():
+            if name and _toml_text(package, "default-run") in ("", name):
+                build = ("cargo", "build", "--release", *flags, *(["--bin", name] if len(starts) > 1 else []))
+                yield Recipe(str(start), (f"./target/release/{name}",), (*build, "--offline"))
+
+
+def _crates_to_download(tables: Iterable[tuple[str, str]]) -> Iterator[str]:
+    for table, body in tables:
+        listed = re.findall(r"(?m)^([\w-]+)(.*=.*)", body) if table.endswith("dependencies") else []
+        if "dependencies." in table:
+            listed = [(table.rpartition(".")[2], body)]
+        yield from (name for name, source in listed if not re.search(r"\b(path|workspace) *=", source))
+
+
+def _toml_text(table: str, key: str) -> str:
+    found = re.search(rf"""(?m)^ *{key} *= *["'](?:\./)?([\w./-]+)""", table)
+    return found[1] if found else ""
+
+
+def _cmake(project: Project, own: Sources) -> Iterator[Recipe]:
+    """Each executable that is no test. A project may put it anywhere, so it is looked for once it is built."""
+    commands = list(_cmake_commands(project))
+    downloads = [words[0] for _, command, words in commands if command in _CMAKE_DOWNLOADS]
+    if needed := [name for name in downloads if not re.search("(?i)test|catch|benchmark", name)]:
+        raise _needs_packages("CMakeLists.txt", needed, "Hand in those libraries' files, and use them from there.")
+    if downloads:
+        return  # Only its tests need them, so its sources are compiled directly.
+    files = {words[0]: words[words.index("OUTPUT_NAME") + 1] for *_, words in commands if "OUTPUT_NAME" in words[:-1]}
+    for folder, command, (name, *words) in commands:
+        if command == "add_executable" and _PROGRAM_NAME.fullmatch(name) and not _TEST_TARGET.search(name):
+            mains = [str(folder / word) for word in words if _C_MAIN.search(own.get(folder / word, ""))]
+            build = ("sh", "-c", _CMAKE_BUILD.format(target=name, file=shlex.quote(files.get(name, name))))
+            yield Recipe(mains[0] if mains else name, ("./sevenup-program",), build, tool="cmake")
+
+
+def _cmake_commands(project: Project) -> Iterator[tuple[PurePosixPath, str, list[str]]]:
+    """The folder, the name and the arguments of each command, with the project's own variables filled in."""
+    variables: dict[str, str] = {}
+    for file, text in sorted(project.named("CMakeLists.txt").items(), key=lambda pair: len(pair[0].parts)):
+        for command, arguments in re.findall(r"\b(\w+) *\(([^()]{1,4000})", re.sub(r'#.*|"', " ", text)):
+            arguments = _VARIABLE.sub(lambda found: variables.get(found[1], found[0]), arguments)
+            words = arguments[:_LONGEST_LINE].split() or [""]
+            if command.lower() == "set":
+                variables[words[0]] = " ".join(words[1:])
+            elif command.lower() == "project":
+                variables["PROJECT_NAME"] = words[0]
+                variables.setdefault("CMAKE_PROJECT_NAME", words[0])
+            yield file.parent, command.lower(), words
+
+
+_CMAKE_DOWNLOADS = ("fetchcontent_declare", "externalproject_add", "cpmaddpackage")
+_TEST_TARGET = re.compile(r"(^|[_-]|unit)tests?|Test|bench")
+_CMAKE_BUILD = (
+    "cmake -B sevenup-build -DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=OFF"
+    " && cmake --build sevenup-build --target {target}"
+    " && find . -type f -name {file} -newer sevenup-build/CMakeCache.txt -exec ln -sf {{}} sevenup-program ';'"
+)
+
+
+def _make(project: Project, own: Sources) -> Iterator[Recipe]:
+    makefile = project.text("GNUmakefile") or project.text("makefile") or project.text("Makefile")
+    for program in programs_made_by(makefile):
+        # -B, because a program that was handed in with its source may be for another machine.
+        yield Recipe(program, (f"./{program}",), ("make", "-B"))
+
+
+def _npm(project: Project, own: Sources) -> Iterator[Recipe]:
+    """The file that the start script or `main` names. TypeScript is first compiled by the build script."""
+    package = read_package_json(project.root)
+    scripts = package["scripts"] if isinstance(package.get("scripts"), dict) else {}
+    is_compiled = "build" in scripts and bool(_with_suffix(project.sources, ".ts"))
+    for start in (str(scripts.get("start")).rpartition("node ")[2], str(package.get("main"))):
+        if (path := PurePosixPath(start)).suffix in _NODE_SUFFIXES and (is_compiled or path in project.sources):
+            yield Recipe(str(path), ("node", _word(path)), ("npm", "run", "build") if is_compiled else ())
+            return
+
+
+def _python(project: Project, own: Sources) -> list[Recipe]:
     imports = {
         path: {word for line in re.findall(r"^[ \t]*(?:from|import) .*", text, re.MULTILINE) for word in _words(line)}
         for path, text in own.items()
     }
     scripts = _scripts(own, imports, r"\bstdin\b|\binput\(|\bfileinput\b|\bopen\(0", r"__name__\s*==")
-    for path in scripts:
-        yield Recipe(str(path), ("python3", _word(path)))
+    classes = [f"{path}:{name}" for path, text in own.items() for name in _bot_classes(text)]
+    if not scripts and not classes and len(project.sources) == 1:
+        scripts = list(own)
     if scripts:
-        return
-    classes = [(path, name) for path, text in own.items() for name in _bot_classes(text)]
-    for path, name in classes:
-        yield Recipe(f"{path}:{name}", python_class=f"{path}:{name}")
-    if not classes and len(own) == len(sources) == 1:
-        yield from (Recipe(str(path), ("python3", _word(path))) for path in own)
+        return [_python_script(path, own) for path in scripts]
+    return [Recipe(name, python_class=name) for name in classes]
+
+
+def _python_script(script: PurePosixPath, own: Sources) -> Recipe:
+    """A script that imports from above its own folder, or from src/, is run with that folder on its path."""
+
+    def names_in(folder: PurePosixPath) -> set[str]:
+        return {path.relative_to(folder).parts[0].removesuffix(".py") for path in own if folder in path.parents}
+
+    beside = "\n".join(text for path, text in own.items() if path.parent == script.parent)
+    modules = set(re.findall(r"(?m)^[ \t]*(?:from|import) +([\w.]+)", beside)) - names_in(script.parent)
+    wanted = {module.partition(".")[0] for module in modules}  # A relative import gives an empty name.
+    for home in (*script.parents[1:], PurePosixPath("src")):
+        parts = script.relative_to(home).with_suffix("").parts if home in script.parents[1:] else ()
+        is_module = bool(parts) and ("" in wanted or parts[0] in wanted)
+        if is_module and (not home.name or home.name == "src" or home / "__init__.py" not in own):
+            module = ".".join(parts).removesuffix(".__main__")
+            return Recipe(str(script), ("python3", "-m", module), env={"PYTHONPATH": str(home)} if home.name else {})
+        if not is_module and home != script.parent and wanted & names_in(home):
+            return Recipe(str(script), ("python3", _word(script)), env={"PYTHONPATH": str(home)})
+    return Recipe(str(script), ("python3", _word(script)))
 
 
 def _bot_classes(text: str) -> Iterator[str]:
@@ -139,8 +355,7 @@ def _bot_classes(text: str) -> Iterator[str]:
             yield heading[1]
 
 
-def _node(sources: Sources) -> Iterator[Recipe]:
-    own = _with_suffix(sources, *_NODE_SUFFIXES)
+def _node(project: Project, own: Sources) -> Iterator[Recipe]:
     imports = {
         path: {
             PurePosixPath(name).stem for name in re.findall(r"""(?:require\(|from |import )["'](\.[^"'\n]*)""", text)
@@ -148,7 +363,7 @@ def _node(sources: Sources) -> Iterator[Recipe]:
         for path, text in own.items()
     }
     scripts = _scripts(own, imports, r"\bstdin\b|read(File)?Sync\(0", r"require\.main")
-    if len(own) == len(sources) == 1:
+    if len(project.sources) == 1:
         scripts = list(own)
     for path in scripts:
         yield Recipe(str(path), ("node", _word(path)))
@@ -166,30 +381,44 @@ def _scripts(
     return sorted((readers - reading_modules) | users)
 
 
-def _java(sources: Sources, files: list[PurePosixPath]) -> Iterator[Recipe]:
-    own = _with_suffix(sources, ".java")
-    jars = [file for file in files if file.suffix == ".jar" and _may_be_the_bot(file)]
-    class_path = os.pathsep.join(["classes", *map(str, jars)])
-    build = ("javac", "-encoding", "UTF-8", "-cp", class_path, "-d", "classes", *map(_word, own))
+def _java(project: Project, own: Sources) -> Iterator[Recipe]:
+    """Maven and Gradle download their plugins, so their layouts are compiled with javac too."""
+    jars = [file for file in project.files if file.suffix == ".jar"]
+    if (build_files := project.named("pom.xml", "build.gradle", "build.gradle.kts")) and not jars:
+        text = "\n".join(own.values())
+        known = (*_JDK_PACKAGES, *re.findall(r"(?m)^package +(\w+(?:\.\w+)*)", text), *(path.stem for path in own))
+        imported = re.findall(r"(?m)^import +(?:static +)?([\w.]+)", text)
+        if foreign := [name for name in imported if not name.startswith(known)]:
+            raise _needs_packages(min(build_files), foreign, "Hand in the libraries' jars too, in a folder lib/.")
+    resources = {folder for file in project.files for folder in file.parents if folder.match("src/main/resources")}
+    class_path = os.pathsep.join(["classes", *map(str, [*sorted(resources), *jars])])
+    # Any bytes can be read as Latin-1, and those that are not UTF-8 are nearly always in comments.
+    encoding = "ISO-8859-1" if any("\ufffd" in text for text in own.values()) else "UTF-8"
+    build = ("javac", "-encoding", encoding, "-cp", class_path, "-d", "classes", *map(_word, own))
     for path, text in own.items():
         if main := re.search(r"\bvoid\s+main\s*\(", text):
             package = re.search(r"^\s{0,9}package\s+([\w.]+)", text, re.MULTILINE)
             classes = re.findall(r"^(?:public |final )*class (\w+)", text[: main.start()], re.MULTILINE)
             name = classes[-1] if classes else path.stem
             yield Recipe(str(path), ("java", "-cp", class_path, f"{package[1]}.{name}" if package else name), build)
-    if not sources:
+    if not project.sources:
         yield from (Recipe(str(jar), ("java", "-jar", _word(jar))) for jar in jars)
 
 
-def _c(sources: Sources, files: list[PurePosixPath], output: str) -> Iterator[Recipe]:
+def _c(project: Project, own: Sources) -> Iterator[Recipe]:
     """C and C++. Each file with a `main` is compiled with all the files that have none."""
-    own = _with_suffix(sources, ".c", *_CPP_SUFFIXES)
     included = {os.path.basename(name) for text in own.values() for name in re.findall(r'#include *"(.*?)"', text)}
     mains = [path for path, text in own.items() if _C_MAIN.search(text)]
     parts = [path for path in own if path not in mains and path.name not in included]
-    header_folders = sorted(
-        {f"-I{file.parent}" for file in files if file.suffix in (".h", ".hpp") and file.parent.name}
-    )
+    named = {name for text in own.values() for name in re.findall(r'#include *["<](.*/.*?)[">]', text)}
+    homes = {str(header.parent) for header in project.headers if header.parent.name}
+    homes |= {
+        str(header).removesuffix(name).rstrip("/") or "."
+        for header in project.headers
+        for name in named
+        if f"/{header}".endswith(f"/{name}")
+    }
+    header_folders, output = [f"-I{home}" for home in sorted(homes)], project.output
     for main in mains:
         compiled = [main, *parts]
         is_cpp = any(path.suffix in _CPP_SUFFIXES for path in compiled)
@@ -198,24 +427,26 @@ def _c(sources: Sources, files: list[PurePosixPath], output: str) -> Iterator[Re
         yield Recipe(str(main), (f"./{output}",), build)
 
 
-def _go(sources: Sources, output: str, has_module: bool) -> Iterator[Recipe]:
-    own = _with_suffix(sources, ".go")
+def _go(project: Project, own: Sources) -> Iterator[Recipe]:
+    module, output = project.text("go.mod"), project.output
+    required = [
+        name for name in re.findall(r"(?m)^(?:require|\t) *([\w./-]+) v\d", module) if f"{name} =>" not in module
+    ]
+    if own and required and not project.text("vendor/modules.txt"):
+        raise _needs_packages("go.mod", required, "Hand in what 'go mod vendor' makes.")
     mains = [path for path, text in own.items() if re.search(r"^func main\(", text, re.MULTILINE)]
     for main in mains:
         beside = [_word(path) for path in own if path.parent == main.parent and path not in mains]
-        target = [f"./{main.parent}"] if has_module else [_word(main), *beside]
+        target = [f"./{main.parent}"] if module else [_word(main), *beside]
         yield Recipe(str(main), (f"./{output}",), ("go", "build", "-o", output, *target))
 
 
-def _rust(sources: Sources, output: str) -> Iterator[Recipe]:
-    for path, text in _with_suffix(sources, ".rs").items():
+def _rust(project: Project, own: Sources) -> Iterator[Recipe]:
+    output = project.output
+    for path, text in own.items():
         if re.search(r"\bfn main\s*\(", text):
             build = ("rustc", "-O", "--edition", "2021", "--crate-name", "bot", "-o", output, _word(path))
             yield Recipe(str(path), (f"./{output}",), build)
-
-
-def _may_be_the_bot(path: PurePosixPath) -> bool:
-    return not _NOT_THE_BOT.search(str(path))
 
 
 def _with_suffix(sources: Sources, *suffixes: str) -> Sources:
@@ -315,3 +546,35 @@ def _yaml_command(words: Sequence[str]) -> str:
 
 def yaml_quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
+
+
+_C_SUFFIXES = (".c", *_CPP_SUFFIXES)
+LANGUAGES = (
+    Language("Cargo", (".rs",), ("Cargo.toml",), _cargo, tools=r"target/|build\.rs$|(examples|benches)/.*\.rs$"),
+    Language("CMake", _C_SUFFIXES, ("CMakeLists.txt",), _cmake, tools=r"CMakeFiles/|_deps/|cmake-build-[^/]*/"),
+    Language("make", (), ("GNUmakefile", "makefile", "Makefile"), _make),
+    Language("npm", (), (PACKAGE_JSON,), _npm, tools=r"([^/]*\.config|gulpfile|Gruntfile)\.[cm]?[jt]s$|coverage/"),
+    Language(
+        "Python",
+        (".py",),
+        recipes=_python,
+        tools=r"(conftest|setup|noxfile|conanfile|docs/conf)\.py$|build/lib/",
+        tests=r"(?m)^(import pytest|class \w+\((unittest\.)?TestCase)",
+    ),
+    Language("JavaScript", _NODE_SUFFIXES, recipes=_node),
+    Language(
+        "Java",
+        (".java",),
+        recipes=_java,
+        tools=r"gradle/|buildSrc/|build/(libs|tmp)/|module-info\.java$",
+        tests=r"(?m)^import (static )?org\.(junit|testng)",
+    ),
+    Language("C and C++", _C_SUFFIXES, recipes=_c, tests=r"#include *[<\"](gtest|gmock|catch2)/"),
+    Language("Go", (".go",), recipes=_go),
+    Language("Rust", (".rs",), recipes=_rust),
+    Language("a notebook", (".ipynb",), instead="Hand in the bot as a .py file."),
+    Language("TypeScript", (".ts",), instead="Hand in JavaScript, or a package.json with scripts 'build' and 'start'."),
+    Language("Kotlin or Scala", (".kt", ".scala"), instead="Hand in only a jar that holds all that the bot needs."),
+    Language("C#, Haskell, Swift or Zig", (".cs", ".hs", ".swift", ".zig")),
+)
+"""A project's own build file comes first, in this order."""

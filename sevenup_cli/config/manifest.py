@@ -1,16 +1,17 @@
 """Reads what describes an external bot, in a `bot.yaml` or in a tournament's own entry."""
 
+import json
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sevenup_cli.config.languages import recipe_for
+from sevenup_cli.config.languages import MANIFEST_NAMES as MANIFEST_NAMES
+from sevenup_cli.config.languages import Recipe, files_in, is_code, recipe_for, without_wrapping
 from sevenup_cli.config.settings import BrokenBot, ClassBot, ExternalBot, ListedBot, ProgramBot
 from sevenup_cli.config.yaml_files import Node, load_line, load_yaml
 from sevenup_cli.errors import InputError
@@ -27,10 +28,13 @@ from sevenup_cli.util.files import (
     no_such_path,
     shown,
     system_bytes,
+    walk,
 )
 from sevenup_cli.util.text import plain, quote, some_of
 
-MANIFEST_NAMES = ("bot.yaml", "bot.yml")
+LEDGER_FOLDER = ".imported"
+WRITTEN_BY_IMPORT = "# Written by 'sevenup import'. Later imports keep your changes."
+_NO_MANIFEST = ", which has no bot.yaml"
 IMPORT_PROBLEM_FILE = "import-problem.txt"
 MANIFEST_KEYS = ("name", "command", "python", "build", "env", "options", "variants", "plays", "entrant")
 LABEL_KEYS = ("entrant", "name")
@@ -57,31 +61,99 @@ def find_manifest(folder: Path) -> Path:
     if len(found) > 1:
         raise InputError(f"{shown(folder)} has both {found[0].name} and {found[1].name}. Keep one.")
     if not found:
-        raise InputError(f"{shown(folder)} has no bot.yaml. {_advice_without_manifest(folder)}")
+        raise InputError(f"{shown(folder)} has no bot.yaml.")
     return found[0]
 
 
+def has_manifest(folder: Path) -> bool:
+    return os.access(folder, os.R_OK) and any(name.lower() in MANIFEST_NAMES for name in os.listdir(folder))
+
+
+def is_written_by_import(folder: Path) -> bool:
+    """Whether the folder's bot.yaml began as a guess."""
+    return glance_at(folder / "bot.yaml", folder, len(WRITTEN_BY_IMPORT)) == WRITTEN_BY_IMPORT
+
+
+def is_guessed(bot: ExternalBot) -> bool:
+    """Whether it is sevenup that worked out how to build and run the bot's folder."""
+    return bot.owns_folder and (bot.origin.endswith(_NO_MANIFEST) or is_written_by_import(bot.folder))
+
+
+def holds_only_litter(folder: Path) -> bool:
+    """Such a folder is no entry. Git leaves one behind if a deleted bot had a `__pycache__`."""
+    with suppress(OSError, InputError):
+        kept = walk(folder, lambda entry: not is_litter(entry.name))
+        return bool(os.listdir(folder)) and all(entry.is_dir(follow_symlinks=False) for entry in kept)
+    return False
+
+
+def record_file(folder: Path) -> Path:
+    """Where `sevenup import` records whose an entry is."""
+    folder = Path(os.path.abspath(folder))
+    return folder.parent / LEDGER_FOLDER / f"{folder.name}.json"
+
+
 def submission(path: Path) -> ListedBot:
-    """The bot in a folder or a bot file. If anything is wrong with it, it is a `BrokenBot`."""
+    """The bot in a folder or a bot file. If anything is wrong with it, it is a `BrokenBot`.
+
+    An imported entry goes by its folder and its recorded label, whatever its bot.yaml says.
+    """
     is_folder = os.path.isdir(path)
+    folder = path if is_folder else path.parent
+    label = _recorded_label(folder) if is_folder or path.name.lower() in MANIFEST_NAMES else ""
     file = root = None
+    bot: ListedBot
     try:
-        file = find_manifest(path) if is_folder else path
-        root = _load_manifest(file)
-        return _bot_of_manifest(file, root)
+        home = _home_of_bot(path) if is_folder else folder
+        if is_folder and not has_manifest(home):
+            bot = guessed_bot(
+                _recipe_of_folder(home), name_from_path(path), shown(path) + _NO_MANIFEST, home.resolve(), True
+            )
+        else:
+            file = find_manifest(home) if is_folder else path
+            root = _load_manifest(file)
+            bot = _bot_of_manifest(file, root, name_from_path(path), is_imported=bool(label))
     except InputError as error:
-        folder = path if is_folder else path.parent
         problem = _import_problem(folder) or str(error)
         name = _still_readable(file, root, "name", bot_name) or name_from_path(path)
-        return BrokenBot(name, problem, folder.resolve(), _still_readable(file, root, "entrant", entrant_label))
+        bot = BrokenBot(name, problem, folder.resolve(), _still_readable(file, root, "entrant", entrant_label))
+    return replace(bot, name=name_from_path(path), entrant=label) if label else bot
 
 
-def read_manifest(file: Path) -> ExternalBot:
+def guessed_bot(recipe: Recipe, name: str, origin: str, folder: Path, owns_folder: bool) -> ExternalBot:
+    """The bot that a recipe describes."""
+    settings: dict[str, Any] = {"folder": folder, "owns_folder": owns_folder, "env": recipe.env}
+    if recipe.python_class:
+        file, _, class_name = recipe.python_class.rpartition(":")
+        return ClassBot(name, origin, file=file, class_name=class_name, **settings)
+    _check_size(recipe.build)
+    return ProgramBot(name, origin, command=recipe.command, build=recipe.build, **settings)
+
+
+def read_manifest(file: Path, is_imported: bool = False) -> ExternalBot:
     """The bot that a file describes. Raises `InputError` if anything is wrong with it.
 
     A `bot.yaml` stands for its whole folder. A bot file with another name runs in place, unless it builds.
     """
-    return _bot_of_manifest(file, _load_manifest(file))
+    return _bot_of_manifest(file, _load_manifest(file), name_from_path(file), is_imported)
+
+
+def _recorded_label(folder: Path) -> str:
+    """It is empty unless the folder is an imported entry. Release 1.1.0 kept the label in the bot.yaml instead."""
+    try:
+        return entrant_label(str(json.loads(record_file(folder).read_bytes()).get("label", "")))
+    except OSError:
+        return ""
+    except (ValueError, AttributeError):
+        raise InputError(f"{shown(record_file(folder))} is damaged. Delete it, and import again.") from None
+
+
+def _home_of_bot(folder: Path) -> Path:
+    try:
+        os.listdir(folder)
+        return folder if has_manifest(folder) else without_wrapping(folder)
+    except PermissionError as error:
+        raise InputError(f"cannot read the folder {shown(Path(error.filename))}. Check its permissions.") from None
 
 
 def _load_manifest(file: Path) -> Node:
@@ -95,9 +167,11 @@ def _may_be_read(file: Path) -> bool:
     return os.path.isfile(file) and not leads_outside
 
 
-def _bot_of_manifest(file: Path, root: Node) -> ExternalBot:
+def _bot_of_manifest(file: Path, root: Node, name: str, is_imported: bool) -> ExternalBot:
     fields = root.fields(MANIFEST_KEYS, refused=_REFUSED)
-    bot = external_bot(root, fields, name_from_path(file), file.parent.resolve(), confined=True)
+    if is_imported:
+        fields = {key: value for key, value in fields.items() if key not in LABEL_KEYS}
+    bot = external_bot(root, fields, name, file.parent.resolve(), confined=True)
     if file.name.lower() in MANIFEST_NAMES:
         return replace(bot, owns_folder=True)
     return bot
@@ -225,7 +299,7 @@ def python_class(text: str, folder: Path, confined: bool) -> tuple[str, str]:
     if confined and not is_inside(path, folder):
         raise InputError(f"{quote(file)} lies outside the bot's folder. Move it inside.")
     if not os.path.exists(path):
-        if confined and (deeper := [one for one in _files_in(folder) if one.name.lower() == path.name.lower()]):
+        if confined and (deeper := [one for one in files_in(folder) if one.name.lower() == path.name.lower()]):
             inner = plain(str(deeper[0].relative_to(folder)))
             raise InputError(f"{shown(path)} does not exist, but {inner} does. Write 'python: {inner}:{name}'.")
         raise InputError(no_such_path(path))
@@ -311,60 +385,30 @@ def _check_size(words: Sequence[str]) -> None:
         raise InputError(_TOO_LONG)
 
 
-_MOST_ENTRIES_SEARCHED = 2000
-_PACKAGE_FOLDERS = ("node_modules", "site-packages")
 _LOOKS_LIKE_A_MANIFEST = re.compile(r"""(^|[{,])\s*["']?(command|python)["']?\s*:""", re.MULTILINE | re.IGNORECASE)
 
 
-def _advice_without_manifest(folder: Path) -> str:
-    """One or two sentences on what the folder holds instead of a `bot.yaml`, and the fix."""
-    files = _files_in(folder)
+def _recipe_of_folder(folder: Path) -> Recipe:
+    """How to run a folder that has no `bot.yaml`. Otherwise the error says what it holds instead, and the fix."""
+    files = files_in(folder)
 
     def listed(paths: Iterable[Path]) -> str:
         return some_of(path.relative_to(folder) for path in paths)
 
-    inner_bots = [file.parent for file in files if file.name.lower() in MANIFEST_NAMES]
-    if len(inner_bots) == 1:
-        return f"The bot is further down, in {shown(inner_bots[0])}. Name that folder, or move its files up."
-    if inner_bots:
-        return f"It holds several bots: {listed(inner_bots)}. Name one of them, or all as {shown(folder)}/*."
-    if misnamed := [file for file in files if file.parent == folder and _is_misnamed_manifest(file)]:
-        return f"It has {listed(misnamed)}. Rename {'it' if len(misnamed) == 1 else 'one'} to bot.yaml."
-    with suppress(InputError):
-        lines = [quote(line, 200) for line in recipe_for(folder, files).as_yaml()]
-        return f"Add one with {' and '.join(lines)}."
-    if sources := [file for file in files if is_source(file.name)]:
-        return (
-            f"It has {listed(sources)}. Add a bot.yaml whose 'command' starts the bot, with a 'build' command if it "
-            "must be compiled."
-        )
-    if archives := [file for file in files if is_archive(file.name)]:
-        return f"It has {listed(archives)}, still packed. 'sevenup import' unpacks it."
-    if not files:
-        return "It is empty. Put the bot's files in it; 'sevenup new-bot' makes a starter."
-    return "Add one with the line 'command:' and the command that starts the bot."
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """The ordinary files in and below a folder, nearest first. The search stops early in a very large one."""
-    entries = islice(_entries_by_depth(folder), _MOST_ENTRIES_SEARCHED)
-    return [Path(entry) for entry in entries if entry.is_file(follow_symlinks=False)]
-
-
-def _entries_by_depth(top: Path) -> Iterator[os.DirEntry[str]]:
-    folders = [str(top)]
-    for folder in folders:  # The list grows as the loop finds more.
+    if inner_bots := [file.parent for file in files if file.name.lower() in MANIFEST_NAMES]:
+        advice = f"It holds several bots: {listed(inner_bots)}. Name one of them, or all as {shown(folder)}/*."
+    elif misnamed := [file for file in files if file.parent == folder and _is_misnamed_manifest(file)]:
+        advice = f"It has {listed(misnamed)}. Rename {'it' if len(misnamed) == 1 else 'one'} to bot.yaml."
+    elif not files:
+        advice = "It is empty. Put the bot's files in it; 'sevenup new-bot' makes a starter."
+    elif (archives := [file for file in files if is_archive(file.name)]) and not any(is_code(f.name) for f in files):
+        advice = f"It has {listed(archives)}, still packed. 'sevenup import' unpacks it."
+    else:
         try:
-            with os.scandir(folder) as scan:
-                entries = sorted(scan, key=lambda entry: entry.name)
-        except OSError:
-            continue
-        for entry in entries:
-            if is_litter(entry.name) or entry.name in _PACKAGE_FOLDERS:
-                continue
-            yield entry
-            if entry.is_dir(follow_symlinks=False):
-                folders.append(entry.path)
+            return recipe_for(folder, files)
+        except InputError as error:
+            raise InputError(f"{shown(folder)}: {error}") from None
+    raise InputError(f"{shown(folder)} has no bot.yaml. {advice}")
 
 
 def _is_misnamed_manifest(file: Path) -> bool:

@@ -348,10 +348,9 @@ def load_yaml(path: Path) -> Node:
         raise InputError(f"{name}: an escape or a %YAML line holds a number out of range. Correct it.") from None
 
 
-def without_keys(path: Path, keys: Collection[str], instead: str = "") -> str:
+def without_keys(path: Path, keys: Collection[str]) -> str:
     """The text of a file without these top-level keys and their values, however they are written.
 
-    The entry `instead`, as `key: value`, comes first in what is left.
     Raises `InputError` unless the file holds a mapping.
     """
     load_yaml(path).pairs()
@@ -365,9 +364,7 @@ def without_keys(path: Path, keys: Collection[str], instead: str = "") -> str:
     for (key, _), (start, end) in reversed(list(zip(mapping.value, pairwise(starts), strict=True))):
         if values.fold(key.value) in keys:
             text = text[:start] + text[end:]
-    if instead:
-        instead += ", " if mapping.flow_style else "\n" + " " * marks[0].column
-    return text[: starts[0]] + instead + text[starts[0] :]
+    return text
 
 
 def _yaml_text(path: Path) -> str:

@@ -6,8 +6,9 @@ It runs as a script in the bot's own process and sandbox. It loads the game mode
 import importlib.util
 import json
 import os
+import re
 import sys
-from types import TracebackType
+from types import ModuleType, TracebackType
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -16,20 +17,46 @@ _BOT_MODULE = "sevenup_cli.referee.bot"
 
 def load_class(file: str, name: str) -> type:
     """Import the bot's file as if it had been run from its folder. Exits with a message if it lacks the class."""
-    path = os.path.abspath(file)
-    sys.path[0] = os.path.dirname(path)
-    module_name = os.path.splitext(os.path.basename(path))[0]
-    if module_name in sys.modules:
-        module_name = "submission"
-    spec = importlib.util.spec_from_file_location(module_name, path)
-    if spec is None or spec.loader is None:
+    if not file.endswith(".py"):
         sys.exit(f"{file} is not a Python file: its name must end in .py")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    sys.argv = [file]
+    try:
+        module = import_file(os.path.abspath(file))
+    except (SystemExit, EOFError) as error:
+        sys.exit(
+            f"{file} ended with {error!r} while it was being loaded. Put what it does as a program under "
+            "\"if __name__ == '__main__':\"."
+        )
     classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
     if name not in classes:
         sys.exit(f"{file} has no class {name}. Its classes are: {', '.join(classes) or 'none'}")
     return classes[name]
+
+
+def import_file(path: str) -> ModuleType:
+    """A file that imports through its package is loaded as part of it. Either way it sees the top folder and src/."""
+    top, folder = os.getcwd(), os.path.dirname(path)
+    home = os.path.dirname(folder)
+    while home.startswith(top + os.sep) and os.path.exists(f"{home}/__init__.py"):
+        home = os.path.dirname(home)
+    parts = os.path.relpath(path, home).removesuffix(".py").split(os.sep)
+    with open(path, errors="replace") as source:
+        through_package = re.search(rf"(?m)^\s*(from \.|(from|import) {re.escape(parts[0])}\.)", source.read())
+    is_in_package = folder != top and through_package
+    sys.path[:1] = [home, folder] if is_in_package else [folder]
+    sys.path += [top, f"{top}/src"]
+    name = ".".join(parts) if is_in_package else parts[-1]
+    if name in sys.modules:
+        name = "submission"
+    # What `python bot.py` has pickled names its classes as those of `__main__`.
+    vars(sys.modules["__main__"])["__getattr__"] = lambda key: getattr(sys.modules.get(name), key)
+    if is_in_package:
+        return importlib.import_module(name)
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def make_bot(bot_class: type, hello: dict[str, object]) -> object:
@@ -47,7 +74,7 @@ def make_bot(bot_class: type, hello: dict[str, object]) -> object:
 
 def show_exception(kind: type[BaseException], error: BaseException, frames: TracebackType | None) -> None:
     """Print a traceback that begins in the bot's own code."""
-    while frames and frames.tb_frame.f_code.co_filename.startswith((_PACKAGE + os.sep, "<frozen ")):
+    while frames and frames.tb_frame.f_code.co_filename.startswith((_PACKAGE + os.sep, "<frozen ", importlib.__file__)):
         frames = frames.tb_next
     sys.__excepthook__(kind, error.with_traceback(frames), frames)
 

@@ -3,12 +3,15 @@
 import os
 import re
 import shutil
+import stat
+import sys
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from sevenup_cli.config.manifest import is_guessed
 from sevenup_cli.config.settings import ClassBot, ExternalBot, ProgramBot
-from sevenup_cli.errors import did_you_mean
+from sevenup_cli.errors import MachineError, did_you_mean
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.util.files import is_inside, start_of
 from sevenup_cli.util.text import plain, quote
@@ -17,6 +20,8 @@ SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
 _INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".rb": "ruby", ".pl": "perl", ".sh": "sh"}
 _SCRIPT_RUNNERS = ("python", "node", "ruby", "perl", *SHELLS)
 _COMMON = ("python3", "python", "node", "java", "javac", "ruby", "perl", "cc", "gcc", "rustc", "cargo", "make", "go")
+_ELF, _ELF_PROCESSOR = b"\x7fELF", slice(18, 19)
+_PROCESSORS = {b"\x03": "x86", b"\x3e": "x86", b"\x28": "ARM", b"\xb7": "ARM", b"\xf3": "RISC-V"}
 USE_LF = "Save the file with LF line endings ('sevenup import' does that)."
 
 
@@ -46,7 +51,12 @@ def _find(word: str, folder: Path, search_path: str) -> Path:
         program = Path(os.path.abspath(folder / word))
         if not os.path.isfile(program):
             raise _missing_file(word, folder)
+        if system := _foreign_system(_first_line(program)):
+            advice = "Hand in its source, with a 'build' command."
+            raise BotFault("startup", f"{quote(program.name)} is a program for {system}", advice)
         if not os.access(program, os.X_OK):
+            if program.stat().st_mode & stat.S_IXUSR and is_inside(program, folder):
+                check_mount(folder)
             raise BotFault(
                 "startup", f"{quote(program.name)} is not executable: it has no run bit", _how_to_run(program)
             )
@@ -62,6 +72,29 @@ def _find(word: str, folder: Path, search_path: str) -> Path:
         installed = [name for name in _COMMON if shutil.which(name, path=search_path)]
         advice = did_you_mean(word, installed) or "Check the spelling, or install it."
     raise BotFault("startup", f"the command {quote(word)} was not found on PATH", advice)
+
+
+def check_mount(folder: Path) -> None:
+    """Raise `MachineError` if no program in this folder may be run, whoever's it is."""
+    if os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0):
+        raise MachineError(
+            f"{plain(str(folder))} is on a disk that is mounted noexec, where no program can run. "
+            "Put the run (--out) and TMPDIR on another disk."
+        )
+
+
+def _foreign_system(head: bytes) -> str:
+    """What a program that begins with these bytes was built for. It is empty if that may be this machine."""
+    if head.startswith(b"MZ") and b"\0" in head:
+        return "Windows"
+    if head.startswith((b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")) and sys.platform != "darwin":
+        return "macOS"
+    if head.startswith(_ELF):
+        own = _first_line(Path(sys.executable))
+        processor = _PROCESSORS.get(head[_ELF_PROCESSOR], "another processor")
+        if not own.startswith(_ELF) or processor != _PROCESSORS.get(own[_ELF_PROCESSOR], "another processor"):
+            return f"Linux on {processor}"
+    return ""
 
 
 def _advice_for_windows_command(word: str) -> str:
@@ -85,9 +118,6 @@ def _interpreter(program: Path, folder: Path, search_path: str) -> list[Path]:
     if first_line.startswith((BOM_UTF8 + b"#!", BOM_UTF16_LE, BOM_UTF16_BE)):
         advice = "Save it as UTF-8 without one, and with LF line endings."
         raise BotFault("startup", f"{name} has a byte-order mark before its #! line", advice)
-    if first_line.startswith(b"MZ") and b"\0" in first_line:
-        advice = "Hand in its source, with a 'build' command."
-        raise BotFault("startup", f"{name} is a program for Windows", advice)
     if _is_compiled(first_line):
         return []
     if not first_line.startswith(b"#!"):
@@ -192,6 +222,17 @@ def advice_on_scripts(command: Sequence[str], folder: Path, stderr: Sequence[str
         if shell in SHELLS and shell != "sh":
             return f"{quote(command[1])} is written for {shell}. Run it with {shell} instead of sh."
     return ""
+
+
+def explain_failure(bot: ExternalBot, fault: BotFault) -> None:
+    """Raise `MachineError` if a bot's start or build failed for its disk. Otherwise own up to any guess."""
+    if any("Permission denied" in line for line in fault.stderr):
+        check_mount(bot.folder)
+    if is_guessed(bot):
+        fault.advice += (
+            " It came without a bot.yaml, so sevenup guessed how to build and run it."
+            " If the guess is wrong, its author or the organiser can put it right in that file."
+        )
 
 
 def _shell_scripts(command: Sequence[str], folder: Path) -> Iterator[tuple[Path, bytes]]:

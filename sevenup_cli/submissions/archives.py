@@ -8,6 +8,7 @@ import errno
 import gzip
 import io
 import lzma
+import math
 import os
 import re
 import shutil
@@ -23,12 +24,15 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from functools import partial
 from pathlib import Path
+from types import MethodType
 from typing import IO, Any
 
+from sevenup_cli.config.languages import MANIFEST_NAMES, is_code
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import folders
-from sevenup_cli.util.files import MAX_DEPTH, is_litter, walk
-from sevenup_cli.util.text import quote, shorten
+from sevenup_cli.util.files import MAX_DEPTH, is_archive, is_litter, start_of, walk
+from sevenup_cli.util.text import quote, shorten, some_of
+from sevenup_cli.util.values import composed
 
 VIRTUALENV_SIGN = "pyvenv.cfg"
 CHUNK = 1 << 20
@@ -48,6 +52,11 @@ _SIGNS_OF_DAMAGE = (
 _ZIP_ENCRYPTED = 0x1
 _ZIP_UTF8_NAME = 0x800
 _ZIP_MADE_ON_UNIX = 3
+_ZIP_UNICODE_PATH = 0x7075
+_MOST_INDEX_BYTES = 32 * CHUNK
+_MOST_XZ_MEMORY = 80 * CHUNK
+"""This is enough for the strongest usual setting, `xz -9`."""
+_NEEDS_MEMORY = "the archive needs too much memory to read. Make a plain zip of only what the bot needs."
 
 
 class Kind(Enum):
@@ -57,12 +66,12 @@ class Kind(Enum):
     SPECIAL = "special"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Member:
     """One file, folder or link. Its `name` has forward slashes, and is not to be trusted.
 
     `open` gives a file's bytes, or the path that a link leads to. In a tar, `offset` is where those bytes lie, and
-    hard links share one.
+    hard links share one. `is_name_unsure` says that nothing tells how the name is encoded.
     """
 
     name: str
@@ -71,6 +80,7 @@ class Member:
     executable: bool = False
     open: Callable[[], IO[bytes]] = io.BytesIO
     offset: int | None = None
+    is_name_unsure: bool = False
 
 
 @contextmanager
@@ -84,10 +94,20 @@ def archive_members(archive: Path) -> Iterator[list[Member]]:
                 if head.startswith(signature):
                     raise InputError(f"it is a {name} archive, which sevenup cannot read. Hand in a zip.")
             if head.startswith(b"PK") and head[2:4] in (b"\3\4", b"\5\6", b"\7\x08"):
-                members = _zip_members(stack.enter_context(zipfile.ZipFile(archive)))
+                members = _zip_members(zipfile.ZipFile(stack.enter_context(_BoundedZip(archive))))
             else:
                 members = _tar_members(stack.enter_context(_decompressed(archive, head)))
         yield members
+
+
+def may_hold_code(archive: Member) -> bool:
+    """Whether this file, which is an archive, may hold a bot rather than only data."""
+    with folders.scratch_folder() as scratch, suppress(InputError):
+        unpack([replace(archive, name="archive", kind=Kind.FILE)], scratch / "packed")
+        with archive_members(scratch / "packed/archive") as members:
+            names = [os.path.basename(member.name) for member in members]
+        return any(is_code(name) or is_archive(name) or name.lower() in MANIFEST_NAMES for name in names)
+    return True
 
 
 def folder_members(folder: Path) -> list[Member]:
@@ -118,6 +138,8 @@ def reporting_damage() -> Iterator[None]:
     """Turn the many ways in which a reader can reject an archive into one `InputError`."""
     try:
         yield
+    except MemoryError:
+        raise InputError(_NEEDS_MEMORY) from None
     except (*_SIGNS_OF_DAMAGE, OSError) as error:
         # gzip and bz2 raise an OSError without a number, and seeking to a wrong offset gives EINVAL.
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
@@ -126,10 +148,23 @@ def reporting_damage() -> Iterator[None]:
         raise InputError(f"the archive is damaged, or is no zip or tar ({said}). Hand it in again.") from None
 
 
+class _BoundedZip(io.FileIO):
+    """A zip's bytes. zipfile takes its whole index in one read, and then makes an object for each file in it."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size and size > _MOST_INDEX_BYTES:
+            raise InputError(_NEEDS_MEMORY)
+        data = super().read(size)
+        if len(data) > 2 * CHUNK and data.count(b"PK\1\2") > folders.MAX_FILES:
+            raise InputError(TOO_LARGE)
+        return data
+
+
 def _zip_members(archive: zipfile.ZipFile) -> list[Member]:
     members = []
     for info in archive.infolist():
-        name = _zip_name(info)
+        stated = _stated_name(info)
+        name = (stated or _unstated_name(info)).replace("\\", "/")
         mode = info.external_attr >> 16
         if name.endswith("/") or stat.S_ISDIR(mode):
             kind = Kind.FOLDER
@@ -139,17 +174,31 @@ def _zip_members(archive: zipfile.ZipFile) -> list[Member]:
             kind = Kind.FILE
         else:
             kind = Kind.SPECIAL
-        members.append(Member(name, kind, info.file_size, bool(mode & stat.S_IXUSR), partial(_open, archive, info)))
+        opener = partial(_open, archive, info)
+        members.append(Member(name, kind, info.file_size, bool(mode & stat.S_IXUSR), opener, None, not stated))
     return members
 
 
-def _zip_name(info: zipfile.ZipInfo) -> str:
-    name = info.filename
-    if info.create_system == _ZIP_MADE_ON_UNIX and not info.flag_bits & _ZIP_UTF8_NAME:
-        # Unix stores the bytes of a name as they are, and zipfile has read them as a DOS code page.
-        with suppress(UnicodeEncodeError):
-            name = os.fsdecode(name.encode("cp437"))
-    return name.replace("\\", "/")
+def _stated_name(info: zipfile.ZipInfo) -> str:
+    """The name if the zip has it in UTF-8, and otherwise nothing. Only from Python 3.12 does zipfile read the field."""
+    if info.flag_bits & _ZIP_UTF8_NAME:
+        return info.orig_filename
+    stored, extra = info.orig_filename.encode("cp437"), info.extra
+    while len(extra) >= 4:
+        kind, size = struct.unpack_from("<HH", extra)
+        field, extra = extra[4 : 4 + size], extra[4 + size :]
+        if kind == _ZIP_UNICODE_PATH and field[:5] == struct.pack("<BI", 1, zlib.crc32(stored)):
+            return field[5:].decode()
+    with suppress(UnicodeDecodeError):
+        return stored.decode()
+    return ""
+
+
+def _unstated_name(info: zipfile.ZipInfo) -> str:
+    """Unix stores the bytes of a name as they are. For other systems the format prescribes the DOS code page."""
+    if info.create_system == _ZIP_MADE_ON_UNIX:
+        return os.fsdecode(info.orig_filename.encode("cp437"))
+    return info.orig_filename
 
 
 def _open(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
@@ -166,10 +215,15 @@ class _BoundedStream(io.BufferedIOBase):
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
+        self.allowance: float = math.inf
+        """How many more bytes may be read. It bounds the headers of one file, which tarfile holds in memory."""
 
     def read(self, size: int | None = -1) -> bytes:
         if size is None or not 0 <= size <= 2 * CHUNK or self.tell() > MOST_TAR_BYTES:
             raise InputError(TOO_LARGE)
+        self.allowance -= size
+        if self.allowance < 0:
+            raise InputError(_NEEDS_MEMORY)
         return self._stream.read(size)
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
@@ -187,21 +241,30 @@ def _decompressed(archive: Path, head: bytes) -> Iterator[_BoundedStream]:
     for signature, decompressor in _DECOMPRESSORS.items():
         if head.startswith(signature):
             opener = decompressor
+    if opener is lzma.open:
+        try:
+            lzma.LZMADecompressor(memlimit=_MOST_XZ_MEMORY).decompress(start_of(archive, archive, 4096), 1)
+        except lzma.LZMAError as error:
+            raise MemoryError if "limit" in str(error) else error from None
     with opener(archive) as stream:
         yield _BoundedStream(stream)
 
 
 def _tar_members(stream: _BoundedStream) -> list[Member]:
     """A tar has no index, so the limits are checked on the way: each file's header comes before its bytes."""
+    stream.allowance = CHUNK
     archive = tarfile.TarFile(fileobj=stream)
+    extract = partial(_extract, archive)
     members: list[Member] = []
     files: dict[str, Member] = {}
-    total = 0
-    for info in archive:
+    total = index_size = 0
+    while info := archive.next():
+        archive.members.clear()  # type: ignore[attr-defined]
+        stream.allowance = CHUNK
         if info.isreg():
             executable = bool(info.mode & stat.S_IXUSR)
-            member = Member(info.name, Kind.FILE, info.size, executable, partial(_extract, archive, info), info.offset)
-            files[info.name] = member
+            opener = MethodType(extract, info.offset)  # This takes a third of the memory of a `partial`.
+            member = files[info.name] = Member(info.name, Kind.FILE, info.size, executable, opener, info.offset)
         elif info.islnk() and info.linkname in files:
             member = replace(files[info.linkname], name=info.name)
         elif info.issym():
@@ -209,9 +272,13 @@ def _tar_members(stream: _BoundedStream) -> list[Member]:
         else:
             member = Member(info.name, Kind.FOLDER if info.isdir() else Kind.SPECIAL)
         members.append(member)
-        total += abs(member.size) + len(info.name)
+        total += abs(member.size)
+        index_size += len(info.name) + len(info.linkname)
+        if index_size > _MOST_INDEX_BYTES // 2 or len(str(archive.pax_headers)) > CHUNK:
+            raise InputError(_NEEDS_MEMORY)
         if total > folders.MAX_BYTES or len(members) > folders.MAX_FILES:
             raise InputError(TOO_LARGE)
+    stream.allowance = math.inf
     _check_the_end(stream, archive.offset)
     return members
 
@@ -226,9 +293,12 @@ def _check_the_end(stream: _BoundedStream, offset: int) -> None:
             raise tarfile.ReadError("a header is wrong")
 
 
-def _extract(archive: tarfile.TarFile, info: tarfile.TarInfo) -> IO[bytes]:
-    stream = archive.extractfile(info)
-    assert stream is not None
+def _extract(archive: tarfile.TarFile, offset: int) -> IO[bytes]:
+    """The file's headers are read again, since keeping them all would take too much memory."""
+    archive.fileobj.seek(offset)
+    stream = archive.extractfile(tarfile.TarInfo.fromtarfile(archive))
+    if stream is None:
+        raise tarfile.ReadError("a header is wrong")
     return stream
 
 
@@ -243,14 +313,14 @@ _LONGEST_PATH = 1024
 _FAULTS_OF_A_NAME = (errno.ENAMETOOLONG, errno.EILSEQ, errno.EEXIST, errno.ENOTDIR, errno.EISDIR)
 
 
-def unpack_archive(archive: Path, folder: Path) -> None:
+def unpack_archive(archive: Path, folder: Path) -> list[str]:
     """Fill the new `folder` from a zip or a tar. See `unpack`."""
     with archive_members(archive) as members:
-        unpack(members, folder)
+        return unpack(members, folder)
 
 
-def unpack(members: Iterable[Member], folder: Path) -> None:
-    """Fill the new `folder` with these members, leaving out litter and virtualenvs.
+def unpack(members: Iterable[Member], folder: Path) -> list[str]:
+    """Fill the new `folder` with these members, leaving out litter and virtualenvs. Returns cautions about names.
 
     Raises `InputError`, and leaves no folder, if they are damaged, too large, or lead out of the folder.
     """
@@ -267,10 +337,15 @@ def unpack(members: Iterable[Member], folder: Path) -> None:
         if isinstance(error, UnicodeError) or (isinstance(error, OSError) and error.errno in _FAULTS_OF_A_NAME):
             raise InputError("it has a file whose name is too long or too odd for this machine. Rename it.") from None
         raise
+    unsure = [quote(parts[-1]) for parts, member in wanted if member.is_name_unsure and not parts[-1].isascii()]
+    if not unsure:
+        return []
+    return [f"the zip does not say how its names are encoded, so {some_of(unsure)} may be wrong: use ASCII names"]
 
 
 def _parts_of(member: Member) -> Parts:
-    name = member.name
+    """An accent is stored as editors type it, and not apart from its letter as macOS may have it."""
+    name = composed(member.name)
     parts = tuple(part for part in name.split("/") if part not in ("", "."))
     if re.match(r"/|[A-Za-z]:/", name) or ".." in parts:
         raise InputError(f"{quote(name)} leads out of the archive's folder. Make the archive from inside that folder.")
@@ -328,7 +403,7 @@ def _link_target(member: Member) -> str:
         target = stream.read(_LONGEST_PATH + 1)
     if not target or b"\0" in target or len(target) > _LONGEST_PATH:
         raise InputError(f"the link {quote(member.name)} leads nowhere. Leave it out.")
-    return os.fsdecode(target)
+    return composed(os.fsdecode(target))
 
 
 def _check_links(links: Mapping[Parts, str]) -> None:

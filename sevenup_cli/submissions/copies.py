@@ -19,6 +19,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
+from sevenup_cli.config.manifest import is_guessed
 from sevenup_cli.config.settings import BotSpec, ClassBot, ExternalBot, ProgramBot, Version
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.referee.players import BotFault
@@ -26,15 +27,16 @@ from sevenup_cli.runner import diagnosis, sandbox
 from sevenup_cli.runner.connection import run_timed
 from sevenup_cli.runner.diagnosis import TURN_ON_FETCH, advice_on_installing, exit_text
 from sevenup_cli.runner.launch import Hosting, build_launch
-from sevenup_cli.runner.programs import advice_on_scripts
-from sevenup_cli.submissions import fingerprints, folders
+from sevenup_cli.runner.programs import advice_on_scripts, explain_failure, files_of
+from sevenup_cli.submissions import entries, fingerprints, folders
 from sevenup_cli.submissions.fetching import Abandoned
-from sevenup_cli.util.files import MAX_DEPTH, replace_file
+from sevenup_cli.util.files import MAX_DEPTH, is_inside, replace_file, start_of
 from sevenup_cli.util.text import file_name, plain_lines
 from sevenup_cli.util.values import MEGABYTE
 
 _COPY_OR_ITS_NOTE = re.compile(r"(?P<copy>.+-[0-9a-f]{16})(\.json|\.unfinished)?")
 """A format 1 run marked a copy with an `.unfinished` file while it was being built."""
+_LONG_AGO = 1_000_000_000
 _LOGGED_AT_EACH_END = 16 << 10
 _NO_SPACE = re.compile(rb"No space left on device|Disk quota exceeded|ENOSPC|EDQUOT", re.IGNORECASE)
 
@@ -112,6 +114,10 @@ def built_copy(
         stop = stop or Event()
         with _in_place_of(copy.folder):
             fingerprints.copy_what_counts(bot, copy.folder, hosting.private, version.method)
+            if is_guessed(copy):
+                entries.mend(copy.folder)
+            if copy.build:
+                _age_what_was_built(copy)
             fetched = None
             needs_build = bool(copy.build)
             if fetch:
@@ -232,7 +238,19 @@ def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
     failure = BuildFailure("startup", f"its build {outcome}", advice)
     failure.stderr = diagnosis.gist(lines, 25)
     failure.log = plain_lines(log.kept().decode(errors="replace"))
+    explain_failure(bot, failure)
     raise failure
+
+
+def _age_what_was_built(copy: ExternalBot) -> None:
+    """Make compiled files, and those that the command names, older than any source, so that they are built again.
+
+    The author's own times cannot be used: archives lose them, and a fingerprint does not cover them.
+    """
+    compiled = [file for file in entries.files_under(copy.folder) if b"\0" in start_of(file, copy.folder, 1024)]
+    for file in [*compiled, *files_of(copy)]:
+        if is_inside(file, copy.folder):
+            os.utime(file, (_LONG_AGO, _LONG_AGO))
 
 
 def _check_disks(bot: ExternalBot, written_to: list[Path], log: bytes) -> None:

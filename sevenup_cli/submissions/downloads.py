@@ -9,24 +9,28 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from sevenup_cli.config.manifest import MANIFEST_NAMES
+from sevenup_cli.config.languages import MANIFEST_NAMES, is_code
+from sevenup_cli.config.manifest import holds_only_litter
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import archives
 from sevenup_cli.submissions.archives import Kind, Member
 from sevenup_cli.submissions.repositories import git_folder_of
 from sevenup_cli.util import values
-from sevenup_cli.util.files import is_archive, is_litter, is_source, no_such_path, without_archive_ending
+from sevenup_cli.util.files import is_archive, is_litter, no_such_path, without_archive_ending
 
-_PLATFORMS = {
-    "moodle": re.compile(r"(?P<who>.+?)_(?P<id>\d{1,20})_assignsubmission_(?:file(?:_(?P<file>.*))?|(?P<text>.+))"),
-    "canvas": re.compile(
-        r"(?P<who>[^_]+)_(?:LATE_|late_)?(?P<id>\d{1,20})_(?:[1-9]\d{2,}_(?P<file>.+)|(?P<text>(?:text|link)\.html))"
-    ),
-}
-"""How each names the files of a bulk download. `text` stands for an answer that was typed in, which is no bot."""
-_CANVAS_COUNTER = re.compile(r"-\d+(?=(\.\w+)?$)")
-"""Canvas calls a second `bot.py` from the same person `bot-1.py`."""
-_FILES_KNOWN_BY_NAME = (*MANIFEST_NAMES, "requirements.txt", "package.json", "makefile", "cargo.toml", "go.mod")
+_CANVAS_ITEM = r"_(?:[1-9]\d{2,}_(?P<file>.+)|(?P<text>(?:text|link)\.html))"
+_PLATFORMS = (
+    ("moodle", r"(?P<who>.+?)(?:_(?P<id>\d{1,20}))?_assignsubmission_(?:file(?:_(?P<file>.*))?|(?P<text>.+))"),
+    ("canvas", r"(?:LATE_)?(?P<who>anon)_(?P<id>[A-Za-z0-9]{5})" + _CANVAS_ITEM),
+    ("canvas", r"(?P<who>[^_]+(?:_[^\WA-Z]+?)??(?:_\d\d?)?)_(?:LATE_|late_)?(?P<id>\d{1,20})" + _CANVAS_ITEM),
+)
+"""How each names the files of a bulk download. `text` stands for an answer that was typed in, which is no bot.
+
+Moodle's default group has no id. Canvas keeps the underscores of a name, as in `team_oak` or `team_2`.
+"""
+_CANVAS_COUNTER = re.compile(r"(?<=.)-([1-9]\d?|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.[A-Za-z0-9]+)*$)")
+"""Canvas calls a second `bot.py` from the same person `bot-1.py`, and gives a ninth a UUID."""
+_MOST_BYTES_SEARCHED = 1 << 18
 
 Lister = Callable[[], list[Member]]
 
@@ -48,31 +52,58 @@ class Submission:
 
     @property
     def key(self) -> str:
-        """Identifies the entrant from one import to the next."""
+        """The id, with the platform that gave it."""
         return f"{self.platform}:{self.entrant}"
+
+    def members(self) -> list[Member]:
+        """What the `listers` give, under the names that the entrant gave."""
+        listed = [member for lister in self.listers for member in lister()]
+        return _without_counters(listed) if self.platform == "canvas" else listed
+
+
+def without_canvas_counter(name: str) -> str:
+    return name if "/" in name else _CANVAS_COUNTER.sub("", name, count=1)
+
+
+def _without_counters(listed: list[Member]) -> list[Member]:
+    """A number is the author's own if one of the files mentions it, or if it tells two of them apart."""
+    texts = []
+    for member in listed:
+        if member.kind is Kind.FILE and not is_archive(member.name):
+            with archives.reporting_damage(), member.open() as stream:
+                texts.append(stream.read(_MOST_BYTES_SEARCHED).decode(errors="replace"))
+    plain_names = Counter(without_canvas_counter(member.name) for member in listed)
+
+    def own_name(name: str) -> str:
+        plain = without_canvas_counter(name)
+        mention = rf"""(?<![\w-])({re.escape(name)}|{re.escape(Path(name).stem)}["'])"""
+        is_own = plain == name or plain_names[plain] > 1 or any(re.search(mention, text) for text in texts)
+        return name if is_own else plain
+
+    return [replace(member, name=own_name(member.name)) for member in listed]
 
 
 @contextmanager
-def submissions_in(sources: Sequence[Path], known_keys: Collection[str]) -> Iterator[list[Submission]]:
-    """One submission for each entrant, which can be read inside the block.
+def downloads_in(sources: Sequence[Path], known_keys: Collection[str]) -> Iterator[list[list[Submission]]]:
+    """The submissions of each source, which can be read inside the block. Loose files of a download count as one.
 
-    If several downloads hold the same entrant, the last wins. `known_keys` are those of earlier imports.
+    `known_keys` are those of earlier imports.
     """
     sources = list(dict.fromkeys(Path(os.path.abspath(source)) for source in sources))
     for source in sources:
         if not os.path.exists(source):
             raise InputError(no_such_path(source))
     with ExitStack() as stack:
-        found: list[Submission] = []
+        found: list[list[Submission]] = []
         loose: dict[str, Submission] = {}
         for source in sources:
-            if is_litter(source.name):
+            if is_litter(source.name) or (holds_only_litter(source) and not git_folder_of(source)):
                 continue
             if not _add_platform_item(loose, source.name, partial(_path_members, source.resolve())):
-                found += _submissions_of(source, stack, is_alone=len(sources) == 1)
-        found += loose.values()
-        _tell_apart(found, known_keys)
-        yield list({submission.key: submission for submission in found}.values())
+                found.append(_submissions_of(source, stack, is_alone=len(sources) == 1))
+        found.append(list(loose.values()))
+        _tell_apart([submission for download in found for submission in download], known_keys)
+        yield found
 
 
 def lone_submission(path: Path) -> Submission:
@@ -100,14 +131,17 @@ def _submissions_of(source: Path, stack: ExitStack, is_alone: bool) -> list[Subm
 
 def _in_folder(folder: Path, is_alone: bool) -> list[Submission]:
     children = sorted(child for child in folder.iterdir() if _is_worth_a_look(child.name) and not child.is_symlink())
-    entries = [child for child in children if is_archive(child.name) or _is_bot_folder(child)]
-    if not _holds_several([child.name for child in children], len(entries) if is_alone else 0):
+    children = [child for child in children if git_folder_of(child) or not holds_only_litter(child)]
+    names = [child.name for child in children]
+    packed = [archives.path_member(child, child.name) for child in children if is_archive(child.name)]
+    entries = _packed_entries(packed, names) + sum(map(_is_bot_folder, children)) if is_alone else 0
+    if not _holds_several(names, entries):
         return []
     by_key: dict[str, Submission] = {}
     others = []
     for child in children:
         is_named = _add_platform_item(by_key, child.name, partial(_path_members, child))
-        if not is_named and (child.is_dir() or is_archive(child.name) or is_source(child.name)):
+        if not is_named and (child.is_dir() or is_archive(child.name) or is_code(child.name)):
             others.append(lone_submission(child))
     return [*by_key.values(), *others]
 
@@ -117,20 +151,27 @@ def _in_archive(listed: list[Member], is_alone: bool) -> list[Submission]:
     if len(items) == 1 and not _platform_match(next(iter(items))):  # One folder wraps them all.
         (inside,) = items.values()
         items = _by_top_name([member for member in inside if member.name])
-    archives = sum(map(is_archive, items))
-    if not _holds_several(items, archives if is_alone else 0):
+    packed = [replace(inside[0], name=name) for name, inside in items.items() if is_archive(name)]
+    if not _holds_several(items, _packed_entries(packed, items) if is_alone else 0):
         return []
     by_key: dict[str, Submission] = {}
     others = []
     for name, inside in items.items():
         is_named = _add_platform_item(by_key, name, partial(_named, inside))
         is_folder = any(member.name for member in inside)
-        if not is_named and (is_folder or is_archive(name) or is_source(name)):
+        if not is_named and (is_folder or is_archive(name) or is_code(name)):
             stem = name if is_folder else _stem(name)
             others.append(
                 Submission(values.label(stem) or "bot", stem, "", [partial(_named, inside, name)], None, Path(name))
             )
     return [*by_key.values(), *others]
+
+
+def _packed_entries(packed: list[Member], names: Collection[str]) -> int:
+    """How many of these archives are entries. Where `names` include a source file, they may be its data instead."""
+    if len(packed) < 2 or not any(map(is_code, names)):
+        return len(packed)
+    return sum(map(archives.may_hold_code, packed))
 
 
 def _holds_several(names: Collection[str], plain_entries: int) -> bool:
@@ -150,21 +191,16 @@ def _add_platform_item(by_key: dict[str, Submission], name: str, lister: Callabl
     if match is None:
         return False
     platform, fields = match
-    new = Submission(fields["id"], fields["who"], platform)
+    new = Submission(fields["id"] or values.label(fields["who"]), fields["who"], platform)
     submission = by_key.setdefault(new.key, new)
-    file = fields["file"] or "bot"
-    if platform == "canvas":
-        plain = _CANVAS_COUNTER.sub("", file, count=1)
-        if is_source(plain) or plain.endswith((".h", ".hpp")) or plain.lower() in _FILES_KNOWN_BY_NAME:
-            file = plain
     if not fields["text"]:
-        submission.listers.append(partial(lister, file))
+        submission.listers.append(partial(lister, fields["file"] or "bot"))
     return True
 
 
 def _platform_match(name: str) -> tuple[str, re.Match[str]] | None:
-    for platform, pattern in _PLATFORMS.items():
-        if fields := pattern.fullmatch(name[:300]):
+    for platform, pattern in _PLATFORMS:
+        if fields := re.fullmatch(pattern, name[:300]):
             return platform, fields
     return None
 

@@ -5,21 +5,26 @@ import re
 import shutil
 import tempfile
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sevenup_cli.config.languages import Ambiguous, Recipe, recipe_for, yaml_quoted
-from sevenup_cli.config.manifest import IMPORT_PROBLEM_FILE, LABEL_KEYS, MANIFEST_NAMES, find_manifest, read_manifest
-from sevenup_cli.config.yaml_files import without_keys
+from sevenup_cli.config.languages import MANIFEST_NAMES, Ambiguous, files_in, is_code, recipe_for, without_wrapping
+from sevenup_cli.config.manifest import (
+    IMPORT_PROBLEM_FILE,
+    WRITTEN_BY_IMPORT,
+    find_manifest,
+    has_manifest,
+    read_manifest,
+)
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import folders, repositories
-from sevenup_cli.submissions.archives import archive_members, unpack, unpack_archive
+from sevenup_cli.submissions.archives import may_hold_code, path_member, unpack, unpack_archive
 from sevenup_cli.submissions.downloads import Submission, lone_submission
 from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION
 from sevenup_cli.submissions.folders import scratch_folder
-from sevenup_cli.util.files import glance_at, is_archive, is_source, shown, start_of, walk
+from sevenup_cli.util.files import glance_at, is_archive, shown, start_of, walk
 from sevenup_cli.util.text import plain, quote, some_of
 
 
@@ -27,66 +32,66 @@ from sevenup_cli.util.text import plain, quote, some_of
 class Unpacked:
     """What became of a submission: why it cannot play, if so, and a `note` on what was done with it.
 
-    An entry that could not even be unpacked has no files of the entrant's.
+    `cautions` are the parts of the note that may keep it from playing. An entry that could not even be unpacked has
+    no files of the entrant's.
     """
 
     problem: str = ""
     note: str = ""
+    cautions: Sequence[str] = ()
     has_files: bool = True
 
 
 def unpack_bot(archive: Path, folder: Path) -> None:
     """Make the new `folder` from an archive, as `sevenup import` would. Raises `InputError` if it holds no one bot."""
-    submission = lone_submission(archive)
-    submission.entrant = ""
-    entry = make_entry(submission, folder)
+    entry = make_entry(lone_submission(archive), folder)
     if entry.problem:
         folders.remove_folder(folder)
-        raise InputError(f"{shown(archive)}: {entry.problem}")
+        raise InputError(entry.problem)
 
 
 def make_entry(submission: Submission, folder: Path) -> Unpacked:
-    """Make the new `folder`. Even for an entry that fails, it has a bot.yaml with the entrant's label."""
+    """Make the new `folder`. Even an entry that fails has a bot.yaml. The entrant's own is left as it is."""
     folder.parent.mkdir(parents=True, exist_ok=True)
+    cautions: list[str] = []
     try:
-        notes = _unpack_tidily(submission, folder)
+        notes = _unpack_tidily(submission, folder, cautions)
     except (InputError, PermissionError) as error:
         problem = str(error) if isinstance(error, InputError) else f"cannot read {plain(str(error.filename))}."
         folders.remove_folder(folder)
         folder.mkdir()
-        _write_placeholder(folder, submission.entrant, problem)
+        _write_placeholder(folder, problem)
         return Unpacked(problem, has_files=False)
 
     for own_note in (IMPORT_PROBLEM_FILE, FAILED_RESUBMISSION):
         folders.remove(folder / own_note)
-    manifest_files = [folder / name for name in os.listdir(folder) if name.lower() in MANIFEST_NAMES]
-    try:
-        if manifest_files:
-            relabel_manifest(folder, submission.entrant)
-        else:
+    if not has_manifest(folder):
+        try:
             check_for_packed_code(folder)
-            recipe = recipe_for(folder, files_under(folder))
-            write_manifest(folder, recipe, submission.entrant)
-            notes.append(f"wrote a bot.yaml for {plain(recipe.start)}")
-    except InputError as error:
-        problem = _without_path(str(error), folder)
-        if not manifest_files:
-            _write_placeholder(folder, submission.entrant, problem)
-        return Unpacked(problem)
-    return Unpacked(manifest_problem(folder), "; ".join(notes))
+            recipe = recipe_for(folder, files_in(folder))
+        except InputError as error:
+            problem = "; ".join([*cautions, _without_path(str(error), folder)])
+            _write_placeholder(folder, problem)
+            return Unpacked(problem)
+        _write_manifest(folder, recipe.as_yaml())
+        notes.append(f"wrote a bot.yaml for {plain(recipe.start)}")
+        cautions += recipe.cautions()
+    if problem := manifest_problem(folder):
+        problem = "; ".join([*cautions, problem])
+    return Unpacked(problem, "; ".join([*notes, *cautions]), cautions)
 
 
 def manifest_problem(folder: Path) -> str:
-    """What is wrong with a folder's bot.yaml. It is empty if nothing is."""
+    """What is wrong with an entry's bot.yaml. It is empty if nothing is."""
     try:
-        read_manifest(find_manifest(folder))
+        read_manifest(find_manifest(folder), is_imported=True)
     except InputError as error:
         return _without_path(str(error), folder)
     return ""
 
 
-def _unpack_tidily(submission: Submission, folder: Path) -> list[str]:
-    """Returns notes for the entry's row."""
+def _unpack_tidily(submission: Submission, folder: Path, cautions: list[str]) -> list[str]:
+    """Returns notes for the entry's row, and adds to `cautions`."""
     notes = []
     scratch = Path(tempfile.mkdtemp(prefix=".unpacking-", dir=folder.parent))
     try:
@@ -94,12 +99,12 @@ def _unpack_tidily(submission: Submission, folder: Path) -> list[str]:
         if submission.repository and (commit := repositories.head_commit(submission.repository)):
             repositories.unpack_commit(submission.repository, commit, unpacked)
             notes.append(f"took commit {commit[:7]}")
+        elif listed := submission.members():
+            cautions += unpack(listed, unpacked)
         else:
-            listed = [member for lister in submission.listers for member in lister()]
-            if not listed:
-                raise InputError("no file was handed in.")
-            unpack(listed, unpacked)
-        root, dropped = bot_root(unpacked)
+            raise InputError("no file was handed in.")
+        cautions += repositories.pointers_in(unpacked, is_commit=bool(notes))
+        root, dropped = bot_root(unpacked, cautions)
         if dropped:
             notes.append(f"left out {some_of(dropped, 6)}, which lay outside the bot's folder")
         check_links(root)
@@ -110,10 +115,15 @@ def _unpack_tidily(submission: Submission, folder: Path) -> list[str]:
     return notes
 
 
-def _write_placeholder(folder: Path, entrant: str, problem: str) -> None:
+def _write_placeholder(folder: Path, problem: str) -> None:
     """With these files a tournament names the entry and its problem, so that the entrant does not vanish."""
-    write_manifest(folder, None, entrant)
+    advice = f"# {IMPORT_PROBLEM_FILE} says why this entry cannot play. Delete that file once it is mended."
+    _write_manifest(folder, [advice])
     (folder / IMPORT_PROBLEM_FILE).write_text(f"{problem}\n", encoding="utf-8")
+
+
+def _write_manifest(folder: Path, lines: Sequence[str]) -> None:
+    (folder / "bot.yaml").write_text("\n".join([WRITTEN_BY_IMPORT, *lines, ""]), encoding="utf-8", errors="replace")
 
 
 def _without_path(message: str, folder: Path) -> str:
@@ -134,35 +144,34 @@ def unpacked_bot(archive: Path) -> Iterator[Path]:
 
 _MOST_NESTED_ARCHIVES = 4
 _LARGEST_SCRIPT = 4 << 20
-_DOCUMENT = re.compile(
-    r"(readme|licen[cs]e|notes?|\.git\w+)(\..*)?|.*\.(pdf|docx?|odt|rtf|md|html|png|jpg)", re.IGNORECASE
-)
 _PUBLIC_JAVA_CLASS = re.compile(r"^public\s+(?:final\s+)?class\s+(\w{1,100})", re.MULTILINE)
 
 
-def bot_root(unpacked: Path) -> tuple[Path, list[str]]:
+def bot_root(unpacked: Path, cautions: list[str]) -> tuple[Path, list[str]]:
     """The folder that is the bot's own, inside any wrapping folders and archives, and any code that lay outside it.
 
-    An inner archive is unpacked beside `unpacked`.
+    An inner archive is unpacked beside `unpacked`, and may add to `cautions`.
     """
     folder = unpacked
     dropped = []
     for depth in range(_MOST_NESTED_ARCHIVES + 1):
-        outer, folder = folder, _without_wrapping(folder)
+        outer, folder = folder, without_wrapping(folder)
         outside = [file for file in files_under(outer) if folder not in file.parents]
         dropped += [os.path.relpath(file, outer) for file in outside if _is_code(file.name) or is_archive(file.name)]
         inner = unpacked.with_name(f"{unpacked.name}-{depth}")
         files = files_under(folder)
         archives = [file for file in files if is_archive(file.name)]
         has_code = any(_is_code(file.name) for file in files)
-        if repositories.git_folder_of(folder) and (commit := repositories.head_commit(folder)):
+        commit = repositories.head_commit(folder) if repositories.git_folder_of(folder) else None
+        if commit:
             repositories.unpack_commit(folder, commit, inner)
         elif has_code or not archives:
             return folder, dropped
         elif len(archives) == 1:
-            unpack_archive(archives[0], inner)
+            cautions += unpack_archive(archives[0], inner)
         else:
             raise InputError(f"it holds several archives: {some_of(file.name for file in archives)}. Hand in only one.")
+        cautions += repositories.pointers_in(inner, is_commit=bool(commit))
         folders.remove_folder(folder)
         folder = inner
     raise InputError(f"it has archives inside archives, over {_MOST_NESTED_ARCHIVES} deep. Hand in one plain zip.")
@@ -170,8 +179,8 @@ def bot_root(unpacked: Path) -> tuple[Path, list[str]]:
 
 def check_for_packed_code(root: Path) -> None:
     """Raise `Ambiguous` if an archive beside the source files may hold a bot too. It could be someone else's."""
-    packed = [file for file in files_under(root) if is_archive(file.name) and "node_modules" not in file.parts]
-    if suspects := [archive for archive in packed if _may_hold_code(archive)]:
+    packed = [file for file in files_in(root) if is_archive(file.name)]
+    if suspects := [archive for archive in packed if may_hold_code(path_member(archive, archive.name))]:
         raise Ambiguous(
             f"it has no bot.yaml, and holds both source files and {some_of(file.name for file in suspects)}, "
             "so there may be several bots in it. Each needs a folder or an archive of its own, or else one bot.yaml "
@@ -179,16 +188,8 @@ def check_for_packed_code(root: Path) -> None:
         )
 
 
-def _may_hold_code(archive: Path) -> bool:
-    try:
-        with archive_members(archive) as members:
-            return any(_is_code(os.path.basename(member.name)) or is_archive(member.name) for member in members)
-    except InputError:
-        return True
-
-
 def _is_code(name: str) -> bool:
-    return is_source(name) or name.lower() in MANIFEST_NAMES
+    return is_code(name) or name.lower() in MANIFEST_NAMES
 
 
 def check_links(root: Path) -> None:
@@ -212,6 +213,8 @@ def mend(root: Path) -> None:
             text = file.read_bytes()
             if b"\0" not in text:  # A script can carry a program or an archive after its last line.
                 file.write_bytes(text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
+        if file.suffix == ".java" and start_of(file, root, len(BOM_UTF8)) == BOM_UTF8:  # javac refuses the mark.
+            file.write_bytes(file.read_bytes().removeprefix(BOM_UTF8))
         if file.suffix == ".java" and (public := _PUBLIC_JAVA_CLASS.search(glance_at(file, root))):
             renamed = file.with_name(f"{public[1]}.java")
             if not file.stem.isidentifier() and not os.path.lexists(renamed):
@@ -221,50 +224,3 @@ def mend(root: Path) -> None:
 def files_under(folder: Path) -> list[Path]:
     """The ordinary files at any depth."""
     return [Path(entry) for entry in walk(folder, lambda entry: True) if entry.is_file(follow_symlinks=False)]
-
-
-def _without_wrapping(folder: Path) -> Path:
-    """The folder with the topmost bot.yaml, or else the first that holds more than one folder and some documents."""
-    manifests = [file for file in files_under(folder) if _is_manifest(file) and "node_modules" not in file.parts]
-    if manifests:
-        top = min(len(file.parts) for file in manifests)
-        homes = {file.parent for file in manifests if len(file.parts) == top}
-        if len(homes) == 1:
-            return homes.pop()
-    while True:
-        children = [child for child in folder.iterdir() if child.is_dir() or not _DOCUMENT.fullmatch(child.name)]
-        if len(children) != 1 or children[0].is_symlink() or not children[0].is_dir():
-            return folder
-        folder = children[0]
-
-
-def _is_manifest(file: Path) -> bool:
-    return file.name.lower() in MANIFEST_NAMES
-
-
-def write_manifest(folder: Path, recipe: Recipe | None, entrant: str) -> None:
-    """Without a recipe, the file holds only the label, and leaves the rest to the organiser."""
-    lines = ["# Written by 'sevenup import'. Later imports keep your changes."]
-    if recipe is None:
-        lines.append(f"# {IMPORT_PROBLEM_FILE} says why this entry cannot play. Delete that file once it is mended.")
-    else:
-        lines += recipe.as_yaml()
-    if entrant:
-        lines.append(f"entrant: {yaml_quoted(entrant)}")
-    (folder / "bot.yaml").write_text("\n".join(lines) + "\n", encoding="utf-8", errors="replace")
-
-
-def relabel_manifest(folder: Path, entrant: str) -> None:
-    """Drop the entrant's own `entrant` and `name`: an imported bot goes by its folder, which stays the same each week.
-
-    A file that is not YAML stays wrong, and only gains the label.
-    """
-    file = find_manifest(folder)
-    if not file.is_file():
-        return
-    label = f"entrant: {yaml_quoted(entrant)}" if entrant else ""
-    try:
-        file.write_text(without_keys(file, LABEL_KEYS, instead=label), encoding="utf-8", errors="replace")
-    except InputError:
-        with file.open("a", encoding="utf-8", errors="replace") as stream:
-            stream.write(f"\n{label}\n")

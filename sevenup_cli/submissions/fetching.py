@@ -1,5 +1,6 @@
 """Downloads the packages that a bot lists into its copy, with pip and npm. No code of a bot or a package runs."""
 
+import ast
 import importlib.metadata
 import json
 import os
@@ -13,6 +14,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
@@ -212,6 +214,14 @@ class Pip:
             self._run("install", *flags, *map(str, wheels), env=unset)
         return {name: need.version for name, need in sorted(self._needs.items())}
 
+    @cached_property
+    def _download_environment(self) -> dict[str, str]:
+        """The organiser's own, with what pip's settings say under [install], which `pip download` does not read."""
+        listed = self._workshop.run([sys.executable, "-m", "pip", "config", "list"]).stdout
+        settings = re.findall(r"(?m)^install\.([\w-]+)=(.*)", listed)
+        variables = {f"PIP_{key.upper().replace('-', '_')}": ast.literal_eval(value) for key, value in settings}
+        return variables | dict(os.environ)
+
     def _meet_needs(self) -> None:
         if len(self._needs) > package_lists.MOST_PACKAGES:
             raise InputError(
@@ -221,7 +231,8 @@ class Pip:
         if not unmet:
             return
         arrivals = self._workshop.folder / f"wheels-{os.urandom(4).hex()}"
-        self._run("download", "--no-deps", "--only-binary", ":all:", "--dest", str(arrivals), *unmet)
+        flags = ("--no-deps", "--only-binary", ":all:", "--dest", str(arrivals))
+        self._run("download", *flags, *unmet, env=self._download_environment)
         for wheel in arrivals.glob("*.whl"):
             self._needs[parse_wheel_filename(wheel.name)[0]].wheel = wheel
 
@@ -256,8 +267,13 @@ class Pip:
             raise MachineError("the disk filled up while pip was fetching packages. Free some space.")
         if _INDEX_FAILED.search(logged):
             raise MachineError("pip cannot reach its package index. Check the network, and 'pip config list'.")
+        chosen = os.path.basename(self._other_python or "")
+        if not logged and "." in chosen and "no such option" not in answer.stderr:
+            raise InputError(f"pip cannot fetch for {chosen}, which is too old for it ({said}). Name a newer Python.")
         if not logged:
-            raise MachineError(f"pip does not start ({said}). 'fetch' needs pip 22.3 or later beside sevenup.")
+            raise MachineError(
+                f"pip does not start ({said}). 'fetch' needs pip 22.3 or later, and a python3 that it supports."
+            )
         raise InputError(
             f"pip cannot fetch its packages ({said}). Each needs a wheel for this machine and Python. Check the names "
             f"in {package_lists.REQUIREMENTS}, and list versions that fit together, as 'pip freeze' does."
@@ -310,6 +326,8 @@ _OTHER_SOURCES = ("allow-git", "allow-remote", "allow-file", "allow-directory")
 _FLAGS = (
     *("--ignore-scripts", "--json", "--no-audit", "--no-fund", "--no-update-notifier"),
     *("--workspaces=false", "--package-lock=true", "--include=dev"),
+    # Without this, npm takes a mirror's own addresses in the lock file for another source.
+    "--omit-lockfile-registry-resolved=true",
 )
 _REGISTRY_FAILED = re.compile(r"E(CONN\w+|NOTFOUND|AI_AGAIN|\w*TIME\w*OUT|\w+UNREACH|PROXY|401|429|5\d\d)|\w*CERT\w*")
 """npm's error codes for a registry that cannot be used."""
@@ -326,10 +344,10 @@ class Npm:
         self._workshop = workshop
         self._program = shutil.which("npm") or ""
         if not self._program:
-            raise InputError(f"its {PACKAGE_JSON} lists packages, but npm was not found on PATH. Install it.")
+            raise MachineError(f"a bot's {PACKAGE_JSON} lists packages, but npm was not found on PATH. Install it.")
         defaults = workshop.run([self._program, "config", "list", "--long", "--json"]).stdout
         if not all(f'"{setting}"' in defaults for setting in _OTHER_SOURCES):
-            raise InputError(
+            raise MachineError(
                 "this npm cannot refuse packages from outside its registry, so it is not safe to fetch with. "
                 "Upgrade it with 'npm install --global npm@11'."
             )

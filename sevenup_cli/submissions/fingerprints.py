@@ -14,7 +14,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sevenup_cli.config.manifest import LABEL_KEYS, MANIFEST_NAMES
+from sevenup_cli.config.languages import MANIFEST_NAMES
+from sevenup_cli.config.manifest import LABEL_KEYS
 from sevenup_cli.config.settings import CURRENT_METHOD, BotSpec, BuiltinBot, ClassBot, ExternalBot, ProgramBot, Version
 from sevenup_cli.config.yaml_files import without_keys
 from sevenup_cli.errors import InputError

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sevenup_cli.config.manifest import MANIFEST_NAMES
+from sevenup_cli.config.languages import MANIFEST_NAMES
 from sevenup_cli.errors import InputError
 from sevenup_cli.util.files import is_litter, shown, walk
 
@@ -81,6 +81,10 @@ def chunks(file: Path) -> Iterator[bytes]:
             yield chunk
 
 
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
 def checksum(path: Path) -> str:
     """A short text that changes if what is at `path` does: a file's bytes or run bit, or where a link leads."""
     try:
@@ -88,18 +92,18 @@ def checksum(path: Path) -> str:
         if stat.S_ISDIR(mode):
             return "folder"
         if stat.S_ISLNK(mode):
-            return "link " + hashlib.sha256(os.fsencode(os.readlink(path))).hexdigest()[:32]
+            return "link " + digest(os.fsencode(os.readlink(path)))
         if not stat.S_ISREG(mode):
             return "special"
-        digest = hashlib.sha256()
+        whole = hashlib.sha256()
         for chunk in chunks(path):
-            digest.update(chunk)
+            whole.update(chunk)
     except (FileNotFoundError, NotADirectoryError):
         return "missing"
     except PermissionError:
         return "unreadable"
     kind = "program" if mode & stat.S_IXUSR else "file"
-    return f"{kind} {digest.hexdigest()[:32]}"
+    return f"{kind} {whole.hexdigest()[:32]}"
 
 
 @contextmanager

@@ -1,109 +1,41 @@
-"""What earlier imports wrote into a folder, and the names that they gave."""
+"""Gives each entrant a folder, and brings it up to date without losing what the organiser did to it."""
 
 import fcntl
-import json
 import os
 import re
 import shutil
 import tempfile
-import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from sevenup_cli.config.manifest import IMPORT_PROBLEM_FILE, MANIFEST_NAMES, find_manifest
-from sevenup_cli.config.manifest import submission as read_bot
+from sevenup_cli.config.languages import MANIFEST_NAMES
+from sevenup_cli.config.manifest import (
+    IMPORT_PROBLEM_FILE,
+    LABEL_KEYS,
+    LEDGER_FOLDER,
+    find_manifest,
+    is_written_by_import,
+    record_file,
+)
 from sevenup_cli.config.yaml_files import load_yaml
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.variants import VARIANTS
-from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.submissions import folders
-from sevenup_cli.submissions.downloads import Submission, submissions_in
+from sevenup_cli.submissions.downloads import Submission, downloads_in, without_canvas_counter
+from sevenup_cli.submissions.entrants import Entrant, Ledger
 from sevenup_cli.submissions.entries import make_entry, manifest_problem
 from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION
 from sevenup_cli.util import values
-from sevenup_cli.util.files import is_inside, is_litter, replace_file, shown, walk
-from sevenup_cli.util.text import free_name, quote, some_of
-
-LEDGER_FOLDER = ".imported"
-_LONGEST_NAME = 24
-
-
-@dataclass(frozen=True)
-class ImportRecord:
-    """Whose an entry's folder is, and the checksums of its `files` as they came from the entrant, by path."""
-
-    key: str
-    who: str
-    files: Mapping[str, str]
-
-
-class Ledger:
-    """The records of the entries in `out`, by name. Each is a file in a hidden folder there."""
-
-    def __init__(self, out: Path) -> None:
-        self._out = out
-        self.records: dict[str, ImportRecord] = {}
-        for file in sorted((out / LEDGER_FOLDER).glob("*.json")):
-            try:
-                self.records[file.stem] = ImportRecord(**json.loads(file.read_bytes()))
-            except (ValueError, TypeError):
-                raise InputError(f"{shown(file)} is damaged. Delete it, and import again.") from None
-
-    def add(self, name: str, record: ImportRecord) -> None:
-        self.records[name] = record
-        replace_file(self._out / LEDGER_FOLDER / f"{name}.json", json.dumps(asdict(record), indent=1).encode())
-
-    def names_for(self, submissions: Sequence[Submission]) -> list[str]:
-        """Each entrant's name: the one from an earlier import, or else a short one that nothing has taken."""
-        by_key = {record.key: name for name, record in self.records.items()}
-        if by_key.keys().isdisjoint(submission.key for submission in submissions):
-            by_key |= self._under_new_ids(submissions)
-        by_label = self._folders_without_records()
-        taken = {name.casefold() for name in (*self.records, *os.listdir(self._out))}
-        taken |= {builtin for variant in VARIANTS for builtin in strategies_for(variant)}
-        names = []
-        for submission in submissions:
-            name = by_key.get(submission.key) or by_label.pop(submission.entrant, None)
-            if name is None:
-                name = free_name(_short_name(submission.who), taken.__contains__)
-                taken.add(name)
-            names.append(name)
-        return names
-
-    def _under_new_ids(self, submissions: Sequence[Submission]) -> dict[str, str]:
-        """Moodle numbers people anew in each assignment. If no id is known but several full names are, those count."""
-        earlier = [(record.who, name) for name, record in self.records.items() if record.key.startswith("moodle:")]
-        today = [submission for submission in submissions if submission.platform == "moodle"]
-        matched = {}
-        for submission in today:
-            names = [name for who, name in earlier if who == submission.who]
-            namesakes = [other for other in today if other.who == submission.who]
-            if len(names) == len(namesakes) == 1:
-                matched[submission.key] = names[0]
-        return matched if len(matched) > 1 else {}
-
-    def _folders_without_records(self) -> dict[str, str]:
-        """Their names by `entrant`, so that entries keep their names even if the records are lost."""
-        names = {}
-        for folder in sorted(self._out.glob("*/")):
-            if folder.is_dir() and folder.name not in self.records:
-                names[read_bot(folder).entrant] = folder.name
-        return names
-
-
-def _short_name(who: str) -> str:
-    """`Doé, Jane` becomes `doe-jane`. A name in another script keeps its letters."""
-    letters = "".join(char for char in unicodedata.normalize("NFKD", who) if not "\u0300" <= char <= "\u036f")
-    words = re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", letters).casefold())
-    return words.strip("-")[:_LONGEST_NAME].rstrip("-") or "bot"
-
+from sevenup_cli.util.files import is_inside, is_litter, read_text, replace_file, shown, walk
+from sevenup_cli.util.text import quote, some_of
 
 Status = Literal["new", "changed", "unchanged", "failed"]
 Checksums = Mapping[str, str]
 """The checksum of each file in a folder, by its path there."""
+_STAGED, _RECORD = "entry", "record.json"
 
 
 @dataclass
@@ -129,53 +61,69 @@ class Imported:
     shows_labels: bool
 
 
-def import_entries(sources: Sequence[Path], out: Path, overwrite: Collection[str] = ()) -> Imported:
+def import_entries(
+    sources: Sequence[Path], out: Path, overwrite: Collection[str] = (), owners: Mapping[str, str] | None = None
+) -> Imported:
     """Give each entrant in `sources` a folder under `out`. An entry that fails gets its row, and stops no other.
 
     For the entries named in `overwrite`, the entrant's files replace the organiser's edits, which are set aside.
+    `owners` says whose some submissions are: it gives a name for each id, or for "" if there is only one submission.
     """
     for source in sources:
         if is_inside(out, source) or is_inside(source, out):
             raise InputError(f"{shown(source)} and --out {shown(out)} lie one inside the other. Keep them apart.")
-    known_keys = {record.key for record in Ledger(out).records.values()}
-    with submissions_in(sources, known_keys) as submissions, _workplace(out) as scratch:
+    known_keys = {key for entrant in Ledger(out).entrants.values() for key in entrant.ids}
+    with downloads_in(sources, known_keys) as downloads, _workplace(out) as scratch:
         book = Ledger(out)
-        names = book.names_for(submissions)
-        newcomers = [one for name, one in zip(names, submissions, strict=True) if name not in book.records]
-        overwrite = [values.named(name, names, "--overwrite: there is no entry", exactly=True) for name in overwrite]
+        earlier = set(book.entrants)
+        handed_in, unclear = book.identify(downloads, owners or {})
+        overwrite = [values.named(name, handed_in, "--overwrite: there is no entry", True) for name in overwrite]
         rows = []
-        for name, submission in sorted(zip(names, submissions, strict=True), key=lambda pair: pair[0]):
-            status, note = _import_one(submission, out / name, scratch / name, book, name in overwrite)
-            rows.append(EntryReport(name, submission.entrant, status, note))
+        for name, (submission, remark) in sorted(handed_in.items()):
+            entrant = book.entrants[name]
+            try:
+                status, note = _import_one(submission, entrant, out / name, scratch / name, name in overwrite)
+            except PermissionError:
+                status, note = "failed", "its folder here cannot be read or changed. Check its permissions."
             folders.remove_folder(scratch / name)
-    present = {name: record for name, record in book.records.items() if (out / name).is_dir()}
+            book.save(name)
+            rows.append(EntryReport(name, entrant.label, status, "; ".join(filter(None, [remark, note]))))
+    present = {name: entrant for name, entrant in book.entrants.items() if entrant.files and (out / name).is_dir()}
     _flag_identical(rows, present)
-    return Imported(rows, sorted(present.keys() - set(names)), any(not one.platform for one in newcomers))
+    rows += [EntryReport("?", submission.entrant, "failed", question) for submission, question in unclear]
+    shows_labels = any(not one.platform for name, (one, _) in handed_in.items() if name not in earlier)
+    return Imported(rows, sorted(present.keys() - handed_in.keys()), shows_labels)
 
 
 def _import_one(
-    submission: Submission, folder: Path, staged: Path, book: Ledger, overwrite: bool
+    submission: Submission, entrant: Entrant, folder: Path, work: Path, overwrite: bool
 ) -> tuple[Status, str]:
-    """The entry is made in `staged`, and takes the place of `folder` only once it is whole."""
-    name = folder.name
+    """The entry is made in `work`, and takes the place of `folder` only once it is whole."""
+    name, staged = folder.name, work / _STAGED
     entry = make_entry(submission, staged)
-    _keep_same_manifest(folder, staged)
-    incoming = _checksums(staged)
-    earlier = book.records[name].files if name in book.records else {}
-    record = ImportRecord(submission.key, submission.who, incoming)
-    if not folder.exists():
-        if incoming == earlier and not overwrite:
+    incoming, earlier = _checksums(staged), dict(entrant.files)
+    if not os.path.lexists(folder):
+        is_same = is_written_by_import(staged) or _has_same_manifest(staged, entrant)
+        if earlier and is_same and _own_files(incoming) == _own_files(earlier) and not overwrite:
             return "unchanged", f"you removed its folder; --overwrite {name} brings it back"
-        staged.rename(folder)
-        book.add(name, record)
+        _commit(work, folder, entrant, incoming)
         return ("failed", entry.problem) if entry.problem else ("new", entry.note)
+    if not folder.is_dir():
+        return "failed", f"{shown(folder)} is no folder. Move it away, and import again."
 
-    on_disk = _checksums(folder)
-    edits = _differences(earlier, on_disk) & _differences(incoming, on_disk)
-    kept_edits = set() if overwrite else edits
+    _keep_same_manifest(folder, staged)
+    incoming, on_disk = _checksums(staged), _checksums(folder)
     was_usable = not manifest_problem(folder)
+    if _has_same_manifest(staged, entrant):
+        earlier |= {path: incoming[path] for path in incoming if path.lower() in MANIFEST_NAMES}
     if not entry.has_files and was_usable:
         return "failed", _keep_earlier_files(folder, entry.problem)
+    if was_usable and not overwrite and _is_only_read_anew(submission, earlier, incoming, on_disk, folder, staged):
+        (folder / FAILED_RESUBMISSION).unlink(missing_ok=True)
+        return "unchanged", ""
+
+    edits = _differences(earlier, on_disk) & _differences(incoming, on_disk)
+    kept_edits = set() if overwrite else edits
     if clashes := _clashes(kept_edits, earlier, incoming, staged):
         clash = f"both the organiser and the entrant changed {some_of(map(quote, clashes), 6)}."
         return "failed", f"{_keep_earlier_files(folder, clash)} --overwrite {name} takes the entrant's files instead."
@@ -188,14 +136,19 @@ def _import_one(
 
     notes = [f"kept your edits to {some_of(map(quote, sorted(kept_edits)), 6)}"] if kept_edits else []
     is_changed = _checksums(staged) != on_disk
-    if is_changed:
-        old = _replace(folder, staged)
+    if not is_changed:
+        (folder / FAILED_RESUBMISSION).unlink(missing_ok=True)
+        entrant.files = incoming
+    elif folder.is_symlink():
+        return "failed", _keep_earlier_files(folder, "its entry is a link. The organiser must put a folder there.")
+    else:
         if overwrite and edits:
-            notes.append(f"your edited folder is now {shown(old)}")
-        else:
-            folders.remove_folder(old)
-    (folder / FAILED_RESUBMISSION).unlink(missing_ok=True)
-    book.add(name, record)
+            aside = tempfile.mkdtemp(prefix=f"{name}-replaced-", dir=folder.parent / LEDGER_FOLDER)
+            shutil.copytree(folder, aside, symlinks=True, dirs_exist_ok=True)
+            notes.append(f"your edited folder is now {shown(Path(aside))}")
+        _carry_over([path for path in _litter_in(folder) if (staged / path).parent.is_dir()], folder, staged)
+        _commit(work, folder, entrant, incoming)
+        notes = [*entry.cautions, *notes]
     if problem:
         return "failed", problem
     return "changed" if is_changed else "unchanged", "; ".join(notes)
@@ -203,10 +156,46 @@ def _import_one(
 
 def _keep_same_manifest(folder: Path, staged: Path) -> None:
     """A bot.yaml that says what the entry's own already does is no change, even if it is worded otherwise."""
+
+    def settings(file: Path) -> dict[str, object]:
+        pairs = [(values.fold(key.text()), value) for key, value in load_yaml(file).pairs()]
+        return {key: value.data() for key, value in pairs if key not in LABEL_KEYS}
+
     with suppress(InputError, FileNotFoundError):
         old, new = find_manifest(folder), find_manifest(staged)
-        if old.name == new.name and load_yaml(old).data() == load_yaml(new).data():
+        if old.name == new.name and settings(old) == settings(new):
             shutil.copyfile(old, new)
+
+
+def _has_same_manifest(staged: Path, entrant: Entrant) -> bool:
+    """Whether the bot.yaml is the one that came last time. Release 1.1.0 recorded it with a label as its last line."""
+    with suppress(InputError, OSError):
+        file = find_manifest(staged)
+        unlabelled = re.sub(rb"(?im)^(entrant|name)[ \t]*:.*\n?", b"", read_text(file).encode()).rstrip(b"\n")
+        labelled = [unlabelled + f'\nentrant: "{key.partition(":")[2]}"\n'.encode() for key in entrant.ids]
+        return entrant.files.get(file.name, " ").split(" ")[1] in map(folders.digest, [file.read_bytes(), *labelled])
+    return False
+
+
+def _is_only_read_anew(
+    submission: Submission, earlier: Checksums, incoming: Checksums, on_disk: Checksums, folder: Path, staged: Path
+) -> bool:
+    """Whether the same bytes came as last time, but this release would name them or run them in another way."""
+
+    def plainly_named(files: Checksums) -> list[tuple[str, str]]:
+        plain = without_canvas_counter if submission.platform == "canvas" else str
+        return sorted((values.composed(plain(path)), checksum) for path, checksum in _own_files(files).items())
+
+    if earlier == incoming or not earlier or plainly_named(earlier) != plainly_named(incoming):
+        return False
+    if is_written_by_import(staged):
+        return is_written_by_import(folder) or earlier.get("bot.yaml") != on_disk.get("bot.yaml")
+    return not any(path.lower() in MANIFEST_NAMES for path in _differences(earlier, incoming))
+
+
+def _own_files(files: Checksums) -> dict[str, str]:
+    """Those that `import` cannot have written itself."""
+    return {path: value for path, value in files.items() if path.lower() not in (*MANIFEST_NAMES, IMPORT_PROBLEM_FILE)}
 
 
 def _keep_earlier_files(folder: Path, problem: str) -> str:
@@ -225,40 +214,49 @@ def _clashes(edits: set[str], earlier: Checksums, incoming: Checksums, staged: P
     )
 
 
-def _carry_over(edits: set[str], folder: Path, staged: Path) -> None:
+def _carry_over(edits: Collection[str], folder: Path, staged: Path) -> None:
     for path in edits:
-        (staged / path).unlink(missing_ok=True)
+        folders.remove(staged / path)
         if os.path.lexists(folder / path):
             (staged / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(folder / path, staged / path, follow_symlinks=False)
+            if (folder / path).is_symlink() or (folder / path).is_file():
+                shutil.copy(folder / path, staged / path, follow_symlinks=False)
+            elif is_litter(Path(path).name):
+                shutil.copytree(folder / path, staged / path, symlinks=True)
 
 
-def _replace(folder: Path, staged: Path) -> Path:
-    """Put `staged` in the place of `folder`. Returns where the old folder went."""
-    old = Path(tempfile.mkdtemp(prefix=f"{folder.name}-replaced-", dir=folder.parent / LEDGER_FOLDER))
-    folder.rename(old)
-    try:
-        staged.rename(folder)
-    except BaseException:
-        if not folder.exists():
-            old.rename(folder)
-        raise
-    for name in filter(is_litter, os.listdir(old)):  # The organiser's own, such as .git: an entrant's is never written.
-        (old / name).rename(folder / name)
-    return old
+def _litter_in(folder: Path) -> list[str]:
+    """It is the organiser's own, such as .git, since an entrant's is never written."""
+    entries = walk(folder, lambda entry: not folders.is_left_out(Path(entry).parent) or Path(entry).parent == folder)
+    return [os.path.relpath(entry, folder) for entry in entries if folders.is_left_out(Path(entry))]
 
 
-def _flag_identical(rows: Sequence[EntryReport], records: Mapping[str, ImportRecord]) -> None:
+def _commit(work: Path, folder: Path, entrant: Entrant, files: Checksums) -> None:
+    """Put the staged entry in the place of `folder`. Once its record is in `work`, no interruption can undo that."""
+    replace_file(work / _RECORD, replace(entrant, files=files).as_json())
+    _finish(work, folder)
+    entrant.files = files
+
+
+def _finish(work: Path, folder: Path) -> None:
+    """Take the steps that a committed entry still lacks."""
+    if (work / _RECORD).exists() and (work / _STAGED).exists():
+        if folder.exists():
+            folder.rename(work / "old")
+        replace_file(record_file(folder), (work / _RECORD).read_bytes())
+        (work / _STAGED).rename(folder)
+
+
+def _flag_identical(rows: Sequence[EntryReport], entrants: Mapping[str, Entrant]) -> None:
     """Entries are identical if their files hold the same bytes, whatever those are called, and bot.yaml aside."""
+    names_by_content = defaultdict(list)
     contents = {}
-    for name, record in records.items():
-        own = [
-            value for path, value in record.files.items() if path.lower() not in (*MANIFEST_NAMES, IMPORT_PROBLEM_FILE)
-        ]
-        contents[name] = sorted(checksum.split()[-1] for checksum in own)
+    for name, entrant in sorted(entrants.items()):
+        contents[name] = tuple(sorted(checksum.split()[-1] for checksum in _own_files(entrant.files).values()))
+        names_by_content[contents[name]].append(name)
     for row in rows:
         if mine := contents.get(row.name):
-            row.identical_to = [name for name in sorted(contents) if name != row.name and contents[name] == mine]
+            row.identical_to = [name for name in names_by_content[mine] if name != row.name]
 
 
 def _checksums(folder: Path) -> dict[str, str]:
@@ -273,7 +271,7 @@ def _differences(one: Checksums, other: Checksums) -> set[str]:
 
 @contextmanager
 def _workplace(out: Path) -> Iterator[Path]:
-    """Hold `out` against other imports, and give an empty folder on the same disk."""
+    """Hold `out` against other imports, and give an empty folder on the same disk. No entry is left half replaced."""
     hidden = out / LEDGER_FOLDER
     try:
         hidden.mkdir(parents=True, exist_ok=True)
@@ -285,8 +283,14 @@ def _workplace(out: Path) -> Iterator[Path]:
         except BlockingIOError:
             raise InputError(f"another import is writing to {shown(out)}. Wait for it.") from None
         scratch = hidden / "unfinished"
-        folders.remove_folder(scratch)
+
+        def tidy() -> None:
+            for work in scratch.glob("*"):
+                _finish(work, out / work.name)
+            folders.remove_folder(scratch)
+
+        tidy()
         try:
             yield scratch
         finally:
-            folders.remove_folder(scratch)
+            tidy()

@@ -12,14 +12,14 @@ from pathlib import Path
 from threading import Event
 
 from sevenup_cli.config.settings import BotSpec, BrokenBot, Config, ExternalBot, ProgramBot, Version
-from sevenup_cli.errors import InputError
+from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.games.game import Setup
 from sevenup_cli.referee.players import BotFault, evidence
 from sevenup_cli.runner import cores
 from sevenup_cli.runner.diagnosis import gist
 from sevenup_cli.runner.launch import Hosting
 from sevenup_cli.runner.player import seated
-from sevenup_cli.runner.programs import advice_on_scripts, programs_of
+from sevenup_cli.runner.programs import advice_on_scripts, explain_failure, programs_of
 from sevenup_cli.submissions.copies import (
     BuildFailure,
     ReadyBot,
@@ -141,6 +141,8 @@ def try_handshake(bot: BotSpec, setup: Setup, hosting: Hosting) -> None:
         was_started = bool(fault.dialogue)
         if isinstance(bot, ProgramBot) and was_started:
             fault.advice = advice_on_scripts(bot.command, bot.folder, fault.stderr) or fault.advice
+        if isinstance(bot, ExternalBot):
+            explain_failure(bot, fault)
         raise
 
 
@@ -152,13 +154,15 @@ def check_program(bot: BotSpec, hosting: Hosting) -> None:
     first_to_run = bot.build or (bot.command if isinstance(bot, ProgramBot) else ())
     if any("node_modules/" in word for word in first_to_run[:2]):
         return  # It may be there once the packages are fetched.
-    if bot.build:
-        try:
-            programs_of(bot.build, bot.folder, search_path)
-        except BotFault as fault:
-            raise cannot_start_build(fault) from None
-    elif isinstance(bot, ProgramBot):
-        programs_of(bot.command, bot.folder, search_path)
+    try:
+        if first_to_run:
+            programs_of(first_to_run, bot.folder, search_path)
+    except BotFault as fault:
+        explain_failure(bot, fault)
+        raise cannot_start_build(fault) if bot.build else fault from None
+    except MachineError:
+        if not bot.owns_folder:  # Otherwise it is the copy that runs, which may be on another disk.
+            raise
 
 
 def _build_side_by_side(

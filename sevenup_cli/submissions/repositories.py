@@ -14,14 +14,15 @@ from pathlib import Path
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions.archives import CHUNK, MOST_TAR_BYTES, TOO_LARGE, unpack_archive
-from sevenup_cli.util.files import glance_at, walk
-from sevenup_cli.util.text import quote
+from sevenup_cli.util.files import glance_at, start_of, walk
+from sevenup_cli.util.text import quote, some_of
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _SHA256_LENGTH = 64
 _AS_COMMITTED = "* -export-ignore -export-subst -text -eol -ident -filter -working-tree-encoding\n"
 """Overrides the repository's own `.gitattributes`."""
 _MOST_SECONDS = 300
+_LFS_POINTER = b"version https://git-lfs."
 
 
 def git_folder_of(folder: Path) -> Path | None:
@@ -33,13 +34,47 @@ def git_folder_of(folder: Path) -> Path | None:
 
 
 def head_commit(git_folder: Path) -> str | None:
-    """The commit that `HEAD` names, or `None` if there is none yet."""
-    head = _read(git_folder / "HEAD", git_folder)
-    branch = head.removeprefix("ref: ")
-    if branch != head:
-        packed = re.search(rf"^(\w+) {re.escape(branch)}$", _read(git_folder / "packed-refs", git_folder), re.MULTILINE)
-        head = _read(git_folder / branch, git_folder) or (packed[1] if packed else "")
-    return head if _COMMIT.fullmatch(head) else None
+    """The commit that `HEAD` names, or else that of the only branch. Raises `InputError` if there is neither.
+
+    It is `None` for a working folder in which nothing has been committed yet.
+    """
+    packed = re.findall(r"^(\w+) (refs/heads/.+)$", _read(git_folder / "packed-refs", git_folder), re.MULTILINE)
+    commits: dict[str, str] = {branch: commit for commit, branch in packed}
+    for entry in walk(git_folder / "refs", lambda entry: True):
+        commits[os.path.relpath(entry, git_folder)] = _read(Path(entry), git_folder)
+    branches = {name: commit for name, commit in commits.items() if name.startswith("refs/heads/")}
+    branches = {name: commit for name, commit in branches.items() if _COMMIT.fullmatch(commit)}
+    head = _read(git_folder / "HEAD", git_folder).removeprefix("ref: ")
+    if _COMMIT.fullmatch(commit := branches.get(head, head)):
+        return commit
+    if len(branches) > 1:
+        listed = some_of(sorted(name.removeprefix("refs/heads/") for name in branches))
+        raise InputError(
+            f"the git repository has the branches {listed}, and its HEAD names none of them. "
+            "Choose one with 'git symbolic-ref HEAD refs/heads/BRANCH'."
+        )
+    if not branches and git_folder.name != ".git":
+        raise InputError("the git repository has no branch that can be read. Push a commit, or hand in the files.")
+    return next(iter(branches.values()), None)
+
+
+def pointers_in(folder: Path, is_commit: bool) -> list[str]:
+    """Says what the unpacked files only point to. A commit has an empty folder only where a submodule belongs."""
+    submodules, large_files = [], []
+    for entry in walk(folder, lambda entry: not entry.is_symlink()):
+        path = Path(entry)
+        if entry.is_dir():
+            listed = (glance_at(parent / ".gitmodules", folder) for parent in path.parents)
+            if not os.listdir(path) and (is_commit or any(entry.name in text for text in listed)):
+                submodules.append(path.relative_to(folder))
+        elif start_of(path, folder, len(_LFS_POINTER)) == _LFS_POINTER:
+            large_files.append(path.relative_to(folder))
+    kinds = {"a submodule or a nested repository": submodules, "a file in Git LFS": large_files}
+    return [
+        f"it lacks {some_of(paths, 6)}, as git holds only a pointer to {kind}: hand in the files themselves"
+        for kind, paths in kinds.items()
+        if paths
+    ]
 
 
 def unpack_commit(git_folder: Path, commit: str, folder: Path) -> None:

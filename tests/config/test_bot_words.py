@@ -116,11 +116,13 @@ def test_a_zip_with_a_shebang_is_still_a_program():
     assert isinstance(bot_of("app.zip"), ProgramBot)
 
 
-def test_a_source_file_is_told_the_word_that_works():
+def test_a_source_file_plays_unless_it_has_a_bot_yaml_beside_it():
     source = "class Mine:\n    def move(self, turn): ...\nclass Helper: ..."
     write_bot("mine", source, "python: bot.py:Mine")
     write("loose.py", source)
-    for word, advised in (("mine/bot.py", "mine/"), ("loose.py", "loose.py:Mine")):
-        assert bot_of(word).problem.endswith(f": {advised}") and bot_of(advised).class_name == "Mine"
+    assert bot_of("mine/bot.py").problem.endswith(": mine/")
+    assert bot_of("mine/").class_name == bot_of("loose.py").class_name == "Mine"
+    assert bot_of(str(write("script.js", ""))).command == ("node", "script.js")
+    assert "as a .py file" in bot_of(str(write("bot.ipynb", "{}"))).problem
     write("mine/bot.py", "#!/usr/bin/env python3\n").chmod(0o755)
     assert isinstance(bot_of("mine/bot.py"), ProgramBot)

@@ -191,16 +191,11 @@ def test_an_entry_that_could_not_be_imported_says_why():
 @pytest.mark.parametrize(
     ("files", "advice"),
     [
-        ({"inner/bot.yaml": RUN}, "further down, in mine/inner."),
-        ({"a/b/Bot.yml": RUN, "__MACOSX/a/b/bot.yaml": "", "README.md": ""}, "further down, in mine/a/b."),
         ({"a/bot.yaml": RUN, "b/bot.yaml": RUN}, "several bots: a and b. Name one of them, or all as mine/*."),
         ({"bot.yaml.txt": RUN, "bot.py": ""}, "It has bot.yaml.txt. Rename it to bot.yaml."),
         ({"config.yml": RUN, "environment.yml": "name: x", "bot.py": ""}, "It has config.yml. Rename it"),
         ({"bot.json": '{"command": "x"}'}, "It has bot.json. Rename it"),
-        ({"my bot.py": "import sys"}, 'command: ["python3", "my bot.py"]'),
-        ({"src/main.js": "", "node_modules/x/index.js": ""}, "'command: node src/main.js'"),
-        ({"bot.py": "class Mine:\n    def move(self, turn): ..."}, 'python: "bot.py:Mine"'),
-        ({"bot.c": ""}, "It has bot.c. Add a bot.yaml whose 'command' starts the bot, with a 'build'"),
+        ({"bot.c": ""}, "no program was found among bot.c"),
         ({"bot.zip": ""}, "It has bot.zip, still packed."),
         ({".DS_Store": ""}, "It is empty."),
         ({"bot.yaml": "python: bot.py:A", "inner/bot.py": ""}, "Write 'python: inner/bot.py:A'."),
@@ -210,3 +205,20 @@ def test_the_advice_follows_from_the_files(files, advice):
     for name, text in files.items():
         write(Path("mine", name), text)
     assert advice in submission(Path("mine")).problem
+
+
+@pytest.mark.parametrize(
+    ("files", "key", "value"),
+    [
+        ({"inner/bot.yaml": RUN}, "command", ("python3", "bot.py")),
+        ({"a/b/Bot.yml": RUN, "__MACOSX/a/b/bot.yaml": "", "README.md": ""}, "command", ("python3", "bot.py")),
+        ({"my bot.py": "import sys"}, "command", ("python3", "my bot.py")),
+        ({"src/main.js": "", "node_modules/x/index.js": ""}, "command", ("node", "src/main.js")),
+        ({"bot.py": "class Mine:\n    def move(self, turn): ..."}, "class_name", "Mine"),
+    ],
+)
+def test_a_folder_without_a_bot_yaml_is_read_as_import_would(files, key, value):
+    for name, text in files.items():
+        write(Path("mine", name), text)
+    bot = submission(Path("mine"))
+    assert (bot.name, getattr(bot, key), bot.owns_folder) == ("mine", value, True)

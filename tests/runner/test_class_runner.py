@@ -59,6 +59,7 @@ def test_a_typed_bot_plays_alike_in_and_out_of_process(sandbox, variant, rules, 
         ("class Mine:\n    def choose(self, observation): pass\n", "class Mine(Bot)"),
         ("from sevenup_cli import Bot\nclass Mine(Bot):\n    pass\n", "has no method 'choose'"),
         ("class Other: pass\n", "has no class Mine. Its classes are: Other"),
+        ("class Mine: pass\nraise SystemExit\n", "while it was being loaded"),
     ],
 )
 def test_a_class_of_the_wrong_shape_is_told_what_it_lacks(source, says):

@@ -7,6 +7,7 @@ import tarfile
 import tempfile
 import warnings
 import zipfile
+import zlib
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -100,7 +101,7 @@ def test_a_changed_or_cut_archive_is_refused_or_harmless(kind, where, change):
         ({"a/up": Link(".."), "b": Link("a/up/..")}, "leads out"),
         ({"a": Link("b"), "a/file": ""}, "two things"),
         ({"Bot.py": "", "bot.py": ""}, "differ only in case"),
-        ({"é/a": "", "e\u0301/b": ""}, "differ only in case or accents"),
+        ({"é/a": "", "e\u0301/a": ""}, "two things"),
         ({"a/" * 70 + "b": ""}, "nested more than 64"),
         ({"x" * 300: ""}, "too long"),
     ],
@@ -138,6 +139,35 @@ def with_raw_name(name, on_windows):
 def test_names_are_read_as_their_system_wrote_them(encoding, on_windows):
     with unpacking(with_raw_name("données".encode(encoding), on_windows)) as folder:
         assert list(files_in(folder)) == ["d/données"]
+
+
+@pytest.mark.parametrize("on_windows", [True, False])
+def test_a_zips_own_field_for_a_name_in_unicode_is_read(on_windows):
+    stored = "søk.py".encode("cp850")
+    info = zipfile.ZipInfo("?" * len(stored))
+    info.create_system = 0 if on_windows else 3
+    info.extra = struct.pack("<HHBI", 0x7075, 12, 1, zlib.crc32(stored)) + "søk.py".encode()
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr(info, "")
+    archive = save("a.zip", Path("a.zip").read_bytes().replace(b"?" * len(stored), stored))
+    assert unpack_archive(archive, Path("a")) == [] and os.listdir("a") == ["søk.py"]
+
+
+def test_a_name_of_unknown_encoding_is_owned_up_to_and_an_accent_joins_its_letter():
+    (caution,) = unpack_archive(save("a.zip", with_raw_name("søk".encode("cp850"), True)), Path("a"))
+    assert "does not say how its names are encoded" in caution
+    unpack_archive(save("b.zip", zip_bytes({"e\u0301": ""})), Path("b"))
+    assert os.listdir("b") == ["\u00e9"]
+
+
+def test_an_archive_that_needs_too_much_memory_is_refused():
+    info = tarfile.TarInfo("a")
+    info.pax_headers = {"comment": "a" * 1_500_000}
+    assert "too much memory" in refusal(info.tobuf(tarfile.PAX_FORMAT) + bytes(10240))
+    xz = bytearray(tar_bytes({"a": ""}, "xz"))
+    xz[16] = 36  # The first block's header now asks for a dictionary of 1 GiB.
+    xz[20:24] = struct.pack("<I", zlib.crc32(xz[12:20]))
+    assert "too much memory" in refusal(bytes(xz))
 
 
 def with_zip_field(data, offset, layout, value):

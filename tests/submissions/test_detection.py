@@ -11,6 +11,7 @@ from sevenup_cli.config.manifest import read_manifest
 from sevenup_cli.config.settings import ClassBot
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions.entries import unpack_bot
+from sevenup_cli.submissions.importing import import_entries
 
 MAIN_GUARD = "\nif __name__ == '__main__':\n    main()\n"
 C_BOT = "int main(void) { /* legal */ }"
@@ -18,6 +19,7 @@ JAVA_BOT = "public class Bot { public static void main(String[] words) {} }"
 MAKEFILE = (
     "CC = cc\nAPP := player\n.PHONY: all\nall: $(APP)\n$(APP): a.o\n\t$(CC) -o $@ $^\ncheck: t.c\n\tcc -o check t.c\n"
 )
+CRATE = '[package]\nauthors = ["A"]\nname = "a"\nversion = "0.1.0"\n'
 GO_BOT = """\
 package main
 
@@ -66,6 +68,15 @@ def detected(files):
         ({"go.mod": "module x", "bot/a.go": GO_BOT}, "go build -o bot-program ./bot && ./bot-program"),
         ({"a.rs": "fn main() {}", "b.rs": ""}, "--crate-name bot -o bot a.rs && ./bot"),
         ({"Cargo.toml": '[package]\nname = "my-bot"', "src/main.rs": ""}, "--offline && ./target/release/my-bot"),
+        ({"Cargo.toml": f'{CRATE}default-run = "b"', "src/main.rs": "", "src/bin/b.rs": ""}, "release/b"),
+        ({"Cargo.toml": f'{CRATE}[[bin]]\nname = "c"\npath = "src/main.rs"', "src/main.rs": ""}, "release/c"),
+        ({"Cargo.toml": CRATE, "src/main.rs": "", "src/bin/d/main.rs": "legal"}, "d --offline && ./target/release/d"),
+        ({"CMakeLists.txt": "FetchContent_Declare(googletest)\nadd_executable(a a.c)", "a.c": C_BOT}, "-lm && ./bot"),
+        ({"src/a.c": f'#include "inc/b.h"\n{C_BOT}', "inc/b.h": ""}, "-I. -Iinc -o bot src/a.c -lm && ./bot"),
+        ({"a.c": C_BOT, "out/CMakeCache.txt": "", "out/id.c": C_BOT, ".history/a.c": C_BOT}, "bot a.c -lm && ./bot"),
+        ({"Bot.java": JAVA_BOT, "BotTest.java": "import org.junit.Test;"}, "classes Bot.java && java -cp classes Bot"),
+        ({"p/__init__.py": "", "p/a.py": f"from . import b\n{FIRST_LEGAL}", "p/b.py": ""}, "python3 -m p.a"),
+        ({"package.json": '{"main": "out/a.js", "scripts": {"build": "tsc"}}', "a.ts": ""}, "build && node out/a.js"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -82,6 +93,13 @@ def test_the_way_to_run_it_is_found(files, expected):
         ({"v1/bot.yaml": "", "v2/bot.yaml": ""}, "v1/bot.yaml and v2/bot.yaml"),
         ({"v1.zip": "", "v2.zip": ""}, "v1.zip and v2.zip"),
         ({"report.pdf": ""}, "no program was found among report.pdf"),
+        ({"bot.ipynb": "", "cards.py": ""}, "Hand in the bot as a .py file"),
+        ({"a.ts": "", "webpack.config.js": ""}, "TypeScript (a.ts)"),
+        ({"Main.kt": "", "gradle/wrapper/gradle-wrapper.jar": ""}, "Hand in only a jar"),
+        ({"Cargo.toml": f'{CRATE}[dependencies]\nrand = "1"\nown = {{path = "o"}}'}, "needs rand, but"),
+        ({"go.mod": "require (\n\ta.example/b v1.0.0\n)", "a.go": GO_BOT}, "go mod vendor"),
+        ({"pom.xml": "", "Bot.java": f"import org.json.A;\n{JAVA_BOT}"}, "needs org.json.A"),
+        ({"CMakeLists.txt": "FetchContent_Declare(json URL x)", "a.c": C_BOT}, "needs json"),
     ],
 )
 def test_it_names_the_candidates_instead_of_guessing(files, named):
@@ -111,3 +129,26 @@ def assert_plays(folder):
     sevenup("import", folder, "--out", "entries")
     row = rows_by_name(sevenup_json("match", "entries/mine", "random", "--deals", 1, "--move-time", 60))["mine"]
     assert (row["games"], row["faults"]) == (2, 0)
+
+
+def test_a_missing_toolchain_is_named_at_import(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    (row,) = import_entries([save("a.go", GO_BOT)], Path("entries")).rows
+    assert "this machine has no go" in row.note
+
+
+@pytest.mark.slow
+def test_a_guess_that_fails_says_that_it_was_one():
+    sevenup("import", save_all("mine", {"a.py": "import sys\nsys.exit(3)"}), "--out", "entries")
+    for word in ("mine", "entries/mine"):
+        assert "sevenup guessed" in " ".join(sevenup("validate", word, status=1).stdout.split())
+    save("mine/bot.yaml", "command: python3 a.py")
+    assert "guessed" not in sevenup("validate", "mine", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("head", "system"), [(b"MZ\0", "Windows"), (b"\x7fELF" + bytes(14) + b"\xf3\0", "Linux on RISC-V")]
+)
+def test_a_program_for_another_machine_is_named_as_such(head, system):
+    save_all("mine", {"bot.yaml": "command: ./a", "a": head})
+    assert f"is a program for {system}" in sevenup("match", "./mine", "random", status=2).stderr

@@ -211,7 +211,35 @@ def test_an_npm_that_cannot_refuse_other_sources_is_not_used(registry, monkeypat
     node_bot({"deck": "1"})
     save("tools/npm", "#!/bin/sh\necho {}\n").chmod(0o755)
     monkeypatch.setenv("PATH", str(Path("tools").absolute()))
-    with pytest.raises(InputError, match="Upgrade it"):
+    with pytest.raises(MachineError, match="Upgrade it"):
+        fetched()
+
+
+@slow
+def test_the_sources_that_pip_has_only_for_installing_are_used(registry, monkeypatch):
+    registry.add_wheel("deck", "1.0")
+    python_bot("deck")
+    settings = f"[global]\nindex-url = {registry.url}/none\n[install]\nindex-url = {registry.url}/simple\n"
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(save("pip.conf", settings).absolute()))
+    monkeypatch.delenv("PIP_INDEX_URL")
+    assert fetched().version.packages == {"pip:deck": "1.0"}
+
+
+@slow
+def test_a_mirror_may_keep_its_tarballs_apart_from_its_index(registry):
+    registry.add_node_package("deck", "1.0.0")
+    registry.pages["/files/deck.tgz"] = registry.pages.pop("/npm/deck/-/deck-1.0.0.tgz")
+    registry.pages["/npm/deck"] = registry.pages["/npm/deck"].replace(b"/npm/deck/-/deck-1.0.0", b"/files/deck")
+    node_bot({"deck": "1"})
+    assert fetched().version.packages == {"npm:deck": "1.0.0"}
+
+
+@pytest.mark.parametrize(("python", "blamed"), [("python3.6", InputError), ("python3", MachineError)])
+def test_a_python_that_is_too_old_for_pip_is_the_fault_of_whoever_chose_it(registry, monkeypatch, python, blamed):
+    python_bot("deck", manifest=f"command: {python} bot.py")
+    save(f"tools/{python}", "#!/bin/sh\necho SyntaxError >&2; exit 1").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('tools').absolute()}:{os.environ['PATH']}")
+    with pytest.raises(blamed, match="SyntaxError"):
         fetched()
 
 

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -104,7 +106,7 @@ def test_a_windows_zip_gets_its_run_bits_and_line_endings_back():
     files = {"w/bot.yaml": "command: ./run\r\n", "w/run": "\ufeff#!/bin/sh\r\nsh b.sh\r\n", "w/b.sh": "a\r\n"}
     imported(save("win.zip", zip_bytes({**files, "w/data": "a\r\n", "w/Thumbs.db": ""}, on_windows=True)))
     assert files_in(ENTRIES / "win") == {
-        "bot.yaml": b'entrant: "win"\ncommand: ./run\n',
+        "bot.yaml": b"command: ./run\r\n",
         "run": Program(b"#!/bin/sh\nsh b.sh\n"),
         "b.sh": b"a\n",
         "data": b"a\r\n",
@@ -115,6 +117,7 @@ def test_a_windows_zip_gets_its_run_bits_and_line_endings_back():
     "manifest",
     [
         "name: champion\nEntrant: 99\ncommand: ./a",
+        "name: Team #1\ncommand: ./a",
         '{"command": "./a", "entrant": "99", "name": "champion"}',
         "  'entrant': 99\n  command: ./a\n",
         "entrant: >\n  99\ncommand: ./a\n...\n",
@@ -125,6 +128,7 @@ def test_the_label_and_name_are_the_organisers_whatever_the_entrant_wrote(manife
     imported(moodle({"Ann_007": {"bot.yaml": manifest}}))
     bot = submission(ENTRIES / "ann")
     assert (bot.name, bot.entrant, bot.command) == ("ann", "007", ("./a",))
+    assert (ENTRIES / "ann/bot.yaml").read_bytes() == save("as-it-came", manifest).read_bytes()
 
 
 def test_a_vendored_crate_is_imported_and_copied_byte_for_byte():
@@ -149,7 +153,7 @@ def test_a_link_may_not_leave_the_bots_own_folder():
 def test_next_week_keeps_names_and_says_what_changed():
     imported(moodle({"Ann_1": {"a.py": "1"}, "Ann_2": {"a.py": "2"}, "Bob_3": {"a.py": "3"}, "Cy_4": {"a.py": "4"}}))
     week_2 = {"Ann_5": {"a.py": "5"}, "Ann Married_2": {"b.py": "6"}, "Bob_3": {"a.zip": zip_bytes({"a.py": "3"})}}
-    result = import_entries([moodle({**week_2, "Cy_4": {"a.zip": "PK\3\4"}})], ENTRIES)
+    result = import_entries([moodle({**week_2, "Cy_4": {"a.zip": "PK\3\4"}})], ENTRIES, owners={"5": "ann-3"})
     assert [(row.name, row.status) for row in result.rows] == [
         ("ann-2", "changed"),
         ("ann-3", "new"),
@@ -201,14 +205,6 @@ def test_an_archive_of_data_is_part_of_the_bot():
 def test_the_organiser_is_told_when_a_name_gives_the_label_away():
     assert not import_entries([moodle({"Ann_1": {"a.py": ""}})], ENTRIES).shows_labels
     assert import_entries([save("s1234567.py", "")], ENTRIES).shows_labels
-
-
-def test_names_outlast_a_new_assignment_and_lost_records():
-    imported(moodle({"Ann_1": {"a.py": "1"}, "Bob_2": {"a.py": "2"}}))
-    assert statuses(moodle({"Ann_8": {"a.py": "1"}, "Bob_9": {"a.py": "2"}})) == {"ann": "changed", "bob": "changed"}
-    shutil.rmtree(ENTRIES / ".imported")
-    assert statuses("moodle.zip") == {"ann": "unchanged", "bob": "unchanged"}
-    assert statuses(moodle({"Ann_20": {"a.py": "3"}})) == {"ann-2": "new"}
 
 
 def test_the_organisers_edits_are_kept_or_set_aside_but_never_lost():
@@ -313,6 +309,90 @@ def test_a_repository_gives_its_last_commit_and_runs_nothing(repository):
 def test_a_repository_cannot_borrow_a_rivals_commit(repository):
     git("clone", "--shared", "ann", "thief")
     assert "borrows from another" in imported("thief")["thief"].note
+
+
+def test_a_repository_whose_head_names_no_commit(repository):
+    git("init", "--bare", "--initial-branch=unborn", "bob.git")
+    assert "has no branch" in imported("bob.git")["bob"].note
+    git("-C", "ann", "push", "../bob.git", "HEAD:refs/heads/one")
+    assert statuses("bob.git") == {"bob": "changed"} and (ENTRIES / "bob/a.py").read_text() == "committed"
+    git("-C", "ann", "push", "../bob.git", "HEAD:refs/heads/two")
+    assert "has the branches one and two" in imported("bob.git")["bob"].note
+
+
+def test_files_that_git_only_points_to_are_named(repository):
+    git("clone", "ann", "ann/cards")
+    save("ann/model.bin", "version https://git-lfs.github.com/spec/v1\n")
+    git("-C", "ann", "add", ".")
+    git("-C", "ann", "commit", "-m", "second")
+    exported = save("bob.zip", zip_bytes({"a.py": "", "lib/": "", ".gitmodules": "path = lib", "empty/": ""}))
+    rows = imported("ann", exported)
+    assert "lacks cards, as git holds only a pointer to a submodule" in rows["ann"].note
+    assert "lacks model.bin" in rows["ann"].note and "lacks lib, as" in rows["bob"].note
+
+
+@pytest.mark.parametrize(
+    ("name", "bot", "label"),
+    [
+        ("LATE_anon_k3Xq9_501_bot.py", "anon", "k3Xq9"),
+        ("team_oak_44_501_bot.py", "team-oak", "44"),
+        ("team_2_LATE_4412_501_bot.py", "team-2", "4412"),
+        ("team_2_4412_501_bot.py", "team-2", "4412"),
+        ("doejane_4412_501_2024_bot.py", "doejane", "4412"),
+        ("Default group_assignsubmission_file/bot.py", "default-group", "Default group"),
+        ("राम शर्मा_18_assignsubmission_file/bot.py", "राम-शर्मा", "18"),
+        ("Андрей_18_assignsubmission_file_bot.py", "андрей", "18"),
+    ],
+)
+def test_the_platforms_ways_of_naming(name, bot, label):
+    rows = imported(save("week.zip", zip_bytes({name: ""})))
+    assert {name: (row.entrant, row.status) for name, row in rows.items()} == {bot: (label, "new")}
+
+
+def test_canvas_numbers_are_undone_unless_the_author_chose_them():
+    files = {"bot-3b9d6c1e-52aa-4c07-9e41-7d20f5a8c6b3.yaml": "command: python3 player-2.py", "player-2.py": ""}
+    files |= dict.fromkeys(["run-1.sh", "book-3.csv.gz", "part-1.txt", "part-2.txt", "cup-2024.json"], "")
+    imported(save("week.zip", zip_bytes({f"ann_41_501_{name}": data for name, data in files.items()})))
+    expected = "book.csv.gz bot.yaml cup-2024.json part-1.txt part-2.txt player-2.py run.sh"
+    assert sorted(files_in(ENTRIES / "ann")) == expected.split()
+
+
+def test_archives_of_data_and_folders_of_litter_are_no_entries():
+    files = {"a.py": script(1), "book.zip": zip_bytes({"a.csv": ""}), "net.zip": zip_bytes({"b.npy": ""})}
+    assert statuses(save_all("ann", files)) == {"ann": "new"}
+    assert statuses(save("bob.zip", zip_bytes(files))) == {"bob": "new"}
+    assert statuses("ann", save_all("gone", {"lib/__pycache__/a.pyc": ""})) == {"ann": "unchanged"}
+
+
+def test_an_entry_that_is_a_link_stops_no_other():
+    imported(save("ann.py", "1"), save("bob.py", "1"))
+    (ENTRIES / "ann").rename("elsewhere")
+    (ENTRIES / "ann").symlink_to("../elsewhere")
+    assert statuses("ann.py") == {"ann": "unchanged"}
+    assert statuses(save("ann.py", "2"), save("bob.py", "2")) == {"ann": "failed", "bob": "changed"}
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+@pytest.mark.parametrize("renames", range(4))
+def test_an_interrupted_import_loses_nothing(renames, is_killed):
+    imported(save("ann.py", "1"))
+    mine = {"fix.txt": b"mine", ".git/HEAD": b"mine"}
+    save_all(ENTRIES / "ann", mine)
+    save("ann.py", "2")
+
+    def interrupt_at_a_rename():
+        left = iter(range(renames, -99, -1))
+
+        def hook(event, arguments):
+            if event == "os.rename" and ".unpacking-" not in str(arguments[0]) and next(left) == 0:
+                os._exit(9) if is_killed else signal.default_int_handler(signal.SIGINT, None)
+
+        sys.addaudithook(hook)
+
+    assert sevenup("import", "ann.py", "--out", ENTRIES, status=None, preexec_fn=interrupt_at_a_rename).returncode
+    assert is_killed or mine.items() <= files_in(ENTRIES / "ann").items()
+    assert statuses(save("ann.py", "3")) == {"ann": "changed"}
+    assert {**mine, "ann.py": b"3"}.items() <= files_in(ENTRIES / "ann").items()
 
 
 @pytest.mark.slow
