@@ -6,8 +6,12 @@ BIN := $(VENV)/bin
 .PHONY: run test test-quick lint bench fuzz train strength clean
 .PRECIOUS: $(VENV)/.has-%
 
+# The sample's only program is our own starter, so it can play where there is no sandbox. A CONFIG of yours cannot.
+ifeq ($(origin CONFIG),file)
+run: ARGS += --sandbox off
+endif
 run: $(VENV)/.installed
-	$(BIN)/sevenup tournament $(CONFIG)
+	$(BIN)/sevenup tournament $(CONFIG) $(ARGS)
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(ARGS)

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from sevenup_cli.runner import cores
-from sevenup_cli.runner.sandbox import obstacle
+from sevenup_cli.runner.sandbox import obstacle, obstacle_to
 
 # Without bytecode, each process that a test starts would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -78,12 +78,34 @@ def sandbox_works():
         pytest.skip(f"no sandbox: {obstacle()}")
 
 
+@pytest.fixture(params=["bubblewrap", "landlock"])
+def each_sandbox(request, monkeypatch):
+    """Runs a test in each of the two sandboxes."""
+    return _use_only(request.param, monkeypatch)
+
+
+def _use_only(kind, monkeypatch):
+    if obstacle_to(kind):
+        pytest.skip(obstacle_to(kind))
+    monkeypatch.setenv("SEVENUP_SANDBOX", kind)
+    return kind
+
+
 @pytest.fixture(params=["off", "required"])
 def sandbox(request):
     """Runs a test with the sandbox off and on."""
     if request.param == "required":
         request.getfixturevalue("sandbox_works")
     return request.param
+
+
+@pytest.fixture(params=["off", "bubblewrap", "landlock"])
+def any_sandbox(request, monkeypatch):
+    """Like `sandbox`, for a test of what is contained, which runs in each of the two."""
+    if request.param == "off":
+        return "off"
+    _use_only(request.param, monkeypatch)
+    return "required"
 
 
 @pytest.fixture

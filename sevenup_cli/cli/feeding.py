@@ -10,7 +10,7 @@ from sevenup_cli.referee.players import BotFault, Player, evidence
 from sevenup_cli.referee.records import Record, setup_of
 from sevenup_cli.referee.referee import SecondOpinion, second_opinions
 from sevenup_cli.runner.debugging import Debugger
-from sevenup_cli.runner.launch import hosting_for
+from sevenup_cli.runner.launch import hosting_for, is_imported
 from sevenup_cli.runner.player import SeatedBots, seated
 from sevenup_cli.storage.games import conditions_of
 from sevenup_cli.submissions.folders import scratch_folder
@@ -25,7 +25,13 @@ _NO_SEED = (
 
 
 def feed(
-    path: Path, record: Record, word: str, seat: int | None, sandbox: str, move: int | None = None, fetch: bool = False
+    path: Path,
+    record: Record,
+    word: str,
+    seat: int | None,
+    sandbox: str | None,
+    move: int | None = None,
+    fetch: bool = False,
 ) -> None:
     """Feed `record`, which was read from `path`, to the bot that `word` names.
 
@@ -36,9 +42,11 @@ def feed(
         seat = _seat_that_chose(record, move, seat)
     setup = setup_of(record)
     limits, seeds = conditions_of(path, record)
-    defaults = Config(variant=setup.variant, sandbox=sandbox, limits=limits)
+    defaults = Config(variant=setup.variant, limits=limits)
     config = options.config_of_words([word], Overrides(fetch=fetch), defaults)
-    if sandbox == "off":  # Otherwise it may be a stranger's, and must see only its copy, as in a match.
+    is_strangers = any(map(is_imported, config.external_bots))
+    config = replace(config, sandbox=sandbox or ("auto" if is_strangers else "off"))
+    if config.sandbox == "off":  # Otherwise it may be a stranger's, and must see only its copy, as in a match.
         config = replace(config, bots=tuple(_where_it_lies(bot, fetch) for bot in config.bots))
     with scratch_folder() as scratch:
         hosting = replace(hosting_for(config, [scratch, path], console.warn), debugging=True)

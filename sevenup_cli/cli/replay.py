@@ -24,7 +24,7 @@ from sevenup_cli.util.text import count, plain, quote
 @click.option("--verify", "verifying", is_flag=True, help="Referee every game again; exit 1 if any does not hold.")
 @click.option("--bot", type=options.BOT, help="Feed the game to this bot, with no time limit, and compare its moves.")
 @click.option("--seat", type=options.COUNT_FROM_ZERO, help="The seat that --bot takes, from 0.")
-@click.option("--sandbox", type=options.SANDBOX, default="off", help="For --bot.  [default: off, to let a debugger in]")
+@click.option("--sandbox", type=options.SANDBOX, help="For --bot.  [default: off, but auto for an imported entry]")
 @options.fetch
 def replay(
     path: Path,
@@ -36,7 +36,7 @@ def replay(
     verifying: bool,
     bot: str | None,
     seat: int | None,
-    sandbox: str,
+    sandbox: str | None,
     fetch: bool,
 ) -> None:
     """Show a recorded game, verify them all, or feed one to a bot.

@@ -35,7 +35,7 @@ from sevenup_cli.config.manifest import (
     own_name,
     submission,
 )
-from sevenup_cli.config.settings import BotSpec, BrokenBot, BuiltinBot, ClassBot, ExternalBot, ListedBot
+from sevenup_cli.config.settings import BotSpec, BrokenBot, BuiltinBot, ClassBot, ExternalBot, ListedBot, parse_sandbox
 from sevenup_cli.config.yaml_files import Node
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
@@ -44,16 +44,16 @@ from sevenup_cli.util import values
 from sevenup_cli.util.files import is_archive, is_litter, is_source, located, no_such_path, shown
 from sevenup_cli.util.text import quote
 
-ENTRY_KEYS = (*MANIFEST_KEYS, "builtin", "path", "cwd")
+ENTRY_KEYS = (*MANIFEST_KEYS, "builtin", "path", "cwd", "sandbox")
 _KINDS = ("builtin", "path", "command", "python")
 _FOR_ALL_BOTS = dict.fromkeys(
-    ("limits", "sandbox", "sandbox_paths", "pass_env", "fetch"),
+    ("limits", "sandbox_paths", "pass_env", "fetch"),
     "is the same for every bot. Move it to the top level of the file.",
 )
 
 
-def read_bots(node: Node, base: Path, variant: type[Game]) -> tuple[list[ListedBot], list[str]]:
-    """The listed bots, in order, and warnings about the files that a pattern skipped. Paths start from `base`."""
+def read_bots(node: Node, base: Path, variant: type[Game]) -> tuple[list[ListedBot], list[str], list[str]]:
+    """The bots in order, the names of the trusted ones, and warnings of skipped files. Paths start from `base`."""
     claims: list[Claim] = []
     warnings: list[str] = []
     for item in node.items():
@@ -70,7 +70,16 @@ def read_bots(node: Node, base: Path, variant: type[Game]) -> tuple[list[ListedB
                     claims.append(_from_word(word, item, base, variant))
         if len(claims) > MAX_BOTS:
             raise item.error(TOO_MANY_BOTS)
-    return settle_names(claims, base), warnings
+    bots = settle_names(claims, base)
+    trusted = [bot.name for bot, claim in zip(bots, claims, strict=True) if _is_trusted(claim.item)]
+    return bots, trusted, warnings
+
+
+def _is_trusted(item: Node) -> bool:
+    setting = item.fields(ENTRY_KEYS).get("sandbox") if item.is_mapping else None
+    if setting and setting.parse(parse_sandbox) != "off":
+        raise setting.error("an entry can only say 'off'. Move this to the top level of the file.")
+    return setting is not None
 
 
 def existing(text: str, base: Path) -> Path:
@@ -150,8 +159,10 @@ def _from_keys(item: Node, base: Path, variant: type[Game]) -> Claim:
     if kind in ("command", "python"):
         return Claim(_bot_in_place(item, fields, base), item)
     for key, value in fields.items():
-        if key not in ("name", "options", "entrant", kind):
-            raise value.error(f"this does not go with '{kind}', which takes only 'name', 'options' and 'entrant'.")
+        if key not in ("name", "options", "entrant", "sandbox", kind):
+            raise value.error(
+                f"this does not go with '{kind}', which takes only 'name', 'options', 'entrant' and 'sandbox'."
+            )
     if kind == "builtin":
         return Claim(_labelled(_builtin(item, fields, variant), fields), item)
     source = fields["path"].parse_phrase(lambda text: existing(text, base))

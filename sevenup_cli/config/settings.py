@@ -162,6 +162,7 @@ class Config(StageSettings):
 
     Its own stage settings are those at the top of the file. `first_bot` is the name listed first, even if that bot is
     broken. `warnings` are what the user should be told before any game, such as a file that a pattern skipped.
+    `lists_its_bots` says that they come from the file, and `trusted` names those whose entries say `sandbox: off`.
     """
 
     bots: tuple[BotSpec, ...] = ()
@@ -173,6 +174,8 @@ class Config(StageSettings):
     max_tables: int = 500
     workers: int | None = None
     sandbox: str = "auto"
+    lists_its_bots: bool = False
+    trusted: tuple[str, ...] = ()
     sandbox_paths: tuple[Path, ...] = ()
     pass_env: tuple[str, ...] = ()
     anchor: str | None = None

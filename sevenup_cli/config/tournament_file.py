@@ -107,10 +107,10 @@ def config_from_file(file: Path, overrides: Overrides = NO_OVERRIDES, *, with_bo
         return config
     if "bots" not in fields:
         raise root.error("'bots' is missing. List at least two, like bots: [random, greedy].")
-    listed, warnings = read_bots(fields["bots"], file.resolve().parent, config.variant)
+    listed, trusted, warnings = read_bots(fields["bots"], file.resolve().parent, config.variant)
     if len(listed) < 2:
         raise fields["bots"].error(" ".join(["list at least two, each on a line that starts with '- '.", *warnings]))
-    config = config.with_bots(listed)
+    config = replace(config.with_bots(listed), lists_its_bots=True, trusted=tuple(trusted))
     if config.anchor:
         with suppress(InputError):  # A stored run may have a bot that is no longer listed.
             config = replace(config, anchor=values.named(config.anchor, [bot.name for bot in listed], "no bot"))

@@ -211,7 +211,7 @@ class Connection:
 
 
 class Finished(NamedTuple):
-    """How a command ended. `status` is `None` if it ran out of time or was cancelled.
+    """How a command ended. `status` is `None` if it ran out of time, broke a limit or was cancelled.
 
     `breach` names the limit for which it was killed, if any. `output` is the end of its stdout and stderr.
     """
@@ -259,4 +259,6 @@ def _wait(tree: ProcessTree, monitor: Monitor, allowed: float, cancelled: thread
         if time.monotonic() >= stopwatch.next_update:
             stopwatch.update()
             monitor.check_limits()
-    return status
+    if status == 0:
+        tree.breach = tree.breach or tree.broken_disk_limit()
+    return None if tree.breach else status

@@ -123,7 +123,11 @@ _JAVA_CLASS = re.compile(rb"Could not find or load main class")
 _SANDBOX_SIGNS = (
     (rb"No space left on device|ENOSPC", "In the sandbox the temp folder holds a quarter of the memory limit."),
     (rb"Read-only file system|EROFS", "In the sandbox a bot can write only to its temp folder ($TMPDIR)."),
-    (rb"Network is unreachable|ENETUNREACH|EAI_AGAIN|name resolution|resolve host", "The sandbox has no network."),
+    (
+        rb"(?i)Network is unreachable|ENETUNREACH|EAI_AGAIN|name resolution|resolve host|Connection ?refused|ECONNREF",
+        "The sandbox has no network, not even to this machine. If the organiser trusts this bot, they can set "
+        "'sandbox: off' on its entry in the tournament file. To try it yourself, add '--sandbox off'.",
+    ),
 )
 _MISSING_FILE = re.compile(rb"No such file or directory|ENOENT|: (command )?not found")
 
@@ -170,6 +174,8 @@ def advice_from_output(output: bytes, launch: Launch) -> str:
     for sign, advice in _SANDBOX_SIGNS:
         if launch.sandboxed and re.search(sign, output):
             return advice
+    if launch.sandboxed and not launch.in_bubblewrap and re.search(rb"Permission denied|EACCES", output):
+        return "In the sandbox a bot reads only its own files, and can write only to its temp folder ($TMPDIR)."
     if _MISSING_FILE.search(output):
         return "It needs a file or a program that is not there. Check the name: paths start from the bot's folder."
     return ""

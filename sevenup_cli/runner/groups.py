@@ -43,6 +43,15 @@ def launching(stdout_pipe: int) -> Iterator[None]:
     _tell_reaper(b"drop pipe %d\n" % inode)
 
 
+@contextmanager
+def removed_if_killed(folder: Path) -> Iterator[None]:
+    """See that a folder is removed if this process dies within the block."""
+    name = os.fsencode(folder).hex().encode()
+    _tell_reaper(b"add folder %s\n" % name)
+    yield
+    _tell_reaper(b"drop folder %s\n" % name)
+
+
 def watch(group: int) -> None:
     """See that a group is killed when this process ends."""
     _live.add(group)

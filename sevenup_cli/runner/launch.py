@@ -1,20 +1,23 @@
 """The terms on which external bots run, and the exact process that starts one, inside the sandbox or out."""
 
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sevenup_cli.config.settings import ClassBot, Config, ExternalBot, Limits, ProgramBot
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.runner import sandbox, toolchains
 from sevenup_cli.runner.programs import files_of, programs_of
+from sevenup_cli.util.files import LEDGER_FOLDER
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.values import MEGABYTE
 
 BUILD_MEMORY = 2048 * MEGABYTE
 BUILD_PROCESSES = 256
+BUILD_DISK = 8192 * MEGABYTE
 PYTHON_PACKAGES = "fetched-packages"
 """The folder in a bot's copy that holds the packages of its requirements.txt."""
 ALLOWED_VARIABLES = (
@@ -33,19 +36,25 @@ class Hosting:
 
     The sandbox shows the `readable` paths as well as its usual ones. It hides the `private` paths (the run and its
     config) and the files of `rivals`. With `debugging` no limit applies, and the bot's stderr is the referee's own.
+    The bots whose names are `trusted` run outside the sandbox. `passed` holds the variables of `pass_env`.
     """
 
     limits: Limits = field(default_factory=Limits)
     sandboxed: bool = False
-    pass_env: tuple[str, ...] = ()
+    trusted: tuple[str, ...] = ()
+    passed: Mapping[str, str] = field(default_factory=dict)
     readable: tuple[Path, ...] = ()
     private: tuple[Path, ...] = ()
     rivals: tuple[Path, ...] = ()
     debugging: bool = False
 
+    def contains(self, bot: ExternalBot) -> bool:
+        """Whether this bot runs in the sandbox."""
+        return self.sandboxed and bot.name not in self.trusted
+
     def environment(self) -> dict[str, str]:
         """What a bot gets of the referee's environment."""
-        env = {name: os.environ[name] for name in (*ALLOWED_VARIABLES, *self.pass_env) if name in os.environ}
+        env = {**_variables(ALLOWED_VARIABLES), **self.passed}
         env.setdefault("PATH", os.defpath)
         if os.path.isdir(rustup := os.path.expanduser("~/.rustup")):
             env.setdefault("RUSTUP_HOME", rustup)  # Otherwise found through HOME, which a build does not share.
@@ -56,31 +65,34 @@ class Hosting:
 class Launch:
     """A process that is ready to be started, and the `memory` (in bytes) and number of `processes` that it may use.
 
-    `box` is its sandbox, if it has one. `programs` are its program and that program's interpreter.
+    `box` is its sandbox, if it has one. `programs` are its program and that program's interpreter. The folders
+    that are `written_to`, with the temp folder that Landlock gives it, may hold `disk` bytes.
     """
 
     argv: Sequence[str]
     env: Mapping[str, str]
     cwd: Path
-    sandboxed: bool
     memory: int
     processes: int
+    disk: int
+    written_to: Sequence[Path]
+    programs: Sequence[Path]
     box: sandbox.Box | None = None
-    programs: Sequence[Path] = ()
+    in_bubblewrap: bool = False
+
+    @property
+    def sandboxed(self) -> bool:
+        return self.box is not None
 
 
 def hosting_for(config: Config, run_folders: Iterable[Path], warn: Warn) -> Hosting:
     """The terms that a config asks for. They hide the run, the config and every bot from every other bot.
 
-    If the sandbox cannot be had, this warns, or raises `InputError` where it is required.
+    Raises `InputError` if there is no sandbox for bots that need one.
     """
     externals = config.external_bots
-    sandboxed = config.sandbox != "off" and bool(externals)
-    if sandboxed and (obstacle := sandbox.obstacle()):
-        if config.sandbox == "required":
-            raise InputError(f"the sandbox is required, but {obstacle}.")
-        warn(f"bots run without a sandbox, with all your rights: {obstacle}. '--sandbox off' silences this.")
-        sandboxed = False
+    contained = [bot for bot in externals if config.sandbox != "off" and bot.name not in config.trusted]
+    sandboxed = bool(contained) and _has_sandbox(config, contained, warn)
     private = list(run_folders)
     if config.file:
         private.append(config.file)
@@ -89,11 +101,44 @@ def hosting_for(config: Config, run_folders: Iterable[Path], warn: Warn) -> Host
     return Hosting(
         limits=config.limits,
         sandboxed=sandboxed,
-        pass_env=config.pass_env,
+        trusted=config.trusted,
+        passed=_variables(config.pass_env),
         readable=config.sandbox_paths,
         private=_resolved(private),
         rivals=_resolved(path for path in rivals if not toolchains.is_shared_tool(path)),
     )
+
+
+def is_imported(bot: ExternalBot) -> bool:
+    """Whether the bot is, or runs a file of, an entry that `sevenup import` made."""
+    paths = _resolved([bot.folder, *files_of(bot)])
+    folders = {folder for path in paths for folder in (path, *path.parents)}
+    return any(os.path.exists(folder.parent / LEDGER_FOLDER / f"{folder.name}.json") for folder in folders)
+
+
+def without_sandbox_error(where: str, obstacle: str) -> InputError:
+    return InputError(
+        f"there is no sandbox {where}: {obstacle}. Without one, a bot has all your rights, and can read the seed, its "
+        "rivals and your home folder. Play on a Linux machine where a sandbox works or, if you trust every bot, "
+        "add '--sandbox off' or set 'sandbox: off'."
+    )
+
+
+def _has_sandbox(config: Config, bots: Sequence[ExternalBot], warn: Warn) -> bool:
+    """Only an author's own bots, which are named on the command line, may go without one unasked."""
+    obstacle = sandbox.obstacle()
+    if not obstacle:
+        if (
+            config.sandbox == "required"
+            and shutil.which("bwrap")
+            and (block := sandbox.obstacle_to(sandbox.BUBBLEWRAP))
+        ):
+            warn(f"Landlock contains the bots, since {block}.")
+        return True
+    if config.sandbox == "required" or config.lists_its_bots or any(map(is_imported, bots)):
+        raise without_sandbox_error("here", obstacle)
+    warn(f"bots run without a sandbox, with all your rights: {obstacle}. '--sandbox off' silences this.")
+    return False
 
 
 def play_launch(bot: ExternalBot, hosting: Hosting) -> Launch:
@@ -119,16 +164,21 @@ def _launch(bot: ExternalBot, command: Sequence[str], hosting: Hosting, build_ho
     if building:
         memory, processes = max(memory, BUILD_MEMORY), max(processes, BUILD_PROCESSES)
 
+    hosting = replace(hosting, sandboxed=hosting.contains(bot))
+    in_bubblewrap = hosting.sandboxed and sandbox.chosen() == sandbox.BUBBLEWRAP
     inherited = hosting.environment()
     if hosting.sandboxed or building:  # Neither has the organiser's home folder, where shims find their settings.
         inherited["PATH"] = toolchains.without_shims(inherited["PATH"])
-    cwd = _FOLDER_IN_SANDBOX if hosting.sandboxed and bot.owns_folder else bot.folder
+    cwd = _FOLDER_IN_SANDBOX if in_bubblewrap and bot.owns_folder else bot.folder
     added = _added_variables(bot, hosting, inherited, cwd, memory, building)
     programs = programs_of(command, bot.folder, added.get("PATH", inherited["PATH"]))
+    disk = BUILD_DISK if building else memory // 4
+    written_to = _resolved([bot.folder, build_home] if build_home else [])
+    launch = Launch(command, inherited, bot.folder, memory, processes, disk, written_to, programs)
     if not hosting.sandboxed:
         if build_home:
             inherited["HOME"] = str(build_home)
-        return Launch(command, inherited | added, bot.folder, False, memory, processes, programs=programs)
+        return replace(launch, env=inherited | added)
 
     readable, hidden = _shown_and_hidden(bot, programs, hosting, inherited)
     box = sandbox.Box(
@@ -141,7 +191,9 @@ def _launch(bot: ExternalBot, command: Sequence[str], hosting: Hosting, build_ho
         writable=building,
         env=added,
     )
-    return Launch(sandbox.wrap(command, box), inherited, bot.folder, True, memory, processes, box, programs)
+    return replace(
+        launch, argv=sandbox.wrap(command, box) if in_bubblewrap else command, box=box, in_bubblewrap=in_bubblewrap
+    )
 
 
 def _added_variables(
@@ -202,6 +254,10 @@ def _shown_and_hidden(
     runs = [database.parent for database in bot.folder.glob("runs/*/results.db")]
     hidden = [path for path in (*hosting.rivals, *runs) if path not in real_own]
     return [*shown, *toolchains.paths_for(programs), *own], hidden
+
+
+def _variables(names: Iterable[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
 
 
 def _resolved(paths: Iterable[Path]) -> tuple[Path, ...]:

@@ -1,21 +1,26 @@
-"""Counts the memory that a bot holds: in its processes, in swap, and in files that live in memory.
+"""Counts the memory that a bot holds: in its processes, in swap, and in files that live in memory. Also its disk.
 
 Limits on address space break Node and the JVM, so the memory that is really held is polled instead.
 """
 
+import errno
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from sevenup_cli.runner import usage
+from sevenup_cli.util.files import MAX_DEPTH
 
 _KILOBYTE = 1024
 _BLOCK = 512
+_LEAST_FILE = 16 << 10
+"""What even an empty file counts for on disk, so that the limit bounds their number too."""
 _SANDBOX_TEMP_FOLDERS = ("/tmp", "/dev/shm")
 _MEMORY_FILES = ("/memfd:", "/dev/shm/")
 _SIZE = re.compile(rb"\n(\w+):\s+(\d+) kB")
@@ -48,7 +53,7 @@ class _Files(NamedTuple):
         return device in self.systems or (device, inode) in self.singles
 
 
-def exceeds(pids: Collection[int], limit: int, sandboxed: bool, thorough: bool) -> bool:
+def exceeds(pids: Collection[int], limit: int, in_bubblewrap: bool, thorough: bool) -> bool:
     """Whether these processes together hold more than `limit` bytes. No page is counted twice.
 
     A `thorough` count also searches their mappings for shared memory whose pages they have not touched.
@@ -57,7 +62,7 @@ def exceeds(pids: Collection[int], limit: int, sandboxed: bool, thorough: bool) 
         return sum(map(_resident_size, pids)) > limit
     holders = [holder for pid in pids if (holder := _holder(pid))]
     files = _Files({}, {})
-    if sandboxed and holders:
+    if in_bubblewrap and holders:
         files.systems.update(_temp_folders(holders[0]))
     for holder in holders:
         _add_open_files(holder, files)
@@ -68,6 +73,40 @@ def exceeds(pids: Collection[int], limit: int, sandboxed: bool, thorough: bool) 
         return False
     # That sum is quick but too high if pages are shared. The exact one is slow.
     return files.size + sum(_exact_size(holder, files) for holder in holders) > limit
+
+
+def exceeds_on_disk(pids: Iterable[int], folders: Collection[Path], limit: int) -> bool:
+    """Whether these folders hold over `limit` bytes, with the files that were deleted from them but are still open.
+
+    A folder that is locked or nested too deep could hide any amount, so it counts as too much.
+    """
+    if not folders:
+        return False
+    inside = ("/bot/", *(f"{folder}/" for folder in folders))
+    held = (file for pid in pids if (holder := _holder(pid)) for file in _open_files(holder, inside))
+    sizes = {file.st_ino: file.st_blocks * _BLOCK for file in held}
+    total = sum(sizes.values())
+    waiting = [(str(folder), 0) for folder in folders]
+    while waiting and total <= limit:
+        folder, depth = waiting.pop()
+        try:
+            for entry in list(os.scandir(folder)):
+                with suppress(FileNotFoundError):
+                    file = entry.stat(follow_symlinks=False)
+                    size = max(file.st_size, _LEAST_FILE)
+                    total += size - sizes.get(file.st_ino, 0)
+                    sizes[file.st_ino] = size
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.append((entry.path, depth + 1))
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.ENAMETOOLONG, errno.ELOOP):
+                raise
+            return True
+        if depth > MAX_DEPTH:
+            return True
+    return total > limit
 
 
 def _resident_size(pid: int) -> int:
@@ -107,13 +146,18 @@ def _temp_folders(holder: _Holder) -> Iterable[tuple[int, int]]:
 
 
 def _add_open_files(holder: _Holder, files: _Files) -> None:
+    for file in _open_files(holder, _MEMORY_FILES):
+        if not files.include(file.st_dev, file.st_ino):
+            files.singles[file.st_dev, file.st_ino] = file.st_blocks * _BLOCK
+
+
+def _open_files(holder: _Holder, starts: tuple[str, ...]) -> Iterator[os.stat_result]:
+    """The files that a process has open, whose paths have one of these starts."""
     for number in usage.proc_entries(f"{holder.folder}/fd"):
-        with suppress(*usage.GONE_OR_HIDDEN):
-            link = f"{holder.folder}/fd/{number}"
-            if os.readlink(link).startswith(_MEMORY_FILES):
-                file = os.stat(link)
-                if not files.include(file.st_dev, file.st_ino):
-                    files.singles[file.st_dev, file.st_ino] = file.st_blocks * _BLOCK
+        link = f"{holder.folder}/fd/{number}"
+        with suppress(OSError):  # The bot chooses its paths, and can make one too long to be read.
+            if os.readlink(link).startswith(starts):
+                yield os.stat(link)
 
 
 def _add_mapped_files(holder: _Holder, files: _Files) -> None:

@@ -52,6 +52,7 @@ _MOST_PATIENCE = 20
 """How many times longer a process may take to exit while other programs hold it up."""
 _LOOK_EVERY = 0.02
 _THOROUGH_EVERY = 5
+_DISK_CHECK_SPACING = 10
 
 
 class Baseline(NamedTuple):
@@ -71,7 +72,7 @@ AT_LAUNCH = Baseline({}, 0.0)
 class ProcessTree:
     """The processes that count as one bot. The monitor keeps `members` up to date, with parents first.
 
-    `own_members` leaves out the sandbox's two processes. `breach` names the limit for which the bot was killed.
+    `own_members` leaves out bubblewrap's two processes. `breach` names the limit for which the bot was killed.
     `last_usage` is the latest reading that `read_usage` took. `starting_elsewhere` says that the bot has been lent
     a spare core to start on.
     """
@@ -79,23 +80,24 @@ class ProcessTree:
     def __init__(self, process: Process) -> None:
         self.process = process
         self.members = [process.pid]
-        self.own_members = [] if process.launch.sandboxed else [process.pid]
+        self.own_members = [] if process.launch.in_bubblewrap else [process.pid]
         self.paused = False
         self.starting_elsewhere = False
         self.breach = ""
         self.last_usage = usage.Usage({}, {})
         self._checks = 0
+        self._next_disk_check = 0.0
         self._children_time = 0.0
         self._stray_groups: set[int] = set()
         self._exit_watch: ExitWatch | None = None
 
     def add(self, pid: int, parent: int) -> None:
         self.members.append(pid)
-        sandboxed = self.process.launch.sandboxed
-        if sandboxed and parent == self.process.pid:
+        wrapped = self.process.launch.in_bubblewrap
+        if wrapped and parent == self.process.pid:
             return  # This is the sandbox's init. Its first child is the bot.
         self.own_members.append(pid)
-        if sandboxed and self._exit_watch is None:
+        if wrapped and self._exit_watch is None:
             self._exit_watch = ExitWatch(pid)
 
     def keep_only(self, alive: set[int]) -> None:
@@ -144,9 +146,16 @@ class ProcessTree:
             return f"the limit of {launch.processes} processes"
         self._checks += 1
         thorough = self._checks % _THOROUGH_EVERY == 0
-        if memory.exceeds(self.own_members, launch.memory, launch.sandboxed, thorough):
+        if memory.exceeds(self.own_members, launch.memory, launch.in_bubblewrap, thorough):
             return memory_limit(launch.memory)
-        return ""
+        return self.broken_disk_limit() if time.monotonic() >= self._next_disk_check else ""
+
+    def broken_disk_limit(self) -> str:
+        """Many files take long to measure, so the longer that took, the later it is done again."""
+        started, limit = time.monotonic(), self.process.launch.disk
+        is_over = memory.exceeds_on_disk(self.own_members, self.process.written_to, limit)
+        self._next_disk_check = time.monotonic() + _DISK_CHECK_SPACING * (time.monotonic() - started)
+        return f"the disk limit of {limit // MEGABYTE} MB, in folders that the referee can list" if is_over else ""
 
     def baseline(self) -> Baseline:
         """A start for `processor_time_since`. It is cheap enough to take before every move."""
@@ -186,7 +195,7 @@ class ProcessTree:
 
     def exact_status(self, reported: int) -> int | None:
         """The true exit status behind the one reported, or `None` if the sandbox hides whether it was a signal."""
-        if not self.process.launch.sandboxed or reported <= SIGNAL_OFFSET:
+        if not self.process.launch.in_bubblewrap or reported <= SIGNAL_OFFSET:
             return reported
         status = self._exit_watch.status() if self._exit_watch else None
         return status if status in (reported, SIGNAL_OFFSET - reported) else None

@@ -192,7 +192,7 @@ class ExternalPlayer(SelfTimed):
             self._launch = play_launch(self.bot, self._hosting)
         move_time = self._hosting.limits.move_time
         # A sandboxed bot may be a stranger's. It never gets the terminal, not even as its stderr.
-        if self._hosting.sandboxed or not self._hosting.debugging:
+        if self._launch.sandboxed or not self._hosting.debugging:
             return Connection(self._launch, self._monitor, self._load, move_time, self._keep_stderr)
         with ExitStack() as stack:
             launch, inherited = debugging.with_keyboard(self._launch, stack)

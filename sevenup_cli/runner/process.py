@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 
 from sevenup_cli.referee.players import BotFault
-from sevenup_cli.runner import groups
+from sevenup_cli.runner import groups, sandbox, seccomp
 from sevenup_cli.runner.launch import Launch
 from sevenup_cli.runner.sandbox import SandboxError
 from sevenup_cli.util.text import quote
@@ -30,7 +30,8 @@ class Process:
 
     Its stderr goes to `log`. If there is no `log`, it shares the referee's stderr. It also gets the open files in
     `inherited`. `unsent` holds what did not fit into its stdin yet, and `unread` what it wrote to stdout.
-    `transfers` counts the times that the referee emptied its stderr or refilled its stdin.
+    `transfers` counts the times that the referee emptied its stderr, refilled its stdin or decided a system call.
+    `written_to` are the folders on disk whose size is limited.
     """
 
     def __init__(self, launch: Launch, log: Callable[[bytes], None] | None, inherited: Sequence[int] = ()) -> None:
@@ -42,7 +43,9 @@ class Process:
         self.stdout_closed = False
         self.keeps_stderr = log is not None
         self._log = log
-        self._stdin = self._stdout = self._stderr = self._sandbox_status = _CLOSED
+        self._stdin = self._stdout = self._stderr = self._sandbox_status = self._listener = _CLOSED
+        self.written_to = list(launch.written_to)
+        self._sandbox = ExitStack()
         try:
             self._child = self._spawn(inherited)
         except BaseException:
@@ -52,7 +55,7 @@ class Process:
         os.set_blocking(self._stdin, False)
         self._poller = new_poller()
         self._reading = {self._stdout, self._stderr} - {_CLOSED}
-        for pipe in self._reading:
+        for pipe in {*self._reading, self._listener} - {_CLOSED}:
             self._poller.register(pipe, READABLE)
 
     def _spawn(self, inherited: Sequence[int]) -> "subprocess.Popen[bytes]":
@@ -66,30 +69,42 @@ class Process:
             if self.keeps_stderr:
                 self._stderr, stderr = os.pipe()
                 childs_ends.callback(os.close, stderr)
-            if self.launch.sandboxed:
+            landlocked = None
+            if self.launch.in_bubblewrap:
                 self._sandbox_status, status = os.pipe()
                 childs_ends.callback(os.close, status)
                 os.set_blocking(self._sandbox_status, False)
                 argv[1:1] = ["--json-status-fd", str(status)]
                 passed.append(status)
+                if (system_calls := sandbox.filter_for_bubblewrap(childs_ends)) is not None:
+                    argv[1:1] = ["--seccomp", str(system_calls)]
+                    passed.append(system_calls)
+            elif self.launch.box:
+                landlocked = sandbox.Landlocked(self.launch.box, self.launch.env, self._sandbox)
+                self.written_to = landlocked.writable
             with groups.launching(stdout):
                 try:
                     child = subprocess.Popen(
                         argv,
                         cwd=self.launch.cwd,
-                        env=self.launch.env,
+                        env=landlocked.env if landlocked else self.launch.env,
                         stdin=stdin,
                         stdout=stdout,
                         stderr=stderr,
                         pass_fds=passed,
                         start_new_session=True,
+                        preexec_fn=landlocked.enter if landlocked else None,
                     )
+                except subprocess.SubprocessError:
+                    raise SandboxError("the sandbox could not be set up (Landlock failed).") from None
                 except OSError as error:
                     if error.errno not in _PROGRAM_ERRORS:
                         raise
                     advice = "Check that it is a program for this machine."
                     raise BotFault("startup", f"it could not be launched ({error.strerror})", advice) from None
                 groups.watch(child.pid)
+        if landlocked:
+            self._listener = landlocked.listener()
         return child
 
     def send(self, data: bytes) -> None:
@@ -110,8 +125,14 @@ class Process:
     def pump(self, seconds: float) -> bool:
         """Wait this long at most for a pipe to be ready, and serve each ready one once. Says whether any was."""
         ready = self._poller.poll(seconds * 1000)
-        for pipe, _ in ready:
-            if pipe == self._stdin:
+        for pipe, event in ready:
+            if pipe == self._listener:
+                if event & READABLE:
+                    self.transfers += 1
+                    seccomp.answer(pipe, self.pid, self.written_to)
+                else:
+                    self._poller.unregister(pipe)
+            elif pipe == self._stdin:
                 self.transfers += 1
                 self.send(b"")
             elif not (data := os.read(pipe, _CHUNK)):
@@ -162,7 +183,7 @@ class Process:
     def exit_status(self, patience: float = 0.0) -> int | None:
         """Its exit status, or `None` if it still runs after `patience` seconds.
 
-        A death by signal N gives -N. The sandbox turns that into 128 + N.
+        A death by signal N gives -N. bubblewrap turns that into 128 + N.
         """
         deadline = time.monotonic() + patience
         while (status := self._child.poll()) is None and time.monotonic() < deadline:
@@ -195,11 +216,12 @@ class Process:
             self.pump(0.01)
 
     def close(self) -> None:
-        """Close the referee's ends of its pipes."""
+        """Close the referee's ends of its pipes, and clear away its sandbox."""
         pipes = {self._stdin, self._stdout, self._stderr, self._sandbox_status} - {_CLOSED}
         self._stdin = self._stdout = self._stderr = self._sandbox_status = _CLOSED
         for pipe in pipes:
             os.close(pipe)
+        self._sandbox.close()
 
 
 READABLE = getattr(select, "POLLIN", 1)

@@ -1,7 +1,8 @@
 """A tiny process that outlives a killed referee just long enough to end its bots.
 
 It reads lines such as `add group 123` and `drop pipe 456`. When its input ends, it kills the process groups that
-are still listed, and those of the processes that have a listed pipe as their stdout.
+are still listed, and those of the processes that have a listed pipe as their stdout. Then it removes the listed
+folders, whose paths are written in hexadecimal.
 
 It runs as a script, and imports nothing that would slow its start.
 """
@@ -28,19 +29,23 @@ def groups_writing_to(pipes: set[int]) -> set[int]:
 
 
 def main() -> None:
-    listed: dict[bytes, set[int]] = {b"group": set(), b"pipe": set()}
+    listed: dict[bytes, set[bytes]] = {b"group": set(), b"pipe": set(), b"folder": set()}
     # A new process holds this input open until it has its own group and stdout, so none can be missed.
     for line in sys.stdin.buffer:
-        verb, kind, number = line.split()
+        verb, kind, name = line.split()
         if verb == b"add":
-            listed[kind].add(int(number))
+            listed[kind].add(name)
         else:
-            listed[kind].discard(int(number))
-    for group in listed[b"group"] | groups_writing_to(listed[b"pipe"]):
+            listed[kind].discard(name)
+    for group in set(map(int, listed[b"group"])) | groups_writing_to(set(map(int, listed[b"pipe"]))):
         try:
             os.killpg(group, _SIGKILL)
         except OSError:
             continue
+    for name in listed[b"folder"]:
+        import shutil
+
+        shutil.rmtree(bytes.fromhex(name.decode()), ignore_errors=True)
 
 
 if __name__ == "__main__":

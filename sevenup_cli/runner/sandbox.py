@@ -1,23 +1,31 @@
-"""Wraps a command in bubblewrap: no network, no other processes, and only the files that it needs."""
+"""Contains a command: no network, no other processes, and only the files that it needs.
+
+A `Box` says what it may see. bubblewrap enforces that where it works, and Landlock elsewhere.
+"""
 
 import errno
 import os
 import re
 import resource
 import shutil
+import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli.errors import MachineError
-from sevenup_cli.runner import toolchains
+from sevenup_cli.runner import groups, landlock, seccomp, toolchains
+from sevenup_cli.util.files import remove_folder
 from sevenup_cli.util.text import quote
-from sevenup_cli.util.values import MEGABYTE
+from sevenup_cli.util.values import MEGABYTE, choice
 
+BUBBLEWRAP, LANDLOCK = "bubblewrap", "landlock"
 _THREAD_ALLOWANCE = 512
 _SHORTAGES = (errno.ENFILE, errno.EMFILE, errno.ENOMEM, errno.EAGAIN)
 """ENFILE comes first because its text begins with EMFILE's."""
@@ -26,16 +34,22 @@ _REMEDIES = (
         r"mount proc",
         "a container that masks parts of /proc forbids it; in Docker, add --security-opt systempaths=unconfined",
     ),
+    (r"slave", "AppArmor forbids its mounts; in Docker, add --security-opt apparmor=unconfined"),
     (
-        r"namespace|uid map|gid map|setgroups|RTM_NEW|slave",
-        "allow unprivileged user namespaces, which Ubuntu and Docker restrict",
+        r"uid map|gid map|setgroups|RTM_NEW",
+        "user namespaces are restricted; on Ubuntu, set the sysctl kernel.apparmor_restrict_unprivileged_userns to 0",
+    ),
+    (
+        r"namespace",
+        "user namespaces are forbidden; in Docker, add --security-opt seccomp=unconfined, and elsewhere see the "
+        "sysctls user.max_user_namespaces and kernel.unprivileged_userns_clone",
     ),
 )
 """Patterns in what bubblewrap says when it cannot start, and what to do about each."""
 
 
 class SandboxError(MachineError):
-    """bubblewrap gave up before it ran the command."""
+    """The sandbox could not be set up, so the command never ran."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +57,8 @@ class Box:
     """What one sandbox holds.
 
     `readable` paths appear where they are, except for any `hidden` paths inside them. If there is an `own_folder`,
-    it appears as `cwd`, and is read-only unless `writable` is set. `temp_size` is in bytes.
+    it appears as `cwd`, and is read-only unless `writable` is set. `temp_size` is in bytes. Only bubblewrap can
+    show a folder at another path than its own.
     """
 
     cwd: Path
@@ -66,16 +81,24 @@ class _Features(NamedTuple):
 _BEST_FIRST = (_Features(True, True), _Features(True, False), _Features(False, True), _Features(False, False))
 
 
-def wrap(command: Sequence[str], box: Box) -> list[str]:
-    """The words that run `command` inside a sandbox."""
-    features, _ = _best_features()
-    return _wrap(command, box, features)
+def chosen() -> str:
+    """The sandbox that is used here. It is empty if neither works."""
+    return next((kind for kind in _kinds_to_try() if not obstacle_to(kind)), "")
 
 
 def obstacle() -> str:
-    """Why the sandbox cannot be used here. It is empty if it can."""
+    """Why no sandbox can be used here. It is empty if one can."""
     if sys.platform != "linux":
         return "it needs Linux"
+    return "" if chosen() else ", and ".join(map(obstacle_to, _kinds_to_try()))
+
+
+def obstacle_to(kind: str) -> str:
+    """Why this sandbox cannot be used here. It is empty if it can."""
+    if sys.platform != "linux":
+        return "it needs Linux"
+    if kind == LANDLOCK:
+        return _obstacle_to_landlock()
     if not shutil.which("bwrap"):
         return "bubblewrap is not installed (on Debian and Ubuntu: apt install bubblewrap)"
     _, problem = _best_features()
@@ -84,8 +107,77 @@ def obstacle() -> str:
 
 def still_works() -> bool:
     """Whether an empty sandbox starts now. Unlike `obstacle`, this tries again each time."""
+    if chosen() == LANDLOCK:
+        return not _obstacle_to_landlock.__wrapped__()
     features, _ = _best_features()
     return not _try_empty_sandbox(features)
+
+
+def _kinds_to_try() -> Sequence[str]:
+    wanted = os.environ.get("SEVENUP_SANDBOX")
+    return [choice(wanted, (BUBBLEWRAP, LANDLOCK), "SEVENUP_SANDBOX")] if wanted else (BUBBLEWRAP, LANDLOCK)
+
+
+class Landlocked:
+    """One process's Landlock sandbox, which lasts until `stack` closes.
+
+    Start the process with `env`, and with `enter` as its `preexec_fn`. Then take its filter's `listener`.
+    """
+
+    def __init__(self, box: Box, inherited: Mapping[str, str], stack: ExitStack) -> None:
+        self.temp = Path(tempfile.mkdtemp(prefix="sevenup-temp-")).resolve()
+        stack.enter_context(groups.removed_if_killed(self.temp))
+        stack.callback(remove_folder, self.temp)
+        own = [box.own_folder.resolve()] if box.own_folder else []
+        self.writable = [self.temp, *own] if box.writable else [self.temp]
+        self.env = {**inherited, "HOME": str(self.temp), "TMPDIR": str(self.temp), **_WITHOUT_GIT, **box.env}
+        java_options = self.env.get("JAVA_TOOL_OPTIONS", "")
+        self.env["JAVA_TOOL_OPTIONS"] = f'-XX:-UsePerfData "-Djava.io.tmpdir={self.temp}" {java_options}'
+
+        masks = _masks(_outermost(box.readable), box.hidden)
+        readable = {Path(os.path.realpath(path)) for path in box.readable if path not in masks}
+        ruleset = landlock.new_ruleset([*readable, *own], {*box.hidden, self.temp.parent}, self.writable)
+        stack.callback(os.close, ruleset)
+        self._stack = stack
+        self._ours, theirs = map(stack.enter_context, socket.socketpair())
+        self.enter = partial(landlock.confine, ruleset, seccomp.program(has_namespaces=False), theirs)
+
+    def listener(self) -> int:
+        _, (listener,), _, _ = socket.recv_fds(self._ours, 1, 1)
+        self._stack.callback(os.close, listener)
+        return listener
+
+
+_WITHOUT_GIT = {"GIT_CONFIG_NOSYSTEM": "1", "GOFLAGS": "-buildvcs=false"}
+"""Under Landlock, git and Go would find settings and repositories that they may not read, and give up."""
+
+
+@cache
+def _obstacle_to_landlock() -> str:
+    if problem := landlock.obstacle():
+        return problem
+    command, box = _empty_sandbox()
+    with ExitStack() as stack, suppress(subprocess.SubprocessError):
+        subprocess.run(command, preexec_fn=Landlocked(box, {}, stack).enter, check=True)
+        return ""
+    return "Landlock or its seccomp filter is refused here"
+
+
+def wrap(command: Sequence[str], box: Box) -> list[str]:
+    """The words that run `command` inside bubblewrap."""
+    features, _ = _best_features()
+    return _wrap(command, box, features)
+
+
+def filter_for_bubblewrap(stack: ExitStack) -> int | None:
+    """An open file for bubblewrap's `--seccomp`, if there is a filter for this kind of processor."""
+    if not seccomp.knows_this_machine():
+        return None
+    reader, writer = os.pipe()
+    stack.callback(os.close, reader)
+    with open(writer, "wb") as pipe:
+        pipe.write(seccomp.program(has_namespaces=True))
+    return reader
 
 
 @cache
@@ -103,9 +195,7 @@ def _try_empty_sandbox(features: _Features) -> str:
 
     A passing shortage raises `OSError` instead: it must end the run, not let the bots out of the sandbox.
     """
-    command = _trivial_command()
-    readable = [*toolchains.system_paths(), *toolchains.paths_for([Path(command[0])])]
-    box = Box(Path("/tmp"), readable, temp_size=MEGABYTE, processes=8)
+    command, box = _empty_sandbox()
     trial = subprocess.run(_wrap(command, box, features), env={"PATH": os.defpath}, capture_output=True, check=False)
     if trial.returncode == 0:
         return ""
@@ -177,6 +267,12 @@ def _fork_guard(processes: int) -> list[str]:
     if ceiling != resource.RLIM_INFINITY:
         most = min(most, ceiling)  # Nobody in a sandbox may raise a limit.
     return ["/usr/bin/prlimit", f"--nproc={most}", "--core=0", "--"]
+
+
+def _empty_sandbox() -> tuple[list[str], Box]:
+    command = _trivial_command()
+    readable = [*toolchains.system_paths(), *toolchains.paths_for([Path(command[0])])]
+    return command, Box(Path("/tmp"), readable, temp_size=MEGABYTE, processes=8)
 
 
 def _trivial_command() -> list[str]:

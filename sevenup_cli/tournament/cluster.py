@@ -22,9 +22,8 @@ from distributed.versions import VersionMismatchWarning
 from sevenup_cli import __version__
 from sevenup_cli.config.settings import BotSpec, external_among
 from sevenup_cli.errors import InputError, MachineError
-from sevenup_cli.runner import sandbox
 from sevenup_cli.tournament.batch import Batch, Played, Pool
-from sevenup_cli.tournament.cluster_worker import BotsPlugin, WorkerReport, fault_at_start, play_on_worker
+from sevenup_cli.tournament.cluster_worker import BotsPlugin, Tidier, WorkerReport, fault_at_start, play_on_worker
 from sevenup_cli.util.hooks import Advance, Warn
 from sevenup_cli.util.text import plain, quote
 
@@ -98,9 +97,8 @@ class Scheduler:
 class _Workers:
     """The cluster's workers. Each is checked when it is first seen."""
 
-    def __init__(self, scheduler: Scheduler, sandbox_mode: str, warn: Warn) -> None:
+    def __init__(self, scheduler: Scheduler, warn: Warn) -> None:
         self._scheduler = scheduler
-        self._sandbox_mode = sandbox_mode
         self._warn = warn
         self._checked: set[str] = set()
         self._waiting = False
@@ -120,18 +118,7 @@ class _Workers:
         for worker in workers:
             if threads[worker] != 1:
                 raise InputError(f"the Dask worker {worker} has {threads[worker]} threads. Start it with --nthreads 1.")
-        if self._sandbox_mode != "off":
-            self._check_sandboxes(workers)
         self._checked.update(workers)
-
-    def _check_sandboxes(self, workers: list[str]) -> None:
-        run = self._scheduler.client.run
-        obstacles = self._scheduler.call(run, sandbox.obstacle, workers=workers, on_error="ignore")
-        lacking = [f"{worker}: {obstacle}" for worker, obstacle in obstacles.items() if obstacle]
-        if lacking and self._sandbox_mode == "required":
-            raise InputError(f"the sandbox is required, but not to be had on the Dask worker {lacking[0]}.")
-        if lacking:
-            self._warn(f"bots run without a sandbox on {len(lacking)} of the Dask workers, such as {lacking[0]}.")
 
 
 class _Batches:
@@ -175,11 +162,8 @@ class _Batches:
 
 
 @contextmanager
-def cluster_pool(
-    address: str, bots: Iterable[BotSpec], sandbox_mode: str, advance: Advance, warn: Warn
-) -> Iterator[Pool]:
+def cluster_pool(address: str, bots: Iterable[BotSpec], advance: Advance, warn: Warn) -> Iterator[Pool]:
     """Play on the Dask cluster at this address. Dask itself replays the batch of a worker that dies."""
-    externals = external_among(bots)
     plugin_name = f"sevenup-{uuid.uuid4().hex}"
     with ExitStack() as stack:
         stack.enter_context(_logging_off())
@@ -187,11 +171,12 @@ def cluster_pool(
         scheduler = Scheduler(address)
         stack.callback(scheduler.close, plugin_name)
         client = scheduler.client
-        workers = _Workers(scheduler, sandbox_mode if externals else "off", warn)
+        workers = _Workers(scheduler, warn)
         try:
             scheduler.check_own_versions()
             workers.count()
-            scheduler.call(client.register_plugin, BotsPlugin(plugin_name, externals, sandbox_mode))
+            scheduler.call(client.register_plugin, Tidier(plugin_name, client.id))
+            scheduler.call(client.register_plugin, BotsPlugin(plugin_name, external_among(bots)))
             client.subscribe_topic(plugin_name, lambda event: advance(event[1]["games"]))
             batches = _Batches(client.get_executor(pure=False), plugin_name, judging_thread)
             yield Pool(batches.submit, workers.count, _SPARE_BATCHES)

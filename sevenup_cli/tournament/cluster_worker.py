@@ -5,21 +5,23 @@ import pickle
 import tarfile
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from distributed import Reschedule, WorkerPlugin, get_worker
+from distributed import Reschedule, SchedulerPlugin, WorkerPlugin, get_worker
 
 from sevenup_cli import __version__
 from sevenup_cli.config.settings import BotSpec, ExternalBot, external_among
 from sevenup_cli.errors import MachineError
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner import groups, sandbox
-from sevenup_cli.submissions.folders import remove_folder
+from sevenup_cli.runner.launch import without_sandbox_error
 from sevenup_cli.submissions.installing import try_handshake
 from sevenup_cli.tournament.batch import Batch, Played
 from sevenup_cli.tournament.loop import play_with_progress
+from sevenup_cli.util.files import remove_folder
 
 _TRIES_TO_START = 8
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -40,9 +42,10 @@ class BotsPlugin(WorkerPlugin):
     bits and empty folders.
     """
 
-    def __init__(self, name: str, bots: Iterable[ExternalBot], sandbox_mode: str) -> None:
+    def __init__(self, name: str, bots: Iterable[ExternalBot]) -> None:
         self.name = name
-        self._sandbox_mode = sandbox_mode
+        self._root: Path | None = None
+        self._unpacking_error = ""
         self._first_starts: dict[str, BotFault | None] = {}
         self._playing = False
         self._stopped = False
@@ -54,17 +57,22 @@ class BotsPlugin(WorkerPlugin):
         self._archive = archive.getvalue()
 
     def setup(self, worker: Any) -> None:
-        self._root = Path(tempfile.mkdtemp(prefix="sevenup-", dir=worker.local_directory)).resolve()
-        with tarfile.open(fileobj=io.BytesIO(self._archive)) as tar:
-            tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # Early releases of 3.10 and 3.11 lack it.
-            tar.extractall(self._root)
+        """Dask lets a worker play on whatever this raises, so a failure is kept for its first batch."""
+        try:
+            self._root = Path(tempfile.mkdtemp(prefix="sevenup-", dir=worker.local_directory)).resolve()
+            with tarfile.open(fileobj=io.BytesIO(self._archive)) as tar:
+                tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # Early 3.10 and 3.11 lack it.
+                tar.extractall(self._root)
+        except Exception as error:
+            self._unpacking_error = repr(error)
         self._archive = b""
 
     def teardown(self, worker: Any) -> None:
         self._stopped = True
         if self._playing:
             groups.end_all()
-        remove_folder(self._root)
+        if self._root:
+            remove_folder(self._root)
 
     def play(self, worker: Any, batch: Batch) -> WorkerReport:
         def advance(games: int) -> None:
@@ -83,18 +91,15 @@ class BotsPlugin(WorkerPlugin):
 
     def _for_this_machine(self, batch: Batch, address: str) -> Batch:
         """The batch with this machine's paths and sandbox."""
-        sandboxed = self._sandbox_mode != "off" and bool(external_among(batch.bots))
-        if sandboxed and (obstacle := sandbox.obstacle()):
-            if self._sandbox_mode == "required":
-                raise MachineError(f"the sandbox is required, but on the Dask worker {address} {obstacle}.")
-            sandboxed = False
-        hosting = replace(batch.hosting, sandboxed=sandboxed, private=(*batch.hosting.private, self._root))
-        return replace(batch, bots=tuple(map(self._unpacked, batch.bots)), hosting=hosting)
-
-    def _unpacked(self, bot: BotSpec) -> BotSpec:
-        if isinstance(bot, ExternalBot) and bot.owns_folder:
-            return replace(bot, folder=self._root / bot.folder.name)
-        return bot
+        if self._unpacking_error or not self._root:
+            raise MachineError(
+                f"the Dask worker {address} could not unpack the bots: {self._unpacking_error}. "
+                "Give it room on its disk, or stop that worker."
+            )
+        if any(map(batch.hosting.contains, external_among(batch.bots))) and (obstacle := sandbox.obstacle()):
+            raise without_sandbox_error(f"on the Dask worker {address}", obstacle)
+        hosting = replace(batch.hosting, private=(*batch.hosting.private, self._root))
+        return replace(batch, bots=tuple(_unpacked(bot, self._root) for bot in batch.bots), hosting=hosting)
 
     def _never_started(self, batch: Batch) -> dict[str, str]:
         """Try each bot before its first batch here. Once one has started, any later failure is its own."""
@@ -105,6 +110,29 @@ class BotsPlugin(WorkerPlugin):
             if fault := self._first_starts[bot.name]:
                 faults[bot.name] = str(fault)
         return faults
+
+
+def _unpacked(bot: BotSpec, root: Path) -> BotSpec:
+    if isinstance(bot, ExternalBot) and bot.owns_folder:
+        return replace(bot, folder=root / bot.folder.name)
+    return bot
+
+
+class Tidier(SchedulerPlugin):
+    """Takes a run's bots off the cluster when its client is gone, even if that was killed."""
+
+    def __init__(self, name: str, client: str) -> None:
+        self.name = name
+        self._client = client
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self._client:
+            scheduler.loop.add_callback(self._tidy, scheduler)
+
+    async def _tidy(self, scheduler: Any) -> None:
+        scheduler.remove_plugin(self.name)
+        with suppress(ValueError):  # The run has taken them off itself.
+            await scheduler.unregister_worker_plugin(None, self.name)
 
 
 def play_on_worker(plugin_name: str, version: str, pickled_batch: bytes) -> WorkerReport:

@@ -356,4 +356,4 @@ def _pool(run: Run, workers: int, scheduler: str | None, advance: Advance) -> Ab
     except ModuleNotFoundError:
         advice = "Install sevenup with its extra, as in: pip install '.[dask]'"
         raise InputError(f"--scheduler needs Dask. {advice}") from None
-    return cluster_pool(scheduler, run.bots.values(), run.config.sandbox, advance, run.hooks.warn)
+    return cluster_pool(scheduler, run.bots.values(), advance, run.hooks.warn)

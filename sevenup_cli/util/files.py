@@ -4,8 +4,9 @@ import io
 import json
 import os
 import shutil
+import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +16,8 @@ from sevenup_cli.util.values import MEGABYTE, composed
 
 ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".7z", ".rar")
 SOURCE_ENDINGS = (".py", ".js", ".mjs", ".cjs", ".java", ".c", ".cc", ".cpp", ".cxx", ".go", ".rs")
+LEDGER_FOLDER = ".imported"
+"""The folder beside imported entries that holds a record of each."""
 
 
 def is_archive(name: str) -> bool:
@@ -202,6 +205,15 @@ def replace_file(file: Path, data: bytes, mode: int = 0o666) -> None:
     """Make `data` the whole of `file`. See `replacing`."""
     with replacing(file, mode) as stream:
         stream.write(data)
+
+
+def remove_folder(folder: Path) -> None:
+    """Remove a folder if it is there, even if a bot has locked parts of it or nested them too deep for Python."""
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+    if os.path.isdir(folder) and not os.path.islink(folder):
+        script = 'command -p chmod -R u+rwx "$0"; command -p rm -rf "$0"'
+        subprocess.run(["/bin/sh", "-c", script, folder.absolute()], capture_output=True, check=False)
 
 
 def walk(folder: Path, wanted: Callable[[os.DirEntry[str]], bool], depth: int = 1) -> Iterator[os.DirEntry[str]]:

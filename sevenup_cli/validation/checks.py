@@ -222,7 +222,7 @@ class Examination:
         with seated([self._bot], self._usual_tables()[0].setup, self._hosting) as seated_bots:
             for player in seated_bots.externals:
                 player.launch()
-        if self._hosting.sandboxed:
+        if isinstance(self._bot, ExternalBot) and self._hosting.contains(self._bot):
             return "it starts, in the sandbox"
         return "it starts, with no sandbox"
 

@@ -16,15 +16,15 @@ def assert_killed_for_memory(fault, megabytes):
 
 
 @pytest.mark.slow
-def test_memory_is_counted_over_all_of_a_bots_processes(sandbox):
-    assert_killed_for_memory(fault_of(with_habit("family", "hog-family"), sandbox, memory=200 * MEGABYTE), 200)
+def test_memory_is_counted_over_all_of_a_bots_processes(any_sandbox):
+    assert_killed_for_memory(fault_of(with_habit("family", "hog-family"), any_sandbox, memory=200 * MEGABYTE), 200)
 
 
 @linux_only
 @pytest.mark.slow
 @pytest.mark.parametrize("habit", ["hog-memfd", "hog-closed-memfd", "hog-without-main-thread", "hog-shared-mapping"])
-def test_memory_counts_however_it_is_held(sandbox, habit):
-    assert_killed_for_memory(fault_of(with_habit("hog", habit), sandbox, memory=64 * MEGABYTE), 64)
+def test_memory_counts_however_it_is_held(any_sandbox, habit):
+    assert_killed_for_memory(fault_of(with_habit("hog", habit), any_sandbox, memory=64 * MEGABYTE), 64)
 
 
 def test_files_in_the_sandboxs_temp_folders_count(sandbox_works):

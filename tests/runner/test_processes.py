@@ -115,7 +115,7 @@ def test_an_interrupted_validation_leaves_no_process_and_no_copy(start, mark, sa
     assert not list(temp.iterdir())
 
 
-def test_the_sandbox_ends_even_a_daemon(sandbox_works, mark):
+def test_the_sandbox_ends_even_a_daemon(each_sandbox, mark):
     assert play([with_habit("daemon", "daemon", mark), "random"], "required") == {}
     assert_gone(mark)
 

@@ -15,6 +15,7 @@ from click.testing import CliRunner
 
 from sevenup_cli.cli import main
 from sevenup_cli.cli.root import sevenup as command_line
+from sevenup_cli.runner.sandbox import obstacle
 
 ROOT = Path(__file__).resolve().parents[2]
 SEVENUP = (sys.executable, "-m", "sevenup_cli")
@@ -114,6 +115,8 @@ def write_bot(folder, source=FIRST_LEGAL, manifest="command: python3 bot.py\n"):
 
 
 def write_config(path="league.yaml", **settings):
+    if obstacle():  # A tournament would refuse the bots.
+        settings.setdefault("sandbox", "off")
     return write(path, json.dumps({"seed": SEED, **settings}, indent=1, default=str, ensure_ascii=False))
 
 

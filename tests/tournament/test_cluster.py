@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -116,6 +117,32 @@ def test_a_bot_is_charged_for_not_starting_unless_the_worker_is_to_blame(cluster
         "mine starts on this machine, but not on the Dask worker" in sevenup(*command, "--out", "run", status=3).stderr
     )
     assert not stored_batches("run")
+
+
+def test_passed_variables_come_from_here_and_a_killed_run_leaves_no_bots(cluster, start, monkeypatch):
+    cluster.worker("one", STYLE="the worker's", ONLY_THERE="1")
+    monkeypatch.setenv("STYLE", "ours")
+    write_bot(
+        "mine", f"from os import environ as e\nassert e['STYLE'] == 'ours' and 'ONLY_THERE' not in e\n{FIRST_LEGAL}"
+    )
+    limits = {"move_time": 30}
+    config = write_config(bots=["random", "mine"], batch_deals=1, pass_env=["STYLE", "ONLY_THERE"], limits=limits)
+    runner = start(*endless(config, cluster))
+    wait_until(lambda: stored_batches("run"))
+    assert list(Path("one").rglob("bot.py"))
+    runner.kill()
+    wait_until(lambda: not any("bot.py" in names for _, _, names in os.walk("one")))
+    assert not any(game["faults"] for game in exported("run"))
+
+
+def test_a_worker_without_the_bots_or_a_sandbox_plays_no_game(cluster, config, sandbox_works, tmp_path):
+    command = ("tournament", config, "--out", "run", "--scheduler", cluster.address)
+    worker = cluster.worker("bare", SEVENUP_SANDBOX="bubblewrap", PATH=str(tmp_path))
+    assert "no sandbox on the Dask worker" in sevenup(*command, status=2).stderr
+    wait_until(lambda: not list(Path("bare").glob("*/*/sevenup-*")))
+    resource.prlimit(worker.pid, resource.RLIMIT_FSIZE, (100, 100))
+    assert "could not unpack the bots" in sevenup(*command, status=3).stderr
+    assert not any("mine" in game["seats"] for game in exported("run"))
 
 
 def test_fetched_packages_reach_a_worker_that_has_no_registry(cluster, monkeypatch, tmp_path):

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.command import ROOT, need, sevenup, write
+from support.command import ROOT, need, sevenup, sevenup_json, write
 from support.validating import verdict
 
 pytestmark = pytest.mark.slow
@@ -32,6 +32,13 @@ def test_each_starter_passes(language, tool):
     unpassed = {name for name, check in checks.items() if check["status"] != "pass"}
     assert unpassed == {"min-score"} | ({"build"} if language in ("python", "javascript") else set())
     assert {file.name for file in Path("my bot").iterdir()} == made.keys()
+
+
+def test_every_starter_builds_and_plays(each_sandbox):
+    need("node"), need("cc"), need("javac"), need("rustc")
+    starters = sorted(ROOT.glob("bots/*"))
+    standings = sevenup_json("match", *starters, "--deals", 1, "--move-time", 60, "--sandbox", "required")
+    assert [row["faults"] for row in standings["standings"]] == [0] * 6
 
 
 def test_new_bot_overwrites_nothing():
