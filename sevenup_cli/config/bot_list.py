@@ -30,6 +30,7 @@ from sevenup_cli.config.manifest import (
     entrant_label,
     external_bot,
     free_options,
+    holds_only_litter,
     name_from,
     name_from_path,
     own_name,
@@ -240,7 +241,7 @@ def is_pattern(word: str, base: Path) -> bool:
 def match_pattern(pattern: str, base: Path) -> Matches:
     """What a pattern matches. Raises `InputError` if that is no folder."""
     paths = _matching_paths(pattern.rstrip("/"), base)
-    folders = [path for path in paths if os.path.isdir(path)]
+    folders = [path for path in paths if os.path.isdir(path) and not holds_only_litter(path)]
     warnings = _warnings_about(pattern, [path for path in paths if not os.path.isdir(path)])
     if not folders:
         raise InputError(f"no folder matches {quote(pattern)}. {' '.join(warnings) or _advice(pattern, base)}")

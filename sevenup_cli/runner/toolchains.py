@@ -25,7 +25,7 @@ _SYSTEM_SETTINGS = (
 """Patterns for what is shown of /etc."""
 _COMMON_TOOLS = (
     *("python3", "python", "node", "java", "javac", "ruby", "perl", "dotnet"),
-    *("cc", "gcc", "c++", "g++", "clang", "rustc", "cargo", "go", "make"),
+    *("cc", "gcc", "c++", "g++", "clang", "rustc", "cargo", "go", "make", "cmake"),
 )
 
 # The parts that are shown of each kind of installation.

@@ -53,6 +53,8 @@ _ZIP_ENCRYPTED = 0x1
 _ZIP_UTF8_NAME = 0x800
 _ZIP_MADE_ON_UNIX = 3
 _ZIP_UNICODE_PATH = 0x7075
+_ZIP_INDEX_ENTRY = re.compile(rb"PK\x01\x02.{20}(.{4})", re.DOTALL)
+"""The start of a file's entry in the index, as far as its size."""
 _MOST_INDEX_BYTES = 32 * CHUNK
 _MOST_XZ_MEMORY = 80 * CHUNK
 """This is enough for the strongest usual setting, `xz -9`."""
@@ -155,8 +157,11 @@ class _BoundedZip(io.FileIO):
         if size and size > _MOST_INDEX_BYTES:
             raise InputError(_NEEDS_MEMORY)
         data = super().read(size)
-        if len(data) > 2 * CHUNK and data.count(b"PK\1\2") > folders.MAX_FILES:
-            raise InputError(TOO_LARGE)
+        if len(data) > 2 * CHUNK:
+            sizes = [int.from_bytes(found[1], "little") for found in _ZIP_INDEX_ENTRY.finditer(data)]
+            # With few files, the whole may be over the limit: it can be a download, or hold a virtualenv.
+            if len(sizes) > (folders.MAX_FILES // 3 if sum(sizes) > folders.MAX_BYTES else folders.MAX_FILES):
+                raise InputError(TOO_LARGE)
         return data
 
 

@@ -62,6 +62,7 @@ def test_a_pattern_takes_every_folder_under_the_folders_name():
         write_bot(f"[x]/subs/{name}", manifest=RUN + "name: chosen")
     write("[x]/subs/README.md", "")
     write("[x]/subs/empty/notes.txt", "")
+    write("[x]/subs/deleted/lib/__pycache__/a.pyc", "")
     read = listed("subs/*", path="[x]/league.yaml")
     assert (names(read.bots), names(read.broken)) == (["a", "b"], ["empty"])
     assert "has no bot.yaml" in read.broken[0].problem

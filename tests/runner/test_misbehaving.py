@@ -84,7 +84,8 @@ def write_others(folder, mark):
     write(submission(folder / "crlf-shebang", command="./bot.py") / "bot.py", SCRIPT.replace("\n", "\r\n")).chmod(0o755)
     submission(folder / "bad-build", command="./bot", build=["sh", "-c", "echo missing semicolon; exit 2"])
     submission(folder / "bad-yaml", comand="python3 bot.py")
-    write(folder / "no-yaml" / "bot.py", FIRST_LEGAL)
+    for name in ("bot.py", "bot_old.py"):
+        write(folder / "no-yaml" / name, FIRST_LEGAL)
 
 
 class Field:
