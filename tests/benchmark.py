@@ -12,14 +12,14 @@ import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from tabulate import tabulate
 
 from sevenup_cli import evaluate, new_game, read_games
 from sevenup_cli.analysis.review import review_seat
+from sevenup_cli.runner.sandbox import BUBBLEWRAP, LANDLOCK, obstacle_to
 
-PYTHON = [sys.executable, "-S"]
-"""Runs the bots on both sides. Without -S each would load the import hook of sevenup's own editable install."""
 ECHO_BOT = """\
 import json, sys
 for line in sys.stdin:
@@ -54,7 +54,7 @@ def bare_pipe_rate(exchanges):
     events = [{"type": "play", "seat": number % 4, "card": "5S"} for number in range(6)]
     turn = {"type": "turn", "legal": ["TC", "7D", "4H"], "view": view, "events": events}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    children = [subprocess.Popen([*PYTHON, "-c", ECHO_BOT], **pipes) for _ in range(4)]
+    children = [subprocess.Popen([sys.executable, "-c", ECHO_BOT], **pipes) for _ in range(4)]
     for number in range(-4, exchanges):
         if number == 0:
             started = time.perf_counter()
@@ -165,7 +165,7 @@ class Benchmark:
         bot = self.folder / "echo"
         bot.mkdir()
         (bot / "bot.py").write_text(ECHO_BOT)
-        (bot / "bot.yaml").write_text(json.dumps({"command": [*PYTHON, "bot.py"]}))
+        (bot / "bot.yaml").write_text("command: python3 bot.py")
 
         def both_rates():
             cost, run = self.tournament({"path": str(bot)}, self.games // 200)
@@ -174,8 +174,12 @@ class Benchmark:
             assert not any(record.faults for record in records)
             return sum(1 for record in records for _ in record.decisions()) / cost.seconds, bare
 
-        ours, bare, ratio = medians(self.rounds, both_rates)
-        yield Figure("External bots against a bare pipe", f"{ours:,.0f}/s", f"{bare:,.0f}/s", ratio, least=0.5)
+        for kind in (BUBBLEWRAP, LANDLOCK):
+            if not obstacle_to(kind):
+                with patch.dict(os.environ, SEVENUP_SANDBOX=kind):
+                    ours, bare, ratio = medians(self.rounds, both_rates)
+                name = f"External bots in {kind} against a bare pipe"
+                yield Figure(name, f"{ours:,.0f}/s", f"{bare:,.0f}/s", ratio, least=0.5)
 
     def builtin(self):
         games = self.games // 10
@@ -215,7 +219,7 @@ class Benchmark:
         ours, imports, ratio = medians(7 * self.rounds, lambda: [cost_of(*command).seconds for command in commands])
         yield Figure("--help against three imports", f"{ours * 1e3:.0f} ms", f"{imports * 1e3:.0f} ms", ratio, most=1.5)
 
-    def audit_folder(self):
+    def audit(self):
         peaks = []
         for games in (self.games // 100, self.games // 10):
             playing, run = self.random_bots(games)
@@ -271,6 +275,7 @@ def main():
     )
     asked = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
+    os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])  # For `python3`.
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(asked.command, Path(folder), asked.games, asked.rounds)

@@ -13,6 +13,7 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game, Setup, rule_text
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.strategies.builtins import strategies_for
+from sevenup_cli.util import outputs
 from sevenup_cli.util.files import shown
 
 LANGUAGES = ("python", "python-search", "javascript", "c", "java", "rust")
@@ -88,7 +89,7 @@ def new_bot(folder: Path, lang: str) -> None:
     Example:
       sevenup new-bot mine --lang rust
     """
-    console.check_writable(folder / "bot.yaml", "DIR")
+    outputs.check_folder(folder, "DIR")
     names = copy_starter(lang, folder)
     word = str(folder)
     if os.sep not in word and word != ".":  # Without ./ a folder called random would mean the built-in bot.

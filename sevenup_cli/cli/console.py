@@ -1,16 +1,16 @@
 """How commands print. Results go to stdout, and warnings and progress go to stderr."""
 
-import os
 import shlex
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import click
 
 from sevenup_cli.cli.root import RESUME
-from sevenup_cli.errors import InputError
 from sevenup_cli.util.hooks import Advance, Hooks
 from sevenup_cli.util.text import plain_lines
 
@@ -29,29 +29,45 @@ def warn(text: str) -> None:
     note(f"Warning: {text}")
 
 
-def check_writable(file: Path, flag: str) -> None:
-    """Refuse at the start a file that could not be written at the end."""
-    parent = next(folder for folder in file.absolute().parents if os.path.exists(folder))
-    is_device = file.exists() and not file.is_file() and not file.is_dir()
-    can_replace = parent.is_dir() and os.access(parent, os.W_OK) and not file.is_dir()
-    is_protected = file.exists() and not os.access(file, os.W_OK)
-    if is_protected or not (can_replace or is_device):
-        raise InputError(f"{flag}: cannot write the file {file}. Name a file in a folder that you can write to.")
-
-
 @contextmanager
 def progress(total: int | None, done: int = 0, unit: str = "games") -> Iterator[Advance]:
-    """Show a progress bar, if stderr is a terminal. Yields the function that advances it."""
+    """Show a progress bar, or a line now and then if stderr is not a terminal. Yields the function that advances it."""
     if not sys.stderr.isatty():
-        yield lambda amount: None
+        yield _ProgressLines(total, done, unit).advance
         return
     from tqdm import tqdm
 
     tqdm.monitor_interval = 0
     with tqdm(
-        total=total, initial=done, unit=f" {unit}", leave=False, dynamic_ncols=True, miniters=1, smoothing=0.05
+        total=total, initial=done, unit=f" {unit}", leave=False, dynamic_ncols=True, miniters=1, smoothing=0
     ) as bar:
         yield bar.update
+
+
+SECONDS_BETWEEN_LINES = 60.0
+
+
+class _ProgressLines:
+    """Progress for a log. The time that is left is judged by this command's own average pace."""
+
+    def __init__(self, total: int | None, done: int, unit: str) -> None:
+        self._total = total
+        self._done = self._done_before = done
+        self._unit = unit
+        self._started = self._printed = time.monotonic()
+
+    def advance(self, amount: int) -> None:
+        self._done += amount
+        now = time.monotonic()
+        if now - self._printed < SECONDS_BETWEEN_LINES or self._done <= self._done_before:
+            return
+        self._printed = now
+        if self._total is None:
+            note(f"Progress: {self._done:,} {self._unit}.")
+            return
+        pace = (now - self._started) / (self._done - self._done_before)
+        left = timedelta(seconds=round(max(self._total - self._done, 0) * pace))
+        note(f"Progress: {self._done:,} of {self._total:,} {self._unit}, with about {left} left.")
 
 
 HOOKS = Hooks(warn=warn, note=note, progress=progress)

@@ -11,6 +11,7 @@ from sevenup_cli.cli import console, options
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.submissions.importing import EntryReport, import_entries
 from sevenup_cli.util.files import shown
+from sevenup_cli.util.outputs import check_private
 from sevenup_cli.util.text import count, plain
 
 
@@ -34,6 +35,7 @@ def import_(sources: tuple[Path, ...], out: Path, overwrite: tuple[str, ...], ow
     names_by_id = {id_: name for name, _, id_ in (owner.partition("=") for owner in owners)}
     if len(names_by_id) < len(owners):
         raise InputError("--as gives one submission to two entrants. Write --as NAME=ID, once for each id.")
+    check_private(out)
     imported = import_entries(sources, out, overwrite, names_by_id)
     if not imported.rows:
         raise InputError("the sources hold only what a system or a tool left behind, and no submission.")

@@ -15,7 +15,7 @@ from sevenup_cli.games.variants import DEFAULT_VARIANT, VARIANTS, variant_named
 from sevenup_cli.referee.series import DEALERS, DIRECTIONS, Series
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
-from sevenup_cli.util.files import is_litter, shown
+from sevenup_cli.util.files import is_litter
 from sevenup_cli.util.text import plain, quote
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -156,13 +156,6 @@ def bots_of_words(words: Sequence[str], variant: type[Game]) -> list[ListedBot]:
     from sevenup_cli.config.bot_words import bots_from_words
 
     return bots_from_words(words, variant, _unpack)
-
-
-def check_output_folder(folder: Path) -> None:
-    """Refuse at the start an `--out` folder that could not be written at the end."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"--out: cannot write in {shown(folder)}. Name a folder that you can write to.")
 
 
 def _is_litter_path(word: str) -> bool:

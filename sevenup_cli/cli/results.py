@@ -14,8 +14,9 @@ from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.reports.data import EXPORT_FORMATS, exported
 from sevenup_cli.reports.standings import render
 from sevenup_cli.runner.cores import usable_cores
+from sevenup_cli.storage.plan import PAGE
 from sevenup_cli.storage.store import DATABASE, read_store
-from sevenup_cli.util import values
+from sevenup_cli.util import outputs, values
 from sevenup_cli.util.files import replace_file
 from sevenup_cli.util.hooks import Hooks
 from sevenup_cli.util.text import count
@@ -83,9 +84,9 @@ def report(run: Path, out: Path | None, without: tuple[str, ...], anchor: str | 
     with read_store(run) as store:
         database = run / DATABASE if run.is_dir() else run
         out = out or database.with_name(NAME)
-        console.check_writable(out, "--out")
-        if out.exists() and out.samefile(database):
-            raise InputError(f"--out: {out} holds the run itself. Name another file.")
+        outputs.check_file(out, outputs.REPORT)
+        if out.name == PAGE and outputs.is_published(out.parent):
+            raise InputError(f"--out: {out} belongs to published results. Renew them with 'sevenup publish'.")
         page = report_page(store, read_standings(store, without=without, anchor=anchor))
         for problem in notes_on_damage(store.damaged):
             console.warn(problem)
@@ -118,7 +119,6 @@ def feedback(run: Path, out: Path, without: tuple[str, ...], anchor: str | None,
     """
     from sevenup_cli.reports.feedback import MARKS_FILE, write_feedback
 
-    options.check_output_folder(out)
     run_folder = run if run.is_dir() else run.parent
     hooks = Hooks(warn=console.warn, progress=console.progress)
     with read_store(run) as store:

@@ -11,6 +11,7 @@ from sevenup_cli.cli import console, options
 from sevenup_cli.config.tournament_file import SCALARS
 from sevenup_cli.errors import CheckFailed
 from sevenup_cli.reports import validation
+from sevenup_cli.util import outputs
 from sevenup_cli.util.files import replace_file
 from sevenup_cli.validation.checks import Verdict, validate_bots
 from sevenup_cli.validation.terms import DEFAULT_DEALS, Terms
@@ -60,9 +61,8 @@ def validate(
       sevenup validate submissions/* --config league.yaml --junit report.xml
     """
     if junit:
-        console.check_writable(junit, "--junit")
-    if out:
-        options.check_output_folder(out)
+        outputs.check_private(junit, "--junit")
+        outputs.check_file(junit, outputs.JUNIT, "--junit")
     terms = Terms.of(file, options.overrides(**flags), min_score, deals, out)
     bots = options.bots_of_words(words, terms.config.variant)
     printer = _TextPrinter(is_silent=form in ("json", "markdown"))

@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 import sys
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +19,7 @@ from msgspec.structs import replace
 from sevenup_cli.analysis.review import DEFAULT_SAMPLES, Mistake, SeatToReview, review_seats
 from sevenup_cli.analysis.stages import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings
-from sevenup_cli.config.manifest import MANIFEST_NAMES
+from sevenup_cli.config.languages import MANIFEST_NAMES
 from sevenup_cli.errors import InputError
 from sevenup_cli.referee.records import Record, to_lines
 from sevenup_cli.reports import wording
@@ -31,7 +30,8 @@ from sevenup_cli.storage.keys import seeds_given
 from sevenup_cli.storage.plan import Diagnosis
 from sevenup_cli.storage.run_folder import log_files
 from sevenup_cli.storage.store import DATABASE, Store
-from sevenup_cli.util.files import shown
+from sevenup_cli.util import outputs
+from sevenup_cli.util.files import draft_folder, shown
 from sevenup_cli.util.hooks import Advance, Hooks
 from sevenup_cli.util.text import count, file_name, plain, plain_lines
 from sevenup_cli.util.values import composed
@@ -203,8 +203,7 @@ def write_feedback(
     entrants = entrants_of(standings)
     _check_destination(out, entrants)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".sevenup-", dir=out) as temporary:
-        draft = Path(temporary)
+    with draft_folder(out) as draft:
         for entrant in entrants:
             (draft / entrant.folder).mkdir()
         game_files = {entrant.name: draft / entrant.folder / GAMES for entrant in entrants}
@@ -227,11 +226,8 @@ def write_feedback(
 
 def _check_destination(out: Path, entrants: Sequence[Entrant]) -> None:
     """Feedback is private, and must not land where it would be published or taken for part of a run or a bot."""
-    for folder in (out.resolve(), *out.resolve().parents):
-        if all(os.path.exists(folder / name) for name in ("index.html", "standings.json", "games.jsonl")):
-            raise InputError(
-                f"--out: {shown(folder)} is for publishing, and feedback is private. Choose another folder."
-            )
+    outputs.check_folder(out)
+    outputs.check_private(out)
     if (out / DATABASE).exists():
         raise InputError(f"--out: {shown(out)} holds a run. Choose another folder, such as {shown(out / 'feedback')}.")
     for entrant in entrants:
@@ -239,6 +235,8 @@ def _check_destination(out: Path, entrants: Sequence[Entrant]) -> None:
         is_another_thing = os.path.islink(folder) or os.path.isfile(folder)
         if is_another_thing or any(os.path.exists(folder / name) for name in (*MANIFEST_NAMES, DATABASE)):
             raise InputError(f"--out: {shown(folder)} is there already, and is not feedback. Choose another folder.")
+        outputs.check_files(folder / PAGE, outputs.FEEDBACK_PAGE, [folder / name for name in _WHAT_EACH_HOLDS])
+    outputs.check_file(out / MARKS_FILE, outputs.MARKS)
 
 
 def _review(games: Mapping[str, OwnGames], workers: int, hooks: Hooks) -> dict[str, list[Mistake]]:
@@ -272,7 +270,7 @@ def _move_into_place(draft: Path, out: Path, entrants: Sequence[Entrant]) -> Non
     for entrant in entrants:
         folder = out / entrant.folder
         folder.mkdir(exist_ok=True)
-        for name in (*_WHAT_EACH_HOLDS, PAGE):
+        for name in (PAGE, *_WHAT_EACH_HOLDS):
             if (draft / entrant.folder / name).exists():
                 (draft / entrant.folder / name).replace(folder / name)
             else:

@@ -12,6 +12,9 @@ from wcwidth import wcswidth
 from sevenup_cli.util.text import plain
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@!]")
+_WORD = re.compile(r"([\w.:/@#%=+-]+)")
+_SIGN_OF_A_LINK = re.compile(r"(?i)www\.|\w\.[^\W\d]{2}|:/|@\w|(#|gh-)\d")
 
 
 def filled(text: str, bullet: str = "", width: int = 80) -> str:
@@ -22,8 +25,13 @@ def filled(text: str, bullet: str = "", width: int = 80) -> str:
 
 
 def markdown(text: str) -> str:
-    """One line in which nothing is markup."""
-    return re.sub(r"([\\`*_\[\]<>|&~$#@!])", r"\\\1", plain(text))
+    """One line in which nothing is markup. Only a code span keeps an address or a mention from becoming a link."""
+    parts = _WORD.split(plain(text))
+    return "".join(f"`{part}`" if _is_link(part) else _MARKUP.sub(r"\\\g<0>", part) for part in parts)
+
+
+def _is_link(part: str) -> bool:
+    return bool(_WORD.fullmatch(part) and _SIGN_OF_A_LINK.search(part))
 
 
 def csv_rows(rows: Iterable[Iterable[object]]) -> str:

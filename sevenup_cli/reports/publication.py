@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from sevenup_cli.analysis.standings import Standings, read_standings
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.referee.records import from_lines, to_lines
-from sevenup_cli.reports.feedback import DIAGNOSIS, FAULTS, MARKS_FILE, STDERR
 from sevenup_cli.reports.formats import json_text
 from sevenup_cli.reports.page import report_page
 from sevenup_cli.reports.standings import render
@@ -18,7 +17,8 @@ from sevenup_cli.reports.wording import without_paths
 from sevenup_cli.storage import run_folder
 from sevenup_cli.storage.plan import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
 from sevenup_cli.storage.store import DATABASE, Store, checked_store, read_store, write_store
-from sevenup_cli.util.files import replacing, shown
+from sevenup_cli.util import outputs
+from sevenup_cli.util.files import glance_at, replacing, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count
 
@@ -26,8 +26,6 @@ _CHOSEN_SEED = (
     "this run's seed was set by hand. A new run with the same seed repeats its deals, which are now public, so never "
     "use that seed again."
 )
-_PRIVATE_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}.damaged", MARKS_FILE, STDERR, FAULTS, DIAGNOSIS)
-"""What a run or its feedback holds, and no host may serve."""
 _NO_FAULTS = b'"faults":[]'
 
 
@@ -41,7 +39,7 @@ def publish_run(
     """
     with read_store(run) as store:
         folder = run if run.is_dir() else run.parent
-        _check_folder(out, folder, final)
+        _check_folder(out, folder, final, store.plan().commitment)
         _check_sound(store)
         read_standings(store, without=without, anchor=anchor)  # A mistyped name must not cost the closing of the run.
     if final and not store.plan().closed:
@@ -62,21 +60,18 @@ def publish_run(
     return list(files)
 
 
-def _check_folder(out: Path, folder: Path, final: bool) -> None:
+def _check_folder(out: Path, folder: Path, final: bool, commitment: str | None) -> None:
     if folder.resolve().is_relative_to(os.path.realpath(out)):
         raise InputError(
             f"--out: {shown(out)} holds the run itself, and publishing it would give the seed away. "
             "Name a folder of its own."
         )
-    nearest = next(path for path in (out.absolute(), *out.absolute().parents) if os.path.exists(path))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"--out: cannot write in {shown(out)}. Name a folder that you can write to.")
-    for parent, _, names in os.walk(out):
-        if private := [name for name in _PRIVATE_FILES if name in names]:
-            raise InputError(
-                f"--out: {shown(Path(parent, private[0]))} is private, and would be published with the folder. "
-                "Move that run or feedback elsewhere, or name another folder."
-            )
+    outputs.check_folder(out)
+    outputs.check_public(out)
+    outputs.check_file(out / PAGE, outputs.REPORT)
+    outputs.check_files(out / STANDINGS_JSON, outputs.STANDINGS, [out / name for name in (STANDINGS_CSV, GAMES, PROOF)])
+    if (out / PROOF).exists() and f'"{commitment}"' not in glance_at(out / PROOF, out):
+        raise InputError(f"--out: {shown(out)} holds the final results of another run. Name another folder.")
     if not final and (out / PROOF).exists():
         raise InputError(
             f"--out: {shown(out)} holds final results, whose proof would no longer fit. "
@@ -130,9 +125,9 @@ def _public_games(store: Store) -> Iterator[bytes]:
 
 
 def _write_together(folder: Path, files: dict[str, Iterable[bytes]]) -> None:
-    """No file takes the place of an old one until all are written."""
+    """No file takes the place of an old one until all are written. They then do so in the order given."""
     with ExitStack() as stack:
-        for name, parts in files.items():
+        for name, parts in reversed(files.items()):
             stream = stack.enter_context(replacing(folder / name))
             stream.writelines(parts)
             stream.flush()

@@ -11,7 +11,7 @@ from sevenup_cli.config.settings import ClassBot, Config, ExternalBot, Limits, P
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.runner import sandbox, toolchains
 from sevenup_cli.runner.programs import files_of, programs_of
-from sevenup_cli.util.files import LEDGER_FOLDER
+from sevenup_cli.util.files import is_in_imported_entry
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.values import MEGABYTE
 
@@ -111,9 +111,7 @@ def hosting_for(config: Config, run_folders: Iterable[Path], warn: Warn) -> Host
 
 def is_imported(bot: ExternalBot) -> bool:
     """Whether the bot is, or runs a file of, an entry that `sevenup import` made."""
-    paths = _resolved([bot.folder, *files_of(bot)])
-    folders = {folder for path in paths for folder in (path, *path.parents)}
-    return any(os.path.exists(folder.parent / LEDGER_FOLDER / f"{folder.name}.json") for folder in folders)
+    return any(map(is_in_imported_entry, [bot.folder, *files_of(bot)]))
 
 
 def without_sandbox_error(where: str, obstacle: str) -> InputError:

@@ -15,6 +15,7 @@ from sevenup_cli.runner.player import Log
 from sevenup_cli.storage.store import DATABASE
 from sevenup_cli.submissions import copies
 from sevenup_cli.util.files import shown
+from sevenup_cli.util.outputs import check_private
 from sevenup_cli.util.text import file_name, plain_lines
 
 COPIES = "bot-copies"
@@ -39,6 +40,7 @@ def locked(folder: Path) -> Iterator[None]:
 
     A run that is refused leaves nothing behind. One that is stopped before its first game keeps its finished builds.
     """
+    check_private(folder)
     made = _make(folder)
     with ExitStack() as stack:
         descriptor = os.open(folder, os.O_RDONLY)

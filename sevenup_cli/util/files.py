@@ -1,5 +1,6 @@
 """Finding, reading and writing files, and telling from a file's name what it is."""
 
+import fcntl
 import io
 import json
 import os
@@ -18,6 +19,7 @@ ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar
 SOURCE_ENDINGS = (".py", ".js", ".mjs", ".cjs", ".java", ".c", ".cc", ".cpp", ".cxx", ".go", ".rs")
 LEDGER_FOLDER = ".imported"
 """The folder beside imported entries that holds a record of each."""
+PARTIAL_FILES = ".sevenup-*.part"
 
 
 def is_archive(name: str) -> bool:
@@ -110,6 +112,12 @@ def is_inside(path: Path, folder: Path) -> bool:
         return False
 
 
+def is_in_imported_entry(path: Path) -> bool:
+    """Whether a path is, or lies in, a bot's folder that `sevenup import` made."""
+    real = Path(os.path.realpath(path))
+    return any(os.path.exists(part.parent / LEDGER_FOLDER / f"{part.name}.json") for part in (real, *real.parents))
+
+
 def system_bytes(text: str) -> bytes:
     """A path or an argument as the system will get it."""
     try:
@@ -184,21 +192,45 @@ def replacing(file: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
         return
     target = Path(os.path.realpath(file))
     target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(f".sevenup-{os.urandom(6).hex()}.part")
+    temporary = _partial_path(target.parent)
     try:
         with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as stream:
+            _mark_in_use(stream.fileno())
             if target.exists():
                 shutil.copymode(target, temporary)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        temporary.replace(target)
+            temporary.replace(target)
     except OSError as error:
         if error.filename in (None, temporary, str(temporary)):
             error.filename = str(file)
         raise
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """A folder for files that are not finished yet. It lasts as long as the block."""
+    draft = _partial_path(parent)
+    draft.mkdir(mode=0o700)
+    descriptor = os.open(draft, os.O_RDONLY)
+    try:
+        _mark_in_use(descriptor)
+        yield draft
+    finally:
+        remove_folder(draft)
+        os.close(descriptor)
+
+
+def _partial_path(folder: Path) -> Path:
+    return folder / PARTIAL_FILES.replace("*", os.urandom(6).hex())
+
+
+def _mark_in_use(descriptor: int) -> None:
+    with suppress(OSError):  # Some network disks have no locks.
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
 
 
 def replace_file(file: Path, data: bytes, mode: int = 0o666) -> None:

@@ -24,6 +24,7 @@ from sevenup_cli.submissions.copies import BuildFailure, built_copy
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.submissions.folders import scratch_folder
 from sevenup_cli.submissions.installing import check_supported, try_handshake
+from sevenup_cli.util import outputs
 from sevenup_cli.util.files import replace_file, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count, file_name, plain_lines
@@ -79,8 +80,8 @@ def validate_bots(
 
     `after_check` is called with a bot's verdict so far, each time that a check has been added to it.
     """
-    if terms.out and (terms.out / DATABASE).exists():
-        raise InputError(f"{shown(terms.out)} holds a run, whose logs would be overwritten. Choose another folder.")
+    if terms.out:
+        _check_out(terms.out, bots)
     config = config_from_words(bots, defaults=terms.config)
     for warning in config.warnings:
         warn(warning)
@@ -97,6 +98,21 @@ def validate_bots(
                 after_check(verdict)
             verdicts.append(verdict)
     return verdicts
+
+
+def _check_out(out: Path, bots: Sequence[ListedBot]) -> None:
+    outputs.check_folder(out)
+    outputs.check_private(out)
+    if (out / DATABASE).exists():
+        raise InputError(f"{shown(out)} holds a run, whose logs would be overwritten. Choose another folder.")
+    for bot in bots:
+        games, log = _kept_files(out, bot.name)
+        outputs.check_files(games, outputs.GAMES, [log])
+
+
+def _kept_files(out: Path, name: str) -> tuple[Path, Path]:
+    """Where a bot's games and its log are kept."""
+    return out / "games" / f"{file_name(name)}.jsonl", out / "logs" / f"{file_name(name)}.log"
 
 
 def _file_to_annotate(word: str) -> str:
@@ -359,7 +375,7 @@ class Keeper:
 
     def __init__(self, folder: Path | None, name: str) -> None:
         self._folder = folder
-        self._name = file_name(name)
+        self._name = name
         self._games: dict[str, Record] = {}
         self._log: list[str] = []
 
@@ -380,15 +396,13 @@ class Keeper:
         """The command that feeds a kept game to the bot. It is empty if nothing is kept."""
         if self._folder is None:
             return ""
-        game = [str(self._games_file(self._folder)), "--game", failed.record.id]
+        game = [str(_kept_files(self._folder, self._name)[0]), "--game", failed.record.id]
         return shlex.join(["sevenup", "replay", *game, "--bot", word, "--seat", str(failed.seat)])
 
     def save(self) -> None:
         """Write the files, in place of those from an earlier check of this bot."""
         if self._folder is None:
             return
-        replace_file(self._games_file(self._folder), to_lines(self._games.values()))
-        replace_file(self._folder / "logs" / f"{self._name}.log", plain_lines("".join(self._log)).encode())
-
-    def _games_file(self, folder: Path) -> Path:
-        return folder / "games" / f"{self._name}.jsonl"
+        games, log = _kept_files(self._folder, self._name)
+        replace_file(games, to_lines(self._games.values()))
+        replace_file(log, plain_lines("".join(self._log)).encode())

@@ -188,8 +188,7 @@ def test_no_name_escapes_its_folder_or_runs_in_a_spreadsheet():
 def test_feedback_is_not_mixed_with_other_things(out, words):
     play(league_file(bots=field(a="random", b="random"), deals=1))
     write_bot("subs/a")
-    for name in ("index.html", "standings.json", "games.jsonl"):
-        write(f"site/{name}", "")
+    sevenup("publish", "run", "--out", "site")
     with pytest.raises(InputError, match=words):
         feedback(out)
 

@@ -41,6 +41,14 @@ def test_markdown_cells_are_not_broken_or_marked_up(run):
     assert not re.search(r"^\s*::", text, re.MULTILINE)
 
 
+def test_markdown_puts_what_would_become_a_link_in_a_code_span():
+    links = ["www.evil.example", "https://evil.example/a_b", "ann@evil.example", "@ann", "#12"]
+    config = write_config(bots=[{"name": name, "builtin": "random"} for name in links], players=5, deals=1)
+    text = sevenup("tournament", config, "--format", "markdown").stdout
+    assert all(f" `{name}` " in text for name in links)
+    assert not re.search("evil|ann|#12", re.sub("`[^`]*`", "", text))
+
+
 @pytest.mark.parametrize(("command", "column"), [("standings", "name"), ("export", "bot")])
 def test_csv_holds_no_formula(run, command, column):
     rows = list(csv.DictReader(io.StringIO(sevenup(command, run, "--format", "csv").stdout)))

@@ -86,8 +86,8 @@ def test_only_the_batches_of_the_samples_are_read(holdup, monkeypatch):
 
 def test_a_full_disk_leaves_the_old_report_whole(holdup):
     """A limit on the size of files stands in for the full disk."""
-    Path("site").mkdir()
-    Path("site/index.html").write_text("last week's report")
+    sevenup("report", holdup, "--out", "site/index.html")
+    old = Path("site/index.html").read_text()
 
     def allow_little():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
@@ -95,12 +95,12 @@ def test_a_full_disk_leaves_the_old_report_whole(holdup):
     assert (
         "index.html" in sevenup("report", holdup, "--out", "site/index.html", status=3, preexec_fn=allow_little).stderr
     )
-    assert {file.name: file.read_text() for file in Path("site").iterdir()} == {"index.html": "last week's report"}
+    assert {file.name: file.read_text() for file in Path("site").iterdir()} == {"index.html": old}
 
 
 def test_what_cannot_be_read_or_written_is_refused(holdup):
     assert "does not exist" in sevenup("report", "nowhere", status=2).stderr
     assert "cannot write" in sevenup("report", holdup, "--out", ".", status=2).stderr
     shutil.copytree(holdup, "run")
-    assert "holds the run itself" in sevenup("report", "run", "--out", "run/results.db", status=2).stderr
+    assert "is not sevenup's report" in sevenup("report", "run", "--out", "run/results.db", status=2).stderr
     assert sevenup("report", "run").stdout == "Wrote run/report.html\n"

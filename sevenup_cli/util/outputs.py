@@ -1,0 +1,135 @@
+"""The one rule for what a command writes, which is checked before it does any work.
+
+A command replaces only an earlier output of its own kind, and nothing private shares a folder with a publication.
+"""
+
+import fcntl
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from sevenup_cli.errors import InputError
+from sevenup_cli.util.files import LEDGER_FOLDER, PARTIAL_FILES, is_in_imported_entry, remove_folder, shown
+
+_BYTES_TO_RECOGNISE = 256 << 10
+
+
+class Kind(NamedTuple):
+    """A kind of output. `start` is a pattern for how such a file begins, in every release."""
+
+    name: str
+    start: bytes
+
+    def fits(self, file: Path) -> bool:
+        if not (os.path.isfile(file) and os.access(file, os.R_OK)):
+            return False
+        with file.open("rb") as stream:
+            return re.match(self.start, stream.read(_BYTES_TO_RECOGNISE), re.DOTALL) is not None
+
+
+REPORT = Kind("report", rb'<!doctype html>.*<p class="kicker">Seven Up')
+STANDINGS = Kind("standings", rb'\{\n  "name": .*\n  "standings": \[')
+FEEDBACK_PAGE = Kind("feedback", rb"<!DOCTYPE html>.*<title>Feedback for .*--felt")
+MARKS = Kind("marks", rb"(\xef\xbb\xbf)?entrant,name,status,")
+JUNIT = Kind("JUnit report", rb'<\?xml[^>]*>\s*<testsuites [^>]*name="sevenup validate"')
+GAMES = Kind("games", rb'\{"format":\d+,"id":|\Z')
+
+
+def check_file(file: Path, kind: Kind | None, flag: str = "--out") -> None:
+    """Refuse a file that could not be written, or that holds anything but this kind of output."""
+    if os.path.exists(file) and not os.path.isfile(file) and not os.path.isdir(file):
+        return  # A device or a pipe loses nothing.
+    target = Path(os.path.realpath(file))
+    if (
+        os.path.isdir(target)
+        or not _can_write_in(target.parent)
+        or (target.exists() and not os.access(target, os.W_OK))
+    ):
+        raise InputError(f"{flag}: cannot write the file {shown(file)}. Name a file in a folder that you can write to.")
+    if target.exists() and target.stat().st_size and not (kind and kind.fits(target)):
+        what = f", and is not sevenup's {kind.name}" if kind else ""
+        raise InputError(f"{flag}: {shown(file)} is there already{what}. Move it away, or choose another place.")
+    _clear_partial_files(target.parent)
+
+
+def check_files(leader: Path, kind: Kind, others: Iterable[Path]) -> None:
+    """Like `check_file`, for files that are written together. The `others` are ours if their `leader` is."""
+    check_file(leader, kind)
+    for file in others:
+        check_file(file, Kind(kind.name, b"") if kind.fits(leader) else None)
+
+
+def check_private(path: Path, flag: str = "--out") -> None:
+    """Refuse a place for something private if it lies in a published folder."""
+    for spelling in (Path(os.path.realpath(path)), Path(os.path.abspath(path))):
+        for folder in (spelling, *spelling.parents):
+            if is_published(folder):
+                raise InputError(
+                    f"{flag}: {shown(folder)} is for publishing, and this output is private. Choose another folder."
+                )
+
+
+def check_folder(folder: Path, flag: str = "--out") -> None:
+    """Refuse a folder that could not be written."""
+    if not _can_write_in(folder):
+        raise InputError(f"{flag}: cannot write in {shown(folder)}. Name a folder that you can write to.")
+
+
+def is_published(folder: Path) -> bool:
+    return os.path.exists(folder / "standings.json") and REPORT.fits(folder / "index.html")
+
+
+def check_public(folder: Path) -> None:
+    """Refuse to publish a folder that holds anything private. Links count, since an upload may follow them."""
+    waiting, seen = [folder], set()
+    while waiting:
+        path = waiting.pop()
+        real = Path(os.path.realpath(path))
+        is_reached_afresh = path == folder or path.is_symlink()
+        if _is_private(real) or (is_reached_afresh and _is_in_private_folder(real)):
+            raise InputError(
+                f"--out: {shown(path)} is private, and would be published with the folder. "
+                "Move it elsewhere, or name another folder."
+            )
+        if real not in seen and os.path.isdir(real) and os.access(real, os.R_OK | os.X_OK):
+            seen.add(real)
+            waiting += sorted(path.iterdir())
+
+
+def _is_private(path: Path) -> bool:
+    """Whether this is a part of a run, of imported entries, of feedback or of what `validate` keeps."""
+    if path.name == "logs":
+        logs = (log.stem for log in path.glob("*.log"))
+        return os.path.exists(path.parent / "results.db") or any(
+            GAMES.fits(path.parent / f"games/{log}.jsonl") for log in logs
+        )
+    if path.name == "bot-copies" or path.name.startswith("results.db"):
+        return True
+    if path.name in (LEDGER_FOLDER, "marks.csv", "stderr.log", "faults.log", "diagnosis.log"):
+        return True
+    return path.suffix in (".html", ".xml") and (FEEDBACK_PAGE.fits(path) or JUNIT.fits(path))
+
+
+def _is_in_private_folder(path: Path) -> bool:
+    return is_in_imported_entry(path) or any(map(_is_private, path.parents))
+
+
+def _can_write_in(folder: Path) -> bool:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
+
+
+def _clear_partial_files(folder: Path) -> None:
+    """Remove what a killed command left. One that still runs holds a lock on its own."""
+    for path in folder.glob(PARTIAL_FILES):
+        with suppress(OSError):
+            descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                remove_folder(path)
+                path.unlink(missing_ok=True)
+            finally:
+                os.close(descriptor)
