@@ -26,13 +26,13 @@ from sevenup_cli.util.files import (
     is_source,
     located,
     no_such_path,
+    record_file,
     shown,
     system_bytes,
     walk,
 )
 from sevenup_cli.util.text import plain, quote, some_of
 
-LEDGER_FOLDER = ".imported"
 WRITTEN_BY_IMPORT = "# Written by 'sevenup import'. Later imports keep your changes."
 _NO_MANIFEST = ", which has no bot.yaml"
 IMPORT_PROBLEM_FILE = "import-problem.txt"
@@ -85,12 +85,6 @@ def holds_only_litter(folder: Path) -> bool:
         kept = walk(folder, lambda entry: not is_litter(entry.name))
         return bool(os.listdir(folder)) and all(entry.is_dir(follow_symlinks=False) for entry in kept)
     return False
-
-
-def record_file(folder: Path) -> Path:
-    """Where `sevenup import` records whose an entry is."""
-    folder = Path(os.path.abspath(folder))
-    return folder.parent / LEDGER_FOLDER / f"{folder.name}.json"
 
 
 def submission(path: Path) -> ListedBot:

@@ -19,7 +19,7 @@ PACKAGE = Path(os.path.abspath(sevenup_cli.__file__)).parent
 """sevenup's own package, which bots may import. In a checkout, that leaves out everything beside it."""
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _SYSTEM_SETTINGS = (
-    *("alternatives", "ld.so.*", "localtime", "passwd", "group", "ssl/openssl.cnf"),
+    *("alternatives", "ld.so.*", "localtime", "passwd", "group", "ssl/openssl.cnf", "ssl/certs"),
     *("java*", "maven", "python3", "php", "mono", "dotnet", "R"),
 )
 """Patterns for what is shown of /etc."""

@@ -30,7 +30,7 @@ from typing import IO, Any
 from sevenup_cli.config.languages import MANIFEST_NAMES, is_code
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import folders
-from sevenup_cli.util.files import MAX_DEPTH, is_archive, is_litter, start_of, walk
+from sevenup_cli.util.files import MAX_DEPTH, is_archive, is_litter, remove_folder, start_of, walk
 from sevenup_cli.util.text import quote, shorten, some_of
 from sevenup_cli.util.values import composed
 
@@ -338,7 +338,7 @@ def unpack(members: Iterable[Member], folder: Path) -> list[str]:
     try:
         _write(wanted, links, folder)
     except BaseException as error:
-        folders.remove_folder(folder)
+        remove_folder(folder)
         if isinstance(error, UnicodeError) or (isinstance(error, OSError) and error.errno in _FAULTS_OF_A_NAME):
             raise InputError("it has a file whose name is too long or too odd for this machine. Rename it.") from None
         raise

@@ -20,7 +20,7 @@ from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.submissions.downloads import Submission
 from sevenup_cli.util import values
-from sevenup_cli.util.files import replace_file, shown
+from sevenup_cli.util.files import LEDGER_FOLDER, record_file, replace_file, shown
 from sevenup_cli.util.text import free_name, quote, some_of
 
 _LONGEST_NAME = 24
@@ -48,14 +48,14 @@ class Ledger:
 
     def __init__(self, out: Path) -> None:
         self._out = out
-        records = sorted((out / manifest.LEDGER_FOLDER).glob("*.json"))
+        records = sorted((out / LEDGER_FOLDER).glob("*.json"))
         self.entrants = {file.stem: _read_record(file, out / file.stem) for file in records}
         for folder in sorted(out.glob("*/")):
             if folder.name not in self.entrants and folder.is_dir() and manifest.has_manifest(folder):
                 self.entrants[folder.name] = Entrant(manifest.submission(folder).entrant)
 
     def save(self, name: str) -> None:
-        file, record = manifest.record_file(self._out / name), self.entrants[name].as_json()
+        file, record = record_file(self._out / name), self.entrants[name].as_json()
         if not file.exists() or file.read_bytes() != record:
             replace_file(file, record)
 

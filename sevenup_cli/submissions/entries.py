@@ -24,7 +24,7 @@ from sevenup_cli.submissions.archives import may_hold_code, path_member, unpack,
 from sevenup_cli.submissions.downloads import Submission, lone_submission
 from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION
 from sevenup_cli.submissions.folders import scratch_folder
-from sevenup_cli.util.files import glance_at, is_archive, shown, start_of, walk
+from sevenup_cli.util.files import glance_at, is_archive, remove_folder, shown, start_of, walk
 from sevenup_cli.util.text import plain, quote, some_of
 
 
@@ -46,7 +46,7 @@ def unpack_bot(archive: Path, folder: Path) -> None:
     """Make the new `folder` from an archive, as `sevenup import` would. Raises `InputError` if it holds no one bot."""
     entry = make_entry(lone_submission(archive), folder)
     if entry.problem:
-        folders.remove_folder(folder)
+        remove_folder(folder)
         raise InputError(entry.problem)
 
 
@@ -58,7 +58,7 @@ def make_entry(submission: Submission, folder: Path) -> Unpacked:
         notes = _unpack_tidily(submission, folder, cautions)
     except (InputError, PermissionError) as error:
         problem = str(error) if isinstance(error, InputError) else f"cannot read {plain(str(error.filename))}."
-        folders.remove_folder(folder)
+        remove_folder(folder)
         folder.mkdir()
         _write_placeholder(folder, problem)
         return Unpacked(problem, has_files=False)
@@ -111,7 +111,7 @@ def _unpack_tidily(submission: Submission, folder: Path, cautions: list[str]) ->
         mend(root)
         shutil.move(root, folder)
     finally:
-        folders.remove_folder(scratch)
+        remove_folder(scratch)
     return notes
 
 
@@ -172,7 +172,7 @@ def bot_root(unpacked: Path, cautions: list[str]) -> tuple[Path, list[str]]:
         else:
             raise InputError(f"it holds several archives: {some_of(file.name for file in archives)}. Hand in only one.")
         cautions += repositories.pointers_in(inner, is_commit=bool(commit))
-        folders.remove_folder(folder)
+        remove_folder(folder)
         folder = inner
     raise InputError(f"it has archives inside archives, over {_MOST_NESTED_ARCHIVES} deep. Hand in one plain zip.")
 

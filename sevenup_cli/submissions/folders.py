@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sevenup_cli.config.languages import MANIFEST_NAMES
 from sevenup_cli.errors import InputError
-from sevenup_cli.util.files import is_litter, shown, walk
+from sevenup_cli.util.files import is_litter, remove_folder, shown, walk
 
 MAX_BYTES = 1 << 30
 MAX_FILES = 200_000
@@ -114,17 +114,6 @@ def scratch_folder() -> Iterator[Path]:
         yield folder
     finally:
         remove_folder(folder)
-
-
-def remove_folder(folder: Path) -> None:
-    """Remove a folder if it is there, even if a build left parts of it read-only."""
-    if os.path.isdir(folder) and not os.path.islink(folder):
-        os.chmod(folder, 0o700)
-        for parent, names, _ in os.walk(folder):
-            for path in (os.path.join(parent, name) for name in names):
-                if not os.path.islink(path):
-                    os.chmod(path, 0o700)
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def remove(path: Path) -> None:

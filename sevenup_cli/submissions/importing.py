@@ -13,14 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from sevenup_cli.config.languages import MANIFEST_NAMES
-from sevenup_cli.config.manifest import (
-    IMPORT_PROBLEM_FILE,
-    LABEL_KEYS,
-    LEDGER_FOLDER,
-    find_manifest,
-    is_written_by_import,
-    record_file,
-)
+from sevenup_cli.config.manifest import IMPORT_PROBLEM_FILE, LABEL_KEYS, find_manifest, is_written_by_import
 from sevenup_cli.config.yaml_files import load_yaml
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import folders
@@ -29,7 +22,17 @@ from sevenup_cli.submissions.entrants import Entrant, Ledger
 from sevenup_cli.submissions.entries import make_entry, manifest_problem
 from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION
 from sevenup_cli.util import values
-from sevenup_cli.util.files import is_inside, is_litter, read_text, replace_file, shown, walk
+from sevenup_cli.util.files import (
+    LEDGER_FOLDER,
+    is_inside,
+    is_litter,
+    read_text,
+    record_file,
+    remove_folder,
+    replace_file,
+    shown,
+    walk,
+)
 from sevenup_cli.util.text import quote, some_of
 
 Status = Literal["new", "changed", "unchanged", "failed"]
@@ -85,7 +88,7 @@ def import_entries(
                 status, note = _import_one(submission, entrant, out / name, scratch / name, name in overwrite)
             except PermissionError:
                 status, note = "failed", "its folder here cannot be read or changed. Check its permissions."
-            folders.remove_folder(scratch / name)
+            remove_folder(scratch / name)
             book.save(name)
             rows.append(EntryReport(name, entrant.label, status, "; ".join(filter(None, [remark, note]))))
     present = {name: entrant for name, entrant in book.entrants.items() if entrant.files and (out / name).is_dir()}
@@ -287,7 +290,7 @@ def _workplace(out: Path) -> Iterator[Path]:
         def tidy() -> None:
             for work in scratch.glob("*"):
                 _finish(work, out / work.name)
-            folders.remove_folder(scratch)
+            remove_folder(scratch)
 
         tidy()
         try:

@@ -112,10 +112,16 @@ def is_inside(path: Path, folder: Path) -> bool:
         return False
 
 
+def record_file(folder: Path) -> Path:
+    """Where `sevenup import` records whose an entry is."""
+    folder = Path(os.path.abspath(folder))
+    return folder.parent / LEDGER_FOLDER / f"{folder.name}.json"
+
+
 def is_in_imported_entry(path: Path) -> bool:
     """Whether a path is, or lies in, a bot's folder that `sevenup import` made."""
     real = Path(os.path.realpath(path))
-    return any(os.path.exists(part.parent / LEDGER_FOLDER / f"{part.name}.json") for part in (real, *real.parents))
+    return any(os.path.exists(record_file(part)) for part in (real, *real.parents))
 
 
 def system_bytes(text: str) -> bytes:
