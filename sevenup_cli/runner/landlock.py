@@ -92,7 +92,7 @@ def confine(ruleset: int, program: bytes, referee: socket.socket) -> None:
     steps = ctypes.create_string_buffer(program)
     described = struct.pack("HP", len(program) // seccomp.INSTRUCTION.size, ctypes.addressof(steps))
     listener = _call(seccomp.number_of("seccomp"), _SET_FILTER, _WITH_LISTENER | _WAIT_FOR_ANSWERS, described)
-    socket.send_fds(referee, [b"."], [listener])
+    referee.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))])
 
 
 def _call(*words: int | bytes | None) -> int:

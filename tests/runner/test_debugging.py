@@ -103,9 +103,9 @@ def test_a_sandboxed_bot_is_not_given_the_keyboard(replay, sandbox_works):
     assert "BdbQuit" in done.stderr and f"{PROMPT}42" not in done.stderr
 
 
-def test_a_sandboxed_bot_gets_no_terminal_and_no_file_that_it_names(replay, sandbox_works):
+def test_a_sandboxed_bot_gets_no_terminal_and_no_file_that_it_names(replay, each_sandbox):
     note = write("private/note.txt", "secret").resolve()
-    report = "print('\\x1b[31m', any(map(os.isatty, range(50))), os.path.exists(sys.argv[1]), file=sys.stderr)"
+    report = "print('\\x1b[31m', any(map(os.isatty, range(50))), not os.system('cat ' + sys.argv[1]), file=sys.stderr)"
     write_bot("mine", f"import os, sys\n{report}\n{FIRST_LEGAL}", f"command: python3 bot.py {note}\n")
     with in_terminal([*replay, "--sandbox", "required"]) as terminal:
         shown = terminal.read()

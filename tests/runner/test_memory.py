@@ -27,7 +27,8 @@ def test_memory_counts_however_it_is_held(any_sandbox, habit):
     assert_killed_for_memory(fault_of(with_habit("hog", habit), any_sandbox, memory=64 * MEGABYTE), 64)
 
 
-def test_files_in_the_sandboxs_temp_folders_count(sandbox_works):
+@pytest.mark.parametrize("each_sandbox", ["bubblewrap"], indirect=True)
+def test_files_in_the_sandboxs_temp_folders_count(each_sandbox):
     """It holds 30 MB in closed files and about 45 MB in its process."""
     assert_killed_for_memory(fault_of(with_habit("hog", "hog-temp-folders"), "required", memory=64 * MEGABYTE), 64)
 

@@ -76,11 +76,11 @@ fault_of(*sys.argv[1:])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can find a process by its pipe")
-def test_kill_9_in_the_instant_of_a_launch_leaves_no_process(start, mark, sandbox, monkeypatch):
+def test_kill_9_in_the_instant_of_a_launch_leaves_no_process(start, mark, any_sandbox, monkeypatch):
     """The referee dies just after the bot's process exists. This bot would outlive the end of its input."""
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))
     bot = submission("sleeper", command=[*PYTHON, "-c", "import time; time.sleep(150)", mark])
-    assert start(sys.executable, "-c", KILLED_AT_LAUNCH, bot, sandbox).wait(60) == -signal.SIGKILL
+    assert start(sys.executable, "-c", KILLED_AT_LAUNCH, bot, any_sandbox).wait(60) == -signal.SIGKILL
     assert_gone(mark)
 
 

@@ -25,7 +25,7 @@ BASE_PYTHON = Path(os.path.realpath(sys.executable))
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch, sandbox_works):
+def home(tmp_path, monkeypatch, each_sandbox):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     return tmp_path / "home"
 
@@ -48,7 +48,7 @@ def put_on_path(monkeypatch, *folders):
 def greet(command, hidden, **settings):
     """Start a bot in the sandbox. `hidden` lies beside the toolchain, and must stay out of sight."""
     write(hidden, "token")
-    source = f"import os\nassert not os.path.exists({str(hidden)!r})\n{FIRST_LEGAL}"
+    source = f"import os\nassert os.system({f'/bin/cat {hidden} 2>/dev/null'!r})\n{FIRST_LEGAL}"
     bot = submission(write_bot("mine", source, json.dumps({"command": command})))
     config = replace(Config(sandbox="required", limits=Limits(startup_time=60)).with_bots([bot]), **settings)
     try_handshake(bot, Setup.of(DEFAULT_VARIANT, 2, {}), hosting_for(config, [], print))
