@@ -10,7 +10,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, befor
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sevenup_cli.runner import cores
+from sevenup_cli.runner import cores, launch
 from sevenup_cli.runner.sandbox import obstacle, obstacle_to
 
 # Without bytecode, each process that a test starts would compile the package again.
@@ -70,6 +70,13 @@ def _own_folder(tmp_path, monkeypatch, _state_folders):
 def _one_worker(monkeypatch):
     """Starting workers costs more than most tests' games. So in this process there are none unless a test asks."""
     monkeypatch.setattr(cores, "cpu_quota", lambda: 1.0)
+
+
+@pytest.fixture(autouse=True)
+def _trusting_where_no_sandbox_works(monkeypatch):
+    """The tests' bots are our own. A command with an interpreter of its own still refuses them."""
+    if obstacle():
+        monkeypatch.setattr(launch, "_has_sandbox", lambda config, bots, warn: False)
 
 
 @pytest.fixture

@@ -65,6 +65,7 @@ _NUMBERS = {
     "sched_setattr": (314, 274),
     "ioprio_set": (251, 30),
     "pidfd_open": (434, 434),
+    "ptrace": (101, 117),
     "chmod": (90, None),
     "fchmod": (91, 52),
     "fchmodat": (268, 53),
@@ -86,7 +87,7 @@ _CLOSED_IN_BOTH = (
     *("mq_open", "mq_unlink", "add_key", "request_key", "keyctl", "io_uring_setup", "bpf", "perf_event_open", "syslog"),
 )
 """Most of these hold memory or data that no process owns, which would escape the limit and outlive the bot."""
-_CLOSED = ("clone3", "unshare", "pidfd_open", "pidfd_send_signal", "inotify_add_watch", "fanotify_init")
+_CLOSED = ("clone3", "unshare", "ptrace", "pidfd_open", "pidfd_send_signal", "inotify_add_watch", "fanotify_init")
 _IGNORED = (
     *("setsid", "setpgid", "ioprio_set", "chown", "fchown", "lchown", "fchownat"),
     *("utime", "utimes", "futimesat", "utimensat"),

@@ -27,7 +27,7 @@ def test_the_readme_lists_every_page():
 
 
 @pytest.mark.slow
-def test_the_readmes_three_jobs():
+def test_the_readmes_three_jobs(sandbox_works):
     holdup, lineup, _, validation, match, review, league, _ = run_page(PAGES[0])
     assert "holdup" in holdup and "lineup" in lineup and "1 bot passed" in validation
     assert "mine" in match and "mine" in review and "Winter league" in league

@@ -14,14 +14,14 @@ def hand_in(files):
     save("week-1.zip", zip_bytes({"Doe, Jane_12345_assignsubmission_file/bot.zip": zip_bytes(files)}))
 
 
-def test_the_page_on_importing():
+def test_the_page_on_importing(sandbox_works):
     hand_in({"main.py": FIRST_LEGAL})
     imported, _ = run_page(DOCS / "importing.md")
     assert "doe-jane 12345 new wrote a bot.yaml for main.py" in " ".join(imported.split())
     assert "2 bots" in sevenup("tournament", "league.yaml", "--dry-run").stdout
 
 
-def test_the_page_on_dependencies(monkeypatch, tmp_path):
+def test_the_page_on_dependencies(monkeypatch, tmp_path, sandbox_works):
     hand_in({"main.py": f"import deck\n{FIRST_LEGAL}", "requirements.txt": "deck"})
     sevenup("import", "week-1.zip", "--out", "entries")
     with serving() as registry:
