@@ -9,6 +9,7 @@ import resource
 import socket
 import stat
 import struct
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -71,6 +72,7 @@ def _readable_parts(path: Path, hidden: Collection[Path], around_hidden: set[Pat
 
 def _allow(ruleset: int, path: Path, rights: int) -> None:
     """A link is not followed: what it leads to is allowed, or not, in its own right."""
+    assert sys.platform == "linux"
     with suppress(FileNotFoundError, PermissionError):
         file = os.open(path, os.O_PATH | os.O_NOFOLLOW)
         try:

@@ -9,6 +9,7 @@ import fcntl
 import os
 import socket
 import struct
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -203,6 +204,7 @@ def answer(listener: int, group: int, writable: Sequence[Path]) -> None:
 
 def _change_mode(thread: int, start: int, path_address: int | None, mode: int, writable: Sequence[Path]) -> None:
     """The referee makes the change itself, on a file that it holds open, since the bot could swap a path meanwhile."""
+    assert sys.platform == "linux"
     path = f"/proc/{thread}/cwd" if start == _AT_FDCWD else f"/proc/{thread}/fd/{start}"
     if path_address is not None:
         with open(f"/proc/{thread}/mem", "rb", buffering=0) as memory:
