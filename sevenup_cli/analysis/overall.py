@@ -163,7 +163,7 @@ def make_cut(plan: Plan, batches: Iterable[Stored], stage_name: str) -> Cut:
     sums = add_up(plan, batches, plan.disqualified)
     stage = plan.stage(stage_name)
     earlier = plan.stages[: plan.stages.index(stage)]
-    results = [stage_standings(one, sums.stages[one.name], plan.disqualified, None) for one in earlier]
+    results = [stage_standings(plan, one, sums.stages[one.name], plan.disqualified, None) for one in earlier]
     return cut_after(plan, results, stage, plan.disqualified)
 
 

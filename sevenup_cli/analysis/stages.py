@@ -195,16 +195,16 @@ class RunSums:
 
 
 def add_up(plan: Plan, batches: Iterable[Stored], without: Collection[str]) -> RunSums:
-    """Add up the batches, leaving out those in which one of the bots `without` sat."""
+    """Add up the batches that count, leaving out those in which one of the bots `without` sat."""
     sums = RunSums({stage.name: StageSums() for stage in plan.stages}, StageSums())
-    left_out = set(without)
+    left_out, by_key = set(without), {stage.key: sums.stages[stage.name] for stage in plan.stages}
     for table, block, tally in batches:
-        stage = sums.stages[table.stage]
+        stage = by_key[table.stage_key]
         if not left_out.isdisjoint(table.names):
             stage.games_left_out += tally.games
             continue
         stage.add(table.entries, tally)
-        if plan.series and block >= plan.series_start:
+        if plan.series and block >= plan.series.starts[-1]:
             sums.latest_series.add(table.entries, tally)
     return sums
 
@@ -221,6 +221,7 @@ class StageStandings:
     - `ranking` and `score_covariance`, which is that of the expected scores, cover the `rated` bots in their order.
     """
 
+    plan: Plan = field(repr=False)
     stage: Stage
     sums: StageSums = field(repr=False)
     rows: list[StandingsRow]
@@ -250,7 +251,7 @@ class StageStandings:
 
     @property
     def deals_per_table(self) -> float:
-        return self.deals / max(self.stage.tables, len(self.sums.tables), 1)
+        return self.deals / max(self.plan.tables_in(self.stage), len(self.sums.tables), 1)
 
     @property
     def endings(self) -> dict[str, int]:
@@ -263,7 +264,7 @@ class StageStandings:
 
     @property
     def games_to_play(self) -> int:
-        return max(0, self.stage.games - self.games - self.sums.games_left_out)
+        return max(0, self.plan.games_in(self.stage) - self.games - self.sums.games_left_out)
 
     @property
     def rated(self) -> list[StandingsRow]:
@@ -281,14 +282,16 @@ def with_former_versions(rows: Sequence[StandingsRow], former: Sequence[Standing
     return sorted([*rows, *former], key=lambda row: (position.get(row.name, len(rows)), row.name, -row.version))
 
 
-def stage_standings(stage: Stage, sums: StageSums, without: Collection[str], anchor: str | None) -> StageStandings:
+def stage_standings(
+    plan: Plan, stage: Stage, sums: StageSums, without: Collection[str], anchor: str | None
+) -> StageStandings:
     """Rate and rank a stage. This fills in the rows that `sums` holds."""
     field_now = sorted(entry for entry in stage.field if entry.name not in without)
     rows = [sums.rows.get(entry) or StandingsRow(entry.name, entry.version) for entry in field_now]
     former = [sums.rows[entry] for entry in sorted(sums.rows.keys() - set(field_now))]
     for row in former:
         row.is_current = False
-    standings = StageStandings(stage, sums, rows, former)
+    standings = StageStandings(plan, stage, sums, rows, former)
 
     played = [row for row in rows if row.games]
     if played:

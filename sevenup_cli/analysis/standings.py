@@ -23,7 +23,7 @@ from sevenup_cli.referee.series import Score
 from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.store import Store, Stored
 from sevenup_cli.util import values
-from sevenup_cli.util.text import count, some_of
+from sevenup_cli.util.text import count, plain, some_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,7 +103,7 @@ class Standings:
 
 def read_standings(store: Store, *, without: Iterable[str] = (), anchor: str | None = None) -> Standings:
     """The standings of a stored run, with a note on any damage that was met. See `standings_of`."""
-    standings = standings_of(store.plan(), store.batches(), without=without, anchor=anchor)
+    standings = standings_of(store.plan(), store.counted(), without=without, anchor=anchor)
     return replace(standings, notes=[*notes_on_damage(store.damaged), *standings.notes])
 
 
@@ -124,7 +124,7 @@ def standings_of(
     anchor = anchor or plan.anchor
 
     sums = add_up(plan, batches, left_out)
-    stages = [stage_standings(stage, sums.stages[stage.name], left_out, anchor) for stage in plan.stages]
+    stages = [stage_standings(plan, stage, sums.stages[stage.name], left_out, anchor) for stage in plan.stages]
     cuts = [
         cut_after(plan, stages[:index], stage, left_out)
         for index, stage in enumerate(plan.stages)
@@ -173,7 +173,7 @@ def _check_the_run_survives(
 def _series_score(plan: Plan, sums: StageSums) -> Score | None:
     if plan.series is None:
         return None
-    score = Score(plan.series)
+    score = Score(plan.series.house_rules)
     score.games = sums.games
     for row in sums.rows.values():
         score.wins[row.name] += row.wins
@@ -204,6 +204,7 @@ _MOST_DAMAGE_LISTED = 3
 def notes_on(plan: Plan, stages: Sequence[StageStandings], cuts: Sequence[Cut], without: Collection[str]) -> list[str]:
     return [
         *_on_the_machine(stages),
+        *_on_amendments(plan),
         *_on_the_bots(plan, without),
         *_on_unlinked_bots(stages),
         *_on_former_finalists(stages),
@@ -231,15 +232,22 @@ def _on_the_machine(stages: Sequence[StageStandings]) -> Iterator[str]:
             yield sentence.format(games=f"{games_under[condition]:,} of {all_games}")
 
 
+def _on_amendments(plan: Plan) -> Iterator[str]:
+    for change in plan.logged("amended"):
+        yield plain(f"{change.when[:10]}: {change.text}")
+    if plan.superseded:
+        yield "Games that were played under settings which have since been amended do not count."
+
+
 def _on_the_bots(plan: Plan, without: Collection[str]) -> Iterator[str]:
     for name in plan.held_back:
         if name not in without:
             yield f"The latest submission of {name} could not play, so it stays at version {plan.entry(name).version}."
-    withdrawn = [name for name, bot in plan.bots.items() if bot.withdrawn and name not in without]
+    withdrawn = [name for name, bot in plan.bots.items() if bot.versions and not bot.is_ranked and name not in without]
     if withdrawn:
         yield f"Withdrawn, and no longer ranked: {', '.join(withdrawn)}. Those games still inform the ratings."
     if plan.disqualified:
-        yield f"Disqualified: {', '.join(sorted(plan.disqualified))}. No game in which they sat is counted."
+        yield f"Disqualified: {', '.join(plan.disqualified)}. No game in which they sat is counted."
     if omitted := [name for name in without if name not in plan.disqualified]:
         yield f"These standings are without {', '.join(omitted)}. No game in which they sat is counted."
 

@@ -32,6 +32,7 @@ from sevenup_cli.tournament.runs import dry_run, init_run, open_run, play_league
 @options.fetch
 @click.option("--skip-broken", is_flag=True, help="Go on without the bots that cannot start.")
 @click.option("--update", is_flag=True, help="Take new, changed and withdrawn bots into the stored run.")
+@click.option("--amend", metavar="REASON", help="As --update, and also correct its rules, seats, limits or stages.")
 @click.option("--redo", metavar="BOT", multiple=True, help="Discard this bot's games, and play them again.")
 @click.option("--disqualify", metavar="BOT", multiple=True, help="Take this bot out for good, and make any cuts again.")
 @click.option("--max-time", type=options.TIME, help="Begin no batch after this long, such as 8h.")
@@ -44,6 +45,7 @@ def tournament(
     out: Path | None,
     skip_broken: bool,
     update: bool,
+    amend: str | None,
     redo: tuple[str, ...],
     disqualify: tuple[str, ...],
     max_time: float | None,
@@ -64,20 +66,25 @@ def tournament(
       sevenup tournament league.yaml --out runs/league --skip-broken
       sevenup tournament league.yaml --out runs/league --update
     """
-    if only_init and (only_forecast or update or redo or disqualify):
-        raise InputError("--init only stores a seed. Leave out --dry-run, --update, --redo and --disqualify.")
-    if update and not out:
-        raise InputError("--update brings a stored run in line with its file. Name that run's folder with --out.")
+    if only_init and (only_forecast or update or amend or redo or disqualify):
+        raise InputError("--init only stores a seed. Leave out --dry-run, --update, --amend, --redo and --disqualify.")
+    if (update or amend is not None) and not (file and out):
+        flag = "--update" if update else "--amend REASON"
+        raise InputError(
+            f"{flag} brings a stored run in line with its file, and withdraws every bot that is not listed there. "
+            f"Name both, as in: sevenup tournament league.yaml --out runs/league {flag}"
+        )
     changes = options.overrides(**flags)
     config = config_from_file(file, changes, with_bots=not only_init) if file else _builtin_league(changes)
     request = Request(
         skip_broken=skip_broken,
         update=update,
+        amend=amend,
         redo=redo,
         disqualify=disqualify,
         max_time=max_time,
         scheduler=scheduler,
-        offers=("--update", "--redo"),
+        offers=("--update", "--redo", "--amend"),
     )
     if only_init:
         _init(config, out or new_folder_name(), form)

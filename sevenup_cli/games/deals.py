@@ -63,6 +63,7 @@ class Deal:
 
     def __init__(self, setup: Setup, key: bytes) -> None:
         self.setup = setup
+        self.key = key
         self.reshuffle = KeyedReshuffle(key)
         # The words given to `derive` are part of the stored format: other words would give other deals.
         self._seeds = bot_seeds(derive(key, "dice"), setup.players**2)

@@ -120,6 +120,7 @@ def run_tournament(
     fetch: bool = False,
     skip_broken: bool = False,
     update: bool = False,
+    amend: str | None = None,
 ) -> Result:
     """Play the tournament that a YAML file describes. The other arguments override the file, as flags do.
 
@@ -130,7 +131,7 @@ def run_tournament(
         raise InputError("run_tournament takes the path of a tournament file. For a list of bots, use run_match.")
     overrides = _overrides(variant, players, rules, deals, seed, move_time, sandbox, workers, fetch)
     config = config_from_file(Path(file).expanduser(), overrides)
-    return _play(config, out, Request(skip_broken=skip_broken, update=update))
+    return _play(config, out, Request(skip_broken=skip_broken, update=update, amend=amend))
 
 
 def _play(config: Config, out: GivenPath | None, request: Request) -> Result:

@@ -50,7 +50,7 @@ class Decision:
 
 
 class Record(msgspec.Struct, kw_only=True, gc=False, omit_defaults=True):
-    """One finished game. docs/records.md describes each field. The last four are written only if they are set."""
+    """One finished game. docs/records.md describes each field. The last five are written only if they are set."""
 
     format: int = _always_written(FORMAT)
     id: str
@@ -66,6 +66,7 @@ class Record(msgspec.Struct, kw_only=True, gc=False, omit_defaults=True):
     faults: list[Fault] = _always_written([])
     points: list[int] | None = None
     stage: str | None = None
+    edition: int | None = None
     versions: list[int] | None = None
     seeds: list[int] | None = None
 

@@ -1,7 +1,9 @@
 """Checks a published folder against its proof, using nothing but that folder, and says what that shows."""
 
 import csv
+import hashlib
 import io
+import json
 import re
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -12,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from sevenup_cli import __version__
 from sevenup_cli.analysis.overall import cut_after
@@ -21,41 +24,33 @@ from sevenup_cli.referee.series import Score
 from sevenup_cli.reports.formats import filled
 from sevenup_cli.reports.standings import render
 from sevenup_cli.runner.cores import usable_cores
-from sevenup_cli.storage.plan import (
-    GAMES,
-    PAGE,
-    PROOF,
-    STANDINGS_CSV,
-    STANDINGS_JSON,
-    UNREADABLE,
-    Plan,
-    Proof,
-    Stage,
-    read_proof,
-)
+from sevenup_cli.storage.plan import Plan, Stage
+from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, Proof, read_proof
 from sevenup_cli.storage.store import Stored
-from sevenup_cli.tournament.audit import PublishedBatch, Schedule, checked_batch, record_in
-from sevenup_cli.tournament.schedule import cancelled_games
+from sevenup_cli.tournament.audit import PublishedBatch, Schedule, checked_batches, record_in
 from sevenup_cli.util.files import no_such_path, shown
 from sevenup_cli.util.hooks import SILENT, Advance, Hooks
 from sevenup_cli.util.process_pool import process_pool
 from sevenup_cli.util.text import count, plain, quote, shorten
 
 _GAMES_WORTH_A_WORKER = 10_000
+_GAMES_IN_A_TASK = 500
+_SHORTEST_GAME = 200
+"""The bytes that a game takes at the very least, which its deck alone exceeds."""
 
 
 class Audit(NamedTuple):
-    """A folder that holds. `standings` were worked out from its games.
+    """A folder that holds. `standings` were worked out from its games, and `games` counts them all.
 
-    `was_announced` is set if the commitment was checked against one given from outside the folder. `cancelled` counts
-    the games that changes to the plan cancelled.
+    `was_announced` is set if the commitment was checked against one given from outside the folder. `digest` is the
+    SHA-256 of the proof.
     """
 
     proof: Proof
     standings: Standings
     games: int
-    cancelled: int
     was_announced: bool
+    digest: str
 
 
 def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SILENT) -> Audit:
@@ -64,17 +59,18 @@ def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SIL
     Raises `CheckFailed` at the first thing that does not hold, and `InputError` if there is no proof to check.
     """
     announced = None if commitment is None else _parsed_commitment(commitment)
-    proof = _proof_in(folder)
+    text, file = _proof_in(folder), _published(folder, GAMES)
+    proof = read_proof(text, most_games=_GAMES_WORTH_A_WORKER + file.stat().st_size // _SHORTEST_GAME)
     plan = proof.plan
     _check_seed(proof, announced)
+    check_fields(plan)
     games = 0
     with _refusing_an_impossible_plan():
         schedule = Schedule(plan)
-        cancelled = cancelled_games(plan)
         workers = max(1, min(usable_cores(), schedule.games // _GAMES_WORTH_A_WORKER))
         with (
             process_pool(workers) as executor,
-            hooks.progress(schedule.games or None, 0, "games") as advance,
+            hooks.progress(None if plan.logged("amended") else schedule.games or None, 0, "games") as advance,
         ):
 
             def count_games(played: int) -> None:
@@ -82,15 +78,12 @@ def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SIL
                 games += played
                 advance(played)
 
-            batches = _until_the_series_ends(plan, schedule.batches_in(_published(folder, GAMES)))
+            batches = _until_the_series_ends(plan, schedule.batches_in(file))
             sums = _checked(plan, batches, executor, 2 * workers, count_games)
             standings = standings_of(plan, sums, without=proof.without, anchor=proof.anchor)
         check_cuts(standings)
-        check_fields(plan)
-        if plan.series is None and games != plan.games:
-            raise CheckFailed(f"the plan in {PROOF} counts {plan.games:,} games, but its schedule has {games:,}.")
     _check_published_standings(folder, proof, standings)
-    return Audit(proof, standings, games, cancelled, announced is not None)
+    return Audit(proof, standings, games, announced is not None, hashlib.sha256(text).hexdigest())
 
 
 def _parsed_commitment(text: str) -> str:
@@ -100,14 +93,14 @@ def _parsed_commitment(text: str) -> str:
     return commitment
 
 
-def _proof_in(folder: Path) -> Proof:
+def _proof_in(folder: Path) -> bytes:
     if not folder.exists():
         raise InputError(no_such_path(folder))
     if not (folder / PROOF).is_file():
         raise InputError(
             f"{shown(folder)} has no {PROOF}, so it cannot be audited. Only 'sevenup publish --final' writes one."
         )
-    return read_proof((folder / PROOF).read_bytes())
+    return (folder / PROOF).read_bytes()
 
 
 def _published(folder: Path, name: str) -> Path:
@@ -129,11 +122,11 @@ def _until_the_series_ends(plan: Plan, batches: Iterable[PublishedBatch]) -> Ite
     if plan.series is None:
         yield from batches
         return
-    score = Score(plan.series)
+    score = Score(plan.series.house_rules)
     for batch in batches:
         (line,) = batch.lines
         yield batch
-        if batch.key.block >= plan.series_start:
+        if batch.key.block >= plan.series.starts[-1]:
             if score.is_over:
                 raise CheckFailed(f"{line.where} comes after the end of the series.")
             score.add(record_in(line.line))
@@ -144,15 +137,22 @@ def _until_the_series_ends(plan: Plan, batches: Iterable[PublishedBatch]) -> Ite
 def _checked(
     plan: Plan, batches: Iterable[PublishedBatch], executor: Executor, window: int, advance: Advance
 ) -> Iterator[Stored]:
-    """The sums of each batch, once its games are checked. Only `window` batches are in memory at a time."""
-    pending: deque[Future[Stored]] = deque()
+    """The sums of each batch that counts, once its games are checked. Only `window` tasks are in memory at a time."""
+    # A worker needs a stage's rules and not its rosters, which can be large. A series has only one, of one table.
+    stages = {one.key: one if plan.series else replace(one, rosters=()) for one in [*plan.superseded, *plan.stages]}
+    pending: deque[Future[list[Stored]]] = deque()
+    task, games = [], 0
     for batch in batches:
-        pending.append(executor.submit(checked_batch, plan, batch))
-        while pending and (len(pending) >= window or pending[0].done()):
-            yield pending.popleft().result()
+        task.append((stages[batch.key.table.stage_key], batch))
+        games += len(batch.lines)
         advance(len(batch.lines))
-    for future in pending:
-        yield future.result()
+        if games >= _GAMES_IN_A_TASK:
+            pending.append(executor.submit(checked_batches, plan.seed, task))
+            task, games = [], 0
+        while pending and (len(pending) >= window or pending[0].done()):
+            yield from pending.popleft().result()
+    for future in [*pending, executor.submit(checked_batches, plan.seed, task)]:
+        yield from future.result()
 
 
 def _check_published_standings(folder: Path, proof: Proof, standings: Standings) -> None:
@@ -191,13 +191,14 @@ def check_cuts(standings: Standings) -> None:
     for index, stage in enumerate(plan.stages):
         if stage.top is None:
             continue
-        earned = set(cut_after(plan, standings.stages[:index], stage, standings.without).names)
-        finalists = set(stage.finalists or ()) - set(standings.without)
-        seated = {entry.name for entry in stage.field} - set(standings.without)
-        if finalists != earned or not seated <= earned:
+        earned = cut_after(plan, standings.stages[:index], stage, standings.without).names
+        finalists = [name for name in stage.finalists or () if name not in standings.without]
+        # Leaving out a bot's games afterwards may change the finalists' order, but not who they are.
+        is_in_order = finalists == earned or standings.without != plan.disqualified
+        if set(finalists) != set(earned) or not is_in_order:
             raise CheckFailed(
                 f"the cut for {plain(stage.name)} does not follow from the games: they put through "
-                f"{plain(', '.join(sorted(earned)))}, and not {plain(', '.join(sorted(finalists | seated)))}."
+                f"{plain(', '.join(earned))}, and not {plain(', '.join(finalists))}."
             )
 
 
@@ -208,23 +209,20 @@ def unseated(plan: Plan, stage: Stage) -> list[str]:
 
 
 def check_fields(plan: Plan) -> None:
-    """Raise `CheckFailed` if a bot was kept out of a stage whose game it evidently supports, or barred in secret."""
+    """Raise `CheckFailed` if a bot was kept out of a stage whose game it evidently supports."""
     for stage in plan.stages:
-        if not all(name in plan.disqualified for roster in stage.rosters for name in roster.disqualified):
-            raise CheckFailed("the schedule treats a bot as disqualified, but the plan does not say that it is.")
         alike = [other for other in plan.stages if other.setup == stage.setup]
         able = {entry.name for other in alike for entry in other.field}
         for name in unseated(plan, stage):
-            if name in able or len(plan.stages) == 1:
-                where = f"the stage {stage.name}" if stage.name else "the run"
-                raise CheckFailed(plain(f"{name} should have played in {where}, but the plan gives it no seat there."))
+            if name in able:
+                raise CheckFailed(plain(f"{name} should have played in the stage {stage.name}, but has no seat there."))
 
 
 def check_json(standings: Standings, published: bytes, notes: Sequence[str]) -> None:
     """`notes` must be among those published. Others may be there too, since no game tells of the machine."""
     try:
-        found = msgspec.json.decode(published)
-    except UNREADABLE as error:
+        found = json.loads(published, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
         raise CheckFailed(f"{STANDINGS_JSON} is not JSON: {plain(str(error))}.") from None
     if not isinstance(found, dict):
         raise CheckFailed(f"{STANDINGS_JSON} is not a JSON object.")
@@ -235,23 +233,32 @@ def check_json(standings: Standings, published: bytes, notes: Sequence[str]) -> 
     _check_notes(STANDINGS_JSON, found_notes if isinstance(found_notes, list) else [], notes)
 
 
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Programs disagree on which of two equal keys wins."""
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return dict(pairs)
+
+
 def check_csv(standings: Standings, published: bytes, notes: Sequence[str]) -> None:
     try:
         found_rows = _csv_rows(published.decode(errors="replace"))
     except csv.Error as error:
         raise CheckFailed(f"{STANDINGS_CSV} is not CSV: {plain(str(error))}.") from None
-    no_row: dict[str, str] = {}
-    rows = zip_longest(found_rows, _csv_rows(render(standings, "csv")), fillvalue=no_row)
-    for line, (found, right) in enumerate(rows, 2):
+    header, *right_rows = _csv_rows(render(standings, "csv"))
+    if found_rows[:1] != [header]:
+        raise CheckFailed(f"{STANDINGS_CSV}:1: its columns should be {', '.join(header)}.")
+    no_row: list[str] = []
+    for line, rows in enumerate(zip_longest(found_rows[1:], right_rows, fillvalue=no_row), 2):
         where = f"{STANDINGS_CSV}:{line}"
-        found_notes = found.pop(_NOTES, "")
-        right.pop(_NOTES, None)
+        found, right = (dict(zip_longest(header, row)) for row in rows)
+        found_notes, _ = found.pop(_NOTES), right.pop(_NOTES)
         _compare(where, found, right, "")
         _check_notes(where, found_notes or "", notes)
 
 
-def _csv_rows(text: str) -> list[dict[str, str]]:
-    return list(csv.DictReader(io.StringIO(text, newline="")))
+def _csv_rows(text: str) -> list[list[str]]:
+    return [row for row in csv.reader(io.StringIO(text, newline="")) if row]
 
 
 def _check_notes(where: str, found: Container[str], notes: Sequence[str]) -> None:
@@ -281,7 +288,7 @@ def _compare(where: str, found: object, right: object, path: str, bot: str = "")
 
 
 def _json(value: object) -> str:
-    return shorten(msgspec.json.encode(value).decode(), _LONGEST_VALUE)
+    return shorten(json.dumps(value, separators=(",", ":")), _LONGEST_VALUE)
 
 
 _WIDTH = 100
@@ -290,9 +297,11 @@ _LONGEST_CHANGE = 200
 
 def verdict(audit: Audit) -> str:
     changes = [f"{change.when} {shorten(change.text, _LONGEST_CHANGE)}" for change in audit.proof.plan.changes]
+    rows = audit.standings.rows
     sections = {
         "The audit passed, for the plan that the organiser published:": _proved(audit),
         "The plan that it checked, which you should compare with what was announced:": _played(audit),
+        "The order that follows from those games:": [", ".join(f"{row.rank}. {row.name}" for row in rows)],
         "Notes that follow from that plan:": audit.standings.notes,
         "It cannot prove:": _unproved(audit),
         "The organiser's log of changes to the plan:": changes,
@@ -316,10 +325,15 @@ def _proved(audit: Audit) -> list[str]:
         f"No scheduled game is missing or repeated, among {count(audit.games, 'game')}.",
         "Every deck, seating and stand-in's move follows from the seed, and every move is legal.",
     ]
-    if audit.standings.plan.has_cut:
+    plan = audit.proof.plan
+    if plan.has_cut:
         proved.append("Each cut follows from the games before it.")
     left_out = ", ".join(audit.standings.without)
     games = f"the games, leaving out those of {left_out}" if left_out else "the games"
+    if set_aside := 0 if plan.series else audit.games - plan.games:
+        proved.append(
+            f"Among them, amendments have set aside {count(set_aside, 'game')}, which may not be all there were."
+        )
     proved.append(f"{STANDINGS_JSON} and {STANDINGS_CSV} follow from {games}.")
     return proved
 
@@ -330,16 +344,22 @@ def _played(audit: Audit) -> list[str]:
     lines = []
     for stage in plan.stages:
         if plan.series:
-            size = count(plan.series.rounds, "round") if plan.series.rounds else f"best of {plan.series.best_of}"
+            rules = plan.series.house_rules
+            size = count(rules.rounds, "round") if rules.rounds else f"best of {rules.best_of}"
         else:
-            size = f"{stage.schedule}, {count(stage.tables, 'table')} of {count(stage.deals, 'deal')}"
+            size = f"{stage.schedule}, {count(plan.tables_in(stage), 'table')} of {count(stage.deals, 'deal')}"
+        if stage.retired_games:
+            size += f", and {count(stage.retired_games, 'game')} of old versions and withdrawn bots"
         if stage.top:
             size += f", for the top {stage.top}"
         elif stage.name:
-            size += f", weight {stage.weight:g}"
+            size += f", weight {stage.weight!r}".removesuffix(".0")
         title = f"{stage.name}: " if stage.name else ""
-        lines.append(f"{title}{stage.setup}; {size}. Seated: {', '.join(entry.name for entry in stage.field)}.")
-    return lines
+        seated = ", ".join(name if version == 1 else f"{name} (version {version})" for name, version in stage.field)
+        lines.append(f"{title}{stage.setup}; {size}. Seated: {seated}.")
+    if audit.standings.anchor:
+        lines.append(f"The rating of {audit.standings.anchor} is 0.")
+    return [*lines, f"Everyone should be shown the same {PROOF}, whose SHA-256 is {audit.digest}."]
 
 
 def _unproved(audit: Audit) -> list[str]:
@@ -364,8 +384,8 @@ def _unproved(audit: Audit) -> list[str]:
         "That the seed was kept secret. Someone who knew it could see every hand, and rename or resubmit a bot until "
         "it got good cards.",
     ]
-    if audit.cancelled:
-        unproved.append(f"Anything about the games that were cancelled or discarded: {audit.cancelled:,} in all.")
+    if plan.cancelled_games:
+        unproved.append(f"Anything about the games that were cancelled or discarded: {plan.cancelled_games:,} in all.")
     unproved.append(f"That {PAGE} shows the same standings, or that any note on the machine is true.")
     return unproved
 

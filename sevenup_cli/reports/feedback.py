@@ -27,7 +27,7 @@ from sevenup_cli.reports.formats import csv_rows
 from sevenup_cli.reports.page import html_templates
 from sevenup_cli.reports.wording import without_paths
 from sevenup_cli.storage.keys import seeds_given
-from sevenup_cli.storage.plan import Diagnosis
+from sevenup_cli.storage.plan import PlannedBot
 from sevenup_cli.storage.run_folder import log_files
 from sevenup_cli.storage.store import DATABASE, Store
 from sevenup_cli.util import outputs
@@ -55,22 +55,20 @@ class Entrant:
     folder: str
     status: Status
     row: StandingsRow | None
-    diagnosis: Diagnosis | None
+    diagnosis: PlannedBot | None
 
 
 def entrants_of(standings: Standings) -> list[Entrant]:
     """The ranked bots in their order, and then the others by name."""
     plan = standings.plan
     rows = {row.name: row for row in standings.rows}
-    names = [*rows, *sorted({*plan.bots, *plan.broken} - rows.keys())]
+    names = [*rows, *sorted(plan.bots.keys() - rows.keys())]
     folders = _folder_names(names)
     entrants = []
     for name in names:
-        diagnosis = plan.broken.get(name)
-        label = plan.bots[name].entrant if name in plan.bots else ""
-        if diagnosis and not label:
-            label = diagnosis.entrant
-        entrants.append(Entrant(name, label, folders[name], _status(name, standings), rows.get(name), diagnosis))
+        bot = plan.bots[name]
+        diagnosis = bot if bot.problem else None
+        entrants.append(Entrant(name, bot.entrant, folders[name], _status(name, standings), rows.get(name), diagnosis))
     return entrants
 
 
@@ -82,7 +80,7 @@ def _status(name: str, standings: Standings) -> Status:
         return "left out"
     if name in plan.held_back:
         return "held back"
-    if plan.bots[name].withdrawn:
+    if not plan.bots[name].is_ranked:
         return "withdrawn"
     return "ranked"
 
@@ -124,13 +122,16 @@ def sort_games(
 ) -> dict[str, OwnGames]:
     """Append each game to the file of every bot that sat in it, one batch at a time. `files` is by bot name.
 
-    Games in which one of the bots `without` sat are left out. Only a bot's current version is reviewed.
+    Games in which one of the bots `without` sat are left out, as are those that an amendment set aside.
+    Only a bot's current version is reviewed.
     """
     plan = store.plan()
     found: defaultdict[str, OwnGames] = defaultdict(OwnGames)
     picked: defaultdict[str, list[Record]] = defaultdict(list)
     for stored, records in store.batches_with_games():
-        if any(name in without for name in stored.names):
+        deals = plan.deals_that_count(stored.table) - stored.block * plan.block_deals
+        records = records[: max(0, deals) * len(stored.names)]
+        if not records or any(name in without for name in stored.names):
             continue
         for entry in stored.table.entries:
             name = entry.name

@@ -15,7 +15,7 @@ from sevenup_cli.reports.page import report_page
 from sevenup_cli.reports.standings import render
 from sevenup_cli.reports.wording import without_paths
 from sevenup_cli.storage import run_folder
-from sevenup_cli.storage.plan import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
+from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
 from sevenup_cli.storage.store import DATABASE, Store, checked_store, read_store, write_store
 from sevenup_cli.util import outputs
 from sevenup_cli.util.files import glance_at, replacing, shown
@@ -95,7 +95,7 @@ def _close(run: Path, folder: Path, warn: Warn) -> None:
             _check_finished(checked, read_standings(checked))
         with write_store(folder, checked, warn) as store:
             plan = store.plan().salted().with_change("closed", "The run was closed, and its seed was published.")
-            store.save_plan(replace(plan, closed=True))
+            store.save_plan(plan)
 
 
 def _check_finished(store: Store, standings: Standings) -> None:

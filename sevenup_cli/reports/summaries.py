@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from sevenup_cli.analysis.sequential import ERROR_RATE
 from sevenup_cli.referee.series import Score
-from sevenup_cli.storage.plan import Stage
+from sevenup_cli.storage.plan import Plan, Stage
 from sevenup_cli.tournament.competitions import Comparison
 from sevenup_cli.tournament.runs import Forecast
 from sevenup_cli.util.text import count
@@ -59,7 +59,7 @@ def comparison_fields(comparison: Comparison) -> dict[str, Any]:
 
 def forecast_text(forecast: Forecast) -> str:
     plan = forecast.plan
-    lines = [line for stage in plan.stages for line in _stage_lines(stage)]
+    lines = [line for stage in plan.stages for line in _stage_lines(plan, stage)]
     retired = sum(stage.retired_games for stage in plan.stages)
     if retired:
         lines.append(f"In all: {count(plan.games, 'game')}, with {retired:,} at tables that no longer play")
@@ -80,44 +80,44 @@ def forecast_fields(forecast: Forecast) -> dict[str, Any]:
         "variant": plan.stages[0].variant,
         "players": plan.stages[0].players,
         "bots": [entry.name for entry in plan.current],
-        "tables": sum(stage.tables for stage in plan.stages),
-        "deals": sum(stage.games // stage.players for stage in plan.stages),
+        "tables": sum(plan.tables_in(stage) for stage in plan.stages),
+        "deals": sum(plan.games_in(stage) // stage.players for stage in plan.stages),
         "games": plan.games,
         "games_to_play": forecast.games_to_play,
         "changes": [{"kind": change.kind, "text": change.text} for change in forecast.changes],
     }
     if plan.has_stages:
-        fields["stages"] = [_stage_fields(stage) for stage in plan.stages]
+        fields["stages"] = [_stage_fields(plan, stage) for stage in plan.stages]
     return fields
 
 
-def _stage_lines(stage: Stage) -> list[str]:
+def _stage_lines(plan: Plan, stage: Stage) -> list[str]:
     names = [entry.name for entry in stage.field]
-    tables = count(stage.tables, "table")
+    tables = count(plan.tables_in(stage), "table")
     if stage.awaits_cut:
         field = f"the best {stage.top} so far"
     else:
         field = f"{count(len(names), 'bot')}: {', '.join(names)}"
-        if stage.tables < (possible := stage.possible_tables(len(names))):
+        if plan.tables_in(stage) < (possible := stage.possible_tables(len(names))):
             tables += f" (a balanced sample of {possible:,})"
     heading = f"{stage.name}: " if stage.name else ""
-    games = count(stage.games - stage.retired_games, "game")
+    games = count(plan.games_in(stage) - stage.retired_games, "game")
     return [
         f"{heading}{stage.setup}, {stage.schedule} of {field}",
         f"{tables} x {count(stage.deals, 'deal')} x {stage.players} rotations = {games}",
     ]
 
 
-def _stage_fields(stage: Stage) -> dict[str, Any]:
+def _stage_fields(plan: Plan, stage: Stage) -> dict[str, Any]:
     return {
         "name": stage.name,
         "variant": stage.variant,
         "players": stage.players,
         "top": stage.top,
         "bots": None if stage.awaits_cut else [entry.name for entry in stage.field],
-        "tables": stage.tables,
-        "deals": stage.games // stage.players,
-        "games": stage.games,
+        "tables": plan.tables_in(stage),
+        "deals": plan.games_in(stage) // stage.players,
+        "games": plan.games_in(stage),
     }
 
 

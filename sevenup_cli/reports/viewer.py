@@ -119,7 +119,7 @@ def sample_games(store: Store, standings: Standings) -> list[Sample]:
 
 def _chosen_games(store: Store, standings: Standings) -> list[Sample]:
     survey = _Survey(standings)
-    for stored in store.batches():
+    for stored in store.counted():
         if set(standings.without).isdisjoint(stored.names):
             survey.add(stored)
     wishes = list(survey.wishes())

@@ -62,6 +62,17 @@ def writing(file: Path) -> Iterator[sqlite3.Connection]:
         yield connection
 
 
+def is_held_by_a_reader(file: Path) -> bool:
+    """Whether a reader keeps the database from being written. In write-ahead mode none can."""
+    with writing(file) as connection:
+        connection.execute(f"PRAGMA busy_timeout = {_BRIEF_PATIENCE_MS}")
+        try:
+            connection.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            return not side_file(file.resolve(), "-wal").exists()
+        return False
+
+
 def begin_write_ahead(connection: sqlite3.Connection, file: Path) -> None:
     """Let others read while we write. A power cut may then lose the last batches, but never the file."""
     wal = side_file(file.resolve(), "-wal")

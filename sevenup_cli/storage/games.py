@@ -13,7 +13,7 @@ from sevenup_cli.config.settings import Limits
 from sevenup_cli.errors import CheckFailed, InputError, SevenUpError, did_you_mean
 from sevenup_cli.referee.records import Record, RecordLine, record_lines, verify
 from sevenup_cli.storage.keys import GAME_ID, TableKey, seeds_given
-from sevenup_cli.storage.plan import PROOF, read_proof
+from sevenup_cli.storage.proof import PROOF, read_proof
 from sevenup_cli.storage.schema import Damage
 from sevenup_cli.storage.store import Store, read_store
 from sevenup_cli.storage.tally import Tally, recounted
@@ -97,7 +97,7 @@ def conditions_of(path: Path, record: Record) -> tuple[Limits, list[int] | None]
             plan = read_proof(path.with_name(PROOF).read_bytes()).plan
     if plan and (seeds := seeds_given(record, plan.seed)):
         with suppress(KeyError, ValueError):
-            return plan.stage(record.stage or "").full_limits, seeds
+            return plan.stage_of(TableKey.of_game(record)).full_limits, seeds
     return Limits(), record.seeds if len(record.seeds or ()) == len(record.seats) else None
 
 
@@ -105,7 +105,7 @@ def _find_in_run(path: Path, store: Store, wanted: str) -> FoundGame:
     """A game's number or id says which batch holds it, so no other is read unless the game is not there."""
     number = int(wanted) if re.fullmatch(r"[0-9]{1,12}", wanted) else 0
     parts = GAME_ID.fullmatch(wanted)
-    home = (parts["table"], (int(parts["deal"]) - 1) // store.deals_in_a_block) if parts else None
+    home = (parts["table"], (int(parts["deal"]) - 1) // store.plan().block_deals) if parts else None
     games = 0
     for table, block, tally in store.batches():
         if games < number <= games + tally.games or (home and home == (table.id, block)):
@@ -261,6 +261,6 @@ def _games_of_run(path: Path, found: Verification) -> Iterator[tuple[str, Record
 
 
 def _adds_up(records: list[Record], table: TableKey, tally: Tally) -> bool:
-    if any(TableKey.of(record.seats, record.versions, record.stage) != table for record in records):
+    if any(TableKey.of_game(record) != table for record in records):
         return False
     return recounted(records, table.names, tally) == tally

@@ -25,24 +25,38 @@ Entries = tuple[Entry, ...]
 """The entries at a table, sorted."""
 
 
+class StageKey(NamedTuple):
+    """The name and the edition under which a stage's games are dealt and stored."""
+
+    name: str
+    edition: int
+
+
 class TableKey(NamedTuple):
     """Who plays at a table, and in which stage. In a run without stages, `stage` is empty.
 
-    Deals and ids follow from this key. So each stage has deals of its own, and a new version of a bot never meets
-    a deal that was played before.
+    Deals and ids follow from this key. So each stage has deals of its own, and neither a new version of a bot
+    nor an amended `edition` of a stage meets a deal that was played before.
     """
 
     entries: Entries
     stage: str = ""
+    edition: int = 1
 
     @classmethod
-    def of(cls, names: Iterable[str], versions: Iterable[int] | None = None, stage: str | None = "") -> "TableKey":
+    def of(
+        cls, names: Iterable[str], versions: Iterable[int] | None = None, stage: str = "", edition: int = 1
+    ) -> "TableKey":
         """The table of these bots, in any order. Without `versions`, each is at its first."""
         if versions:
             entries = [Entry(name, version) for name, version in zip(names, versions, strict=True)]
         else:
             entries = [Entry(name) for name in names]
-        return cls(tuple(sorted(entries)), stage or "")
+        return cls(tuple(sorted(entries)), stage, edition)
+
+    @classmethod
+    def of_game(cls, record: Record) -> "TableKey":
+        return cls.of(record.seats, record.versions, record.stage or "", record.edition or 1)
 
     @classmethod
     def parse(cls, text: str) -> "TableKey":
@@ -50,7 +64,7 @@ class TableKey(NamedTuple):
         fields = json.loads(text)
         if isinstance(fields, list):
             return cls.of(fields)
-        return cls.of(fields["bots"], fields["versions"], fields["stage"])
+        return cls.of(fields["bots"], fields["versions"], fields["stage"], fields.get("edition", 1))
 
     @property
     def names(self) -> Names:
@@ -63,9 +77,14 @@ class TableKey(NamedTuple):
     @property
     def text(self) -> str:
         """The key as it is stored and hashed. Any other wording would change the deals of stored runs."""
-        if not self.stage and all(entry.version == 1 for entry in self.entries):
-            return compact_json(self.names)
-        return compact_json({"stage": self.stage, "bots": self.names, "versions": self.versions})
+        fields = {"stage": self.stage, "bots": self.names, "versions": self.versions}
+        if self.edition > 1:
+            return compact_json(fields | {"edition": self.edition})
+        return compact_json(fields if self.stage or max(self.versions) > 1 else self.names)
+
+    @property
+    def stage_key(self) -> StageKey:
+        return StageKey(self.stage, self.edition)
 
     @property
     def id(self) -> str:
@@ -83,7 +102,7 @@ class TableKey(NamedTuple):
 
 
 class BatchKey(NamedTuple):
-    """One table and one block of its deals. Deals are numbered from 1, and blocks from 0."""
+    """One table and some of its deals, all in one block. Deals are numbered from 1, and blocks from 0."""
 
     table: TableKey
     block: int
@@ -93,13 +112,17 @@ class BatchKey(NamedTuple):
     def names(self) -> Names:
         return self.table.names
 
+    def after(self, deal: int) -> "BatchKey":
+        """The part that comes after the deal with this number. It may have no deals."""
+        return self._replace(deals=range(max(deal + 1, self.deals.start), self.deals.stop))
+
 
 def seeds_given(record: Record, seed: str) -> list[int] | None:
     """The seed that each seat's bot got in a game of a run. It is `None` unless the game was dealt from this seed."""
     parts = GAME_ID.fullmatch(record.id)
     if parts is None:
         return None
-    (key,) = TableKey.of(record.seats, record.versions, record.stage).deal_keys(seed, [int(parts["deal"])])
+    (key,) = TableKey.of_game(record).deal_keys(seed, [int(parts["deal"])])
     deal = Deal(setup_of(record), key)
     seeds = deal.seeds(int(parts["rotation"]))
     return seeds if seeds and deal.deck == tuple(record.deck) else None

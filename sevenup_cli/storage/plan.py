@@ -1,4 +1,4 @@
-"""The plan: all that a run keeps about what is to be played, by whom, and how that has changed. A proof publishes it.
+"""The plan: all that a run keeps about what is to be played, by whom, and how that has changed.
 
 These types are part of the run folder's format, and of the published proof. The schedule follows from them alone.
 """
@@ -7,109 +7,114 @@ import hashlib
 import math
 import os
 import time
-from typing import Annotated, Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 from msgspec.structs import replace
 
-from sevenup_cli import __version__
 from sevenup_cli.config.settings import Limits, Version
-from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.games.deals import Deal
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import variant_named
-from sevenup_cli.referee.records import Versioned
 from sevenup_cli.referee.series import Series
-from sevenup_cli.storage.keys import Entries, Entry
-from sevenup_cli.util.text import plain, shorten
+from sevenup_cli.storage.keys import Entries, Entry, StageKey, TableKey
+from sevenup_cli.storage.tables import MAX_GAMES, Positive, Roster, Tables, deals_in, tables_after
 
-Positive = Annotated[int, msgspec.Meta(ge=1)]
 Salt = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]*$")]
 """A salt cannot hold the colon that parts it from the seed, so one commitment cannot fit two seeds."""
 ChangeKind = Literal[
-    "committed",
-    "began",
-    "joined",
-    "updated",
-    "withdrawn",
-    "returned",
-    "redone",
-    "disqualified",
-    "cancelled",
-    "cut",
-    "setting",
-    "closed",
-]
+    "committed", "began", "joined", "updated", "withdrawn", "returned", "redone", "disqualified", "cancelled", "cut",
+    "setting", "amended", "repaired", "closed",
+]  # fmt: skip
+Status = Literal["playing", "held", "waiting", "left_out", "withdrawn", "disqualified"]
+"""The first three are ranked. These three tell of a bot that is listed, but whose submission cannot play:
+
+- `held`: its last version plays on, from the run's copy.
+- `waiting`: it keeps its games, and its remaining tables wait.
+- `left_out`: it has no place in the run.
+"""
 
 
 class PlannedBot(msgspec.Struct, frozen=True, kw_only=True):
-    """A bot that has a place in the run, or once had. The last of its versions is the current one.
+    """A bot that was ever listed. The last of its versions is the current one, and it has none if it never played.
 
     `source` is a hash of the path of its own folder. By that it is known when its `bot.yaml` cannot be read.
+    `problem` and the build's `log` say why it could not play when the run was last started.
     """
 
-    versions: list[Version]
+    status: Status = "playing"
+    versions: list[Version] = []
     entrant: str = ""
     source: str = ""
-    withdrawn: bool = False
-
-
-class Diagnosis(msgspec.Struct, frozen=True, kw_only=True):
-    """Why a listed bot could not play when the run was last started. It is private to the bot's entrant.
-
-    `plays_on` is set if an update kept the bot's last version in play. Otherwise its remaining tables wait.
-    """
-
-    problem: str
+    problem: str = ""
     log: str = ""
-    entrant: str = ""
-    plays_on: bool = False
+
+    @property
+    def is_ranked(self) -> bool:
+        return self.status in ("playing", "held", "waiting")
 
 
-class Shortfall(msgspec.Struct, frozen=True):
-    """A table that has stopped playing, and lacks some of its deals. `kept` holds the others, as (first, last)."""
+class RoundRobin(msgspec.Struct, frozen=True, tag="round-robin"):
+    """The usual schedule: every table plays each of its deals in every rotation."""
 
-    entries: Entries
-    kept: list[tuple[Positive, Positive]]
+    fixed_seats: ClassVar[int] = 0
+
+    def __str__(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    def seatings(self, deal: Deal, number: int, table: Sequence[str], listed: Sequence[str]) -> list[list[str]]:
+        """The names by seat, for each game of the deal with this number. `table` is sorted, and `listed` is not."""
+        return [[table[bot] for bot in deal.seating(rotation)] for rotation in range(len(table))]
 
 
-class Roster(msgspec.Struct, frozen=True, kw_only=True):
-    """The entries that play a stage, in the order listed. Each change to them adds a roster.
+class Gauntlet(RoundRobin, frozen=True, tag="gauntlet"):
+    """The first bot sits at every table."""
 
-    A table stops playing when one of its entries leaves the roster. It then has `deals_before` deals, unless it is
-    among the `shortfalls`: those of a run that was changed before it was finished, and those that `--redo` emptied.
-    The tables of `disqualified` bots do not count, so in a sample their rivals get others.
-    """
+    fixed_seats: ClassVar[int] = 1
 
-    entries: list[Entry]
-    max_tables: Positive
-    deals_before: int = 0
-    shortfalls: list[Shortfall] = []
-    disqualified: list[str] = []
+
+class InSeries(RoundRobin, frozen=True, tag="series"):
+    """One table plays each deal once. `starts` holds the number of games that were played before each series."""
+
+    house_rules: Series
+    starts: tuple[int, ...] = (0,)
+
+    def seatings(self, deal: Deal, number: int, table: Sequence[str], listed: Sequence[str]) -> list[list[str]]:
+        start = max(start for start in self.starts if start < number)
+        return [self.house_rules.seating(listed, number - 1 - start, deal.key)]
+
+
+Schedule = RoundRobin | Gauntlet | InSeries
+SCHEDULES: dict[str, Schedule] = {str(schedule): schedule for schedule in (RoundRobin(), Gauntlet())}
 
 
 class Stage(msgspec.Struct, frozen=True, kw_only=True):
     """One set of rules, and who plays under it. A run without stages has a single one, whose name is empty.
 
-    A stage with `top` has no `finalists` and no rosters until its cut is made. A disqualification takes back the
-    `finalists` until the cut is made again. A bot that does not support the stage is on no roster, even as a finalist.
+    A stage with `top` has no `finalists` and no rosters until its cut is made. A change to the results before it takes
+    back the `finalists`. A bot that does not support the stage is on no roster, even as a finalist.
 
-    `tables` counts the tables that are playing, and `retired_games` the games of those that have stopped. Both
-    follow from the rosters, and are kept so that a reader need not work out the schedule.
+    An amendment of its rules makes a new `edition`. If one only renames it, it keeps the games of its `first_name`.
     """
 
     name: str = ""
+    first_name: str | None = None
+    edition: Positive = 1
     variant: str
     players: Positive
     rules: dict[str, Any]
     deals: Positive
-    schedule: str
+    schedule: Schedule = RoundRobin()
     limits: dict[str, float]
-    weight: float = 1.0
-    top: int | None = None
+    weight: Annotated[float, msgspec.Meta(gt=0)] = 1.0
+    top: Positive | None = None
     finalists: list[str] | None = None
-    rosters: list[Roster] = []
-    tables: int = 0
-    retired_games: int = 0
+    rosters: tuple[Roster, ...] = ()
+
+    @property
+    def key(self) -> StageKey:
+        return StageKey(self.name if self.first_name is None else self.first_name, self.edition)
 
     @property
     def setup(self) -> Setup:
@@ -124,50 +129,60 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def field(self) -> list[Entry]:
         """The entries that play this stage now."""
-        return self.rosters[-1].entries if self.rosters else []
-
-    @property
-    def fixed_seats(self) -> int:
-        """In a gauntlet, the first bot sits at every table."""
-        return int(self.schedule == "gauntlet")
+        return list(self.rosters[-1].entries) if self.rosters else []
 
     @property
     def awaits_cut(self) -> bool:
         return self.top is not None and self.finalists is None
 
     @property
-    def games(self) -> int:
-        """How many the stage has once it is finished. Before its cut is made, this assumes that no bots tie."""
-        return self.tables * self.deals * self.players + self.retired_games
+    def tables(self) -> Tables:
+        """Only a stage with a roster has any."""
+        return tables_after(self.rosters, self.players, self.schedule.fixed_seats)
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether it has begun, and plays only some of its tables."""
+        return bool(self.rosters) and self.tables.sample is not None
+
+    @property
+    def retired_games(self) -> int:
+        """The games that count at the tables that have stopped playing."""
+        retired = self.tables.retired.values() if self.rosters else ()
+        return self.players * sum(deals_in(spans, self.deals) for spans in retired)
+
+    @property
+    def cancelled_games(self) -> int:
+        """The games that those tables lack: an update came before they were played, or `--redo` discarded them."""
+        lacking: dict[Entries, int] = {}
+        for roster in self.rosters:
+            planned = min(roster.deals_before, self.deals)
+            lacking |= {table.entries: planned - deals_in(table.kept, planned) for table in roster.shortfalls}
+        retired = self.tables.retired if lacking else {}
+        return self.players * sum(deals for entries, deals in lacking.items() if entries in retired)
 
     def possible_tables(self, bots: int) -> int:
         """How many different tables this many bots can make."""
-        return math.comb(bots - self.fixed_seats, self.players - self.fixed_seats)
-
-    def begun_with(self, bots: int, max_tables: int) -> "Stage":
-        """The stage with the number of tables that it has if it begins with this many bots."""
-        return replace(self, tables=min(self.possible_tables(bots), max_tables))
+        fixed = self.schedule.fixed_seats
+        return math.comb(bots - fixed, self.players - fixed)
 
 
-class Change(msgspec.Struct, frozen=True):
-    """One line of the plan's log. `when` is in UTC, and `text` holds nothing private."""
+class Change(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One line of the plan's log. `when` is in UTC, and `text` holds nothing private. A redo names its `bot`."""
 
     when: str
     kind: ChangeKind
     text: str
+    bot: str = ""
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
     """A run's settings and history. After `tournament --init` it has a seed, but no stages and no bots yet.
 
     - `seed_is_chosen` is set if the organiser gave the seed, so that another run may have the same deals.
-    - `bots` is in the order listed, and also has those that were withdrawn.
-    - `broken` holds the listed bots that `--skip-broken` went on without: see `left_out` and `held_back`.
-    - `disqualified` names the bots whose games no longer count, as if every reader gave `--without`.
-    - `redoing` names the bots whose games are being replayed, so that repeating `--redo` resumes.
-    - `updating` says that the last command before any cut had `--update`, so that it can be repeated after the cut.
-    - `series_starts` holds, for each series in the run, the number of games that were played before it.
-    - A run that is `closed` has had its seed published, and takes no more games.
+    - A table's games are stored in blocks of `block_deals` deals. That is fixed with the first game.
+    - `superseded` holds the stages that an amendment replaced. Their games are kept, but do not count.
+    - `bots` is in the order listed.
     """
 
     name: str = ""
@@ -176,18 +191,13 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     seed_is_chosen: bool = False
     anchor: str | None = None
     batch_deals: Positive = 100
+    block_deals: Positive = 100
     max_tables: Positive = 500
     pass_env: list[str] = []
     stages: list[Stage] = []
+    superseded: list[Stage] = []
     bots: dict[str, PlannedBot] = {}
-    broken: dict[str, Diagnosis] = {}
-    disqualified: list[str] = []
-    redoing: list[str] = []
-    updating: bool = False
-    series: Series | None = None
-    series_starts: list[int] = []
     changes: list[Change] = []
-    closed: bool = False
 
     @property
     def commitment(self) -> str | None:
@@ -210,28 +220,57 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return any(stage.top and stage.rosters for stage in self.stages)
 
     @property
+    def closed(self) -> bool:
+        """Whether its seed has been published, so that it takes no more games."""
+        return bool(self.logged("closed"))
+
+    @property
     def current(self) -> list[Entry]:
-        """Each bot that has not been withdrawn, at its latest version."""
-        return [self.entry(name) for name, bot in self.bots.items() if not bot.withdrawn]
+        """Each bot that is ranked, at its latest version."""
+        return [self.entry(name) for name, bot in self.bots.items() if bot.is_ranked]
 
     @property
     def left_out(self) -> list[str]:
-        """The bots that are listed, but have no place in the run because they could not play."""
-        return sorted(name for name in self.broken if name not in self.bots or self.bots[name].withdrawn)
+        return self.bots_that_are("left_out")
 
     @property
     def held_back(self) -> list[str]:
         """The bots whose submission is broken now, and that keep their place with the version that last worked."""
-        return sorted(self.broken.keys() - self.left_out)
+        return self.bots_that_are("held", "waiting")
+
+    @property
+    def disqualified(self) -> list[str]:
+        """Their games no longer count, as if every reader gave `--without`."""
+        return self.bots_that_are("disqualified")
 
     @property
     def games(self) -> int:
-        return sum(stage.games for stage in self.stages)
+        return sum(map(self.games_in, self.stages))
 
     @property
-    def series_start(self) -> int:
-        """The number of games before the latest series, which is also the block of its first game."""
-        return self.series_starts[-1] if self.series_starts else 0
+    def cancelled_games(self) -> int:
+        return sum(stage.cancelled_games for stage in self.stages)
+
+    @property
+    def series(self) -> InSeries | None:
+        schedule = self.stages[0].schedule if self.stages else None
+        return schedule if isinstance(schedule, InSeries) else None
+
+    def bots_that_are(self, *statuses: Status) -> list[str]:
+        return sorted(name for name, bot in self.bots.items() if bot.status in statuses)
+
+    def logged(self, *kinds: ChangeKind) -> list[Change]:
+        return [change for change in self.changes if change.kind in kinds]
+
+    def tables_in(self, stage: Stage) -> int:
+        """How many tables of a stage are playing. Before its cut is made, this assumes that no bots tie."""
+        if stage.rosters:
+            return stage.tables.number_playing
+        return min(stage.possible_tables(min(len(self.current), stage.top or len(self.bots))), self.max_tables)
+
+    def games_in(self, stage: Stage) -> int:
+        """How many games of a stage count once it is finished."""
+        return self.tables_in(stage) * stage.deals * stage.players + stage.retired_games
 
     def entry(self, name: str) -> Entry:
         return Entry(name, len(self.bots[name].versions))
@@ -240,18 +279,30 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         """Raises `KeyError` if there is no such stage."""
         return {stage.name: stage for stage in self.stages}[name]
 
+    def stage_of(self, table: TableKey) -> Stage:
+        """The stage at which a table played, even a superseded one. Raises `KeyError` if there is none."""
+        return {stage.key: stage for stage in [*self.superseded, *self.stages]}[table.stage_key]
+
+    def deals_that_count(self, table: TableKey) -> int:
+        """The number of a table's last deal that can count. An amendment may have set aside the later ones, or all."""
+        if self.series:
+            return MAX_GAMES
+        return next((stage.deals for stage in self.stages if stage.key == table.stage_key), 0)
+
     def with_stage(self, changed: Stage) -> "Plan":
         """The plan with `changed` in place of the stage of the same name."""
         return replace(self, stages=[changed if stage.name == changed.name else stage for stage in self.stages])
 
-    def with_change(self, kind: ChangeKind, text: str) -> "Plan":
+    def with_change(self, kind: ChangeKind, text: str, bot: str = "") -> "Plan":
         """The plan with one more line in its log."""
         when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        return replace(self, changes=[*self.changes, Change(when, kind, text)])
+        return replace(self, changes=[*self.changes, Change(when, kind, text, bot)])
 
     def with_series_after(self, games: int) -> "Plan":
         """The plan with a new series that begins after this many games of the run."""
-        return replace(self, series_starts=sorted({*self.series_starts, games}))
+        assert self.series is not None
+        series = replace(self.series, starts=tuple(sorted({*self.series.starts, games})))
+        return self.with_stage(replace(self.stages[0], schedule=series))
 
     def salted(self) -> "Plan":
         """The plan with a salt, and so a commitment. Without a salt, a short seed could be found from its hash."""
@@ -265,73 +316,5 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         bots = {}
         for name, bot in self.bots.items():
             versions = [Version(version.fingerprint, version.method) for version in bot.versions]
-            bots[name] = replace(bot, versions=versions, entrant="", source="")
-        return replace(self, bots=bots, broken=dict.fromkeys(self.broken, Diagnosis(problem="")), pass_env=[])
-
-
-PAGE = "index.html"
-STANDINGS_JSON = "standings.json"
-STANDINGS_CSV = "standings.csv"
-GAMES = "games.jsonl"
-PROOF = "proof.json"
-PROOF_FORMAT = 1
-UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
-"""What decoding a stranger's JSON can raise."""
-
-
-class Proof(NamedTuple):
-    """A closed run's plan, with its seed, and the choices with which its standings were published.
-
-    `commitment` is the one that the file states, and `written_by` is a version of sevenup.
-    """
-
-    plan: Plan
-    commitment: str
-    without: list[str]
-    anchor: str | None
-    written_by: str
-
-
-class _ProofFile(msgspec.Struct, kw_only=True):
-    """The seed and its salt are taken out of the plan, to stand where a reader will look for them."""
-
-    format: int
-    sevenup: str
-    commitment: str
-    seed: str
-    salt: str
-    without: list[str]
-    anchor: str | None
-    plan: dict[str, Any]
-
-
-def proof_fields(plan: Plan, without: list[str], anchor: str | None) -> dict[str, Any]:
-    """The proof of a closed run, as JSON values."""
-    assert plan.commitment is not None
-    fields = msgspec.to_builtins(plan.for_proof())
-    file = _ProofFile(
-        format=PROOF_FORMAT,
-        sevenup=__version__,
-        commitment=plan.commitment,
-        seed=fields.pop("seed"),
-        salt=fields.pop("salt"),
-        without=without,
-        anchor=anchor,
-        plan=fields,
-    )
-    return msgspec.structs.asdict(file)
-
-
-def read_proof(text: bytes) -> Proof:
-    """Raises `CheckFailed` if the text is not a proof, and `InputError` if it is one from a newer sevenup."""
-    try:
-        number = msgspec.json.decode(text, type=Versioned).format
-        if number > PROOF_FORMAT:
-            raise InputError(
-                f"{PROOF} has format {number}, and this sevenup reads up to {PROOF_FORMAT}. Upgrade sevenup."
-            )
-        file = msgspec.json.decode(text, type=_ProofFile)
-        plan = msgspec.convert(file.plan | {"seed": file.seed, "salt": file.salt}, Plan)
-    except UNREADABLE as error:
-        raise CheckFailed(f"{PROOF} is not a proof: {plain(shorten(str(error), 200))}.") from None
-    return Proof(plan, file.commitment, file.without, file.anchor, file.sevenup)
+            bots[name] = PlannedBot(status=bot.status, versions=versions)
+        return replace(self, bots=bots, pass_env=[])

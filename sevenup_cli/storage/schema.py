@@ -11,12 +11,12 @@ import msgspec
 
 from sevenup_cli.errors import CheckFailed
 from sevenup_cli.referee.records import Record, to_lines
-from sevenup_cli.storage.keys import TableKey
+from sevenup_cli.storage.keys import StageKey, TableKey, compact_json
 from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.tally import Tally
 from sevenup_cli.util.text import plain, shorten
 
-FORMAT = 2
+FORMAT = 3
 COLUMNS = {
     "plan": "json checksum",
     "runner": "writing",
@@ -89,7 +89,10 @@ class MissingWal(Damage):
     fix = "Copy the whole run folder, or resume the run to play them again."
 
     def __init__(self) -> None:
-        super().__init__("This results.db was copied without results.db-wal, so its newest games may be missing.")
+        super().__init__(
+            "This results.db was copied without results.db-wal, or another program merged the two, "
+            "so its newest games may be missing."
+        )
 
 
 class BatchRow(NamedTuple):
@@ -136,11 +139,16 @@ class Schema:
         )
         self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
-    def plans(self) -> list[Plan | None]:
+    def plans(self) -> list[str | None]:
+        """The JSON of each copy of the plan."""
         return [
-            _decoded_plan(str(text)) if zlib.crc32(str(text).encode()) == checksum else None
+            str(text) if zlib.crc32(str(text).encode()) == checksum else None
             for text, checksum in self._db.execute("SELECT json, checksum FROM plan")
         ]
+
+    def last_row(self) -> int:
+        """A number that rises with each batch that is stored."""
+        return int(self._db.execute("SELECT coalesce(max(rowid), 0) FROM batches").fetchone()[0])
 
     def was_closed_cleanly(self) -> bool:
         return self._db.execute("SELECT writing FROM runner").fetchall() == [(0,)]
@@ -163,7 +171,7 @@ class Schema:
     def delete(self, rows: Iterable[BatchRow]) -> None:
         self._db.executemany("DELETE FROM batches WHERE rowid = ?", [(row.rowid,) for row in rows])
 
-    def rows(self, stages: Sequence[str]) -> Iterator[BatchRow]:
+    def rows(self, stages: Sequence[StageKey]) -> Iterator[BatchRow]:
         """Every row that can be reached: by stage in the order given, and then by block and table.
 
         If the pages that list the rows are damaged, the rows are looked up one by one through the index.
@@ -171,7 +179,7 @@ class Schema:
         order, values = "block, bots", []
         if len(stages) > 1:
             positions = " ".join(f"WHEN ? THEN {position}" for position in range(len(stages)))
-            order, values = f"CASE stage_of(bots) {positions} END, {order}", list(stages)
+            order, values = f"CASE stage_of(bots) {positions} END, {order}", list(map(compact_json, stages))
         with passing_over_damage():
             return map(BatchRow._make, self._db.execute(f"{_ROWS} NOT INDEXED ORDER BY {order}", values))
         rowids = self._db.execute(f"SELECT rowid FROM batches ORDER BY {order}", values)
@@ -248,13 +256,6 @@ def decoded_tally(text: str) -> Tally | None:
         return None
 
 
-def _decoded_plan(text: str) -> Plan | None:
-    try:
-        return msgspec.json.decode(text, type=Plan)
-    except msgspec.DecodeError:
-        return None
-
-
 @lru_cache(maxsize=_TABLES_REMEMBERED)
 def _table(bots: str) -> TableKey | None:
     try:
@@ -265,7 +266,7 @@ def _table(bots: str) -> TableKey | None:
 
 def _stage_of(bots: str) -> str | None:
     table = _table(bots)
-    return table.stage if table else None
+    return compact_json(table.stage_key) if table else None
 
 
 def _checksum(block: int, bots: str, data: bytes) -> int:

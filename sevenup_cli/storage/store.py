@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import msgspec
 
@@ -16,8 +16,9 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.referee.records import Record, from_lines
 from sevenup_cli.storage import database
 from sevenup_cli.storage.keys import BatchKey, Names, TableKey
-from sevenup_cli.storage.older import format_1
+from sevenup_cli.storage.older import format_1, format_2
 from sevenup_cli.storage.plan import Plan
+from sevenup_cli.storage.plan_check import ImpossiblePlan, check
 from sevenup_cli.storage.schema import (
     COLUMNS,
     FORMAT,
@@ -30,6 +31,7 @@ from sevenup_cli.storage.schema import (
     MissingWal,
     Schema,
     has_columns,
+    packed,
 )
 from sevenup_cli.storage.tally import Tally, recounted
 from sevenup_cli.util.files import no_such_path, shown
@@ -76,33 +78,48 @@ class Store:
         assert self._plan is not None
         return self._plan
 
-    def batches(self, stage: str | None = None) -> Iterator[Stored]:
-        """The sums of every batch, or of those of one stage. Games are read only where the sums need them."""
-        for row in self._rows():
-            stored = self._stored(row)
-            if stored and stage in (None, stored.table.stage):
-                yield stored
+    def plan_once_repaired(self) -> Plan:
+        """The plan, with a line in its log if any games have been found damaged."""
+        if any(isinstance(damage, DamagedBatch | DamagedFile) for damage in self.damaged):
+            return self.plan().with_change("repaired", "Damaged games were dropped, and count as unplayed.")
+        return self.plan()
+
+    def batches(self) -> Iterator[Stored]:
+        """The sums of every batch. Games are read only where the sums need them."""
+        return filter(None, map(self._stored, self._rows()))
+
+    def counted(self, plan: Plan | None = None) -> Iterator[Stored]:
+        """The sums of the games that count, under the run's plan or under another. An amendment sets some aside."""
+        plan = plan or self.plan()
+        for table, block, tally in self.batches():
+            deals = plan.deals_that_count(table) - block * plan.block_deals
+            if deals >= tally.deals:
+                yield Stored(table, block, tally)
+            elif deals > 0:
+                with suppress(Damage):
+                    records = self.records_of(table, block)[: deals * len(table.entries)]
+                    yield Stored(table, block, recounted(records, table.names, tally))
 
     def keys(self) -> list[BatchKey]:
         """Which batches are stored, each with the deals that it holds."""
         keys = []
         for table, block, tally in self.batches():
-            first = block * self.deals_in_a_block + 1
+            first = block * self.plan().block_deals + 1
             keys.append(BatchKey(table, block, range(first, first + tally.deals)))
         return keys
 
-    @property
-    def deals_in_a_block(self) -> int:
-        """A series stores each game as it ends."""
-        return 1 if self.plan().series else self.plan().batch_deals
+    def games(self) -> int:
+        """How many of the stored games count."""
+        return sum(stored.tally.games for stored in self.counted())
 
-    def games(self, stage: str | None = None) -> int:
-        return sum(stored.tally.games for stored in self.batches(stage))
+    def unplayed(self, key: BatchKey) -> BatchKey:
+        """The part of a batch that is not stored yet. It may have no deals."""
+        row = self._schema.row(key.table, key.block)
+        stored = self._stored(row) if row else None
+        return key.after(key.block * self.plan().block_deals + stored.tally.deals) if stored else key
 
     def has(self, key: BatchKey) -> bool:
-        """Whether just these deals are stored. A block that was the last, and short, before `deals` rose is not."""
-        row = self._schema.row(key.table, key.block)
-        return row is not None and row.deals == len(key.deals) and row.rowid not in self._lost
+        return not self.unplayed(key).deals
 
     def tally_of_batch(self, table: TableKey, block: int) -> Tally | None:
         """It is `None` if the batch is not stored, or lost."""
@@ -144,11 +161,11 @@ class Store:
         self.check_structure()
         return self.damaged
 
-    def copy_to(self, file: Path) -> None:
-        """Write all that can be kept into a new database."""
+    def copy_to(self, file: Path, plan: Plan) -> None:
+        """Write all the batches that can be kept into a new database, with this plan."""
         with _new_database(file) as schema:
             schema.create()
-            schema.put_plan(self.plan())
+            schema.put_plan(plan)
             for (table, block, tally), records in self._sound_batches():
                 schema.put_batch(table, block, tally, records)
 
@@ -168,7 +185,8 @@ class Store:
         """Each row once. Damage to SQLite's own pages can hide a row, or show one twice."""
         expected = self._schema.indexed_rows()
         rows, last = 0, None
-        for row in self._schema.rows([stage.name for stage in self._plan.stages] if self._plan else []):
+        stages = [*self._plan.superseded, *self._plan.stages] if self._plan else []
+        for row in self._schema.rows([stage.key for stage in stages]):
             if row != last:
                 rows += 1
                 yield row
@@ -212,28 +230,41 @@ class Store:
 
 
 DATABASE = "results.db"
+_MARK = "-last"
 _MOST_DAMAGE_LISTED = 10
 
 
 class WritableStore(Store):
     """A run that is being played. Each batch is stored whole or not at all, and so is each change to the plan."""
 
-    def __init__(self, connection: sqlite3.Connection, plan: Plan | None) -> None:
+    def __init__(self, connection: sqlite3.Connection, plan: Plan | None, mark: BinaryIO) -> None:
         super().__init__(Schema(connection), plan)
         self._db = connection
+        self._mark = mark
 
     def add(self, key: BatchKey, tally: Tally, records: bytes) -> None:
-        """Store a batch, in place of any earlier one for the same table and block. `records` are `packed`."""
+        """Store a batch, after any deals that its block already holds. `records` are `packed`."""
+        if key.deals.start > key.block * self.plan().block_deals + 1:
+            earlier = self.tally_of_batch(key.table, key.block)
+            games = self.records_of(key.table, key.block) + from_lines(zlib.decompress(records))
+            tally, records = recounted(games, key.names, *filter(None, [earlier, tally])), packed(games)
         self._schema.put_batch(key.table, key.block, tally, records)
+        self._note_last_row()
 
     def save_plan(self, plan: Plan, forget: Collection[str] = ()) -> None:
-        """Store the plan. In the same step, drop the games of the bots named in `forget`."""
+        """Store the plan. In the same step, drop the games of the bots named in `forget` at its present stages."""
+        check(plan)
         with _transaction(self._db):
             self._schema.put_plan(plan)
             if forget:
-                self._schema.delete(row for row in self._rows() if _seats_any(row, forget))
+                self._schema.delete(row for row in self._rows() if _is_forgotten(row.table(), forget, plan))
         self._plan = plan
         self._db.execute("PRAGMA wal_checkpoint(PASSIVE)")  # The seed must outlast a power cut.
+        self._note_last_row()
+
+    def _note_last_row(self) -> None:
+        """By this mark, a reader tells a `-wal` file that was merged from one that was lost."""
+        os.pwrite(self._mark.fileno(), b"%020d" % self._schema.last_row(), 0)
 
 
 @contextmanager
@@ -274,9 +305,12 @@ def write_store(folder: Path, checked: Store | None, warn: Warn) -> Iterator[Wri
     Batches that are damaged are dropped, with a warning, so that they count as unplayed.
     """
     file = folder / DATABASE
-    if checked and (checked.damaged or checked.was_converted):
-        _rewrite(file, warn)
-    with database.writing(file) as connection:
+    mark = database.side_file(file.resolve(), _MARK)
+    plan = checked.plan() if checked else None
+    if checked and (checked.damaged or checked.was_converted or database.is_held_by_a_reader(file)):
+        plan = _rewrite(file, warn)
+    mark.touch(database.OWNER_ONLY)
+    with database.writing(file) as connection, mark.open("wb") as marking:
         database.begin_write_ahead(connection, file)
         schema = Schema(connection)
         try:
@@ -284,11 +318,13 @@ def write_store(folder: Path, checked: Store | None, warn: Warn) -> Iterator[Wri
                 if _format_number(connection) == 0:
                     schema.create()
                 schema.note_writing(True)
-            yield WritableStore(connection, checked.plan() if checked else None)
+            yield WritableStore(connection, plan, marking)
         finally:
             with suppress(sqlite3.Error):  # The disk may be full, which is being reported already.
                 schema.note_writing(False)
-            if not database.try_to_become_one_file(connection, file):
+            if database.try_to_become_one_file(connection, file):
+                mark.unlink(missing_ok=True)
+            else:
                 warn(
                     f"the newest games are still in {shown(file)}-wal, since the run is being read or the disk is "
                     f"full. Keep that file with {DATABASE}. The same command, run again later, merges the two."
@@ -297,7 +333,7 @@ def write_store(folder: Path, checked: Store | None, warn: Warn) -> Iterator[Wri
 
 @contextmanager
 def _opened(file: Path) -> Iterator[Store | None]:
-    """The store in this file, or `None` if no plan was ever saved in it. An older format is read from a copy."""
+    """The store in this file, or `None` if no plan was ever saved in it. Format 1 is read from a converted copy."""
     with database.reading(file) as (connection, lacks_wal), ExitStack() as stack:
         number, damage = _checked_format(connection, file), []
         if number == 1:
@@ -309,9 +345,9 @@ def _opened(file: Path) -> Iterator[Store | None]:
                 raise database.damaged(file, "its settings cannot be read") from None
             connection = stack.enter_context(database.reading(copy)).connection
         schema = Schema(connection)
-        copies = schema.plans() if number else []
+        copies = [_decoded_plan(text, number) for text in schema.plans()] if number else []
         plan = next(filter(None, copies), None)
-        if lacks_wal and not (number > 1 and schema.was_closed_cleanly()):
+        if lacks_wal and not (number > 1 and (schema.was_closed_cleanly() or _holds_the_last_row(file, schema))):
             damage.append(MissingWal())
         if plan is None:
             if number and (copies or schema.has_batches()):
@@ -320,6 +356,10 @@ def _opened(file: Path) -> Iterator[Store | None]:
                 raise database.missing_wal(file)
             yield None
             return
+        try:
+            check(plan)
+        except ImpossiblePlan as error:
+            raise database.damaged(file, f"its settings disagree: {error}") from None
         store = Store(schema, plan)
         store.was_converted = number < FORMAT
         for found in [DamagedPlan(), *damage] if None in copies else damage:
@@ -341,27 +381,29 @@ def _checked_format(connection: sqlite3.Connection, file: Path) -> int:
     return number
 
 
-def _rewrite(file: Path, warn: Warn) -> None:
-    """Leave a stored run sound and in today's format.
+def _rewrite(file: Path, warn: Warn) -> Plan:
+    """Leave a stored run sound, in today's format and free of readers. Returns its plan.
 
     What can be kept is copied to a new file, which then takes the old one's place. So if this is interrupted, the
-    run is as it was.
+    run is as it was, and a reader that has stopped half-way goes on with the old file.
     """
-    fresh = database.side_file(file, ".new")
+    fresh = database.side_file(file.resolve(), ".new")
     try:
         with _opened(file) as store:
             assert store is not None
             damage = store.check()
-            store.copy_to(fresh)
+            plan = store.plan_once_repaired()
+            store.copy_to(fresh, plan)
         with database.writing(file) as connection:
             database.become_one_file(connection)  # Or the old `-wal` file would be applied to the new database.
         for found in damage[:_MOST_DAMAGE_LISTED]:
             warn(found.fact)
-        if any(isinstance(found, DamagedBatch | DamagedFile) for found in damage):
+        if plan != store.plan():
             # An earlier copy may hold all that is left of some games, so it is never replaced.
             kept = Path(shutil.copy(file, free_name(f"{file}.damaged", os.path.exists)))
             warn(f"what is damaged now counts as unplayed. The database as it was is kept as {shown(kept)}.")
-        fresh.replace(file)
+        fresh.replace(file.resolve())
+        return plan
     finally:
         fresh.unlink(missing_ok=True)
 
@@ -386,6 +428,21 @@ def _format_number(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _seats_any(row: BatchRow, names: Collection[str]) -> bool:
-    table = row.table()
-    return table is not None and any(name in names for name in table.names)
+def _is_forgotten(table: TableKey | None, names: Collection[str], plan: Plan) -> bool:
+    return table is not None and bool(plan.deals_that_count(table)) and any(name in names for name in table.names)
+
+
+def _holds_the_last_row(file: Path, schema: Schema) -> bool:
+    """Whether the database has all that its last runner had stored."""
+    with suppress(OSError, ValueError):
+        return int(database.side_file(file.resolve(), _MARK).read_bytes()) <= schema.last_row()
+    return False
+
+
+def _decoded_plan(text: str | None, format_number: int) -> Plan | None:
+    try:
+        if format_number == 2:
+            return format_2.upgraded(msgspec.json.decode(text or ""))
+        return msgspec.json.decode(text or "", type=Plan)
+    except msgspec.DecodeError:
+        return None

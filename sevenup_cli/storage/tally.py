@@ -92,12 +92,14 @@ def tally_of(
     )
 
 
-def recounted(records: Sequence[Record], names: Sequence[str], like: Tally | None = None) -> Tally:
-    """The sums of a batch, from its games alone. Games hold nothing on clocks or the machine: `like` gives those."""
-    deals = len({record.deal for record in records})
-    if like is None:
-        return tally_of(records, names, deals, [Clock() for _ in names])
-    return tally_of(records, names, deals, like.clocks, like.machine)
+def recounted(records: Sequence[Record], names: Sequence[str], *parts: Tally) -> Tally:
+    """The sums of a batch, from its games. Games hold nothing on clocks or the machine: its `parts` give those."""
+    clocks = [Clock() for _ in names]
+    for part in parts:
+        for clock, more in zip(clocks, part.clocks, strict=False):
+            clock.add(more)
+    machine = [note for part in parts for note in part.machine]
+    return tally_of(records, names, len({record.deal for record in records}), clocks, machine)
 
 
 def _pair_halves_by_deal(bots: np.ndarray, places: np.ndarray, deals: int) -> np.ndarray:

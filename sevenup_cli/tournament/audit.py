@@ -1,6 +1,6 @@
 """Checks that a published file holds each scheduled game once, dealt as the seed says and played by the rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +12,10 @@ from sevenup_cli.games.game import View
 from sevenup_cli.referee.players import RandomPlayer
 from sevenup_cli.referee.records import Record, RecordLine, positions, record_lines, verify
 from sevenup_cli.storage.keys import GAME_ID, BatchKey, TableKey, game_id
-from sevenup_cli.storage.plan import GAMES, UNREADABLE, Plan
+from sevenup_cli.storage.plan import Plan, Stage
+from sevenup_cli.storage.proof import GAMES, UNREADABLE
 from sevenup_cli.storage.store import Stored
 from sevenup_cli.storage.tally import recounted
-from sevenup_cli.tournament.planning import MAX_GAMES
 from sevenup_cli.tournament.schedule import ScheduledGame, batch_keys, scheduled_games, series_key
 from sevenup_cli.util.text import plain, quote, some_of
 
@@ -38,6 +38,8 @@ class PublishedBatch(NamedTuple):
 
     key: BatchKey
     lines: list[GameLine]
+    counts: bool
+    """False for a game that an amendment has set aside."""
 
 
 class _Identified(msgspec.Struct, gc=False):
@@ -60,8 +62,9 @@ class _TableBlocks:
 class _OpenBatch:
     """A batch whose lines are being collected, by id."""
 
-    def __init__(self, key: BatchKey, ids: list[str]) -> None:
+    def __init__(self, key: BatchKey, ids: list[str], counts: bool = True) -> None:
         self.key = key
+        self.counts = counts
         self.lines: dict[str, GameLine | None] = dict.fromkeys(ids)
         self.awaited = len(ids)
 
@@ -86,9 +89,10 @@ class Schedule:
         self._plan = plan
         self._tables: dict[str, _TableBlocks] = {}
         self._series_games = 0
+        self._is_amended = bool(plan.logged("amended"))
         self.games = 0
+        self._last_set_aside: dict[TableKey, int] = {}
         if plan.series is None:
-            _check_size(plan)
             for key in batch_keys(plan):
                 self._add(key)
 
@@ -97,13 +101,14 @@ class Schedule:
         batch: _OpenBatch | None = None
         for line in _lines(file):
             if batch is None or line.id not in batch.lines:
-                key = self._tick_off(line)
+                set_aside = self._set_aside(line)
+                key = set_aside or self._tick_off(line)
                 if batch:
                     raise batch.missing()
-                batch = _OpenBatch(key, self._ids(key))
+                batch = _OpenBatch(key, self._ids(key), counts=not set_aside)
             batch.add(line)
             if not batch.awaited:
-                yield PublishedBatch(batch.key, list(filter(None, batch.lines.values())))
+                yield PublishedBatch(batch.key, list(filter(None, batch.lines.values())), batch.counts)
                 batch = None
         if batch:
             raise batch.missing()
@@ -117,9 +122,27 @@ class Schedule:
         while len(blocks.states) <= key.block:
             blocks.states.append(_NOT_SCHEDULED)
         blocks.states[key.block] = _AWAITED
-        if len(key.deals) != self._plan.batch_deals:
+        if len(key.deals) != self._plan.block_deals:
             blocks.short[key.block] = key.deals
         self.games += len(key.deals) * len(key.table.entries)
+
+    def _set_aside(self, line: GameLine) -> BatchKey | None:
+        """The deal that this line begins, if an amendment has set it aside. A table's deals come in order."""
+        parts = GAME_ID.fullmatch(line.id)
+        if parts is None or not self._is_amended:
+            return None
+        try:
+            table, deal = TableKey.of_game(record_in(line.line)), int(parts["deal"])
+            players = self._plan.stage_of(table).players
+        except (KeyError, ValueError):
+            return None
+        key = BatchKey(table, 0, range(deal, deal + 1))
+        if deal <= self._plan.deals_that_count(table) or players != len(table.entries) or line.id not in self._ids(key):
+            return None
+        if deal <= self._last_set_aside.get(table, 0):
+            raise _repeated(line)
+        self._last_set_aside[table] = deal
+        return key
 
     def _tick_off(self, line: GameLine) -> BatchKey:
         """The batch that this line begins. Raises `CheckFailed` if the game is not scheduled, or was seen before."""
@@ -129,7 +152,7 @@ class Schedule:
         if self._plan.series:
             return self._next_of_series(line, int(parts["deal"]))
         blocks = self._tables.get(parts["table"])
-        block = (int(parts["deal"]) - 1) // self._plan.batch_deals
+        block = (int(parts["deal"]) - 1) // self._plan.block_deals
         if blocks is None or block >= len(blocks.states) or blocks.states[block] == _NOT_SCHEDULED:
             raise _not_scheduled(line)
         key = self._key(blocks, block)
@@ -152,23 +175,13 @@ class Schedule:
         return key
 
     def _key(self, blocks: _TableBlocks, block: int) -> BatchKey:
-        size = self._plan.batch_deals
+        size = self._plan.block_deals
         full = range(block * size + 1, (block + 1) * size + 1)
         return BatchKey(blocks.table, block, blocks.short.get(block, full))
 
     def _ids(self, key: BatchKey) -> list[str]:
         rotations = range(1 if self._plan.series else len(key.table.entries))
         return [game_id(deal_id, rotation) for deal_id in key.table.deal_ids(key.deals) for rotation in rotations]
-
-
-def _check_size(plan: Plan) -> None:
-    """Raise `ValueError` for a plan whose schedule would take for ever to work out, or could not be."""
-    for stage in plan.stages:
-        if stage.deals > MAX_GAMES or stage.games > MAX_GAMES:
-            raise ValueError("it has too many games.")
-        for roster in stage.rosters[:1]:
-            if roster.max_tables * (stage.players - 1) < len(roster.entries) - 1:
-                raise ValueError("it has too few tables to link its bots.")
 
 
 def _lines(file: Path) -> Iterator[GameLine]:
@@ -201,27 +214,30 @@ def _repeated(line: GameLine) -> CheckFailed:
     return CheckFailed(f"{line.where} is repeated.")
 
 
-def checked_batch(plan: Plan, batch: PublishedBatch) -> Stored:
-    """The sums of a batch. Raises `CheckFailed` at the first game that does not hold."""
-    table = batch.key.table
-    records = [record_in(game.line) for game in batch.lines]
-    for game, record, scheduled in zip(batch.lines, records, scheduled_games(plan, batch.key), strict=True):
-        try:
-            _check_game(record, scheduled, table.stage)
-        except CheckFailed as error:
-            raise CheckFailed(f"{game.where}: {error}") from None
-    return Stored(table, batch.key.block, recounted(records, table.names))
+def checked_batches(seed: str, work: Iterable[tuple[Stage, PublishedBatch]]) -> list[Stored]:
+    """The sums of those batches that count. Raises `CheckFailed` at the first game that does not hold."""
+    sums = []
+    for stage, (key, lines, counts) in work:
+        records = [record_in(game.line) for game in lines]
+        for game, record, scheduled in zip(lines, records, scheduled_games(seed, stage, key), strict=True):
+            try:
+                _check_game(record, scheduled, key.table)
+            except CheckFailed as error:
+                raise CheckFailed(f"{game.where}: {error}") from None
+        if counts:
+            sums.append(Stored(key.table, key.block, recounted(records, key.names)))
+    return sums
 
 
-def _check_game(record: Record, scheduled: ScheduledGame, stage: str) -> None:
+def _check_game(record: Record, scheduled: ScheduledGame, table: TableKey) -> None:
     if record.seats != scheduled.seats:
         raise CheckFailed(
             f"its seating does not follow from the seed: the names are {some_of(record.seats, 12)}, "
             f"but should be {some_of(scheduled.seats, 12)}."
         )
     verify(record, scheduled.deal)
-    if (record.deal, record.stage or "", record.versions) != (scheduled.deal_id, stage, scheduled.versions):
-        raise CheckFailed("its 'deal', 'stage' or 'versions' is not the one that the schedule gives it.")
+    if (record.deal, record.versions) != (scheduled.deal_id, scheduled.versions) or TableKey.of_game(record) != table:
+        raise CheckFailed("its 'deal', 'stage', 'edition' or 'versions' is not the one that the schedule gives it.")
     if record.points is None and scheduled.deal.setup.rules.counts_points:
         raise CheckFailed("it lacks its points.")
     if record.faults:

@@ -1,5 +1,7 @@
-"""The unit of work: one table playing one block of deals in every rotation of the seats."""
+"""The unit of work: one table playing some deals in every rotation of the seats."""
 
+import math
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -25,7 +27,8 @@ _TIME_EVERY = 16
 class Batch:
     """All that a worker needs to play a batch. The run's seed is not here, so no worker has it.
 
-    `bots` are in the order of `key.names`, and `deal_keys` in that of `key.deals`.
+    `bots` are in the order of `key.names`, and `deal_keys` in that of `key.deals`. If they would take longer than about
+    `seconds`, only the first of the deals are played, and the result says which.
     """
 
     key: BatchKey
@@ -33,6 +36,7 @@ class Batch:
     bots: tuple[BotSpec, ...]
     deal_keys: tuple[bytes, ...]
     hosting: Hosting
+    seconds: float = math.inf
 
 
 def make_batch(key: BatchKey, setup: Setup, bots: Mapping[str, BotSpec], seed: str, hosting: Hosting) -> Batch:
@@ -53,10 +57,11 @@ class Played:
 
     @classmethod
     def of(cls, key: BatchKey, records: Sequence[Record], clocks: list[Clock], table: SeatedBots) -> "Played":
-        """Label each record with its stage and versions, and add them up. `clocks` follow `key.names`."""
+        """Label each record with its table, and add them up. `clocks` follow `key.names`."""
         version_of = dict(key.table.entries)
         for record in records:
             record.stage = key.table.stage or None
+            record.edition = key.table.edition if key.table.edition > 1 else None
             record.versions = [version_of[name] for name in record.seats]
         tally = tally_of(records, key.names, len(key.deals), clocks, table.machine_notes())
         logs = {player.bot.name: player.take_log() for player in table.externals}
@@ -64,7 +69,7 @@ class Played:
 
 
 def play_batch(batch: Batch, after_game: Callable[[], object]) -> Played:
-    """Play every game of a batch. Bots are restarted between rotations, so that no process is shown a deal twice."""
+    """Play a batch. Bots are restarted between rotations, so that no process is shown a deal twice."""
     names = batch.key.names
     deals = [Deal(batch.setup, key) for key in batch.deal_keys]
     deal_ids = batch.key.table.deal_ids(batch.key.deals)
@@ -75,16 +80,25 @@ def play_batch(batch: Batch, after_game: Callable[[], object]) -> Played:
         for index, bot in enumerate(batch.bots):
             if not isinstance(bot, BuiltinBot):
                 builtins_untimed[index] = all_timed[index]
+        seconds_left = batch.seconds / len(names)
         for rotation in range(len(names)):
             table.launch()
-            for index, (deal, deal_id) in enumerate(zip(deals, deal_ids, strict=True)):
+            for index, (deal, deal_id) in enumerate(zip(deals, deal_ids, strict=False)):
                 players = all_timed if index % _TIME_EVERY == 0 else builtins_untimed
+                began = time.monotonic()
                 record = referee_rotation(deal, rotation, players, names, game_id(deal_id, rotation), deal_id)
                 records_by_deal[index].append(record)
                 after_game()
+                # Starting is left out, and so are timeouts, which benching ends. Short batches would add to both.
+                if rotation == 0 and all(fault.kind != "timeout" for fault in record.faults):
+                    seconds_left -= time.monotonic() - began if index else sum(one.clock.total for one in all_timed)
+                    if seconds_left < 0:
+                        deals = deals[: index + 1]
+                        break
             table.dismiss()
     records = [record for games in records_by_deal for record in games]
-    return Played.of(batch.key, records, [player.clock for player in all_timed], table)
+    key = batch.key._replace(deals=batch.key.deals[: len(deals)])
+    return Played.of(key, records, [player.clock for player in all_timed], table)
 
 
 class Pool(NamedTuple):

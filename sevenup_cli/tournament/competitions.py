@@ -5,12 +5,12 @@ A league plays its schedule, a comparison plays until its test has a verdict, an
 
 import dataclasses
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import cycle, islice
+from itertools import cycle, groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,23 +24,26 @@ from sevenup_cli.games.game import Game
 from sevenup_cli.referee.players import BotFault, Player
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.referee import referee
-from sevenup_cli.referee.series import Score, Series
+from sevenup_cli.referee.series import Score
 from sevenup_cli.referee.timing import Clock, Timed
 from sevenup_cli.runner.launch import Hosting
 from sevenup_cli.runner.player import SeatedBots, seated
 from sevenup_cli.storage import run_folder
 from sevenup_cli.storage.keys import BatchKey
-from sevenup_cli.storage.plan import Plan, Stage
+from sevenup_cli.storage.plan import InSeries, Plan, Stage
 from sevenup_cli.storage.store import WritableStore
 from sevenup_cli.tournament.batch import Batch, Played, Pool, make_batch
-from sevenup_cli.tournament.planning import with_cut
 from sevenup_cli.tournament.schedule import ScheduledGame, playing_keys, scheduled_games, series_key
+from sevenup_cli.tournament.stages import with_cut
 from sevenup_cli.util.hooks import Advance, Hooks
+
+BATCH_SECONDS = 40.0
+"""A batch of slow bots ends with the deal that takes it past this, so an interruption loses about a minute."""
 
 
 @dataclass(frozen=True)
 class Run:
-    """Made by `opening.open_run`. `bots` leaves out any of the plan's that cannot play today.
+    """Made by `open_run`. `bots` leaves out any of the plan's that cannot play today.
 
     `first_faults` holds each external bot's first fault since the run was opened, with the advice for its author.
     """
@@ -58,19 +61,27 @@ class Run:
         return self.store.plan()
 
     def missing_keys(self, stage: Stage) -> Iterator[BatchKey]:
-        """The batches that a stage still lacks, whether or not their bots are ready."""
-        for key in playing_keys(self.plan, stage):
-            if not self.store.has(key):
-                yield key
+        """What a stage still lacks, whether or not its bots are ready. Tables that are behind come first."""
+        for _, block in groupby(playing_keys(self.plan, stage), lambda key: key.block):
+            unplayed = (key for key in map(self.store.unplayed, block) if key.deals)
+            yield from sorted(unplayed, key=lambda key: key.deals.start)
+
+    def rest_of(self, played: Played) -> BatchKey:
+        """The deals that a batch has left in its block. It may have none."""
+        key = played.key
+        last = min((key.block + 1) * self.plan.block_deals, self.plan.deals_that_count(key.table))
+        return key._replace(deals=range(key.deals.stop, last + 1))
 
     def can_play(self, key: BatchKey) -> bool:
         return all(name in self.bots for name in key.names)
 
     def batch(self, key: BatchKey) -> Batch:
         """All that a worker needs to play a batch, under the rules and limits of its stage."""
-        stage = self.plan.stage(key.table.stage)
+        stage = self.plan.stage_of(key.table)
         hosting = dataclasses.replace(self.hosting, limits=stage.full_limits)
-        return make_batch(key, stage.setup, self.bots, self.plan.seed, hosting)
+        key = key._replace(deals=key.deals[: self.plan.batch_deals])
+        batch = make_batch(key, stage.setup, self.bots, self.plan.seed, hosting)
+        return dataclasses.replace(batch, seconds=BATCH_SECONDS)
 
     def keep(self, played: Played) -> None:
         self.store.add(played.key, played.tally, played.records)
@@ -106,27 +117,42 @@ class League(Competition):
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._keys = self._playable_keys()
         self._batches_out = 0
+        self._rests: list[BatchKey] = []
+        self._next: BatchKey | None = None
+        self._look_ahead()
 
     def next_batch(self) -> Batch | None:
-        key = next(self._keys, None)
-        while key is None and self._batches_out == 0 and self._make_next_cut():
-            self._keys = self._playable_keys()
-            key = next(self._keys, None)
+        while not (self._next or self._rests or self._batches_out) and self._make_next_cut():
+            self._look_ahead()
+        key = min(filter(None, [self._next, *self._rests]), key=self._turn_of, default=None)
         if key is None:
             return None
+        if key is self._next:
+            self._next = next(self._keys, None)
+        else:
+            self._rests.remove(key)
         self._batches_out += 1
         return self._run.batch(key)
 
     def take(self, played: Played) -> None:
         self._batches_out -= 1
         self._run.keep(played)
+        if (rest := self._run.rest_of(played)).deals:
+            self._rests.append(rest)
 
     def make_due_cuts(self) -> None:
         """Make the cuts for which every game is already played."""
         while not any(self._missing_keys()) and self._make_next_cut():
-            self._keys = self._playable_keys()
+            self._look_ahead()
+
+    def _look_ahead(self) -> None:
+        self._keys = self._playable_keys()
+        self._next = next(self._keys, None)
+
+    def _turn_of(self, key: BatchKey) -> tuple[int, int]:
+        """Stage by stage, and the earliest deals first. So every table gets on alike, even in short batches."""
+        return [stage.key for stage in self._run.plan.stages].index(key.table.stage_key), key.deals.start
 
     def useful_workers(self, most: int) -> int:
         """How many workers the rest of the run can keep busy, up to `most`."""
@@ -206,7 +232,7 @@ class Comparison(Competition):
         (self._stage,) = run.plan.stages
         self._run = run
         self.setup = self._stage.setup
-        listed = list(run.plan.bots)
+        listed = [name for name, _ in run.plan.current]
         self.first, self.second = listed[:2]
         self._firsts = [sorted(listed).index(listed[seat]) for seat in seats.new]
         self._seconds = [sorted(listed).index(listed[seat]) for seat in seats.old]
@@ -215,7 +241,8 @@ class Comparison(Competition):
         self._to_hand_out = run.missing_keys(self._stage)
         self._to_weigh = playing_keys(run.plan, self._stage)
         self._due = next(self._to_weigh, None)
-        self._early: dict[BatchKey, Played] = {}
+        self._rests: list[BatchKey] = []
+        self._early: defaultdict[int, list[Played]] = defaultdict(list)
         self._weigh_what_is_due()
 
     @property
@@ -223,19 +250,21 @@ class Comparison(Competition):
         return self.test.verdict != "undecided"
 
     def next_batch(self) -> Batch | None:
-        key = next(self._to_hand_out, None)
+        key = self._rests.pop(0) if self._rests else next(self._to_hand_out, None)
         return self._run.batch(key) if key else None
 
     def take(self, played: Played) -> None:
-        self._early[played.key] = played
+        self._early[played.key.block].append(played)
+        if (rest := self._run.rest_of(played)).deals:
+            self._rests.append(rest)
         self._weigh_what_is_due()
 
     def _weigh_what_is_due(self) -> None:
         store = self._run.store
         while self._due and not self.is_decided:
             key = self._due
-            if key in self._early:
-                self._run.keep(self._early.pop(key))
+            for played in self._early.pop(key.block, []):
+                self._run.keep(played)
             tally = store.tally_of_batch(key.table, key.block)
             if tally is None or not store.has(key):
                 return
@@ -274,12 +303,12 @@ class SeriesTable(Competition):
         self._bots = bots
         self._max_games = max_games
         self._is_game_out = False
-        self.score = Score(self._series, max_games=max_games)
+        self.score = Score(self._series.house_rules, max_games=max_games)
         self._count_stored_games()
 
     def next_game(self) -> ScheduledGame:
         """The game that is due. It stays the same until it has been played."""
-        (game,) = scheduled_games(self._run.plan, self._next_key)
+        (game,) = scheduled_games(self._run.plan.seed, self._run.plan.stages[0], self._next_key)
         return game
 
     def play(self, overrides: Mapping[str, Player], watch: Watch | None = None) -> Record:
@@ -303,8 +332,8 @@ class SeriesTable(Competition):
     def begin_series(self) -> None:
         """Start another series under the same house rules, with new deals."""
         plan = self._run.plan
-        self._run.store.save_plan(plan.with_series_after(plan.series_start + self.score.games))
-        self.score = Score(self._series, max_games=self._max_games)
+        self._run.store.save_plan(plan.with_series_after(self._series.starts[-1] + self.score.games))
+        self.score = Score(self._series.house_rules, max_games=self._max_games)
 
     def next_batch(self) -> Batch | None:
         if self._is_game_out or self.score.is_over:
@@ -334,13 +363,13 @@ class SeriesTable(Competition):
         return Pool(submit, lambda: 1, 0)
 
     @property
-    def _series(self) -> Series:
+    def _series(self) -> InSeries:
         assert self._run.plan.series is not None
         return self._run.plan.series
 
     @property
     def _next_key(self) -> BatchKey:
-        return series_key(self._run.plan, self._run.plan.series_start + self.score.games + 1)
+        return series_key(self._run.plan, self._series.starts[-1] + self.score.games + 1)
 
     def _count_stored_games(self) -> None:
         """Take in the games that were played before. Their faults still count towards benching a bot."""

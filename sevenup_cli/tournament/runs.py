@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from sevenup_cli.analysis.standings import Standings, read_standings
-from sevenup_cli.config.settings import BotSpec, Config, InProcessBot
+from sevenup_cli.config.settings import BotSpec, Config, InProcessBot, Version
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Setup
 from sevenup_cli.referee.players import BotFault
@@ -19,31 +19,25 @@ from sevenup_cli.runner.cores import usable_cores
 from sevenup_cli.runner.launch import Hosting, hosting_for
 from sevenup_cli.storage import run_folder
 from sevenup_cli.storage.plan import Change, Plan
-from sevenup_cli.storage.store import Store, WritableStore, checked_store, write_store
+from sevenup_cli.storage.store import Store, checked_store, write_store
 from sevenup_cli.submissions import installing
 from sevenup_cli.submissions.copies import copy_name, keep_only_copies, stored_copy
 from sevenup_cli.submissions.folders import scratch_folder
 from sevenup_cli.submissions.installing import Findings
 from sevenup_cli.tournament.batch import Pool
-from sevenup_cli.tournament.changes import (
-    USUAL,
-    Request,
-    admit,
-    checked_request,
-    with_known_names,
-    without_other_entrants,
-)
+from sevenup_cli.tournament.changes import USUAL, Request, checked_request, with_known_names, without_other_entrants
 from sevenup_cli.tournament.competitions import Comparison, League, Run, Seats, plan_deals, seat_series
 from sevenup_cli.tournament.loop import local_pool, play_all
 from sevenup_cli.tournament.planning import (
     Planner,
     Revision,
     blank_plan,
-    warn_of_absent_bots,
+    last_redone,
     warn_of_short_seed,
-    with_cut,
+    warn_of_the_bots,
 )
 from sevenup_cli.tournament.schedule import playing_keys
+from sevenup_cli.tournament.stages import with_cut
 from sevenup_cli.util.files import shown
 from sevenup_cli.util.hooks import SILENT, Advance, Hooks, Warn
 from sevenup_cli.util.text import count
@@ -92,17 +86,17 @@ def open_run(config: Config, out: Path | None, request: Request = USUAL, hooks: 
         folder = out or stack.enter_context(scratch_folder())
         _check_apart(folder, config)
         stack.enter_context(run_folder.locked(folder))
-        copies = folder / run_folder.COPIES
         with checked_store(folder) as stored:
-            revision, found, hosting = _next_plan(config, folder, stored, request, hooks, copies)
+            (plan, bots, discarded, _), hosting = _next_plan(config, folder, stored, request, hooks, builds=True)
         store = stack.enter_context(write_store(folder, stored, hooks.warn))
-        store.save_plan(revision.plan, revision.discarded)
-        for change in _news(stored, revision.plan):
+        store.save_plan(plan, discarded)
+        for change in _news(stored, plan):
             hooks.note(change.text)
-        _drop_unused_copies(revision.plan, copies)
+        last_versions = {name: bot.versions[-1] for name, bot in plan.bots.items() if bot.versions}
+        wanted = {copy_name(name, version.fingerprint) for name, version in last_versions.items()}
+        keep_only_copies(folder / run_folder.COPIES, wanted)
         (folder / run_folder.LOGS).mkdir(exist_ok=True)
-        yield Run(folder, config, _playable_bots(revision, found, hosting, copies, hooks), hosting, store, hooks)
-        _end_finished_redo(store)
+        yield Run(folder, config, bots, hosting, store, hooks)
 
 
 def dry_run(config: Config, out: Path | None, request: Request = USUAL, hooks: Hooks = SILENT) -> Forecast:
@@ -112,43 +106,58 @@ def dry_run(config: Config, out: Path | None, request: Request = USUAL, hooks: H
     else:
         config = replace(config, sandbox="off")
     with checked_store(out) as stored:
-        (plan, _, discarded), found, _ = _next_plan(config, out, stored, request, hooks, copies=None)
-        games_kept = 0
+        revision, _ = _next_plan(config, out, stored, request, hooks, builds=False)
+        plan, games_kept = revision.plan, 0
         if stored and stored.plan().has_begun:
             if damage := stored.damaged:
                 others = f" There is damage in {count(len(damage) - 1, 'other place')}." if damage[1:] else ""
                 hooks.warn(f"{damage[0].fact}{others} What is damaged would count as unplayed.")
-            bots = {name: ready.bot for name, ready in found.ready.items()}
-            plan, games_kept = _with_stored_games(plan, stored, bots, discarded)
+            plan, games_kept = _with_stored_games(revision, stored)
     return Forecast(plan, _news(stored, plan), games_kept)
 
 
 def _next_plan(
-    config: Config, folder: Path | None, stored: Store | None, request: Request, hooks: Hooks, copies: Path | None
-) -> tuple[Revision, Findings, Hosting]:
-    """Install the bots under `copies`, and plan the run with those that can play. A dry run has no `copies`."""
-    planner = _planner(config, request, folder, stored, hooks)
+    config: Config, folder: Path | None, store: Store | None, request: Request, hooks: Hooks, builds: bool
+) -> tuple[Revision, Hosting]:
+    """Plan the run with the bots that can play. Unless it `builds` and starts them, it goes by their files alone."""
+    planner = _planner(config, request, folder, store, hooks)
+    config, stored, copies = planner.config, planner.stored, Path(folder or "", run_folder.COPIES)
     hosting = hosting_for(config, [folder] if folder else [], hooks.warn)
-    known = {name: bot.versions[-1] for name, bot in planner.stored.bots.items()}
-    found = without_other_entrants(installing.survey(planner.config, hosting, known), planner.stored)
+    known = {name: bot.versions[-1] for name, bot in stored.bots.items() if bot.versions}
+    found = planner.heeded(installing.survey(config, hosting, known), hooks.warn)
+    if not request.amend:
+        found = without_other_entrants(found, stored)
     draft = planner.draft(found)
+    setups = [stage.setup for stage in draft.stages]
     found.warn_of_identical(hooks.warn)
-    if copies:
-        found = installing.prepare(found, planner.config, hosting, copies, _setups(draft), hooks)
+    if builds:
+        found = installing.prepare(found, config, hosting, copies, setups, hooks)
     else:
-        found = found.after(lambda ready: installing.check_supported(ready.bot, _setups(draft)))
-    _report_failures(found, draft, planner.request, hooks.warn)
-    revision = planner.revise(found, stored.keys() if stored else [])
-    warn_of_absent_bots(planner, draft, revision, hooks.warn)
-    return revision, found, hosting
+        found = found.after(lambda ready: installing.check_supported(ready.bot, setups))
+    if not request.skip_broken:
+        found.report(request.skip_broken, hooks.warn)
+
+    stand_ins, causes = {}, {}
+    for name, version in known.items():
+        is_missed = name in found.failed or (stored.bots[name].is_ranked and name not in found.ready)
+        if is_missed or stored.bots[name].status == "held":
+            try:
+                stand_ins[name] = _last_version(name, version, copies, setups, hosting if builds else None)
+            except InputError as cause:
+                causes[name] = str(cause)
+    revision = planner.revise(found, stand_ins)
+    _warn_of_broken_bots(found, revision, causes, hooks.warn)
+    warn_of_the_bots(planner, draft, revision, hooks.warn)
+    return revision, hosting
 
 
 def _planner(config: Config, request: Request, folder: Path | None, store: Store | None, hooks: Hooks) -> Planner:
     """The planner for the run in `folder`. A disqualified bot is ignored, whether or not it is still listed."""
     where = shown(folder) if folder else "the run"
-    if store is None and request.update:
-        raise InputError(f"--update: there is no run in {where}. Check --out, or leave the flag out to start a run.")
-    stored = store.plan() if store else blank_plan(config.seed)
+    if store is None and (request.update or request.amend):
+        flag = "--amend" if request.amend else "--update"
+        raise InputError(f"{flag}: there is no run in {where}. Check --out, or leave the flag out to start a run.")
+    stored = store.plan_once_repaired() if store else blank_plan(config.seed)
     config = with_known_names(config, stored)
     request = checked_request(config, request, stored, where)
     warn_of_short_seed(config, hooks.warn)
@@ -160,7 +169,10 @@ def _planner(config: Config, request: Request, folder: Path | None, store: Store
         bots=tuple(bot for bot in config.bots if bot.name not in barred),
         broken=tuple(bot for bot in config.broken if bot.name not in barred),
     )
-    return Planner(config, request, stored, where)
+    if store is None:
+        return Planner(config, request, stored, where)
+    is_redoing = request.redo and last_redone(stored) and not read_standings(store).is_complete
+    return Planner(config, request, stored, where, store.keys(), last_redone(stored) if is_redoing else [])
 
 
 def _check_apart(folder: Path, config: Config) -> None:
@@ -171,23 +183,37 @@ def _check_apart(folder: Path, config: Config) -> None:
             raise InputError(f"{shown(folder)} holds the bot {bot.name}. Give --out a folder of its own.")
 
 
-def _report_failures(found: Findings, draft: Plan, request: Request, warn: Warn) -> None:
-    """Raise `InputError` if any bot cannot play. With `--skip-broken`, say what becomes of each instead."""
-    if not request.skip_broken:
-        found.report(request.skip_broken, warn)
-        return
-    held = admit(draft, found, request).held
-    current = [entry.name for entry in draft.current]
-    Findings(failed={name: bot for name, bot in found.failed.items() if name not in current}).report(True, warn)
-    for name in current:
-        if name not in found.failed:
+def _last_version(name: str, version: Version, copies: Path, setups: list[Setup], hosting: Hosting | None) -> BotSpec:
+    """A bot from the run's copy. Raises `InputError` if there is none, or if it does not start under `hosting`."""
+    bot = stored_copy(name, version, copies)
+    if bot is None:
+        raise InputError(f"the run has no undamaged copy of it in {shown(copies)}.")
+    installing.check_supported(bot, setups)
+    try:
+        if hosting:  # It would otherwise forfeit every game that it has left.
+            installing.try_handshake(bot, next(filter(bot.supports, setups)), hosting)
+    except BotFault as fault:
+        raise InputError(f"its copy no longer starts ({fault.kind}: {fault.detail}).") from None
+    return bot
+
+
+def _warn_of_broken_bots(found: Findings, revision: Revision, causes: Mapping[str, str], warn: Warn) -> None:
+    """Say what becomes of each. `causes` says why a bot's last version cannot stand in."""
+    plan = revision.plan
+    Findings(failed={name: bot for name, bot in found.failed.items() if name in plan.left_out}).report(True, warn)
+    for name, version in plan.current:
+        bot = plan.bots[name]
+        if name in found.failed and bot.status == "waiting":
+            warn(f"{name} keeps its games, but its remaining tables wait, because it cannot play now: {bot.problem}")
             continue
-        diagnosis = found.failed[name].problem
-        if name in held:
-            version = draft.entry(name).version
-            warn(f"{name} stays at version {version}, because its latest submission cannot play: {diagnosis}")
-        else:
-            warn(f"{name} keeps its games, but its remaining tables wait, because it cannot play now: {diagnosis}")
+        if name in found.failed:
+            warn(f"{name} stays at version {version}, because its latest submission cannot play: {bot.problem}")
+        if name not in revision.bots:
+            way_out = "or use --disqualify" if plan.has_cut else "or take it off the list, and add --update"
+            warn(
+                f"version {version} of {name} cannot play either, so its remaining tables wait: {causes[name]} "
+                f"To finish the run, mend the entry {way_out}."
+            )
 
 
 def _news(stored: Store | None, after: Plan) -> list[Change]:
@@ -197,67 +223,19 @@ def _news(stored: Store | None, after: Plan) -> list[Change]:
     return [change for change in after.changes[len(stored.plan().changes) :] if change.kind != "committed"]
 
 
-def _drop_unused_copies(plan: Plan, copies: Path) -> None:
-    """Remove the copies of earlier versions, of withdrawn bots, and of submissions that could not play."""
-    wanted = {copy_name(name, plan.bots[name].versions[-1].fingerprint) for name, _ in plan.current}
-    keep_only_copies(copies, wanted)
-
-
-def _playable_bots(
-    revision: Revision, found: Findings, hosting: Hosting, copies: Path, hooks: Hooks
-) -> dict[str, BotSpec]:
-    """The current version of each of the plan's bots, if it can play."""
-    bots = {}
-    for name, version in revision.plan.current:
-        if name in revision.admission.held:
-            try:
-                bots[name] = _held_version(revision.plan, name, hosting, copies)
-            except InputError as cause:
-                hooks.warn(
-                    f"version {version} of {name} cannot play either, so its remaining tables wait: {cause} "
-                    "To finish the run, mend the entry or take it off the list, and add --update."
-                )
-        elif name in found.ready:
-            bots[name] = found.ready[name].bot
-    return bots
-
-
-def _held_version(plan: Plan, name: str, hosting: Hosting, copies: Path) -> BotSpec:
-    """A bot's last version, from the run's copy. Raises `InputError` if it does not start."""
-    stored = stored_copy(name, plan.bots[name].versions[-1], copies)
-    if stored is None:
-        raise InputError(f"the run has no undamaged copy of it in {shown(copies)}.")
-    setups = _setups(plan)
-    try:  # It would otherwise forfeit every game that it has left.
-        installing.try_handshake(stored, next(filter(stored.supports, setups), setups[0]), hosting)
-    except BotFault as fault:
-        raise InputError(f"its copy no longer starts ({fault.kind}: {fault.detail}).") from None
-    return stored
-
-
-def _setups(plan: Plan) -> list[Setup]:
-    return [stage.setup for stage in plan.stages]
-
-
-def _end_finished_redo(store: WritableStore) -> None:
-    """Once its games are all played, the same `--redo` discards them again instead of resuming."""
-    plan = store.plan()
-    if plan.redoing and (plan.series or store.games() == plan.games):
-        store.save_plan(msgspec.structs.replace(plan, redoing=[]))
-
-
-def _with_stored_games(plan: Plan, store: Store, bots: Mapping[str, BotSpec], discarded: list[str]) -> tuple[Plan, int]:
+def _with_stored_games(revision: Revision, store: Store) -> tuple[Plan, int]:
     """The plan with each cut made that needs no more games, and how many of its games are stored and would be kept."""
+    plan, bots, discarded, _ = revision
     games_scheduled = games_kept = 0
     for name in [stage.name for stage in plan.stages]:
         if plan.stage(name).awaits_cut and games_kept == games_scheduled:
             plan = with_cut(plan, plan.stage(name), bots, store)
         stage = plan.stage(name)
-        games_scheduled += stage.games
+        games_scheduled += plan.games_in(stage)
         games_kept += stage.retired_games
-        if not stage.awaits_cut:
-            kept = (key for key in playing_keys(plan, stage) if set(discarded).isdisjoint(key.names))
-            games_kept += stage.players * sum(len(key.deals) for key in kept if store.has(key))
+        for key in playing_keys(plan, stage) if stage.rosters else ():
+            if set(discarded).isdisjoint(key.names):
+                games_kept += stage.players * (len(key.deals) - len(store.unplayed(key).deals))
     return plan, games_kept
 
 
@@ -272,7 +250,8 @@ def init_run(config: Config, folder: Path, hooks: Hooks = SILENT) -> Plan:
         plan = stored.salted() if stored else msgspec.structs.replace(blank_plan(config.seed), name=config.name)
         if plan != stored:
             with write_store(folder, checked, hooks.warn) as store:
-                store.save_plan(plan)
+                store.save_plan(store.plan().salted() if stored else plan)
+                return store.plan()
         return plan
 
 
@@ -282,7 +261,7 @@ def play_league(run: Run, request: Request = USUAL) -> League:
     league.make_due_cuts()
     stored, total = run.store.games(), run.plan.games
     if stored:
-        action = "Updating" if request.update else "Resuming"
+        action = "Updating" if request.update or request.amend else "Resuming"
         run.hooks.note(f"{action}: {stored:,} of {total:,} games are already played.")
     workers = league.useful_workers(_most_workers(run))
     with run.hooks.progress(total, stored, "games") as advance, _pool(run, workers, request.scheduler, advance) as pool:

@@ -7,6 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 
 import pytest
+import yaml
 from support.command import exported, sevenup, sevenup_json
 from support.released import RELEASED, lines_of, within
 
@@ -139,3 +140,26 @@ def test_a_saved_game_goes_on(monkeypatch):
     assert "Welcome back" in sevenup("play", "--continue", "--plain", input="1\nquit\n").stdout
     moves = json.loads(file.read_text())["bookmark"]["progress"]["moves"]
     assert moves[: len(before["progress"]["moves"])] == before["progress"]["moves"] != moves
+
+
+@stored
+@pytest.mark.parametrize("run", ["sampled", "killed"])
+def test_a_run_takes_an_update_and_then_passes_an_audit(run):
+    settings = yaml.safe_load(Path(f"{run}.yaml").read_text())
+    settings["bots"].append({"name": "newcomer", "builtin": "greedy"})
+    Path(f"{run}.yaml").write_text(json.dumps(settings))
+    sevenup("tournament", f"{run}.yaml", "--out", run, "--update")
+    games = exported(run)
+    assert all(game in games for game in lines_of(f"{run}.jsonl")) and any("newcomer" in one["seats"] for one in games)
+    sevenup("publish", run, "--out", "site", "--final")
+    sevenup("audit", "site", "--commitment", pinned(run)["commitment"])
+
+
+@stored
+@pytest.mark.parametrize("forged", [{"tables": 1}, {"retired_games": -2}, {"finalists": []}])
+def test_a_proof_whose_counts_are_false_fails_its_audit(forged):
+    proof = json.loads(Path("sampled-site/proof.json").read_text())
+    proof["plan"]["stages"][0] |= forged
+    Path("sampled-site/proof.json").write_text(json.dumps(proof))
+    done = sevenup("audit", "sampled-site", status=1)
+    assert "is not one that could have been played" in done.stdout + done.stderr

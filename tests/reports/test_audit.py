@@ -1,13 +1,14 @@
 """`sevenup audit` passes honest runs, and names every kind of tampering."""
 
 import json
-import math
 import os
 import re
 import shutil
 import tracemalloc
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from support.command import sevenup, write
@@ -19,8 +20,8 @@ from sevenup_cli.referee.series import Series
 from sevenup_cli.reports.audit import audit_folder, verdict
 from sevenup_cli.reports.publication import publish_run
 from sevenup_cli.reports.standings import render
-from sevenup_cli.storage.plan import read_proof
-from sevenup_cli.tournament.audit import Schedule, checked_batch
+from sevenup_cli.storage.proof import read_proof
+from sevenup_cli.tournament.audit import Schedule, checked_batches
 
 SITE = Path("site")
 BOTS = {"ann": "random", "bob": "greedy", "cat": "tactician", "dan": "random"}
@@ -131,7 +132,7 @@ def test_a_series_must_have_just_the_games_that_decided_it():
     close()
     assert audit_folder(SITE).games >= 4
     with editing("proof.json") as proof:
-        proof["plan"]["series"]["best_of"] = 1
+        proof["plan"]["stages"][0]["schedule"]["house_rules"]["best_of"] = 1
     assert "comes after the end of the series" in failure()
     for change, said in [
         (lambda games: games.pop(), "the series is not over"),
@@ -215,7 +216,7 @@ def test_a_changed_reshuffle(site):
 def test_two_names_swapped_in_every_file(site):
     for file in SITE.iterdir():
         write(file, file.read_text().replace('"ann"', "\0").replace('"cat"', '"ann"').replace("\0", '"cat"'))
-    assert "its seating does not follow from the seed" in failure()
+    assert re.search("its seating does not follow from the seed|is not in the schedule", failure())
 
 
 @pytest.mark.parametrize(
@@ -254,7 +255,7 @@ def cut_down(change_plan, is_kept):
         games[:] = filter(is_kept, games)
     plan = read_proof((SITE / "proof.json").read_bytes()).plan
     batches = Schedule(plan).batches_in(SITE / "games.jsonl")
-    standings = standings_of(plan, [checked_batch(plan, batch) for batch in batches])
+    standings = standings_of(plan, checked_batches(plan.seed, [(plan.stage_of(one.key.table), one) for one in batches]))
     for form in ("json", "csv"):
         (SITE / f"standings.{form}").write_bytes(render(standings, form).encode())
 
@@ -263,7 +264,6 @@ def unseat(name, stage_name):
     def change_plan(plan):
         stage = next(stage for stage in plan["stages"] if stage["name"] == stage_name)
         stage["rosters"][0]["entries"].remove([name, 1])
-        stage["tables"] = math.comb(len(stage["rosters"][0]["entries"]), 2)
 
     cut_down(change_plan, lambda game: game.get("stage", "") != stage_name or name not in game["seats"])
 
@@ -272,8 +272,9 @@ def unseat(name, stage_name):
 def test_a_winner_that_is_taken_out_with_its_games(stages, stage):
     winner = play(league_file(bots=field(**BOTS), stages=stages)).standings.rows[0].name
     close()
-    unseat(winner, stage)
-    assert f"{winner} should have played in" in failure()
+    with pytest.raises(CheckFailed, match=f"{winner} should have played in"):
+        unseat(winner, stage)
+        audit_folder(SITE)
 
 
 def test_a_bot_that_is_said_not_to_support_a_stage_is_named_and_its_note_must_stay():
@@ -331,7 +332,10 @@ def test_a_wrong_seed(site):
         lambda plan: plan.update(bots={}),
         lambda plan: plan.update(batch_deals=0),
         lambda plan: plan.update(anchor=5),
-        lambda plan: plan.update(series={"dealer": "nobody"}),
+        lambda plan: plan["stages"][0].update(schedule={"type": "series", "house_rules": {"dealer": "nobody"}}),
+        lambda plan: plan["stages"][0].update(finalists=["ann"]),
+        lambda plan: plan["stages"][0].update(edition=2),
+        lambda plan: plan["stages"][0]["rosters"][0].update(max_tables=4),
         lambda plan: plan["stages"][0].update(variant="poker"),
         lambda plan: plan["stages"][0].update(players=1),
         lambda plan: plan["stages"][0].update(rosters=[]),
@@ -358,12 +362,12 @@ def test_a_file_that_cannot_be_read_is_named(site, name, data):
 def test_what_cannot_be_audited_at_all(site):
     with pytest.raises(InputError, match="is not a commitment"):
         audit_folder(SITE, "abc")
-    (SITE / "games.jsonl").unlink()
-    assert "lacks games.jsonl" in failure()
     with editing("proof.json") as proof:
-        proof["format"] = 2
+        proof["format"] = 99
     with pytest.raises(InputError, match="Upgrade sevenup"):
         audit_folder(SITE)
+    (SITE / "games.jsonl").unlink()
+    assert "lacks games.jsonl" in failure()
     (SITE / "proof.json").unlink()
     with pytest.raises(InputError, match="--final"):
         audit_folder(SITE)
@@ -400,3 +404,62 @@ def test_the_commands_exit_status(site):
     assert "The audit passed" in sevenup("audit", SITE).stdout
     assert "announced commitment" in sevenup("audit", SITE, "--commitment", "0" * 64, status=1).stderr
     assert "Did you mean 'site'?" in sevenup("audit", "sit", status=2).stderr
+
+
+def other_values(value, names):
+    """What a forger might write in place of one value of a proof."""
+    if isinstance(value, bool | None):
+        return [not value, 2, names[:1], names[0]]
+    if isinstance(value, int | float):
+        return [value + 1, value - 1, 10**12]
+    if isinstance(value, str):
+        return [value + "x", names[0], names[-1], "withdrawn", "disqualified", "gauntlet"][
+            : 6 if len(value) < 12 else 1
+        ]
+    return (
+        [value[::-1], value[1:], [*value, *names[:1]]] if isinstance(value, list) else [dict(reversed(value.items()))]
+    )
+
+
+def forgeries(value, names):
+    """The value with each of its parts changed in turn."""
+    yield from (other for other in other_values(value, names) if json.dumps(other) != json.dumps(value))
+    parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, part in parts:
+        for forged in forgeries(part, names):
+            whole = value.copy()
+            whole[key] = forged
+            yield whole
+
+
+@pytest.mark.slow
+def test_no_change_to_a_field_of_the_proof_gives_the_honest_output():
+    cup = {"deals": 1, "max_tables": 4, "stages": [{"name": "Heat"}, {"name": "Final", "top": 2}]}
+    play(league_file(**cup | {"bots": field(**BOTS), "stages": cup["stages"][:1]}))
+    play(league_file(**cup, bots=field(**BOTS | {"ann": "greedy"})), update=True)
+    close()
+    honest, table = words_of_audit(), audit_folder(SITE).standings.rows
+    digest, proof = re.compile("SHA-256 is [0-9a-f]+"), json.loads((SITE / "proof.json").read_text())
+    outcomes = Counter()
+    for forged in forgeries(proof, list(BOTS)):
+        write(SITE / "proof.json", json.dumps(forged))
+        try:
+            with mock.patch(
+                "sevenup_cli.reports.audit._check_published_standings"
+            ):  # As if they were written to match.
+                audit = audit_folder(SITE)
+        except (CheckFailed, InputError):
+            outcomes["failed"] += 1
+            continue
+        outcomes["passed"] += 1
+        words = " ".join(verdict(audit).split())
+        assert words != honest
+        assert digest.sub("", words) != digest.sub("", honest) or audit.standings.rows == table, forged
+    assert outcomes["failed"] > outcomes["passed"] > 0
+
+
+def test_a_repeated_column_or_key_in_the_standings(site):
+    write(SITE / "standings.csv", (SITE / "standings.csv").read_text().replace(",notes", ",notes,name", 1))
+    assert "standings.csv:1: its columns should be" in failure()
+    write(SITE / "standings.json", (SITE / "standings.json").read_text().replace("{", '{"standings": [],', 1))
+    assert "a key is repeated" in failure()

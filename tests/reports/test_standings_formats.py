@@ -18,7 +18,7 @@ from sevenup_cli.reports.data import as_json
 from sevenup_cli.reports.page import report_page
 from sevenup_cli.reports.standings import as_html, render
 from sevenup_cli.storage.keys import Entry
-from sevenup_cli.storage.plan import Diagnosis
+from sevenup_cli.storage.plan import InSeries
 from sevenup_cli.storage.schema import packed
 from sevenup_cli.storage.store import read_store
 
@@ -60,7 +60,8 @@ def test_a_quiet_run_has_no_notes():
 
 
 def test_a_bot_held_at_an_old_version_is_noted_without_its_diagnosis():
-    plan = plan_with(stage_for("a b"), broken={"b": Diagnosis(problem="a private problem", plays_on=True)})
+    plan = plan_with(stage_for("a b"))
+    plan.bots["b"] = replace(plan.bots["b"], status="held", problem="a private problem")
     for text in every_format(forge_run("run", plan, [games_of(table("holdup", 2))])).values():
         assert "The latest submission of b could not play, so it stays at version 1." in text
         assert "private problem" not in text
@@ -103,7 +104,7 @@ def test_a_series_of_rounds_is_ranked_by_its_totals():
     game = games_of(table("holdup", 2, scoring="pips"))[0]
     sheet = [([1, 2], [0, 1]), ([1, 2], [0, 2]), ([2, 1], [30, 0])]
     batches = [[replace(game, places=places, points=points)] for places, points in sheet]
-    plan = plan_with(stage_for("a b", rules=game.rules), series=Series(rounds=3))
+    plan = plan_with(stage_for("a b", rules=game.rules, schedule=InSeries(Series(rounds=3))))
     with read_store(forge_run("run", plan, batches)) as store:
         standings = read_standings(store)
     assert [(row.rank, row.name, row.wins) for row in standings.rows] == [(1, "b", 1), (2, "a", 2)]

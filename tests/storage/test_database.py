@@ -51,7 +51,7 @@ def test_a_run_ends_as_one_file_that_only_its_owner_can_read(league):
         killed_run(league)
     finally:
         os.umask(before)
-    assert list(database_files()) == ["results.db"] and len(database_files("killed")) == 3
+    assert list(database_files()) == ["results.db"] and len(database_files("killed")) == 4
     for file in [*RUN.glob("results.db*"), *Path("killed").glob("results.db*")]:
         assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
@@ -118,11 +118,11 @@ def test_a_killed_run_can_be_read_on_a_read_only_disk(league, sandbox_works, lef
 @pytest.mark.parametrize("journal", ["DELETE", "WAL"])
 def test_a_newer_format_is_refused_and_left_untouched(league, journal):
     play(league)
-    sql(RUN, "PRAGMA user_version = 3")
+    sql(RUN, "PRAGMA user_version = 99")
     sql(RUN, f"PRAGMA journal_mode = {journal}")
     before = database_files()
     for opening in (read_store(RUN), changing(RUN), open_run(config_from_file(league), RUN)):
-        with pytest.raises(InputError, match="has format 3"), opening:
+        with pytest.raises(InputError, match="has format 99"), opening:
             pass
     assert database_files() == before
 
@@ -154,3 +154,10 @@ def test_a_run_that_was_stopped_before_its_plan_was_saved_starts_again(league):
     with pytest.raises(InputError, match="stopped before it began"):
         games_in()
     assert play(league).games == 10
+
+
+def test_a_killed_run_is_whole_after_another_program_has_merged_its_wal(league):
+    killed_run(league)
+    sql(Path("killed"), "SELECT count(*) FROM batches")
+    assert "results.db-wal" not in database_files("killed")
+    assert sevenup("export", "killed").stdout == sevenup("export", RUN).stdout

@@ -1,10 +1,13 @@
 """Runs that each release stored. The fixtures in `data/released/` are never made again."""
 
 import json
+import os
 import resource
 import shutil
+import signal
 import stat
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from support.command import ROOT, sevenup
@@ -53,7 +56,7 @@ def test_format_1_is_read_without_a_write_and_migrates_to_the_same(old_run):
     assert verify_games(old_run).holds and files_in(old_run) == files
     assert all(game.versions == [1] * len(game.seats) for game in from_lines(before[2]))
     assert migrate(old_run) == ""
-    assert sql(old_run, "PRAGMA user_version") == [(2,)] and contents(old_run) == before
+    assert sql(old_run, "PRAGMA user_version") == [(3,)] and contents(old_run) == before
     assert files_in(old_run).keys() == files.keys()
     assert stat.S_IMODE((old_run / "results.db").stat().st_mode) == 0o600
 
@@ -120,3 +123,16 @@ def test_a_published_folder_of_format_2_passes_its_audit(format_2, run):
     proof = Path(f"{run}-site/proof.json")  # As a later release will see it, which may have reworded the notes.
     proof.write_text(json.dumps(json.loads(proof.read_text()) | {"sevenup": "an earlier version"}))
     assert audit_folder(proof.parent, plan_of(run).commitment).games == len(games_in(run))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("folder", "run"), [("format-1", "holdup"), ("format-2", "killed")])
+@pytest.mark.parametrize("step", ["storage.schema.Schema.put_batch", "storage.database.begin_write_ahead"])
+def test_a_conversion_that_is_killed_loses_nothing(folder, run, step):
+    shutil.copytree(RELEASED / folder, ".", dirs_exist_ok=True)
+    before, words = games_in(run), ("tournament", f"{run}.yaml", "--out", run)
+    die = mock.patch(f"sevenup_cli.{step}", lambda *_: os.kill(os.getpid(), signal.SIGKILL))
+    sevenup(*words, status=-signal.SIGKILL, preexec_fn=die.start)
+    assert games_in(run) == before
+    sevenup(*words)
+    assert all(game in games_in(run) for game in before[::7]) and verify_games(Path(run)).holds

@@ -49,12 +49,14 @@ def test_every_game_is_found_by_id_and_by_number(games, path):
 
 def test_one_reading_of_a_run_may_begin_inside_another(games):
     with read_store(RUN) as store:
-        assert [store.games(batch.table.stage) for batch in store.batches()] == [20] * 8
+        assert [store.games() for _ in store.batches()] == [40] * 8
 
 
 def test_a_run_knows_the_limits_and_seeds_of_each_stage_and_version(games):
     plan = plan_of()
-    scheduled = {game.id: game for key in batch_keys(plan) for game in scheduled_games(plan, key)}
+    scheduled = {
+        game.id: game for key in batch_keys(plan) for game in scheduled_games(plan.seed, plan.stage_of(key.table), key)
+    }
     for game in games[::7]:
         assert conditions_of(RUN, game)[0].move_time == {"Pips": 30, "=Lineup": 7}[game.stage]
         assert conditions_of(RUN, game)[1][1] == scheduled[game.id].deal.seeds(scheduled[game.id].rotation)[1]

@@ -32,12 +32,14 @@ def forge_run(folder, plan, batches, times=1, machine=()):
     """Store each list of records as a batch, with an id for each game. Its sums count every game this many `times`."""
     Path(folder).mkdir()
     with changing(Path(folder)) as store:
-        store.save_plan(plan)
+        deals = len(batches) + times * max(map(len, batches), default=0)
+        stages = [replace(stage, deals=max(stage.deals, deals)) for stage in plan.stages]
+        store.save_plan(replace(plan, block_deals=1, stages=stages))
         for block, games in enumerate(batches):
-            table = TableKey.of(games[0].seats, games[0].versions, games[0].stage)
+            table = TableKey.of_game(games[0])
             deal_ids = table.deal_ids(range(1000 * block + 1, 1000 * block + len(games) + 1))
             records = [replace(game, id=f"{deal}-0", deal=deal) for game, deal in zip(games, deal_ids, strict=True)]
             clocks = [Clock(1, 0.01, 0.01) for _ in table.names]
             tally = tally_of(records * times, table.names, len(records) * times, clocks, machine)
-            store.add(BatchKey(table, block, range(tally.deals)), tally, packed(records))
+            store.add(BatchKey(table, block, range(1, tally.deals + 1)), tally, packed(records))
     return Path(folder)

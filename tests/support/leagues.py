@@ -1,17 +1,18 @@
 """Hand-made plans and simulated batches, for tests of the standings that need to know the truth."""
 
 from itertools import combinations
-from math import comb
 
 import numpy as np
+from msgspec.structs import replace
 
 from sevenup_cli.analysis.ratings import ELO
 from sevenup_cli.config.settings import Version
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.timing import Clock
 from sevenup_cli.storage.keys import Entry, TableKey
-from sevenup_cli.storage.plan import Plan, PlannedBot, Roster, Stage
+from sevenup_cli.storage.plan import Plan, PlannedBot, Stage
 from sevenup_cli.storage.store import Stored
+from sevenup_cli.storage.tables import Roster
 from sevenup_cli.storage.tally import tally_of
 
 
@@ -23,22 +24,23 @@ def entries(field):
 
 
 def stage_for(field, name="", players=2, deals=50, **settings):
-    """A stage in which every table of this field plays."""
+    """A stage of this field."""
     field = entries(field)
-    settings = {"variant": "holdup", "rules": {}, "tables": comb(len(field), players)} | settings
-    rosters = [Roster(entries=field, max_tables=500)] if field else []
-    return Stage(
-        name=name, players=players, deals=deals, schedule="round-robin", limits={}, rosters=rosters, **settings
-    )
+    settings = {"variant": "holdup", "rules": {}} | settings
+    rosters = (Roster(entries=tuple(field), max_tables=500),) if field else ()
+    return Stage(name=name, players=players, deals=deals, limits={}, rosters=rosters, **settings)
 
 
-def plan_with(*stages, withdrawn="", **settings):
+def plan_with(*stages, withdrawn="", disqualified=(), **settings):
     """A plan whose bots are those of its stages, and also the `withdrawn` ones."""
     gone = entries(withdrawn)
     bots = {
-        entry.name: PlannedBot(versions=[Version(fingerprint="")] * entry.version, withdrawn=entry in gone)
+        entry.name: PlannedBot(
+            versions=[Version(fingerprint="")] * entry.version, status="withdrawn" if entry in gone else "playing"
+        )
         for entry in [*(entry for stage in stages for entry in stage.field), *gone]
     }
+    bots |= {name: replace(bots[name], status="disqualified") for name in disqualified}
     return Plan(seed="1", stages=list(stages), bots=bots, **settings)
 
 

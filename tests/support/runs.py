@@ -41,9 +41,9 @@ def updated_plan(plan, names, changed=(), played=None, disqualify=(), **settings
 def _planned(stored, fingerprints, request, played, settings):
     bots = [BuiltinBot(name, strategy="random") for name in fingerprints]
     found = Findings({bot.name: ReadyBot(bot, Version(fingerprints[bot.name])) for bot in bots})
-    planner = Planner(Config(**settings).with_bots(bots), request, stored, "the run")
+    planner = Planner(Config(**settings).with_bots(bots), request, stored, "the run", played)
     planner.draft(found)
-    return planner.revise(found, played).plan
+    return planner.revise(found, {}).plan
 
 
 def builtins(builtin, amount):

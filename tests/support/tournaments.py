@@ -50,7 +50,7 @@ def play(file, out="run", **request):
     standings = run_competition(
         config_from_file(file),
         Path(out),
-        Request(offers=("--update", "--redo"), **request),
+        Request(offers=("--update", "--redo", "--amend"), **request),
         Hooks(said.append, said.append),
     )
     return Outcome(standings, "\n".join(said), len({game.id for game in games_in(out)} - before))
@@ -115,7 +115,7 @@ def assert_as_scheduled(run="run"):
         playing = {table for name, table in deals if name == stage.name and set(table) <= set(stage.field)}
         assert all(deals[stage.name, table] == set(range(1, stage.deals + 1)) for table in playing)
         possible = set(combinations(sorted(stage.field), stage.players))
-        if stage.schedule == "gauntlet":
+        if str(stage.schedule) == "gauntlet":
             possible = {table for table in possible if stage.field[0] in table}
         assert playing <= possible and {entry for table in playing for entry in table} == set(stage.field)
         if comb(len(plan.bots), stage.players) <= plan.max_tables:

@@ -10,7 +10,7 @@ from support.runs import plan_for
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.deals import root_key
 from sevenup_cli.storage.keys import Entry, TableKey
-from sevenup_cli.tournament.sampling import balanced_sample, every_table
+from sevenup_cli.storage.sampling import balanced_sample, every_table
 from sevenup_cli.tournament.schedule import batch_keys
 
 
@@ -41,7 +41,7 @@ def test_a_sampled_gauntlet_is_balanced_among_the_rest():
 
 def test_the_schedule_is_not_built_before_it_is_needed():
     plan = plan_for([f"b{n:03}" for n in range(100)], players=4, deals=6, max_tables=10**7)
-    assert plan.stages[0].tables == 3_921_225
+    assert plan.stages[0].tables.number_playing == 3_921_225
     assert [key.names[-1] for key in islice(batch_keys(plan), 2)] == ["b003", "b007"]
 
 

@@ -15,10 +15,10 @@ from sevenup_cli.games.variants import variant_named
 from sevenup_cli.referee.players import RandomPlayer
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.series import Score, Series
+from sevenup_cli.storage.plan import InSeries
 from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.competitions import seat_series
 from sevenup_cli.tournament.runs import open_run, run_competition
-from sevenup_cli.tournament.schedule import cancelled_games
 
 BOTS = ("random", "greedy", "tactician")
 LINEUP = {"variant": variant_named("lineup")}
@@ -99,7 +99,7 @@ def test_a_resumed_series_benches_a_bot_as_an_unbroken_one_does():
 @pytest.mark.parametrize(
     ("series", "bots", "said"),
     [
-        (Series(1), BOTS, "best-of was 3 and is now 1"),
+        (Series(1), BOTS, "a best of 3 and is now a best of 1"),
         (Series(3, "fixed"), BOTS, "dealer was clockwise and is now fixed"),
         (Series(rounds=9), BOTS, "the series was a best of 3 and is now 9 rounds"),
         (Series(3), BOTS[::-1], "the seating was random, greedy, tactician"),
@@ -122,7 +122,7 @@ def test_a_series_that_is_redone_with_a_changed_bot_has_new_deals():
     _, before = play_series(Series(3), bots=["random", BuiltinBot("mine", strategy="random")])
     _, after = play_series(Series(3), bots=["random", BuiltinBot("mine", strategy="greedy")], redo=["mine"])
     assert decks_of(before).isdisjoint(decks_of(after))
-    assert cancelled_games(plan_of()) == 0
+    assert plan_of().cancelled_games == 0
 
 
 def test_rounds_are_won_by_the_lowest_total_and_a_tie_has_no_winner():
@@ -167,7 +167,7 @@ def test_each_new_series_in_a_run_has_its_own_score_and_deals():
             while not table.score.is_over:
                 table.play({"You": RandomPlayer()})
             lengths.append(table.score.games)
-    assert plan_of().series_starts == [0, lengths[0]] and lengths[1] <= 3
+    assert plan_of().series.starts == (0, lengths[0]) and lengths[1] <= 3
     assert len({tuple(game.deck) for game in games_in()}) == sum(lengths)
     assert games_in()[lengths[0]].seats == games_in()[0].seats, "the first dealer deals again"
 
@@ -178,7 +178,7 @@ class TestTheCommand:
         flags = ("--variant", "lineup", "--rule", "max_turns=1", "--dealer", "fixed", "--direction", "counterclockwise")
         said = " ".join(sevenup("match", *BOTS, "--best-of", 2, *flags, "--out", "run").stdout.split())
         assert "after 20 games: random 0, greedy 0, tactician 0. It stops undecided." in said
-        assert plan_of().series == Series(2, "fixed", "counterclockwise")
+        assert plan_of().series.house_rules == Series(2, "fixed", "counterclockwise")
 
     def test_standings_say_where_a_stored_series_stands(self):
         said = sevenup_json("match", *BOTS, "--best-of", 3, "--seed", SEED, "--out", "run")
@@ -186,7 +186,7 @@ class TestTheCommand:
         assert (said["series"], said["complete"]) == ({"best_of": 3, "winner": champion}, True)
         assert f"Winner: {champion}." in sevenup("standings", "run").stdout
         with changing() as store:
-            store.save_plan(replace(store.plan(), series=Series(9)))
+            store.save_plan(store.plan().with_stage(replace(store.plan().stages[0], schedule=InSeries(Series(9)))))
         longer = sevenup_json("standings", "run")
         assert (longer["series"], longer["complete"]) == ({"best_of": 9, "winner": None}, False)
 

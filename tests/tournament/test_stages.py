@@ -67,7 +67,7 @@ def test_bots_that_tie_at_the_cut_all_go_through():
         ({"bots": [*BOTS, "greedy"]}, {}, "'greedy' is new, and the bots cannot change once a cut"),
         ({"bots": BOTS[1:]}, {}, "'a' is no longer listed, and the bots cannot change"),
         ({"bots": [*field(a="greedy"), *BOTS[1:]]}, {}, "'a' have changed, and the bots cannot change"),
-        ({}, {"update": True}, "--update: a cut has been made"),
+        ({"bots": BOTS[1:]}, {"update": True}, "cannot change once a cut has been made"),
         ({}, {"redo": ["a"]}, "a cut has been made"),
         ({"stages": [{**OPEN[0], "deals": 9}, FINAL]}, {}, "in the stage 'Holdup', deals was 2 .* a cut has been made"),
         ({"stages": [{**OPEN[0], "deals": 2}, {**FINAL, "top": 3}]}, {}, "top was 2 and is now 3"),

@@ -24,7 +24,7 @@ from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.storage.keys import Entry
 from sevenup_cli.tournament.runs import dry_run
-from sevenup_cli.tournament.schedule import batch_keys, cancelled_games
+from sevenup_cli.tournament.schedule import batch_keys
 from sevenup_cli.util.hooks import Hooks
 
 WEEK_1 = field(a="random", b="greedy", c="tactician", d="random")
@@ -65,7 +65,7 @@ def test_an_update_keeps_every_game_and_plays_only_the_new_tables():
     assert decks_of(added).isdisjoint(decks_of(before))
     assert {row.name: row.version for row in week_2.standings.rows} == {"a": 2, "b": 1, "c": 1, "e": 1}
     assert [change.kind for change in plan_of().changes] == ["committed", "began", "joined", "updated", "withdrawn"]
-    assert cancelled_games(plan_of()) == 0
+    assert plan_of().cancelled_games == 0
     assert_as_scheduled()
 
 
@@ -97,14 +97,14 @@ def test_more_deals_in_an_update_go_only_to_the_tables_that_still_play():
     play(league_file(bots=WEEK_1))
     play(league_file(bots=WEEK_2, deals=7), update=True)
     assert sum("d" in game.seats for game in games_in()) == 3 * 5 * 2
-    assert cancelled_games(plan_of()) == 0
+    assert plan_of().cancelled_games == 0
     assert_as_scheduled()
 
 
 def test_a_redo_after_an_update_accounts_for_the_old_games_that_it_discards():
     play_two_weeks()
     play(league_file(bots=WEEK_2), redo=["b"])
-    assert cancelled_games(plan_of()) == 2 * 5 * 2, "b sat with the first version of a, and with d"
+    assert plan_of().cancelled_games == 2 * 5 * 2, "b sat with the first version of a, and with d"
     assert_as_scheduled()
 
 
@@ -122,7 +122,7 @@ def test_an_update_of_an_unfinished_run_schedules_just_what_its_old_tables_playe
     played = [key for key in batch_keys(before) if key.block in (0, 2, 3) and key.names == ("a", "b")]
     after = updated_plan(before, "abc", changed="a", played=played, **settings)
     assert [key for key in batch_keys(after) if Entry("a", 1) in key.table.entries] == played
-    assert cancelled_games(after) == (2 + 7) * 2
+    assert after.cancelled_games == (2 + 7) * 2
     assert after.games == (3 * 7 + 5) * 2
 
 
@@ -171,7 +171,7 @@ def test_an_update_takes_a_higher_max_tables_and_keeps_the_tables_that_it_has(ma
     before = plan_for(THIRTY[:14], players=2, max_tables=16, deals=1)
     after = updated_plan(before, THIRTY[:14], players=2, max_tables=max_tables, deals=1)
     assert set(batch_keys(before)) < set(batch_keys(after))
-    assert after.stages[0].tables in tables
+    assert after.stages[0].tables.number_playing in tables
     assert min(tables_by_entry(batch_keys(after)).values()) >= max_tables * 2 // 14
 
 
@@ -252,7 +252,7 @@ def test_a_broken_resubmission_leaves_the_old_version_playing():
     write("mine/bot.py", LAST_LEGAL)
     assert "--update takes that in" in play(league_file(bots=grown, deals=6)).said
     play(league_file(bots=grown, deals=6), update=True)
-    assert (plan_of().entry("mine").version, plan_of().broken) == (2, {})
+    assert (plan_of().entry("mine").version, plan_of().held_back) == (2, [])
     assert_as_scheduled()
 
 
@@ -312,7 +312,7 @@ def test_a_name_does_not_pass_to_another_entrant_though_a_label_may_be_corrected
         play(file, update=True)
     play(file, update=True, skip_broken=True)
     assert (plan_of().bots["mine"].entrant, plan_of().entry("mine").version) == ("111", 1)
-    assert "222" not in repr(plan_of().broken)
+    assert "222" not in repr(plan_of().bots["mine"].entrant + plan_of().bots["mine"].problem)
 
 
 def test_a_dry_run_says_that_damage_is_why_it_would_play():

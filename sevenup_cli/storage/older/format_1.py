@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from sevenup_cli.config.settings import Version
 from sevenup_cli.referee.records import from_lines
 from sevenup_cli.referee.series import Series
-from sevenup_cli.storage.keys import Entry, TableKey
-from sevenup_cli.storage.plan import Diagnosis, Plan, PlannedBot, Roster, Stage
+from sevenup_cli.storage.keys import TableKey
+from sevenup_cli.storage.older import format_2
+from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.schema import Damage, DamagedBatch, DamagedSums, Schema, decoded_tally, packed
 from sevenup_cli.storage.tally import recounted
 
@@ -70,7 +70,7 @@ def convert(old: sqlite3.Connection, new: Schema) -> list[Damage]:
             record.versions = [1] * len(record.seats)
         # Only the games can vouch for the sums, which did not yet note the game of each fault.
         stored = decoded_tally(sums)
-        tally = recounted(records, table.names, stored)
+        tally = recounted(records, table.names, *filter(None, [stored]))
         if replace(tally, examples=[]) != stored:
             damage.append(DamagedSums(name))
         new.put_batch(table, block, tally, packed(records))
@@ -78,27 +78,15 @@ def convert(old: sqlite3.Connection, new: Schema) -> list[Damage]:
 
 
 def _upgraded(old: _OldPlan) -> Plan:
-    stage = Stage(
-        variant=old.variant,
-        players=old.players,
-        rules=old.rules,
-        deals=old.deals,
-        schedule=old.schedule,
-        limits=old.limits,
-        rosters=[Roster(entries=[Entry(name) for name in old.bots], max_tables=old.max_tables)],
-    )
-    unknown_cause = Diagnosis(problem="it could not play when the run began. 'sevenup validate BOT' says why.")
-    return Plan(
-        name=old.name,
-        seed=old.seed,
-        seed_is_chosen=not (old.seed.isdigit() and len(old.seed) >= _DIGITS_OF_A_SECRET_SEED),
-        batch_deals=old.batch_deals,
-        max_tables=old.max_tables,
-        pass_env=old.pass_env,
-        stages=[stage.begun_with(len(old.bots), old.max_tables)],
-        bots={name: PlannedBot(versions=[Version(fingerprint=found, method=1)]) for name, found in old.bots.items()},
-        broken=dict.fromkeys(old.left_out, unknown_cause),
-        redoing=old.redoing,
-        series=old.series,
-        series_starts=[0] if old.series else [],
-    )
+    """By way of format 2, whose plan had these settings in a stage."""
+    fields = msgspec.to_builtins(old)
+    roster = {"entries": [(name, 1) for name in old.bots], "max_tables": old.max_tables}
+    unknown_cause = {"problem": "it could not play when the run began. 'sevenup validate BOT' says why."}
+    added = {
+        "seed_is_chosen": not (old.seed.isdigit() and len(old.seed) >= _DIGITS_OF_A_SECRET_SEED),
+        "stages": [fields | {"name": "", "rosters": [roster]}],
+        "bots": {name: {"versions": [{"fingerprint": found, "method": 1}]} for name, found in old.bots.items()},
+        "broken": dict.fromkeys(old.left_out, unknown_cause),
+        "series_starts": [0],
+    }
+    return format_2.upgraded(fields | added)

@@ -38,7 +38,7 @@ def test_200_bots_and_a_million_games_stay_under_5_mb(visit):
             seats = [name, *rng.sample(names[:number] + names[number + 1 :], 3)]
             faulty = Faulty(setup, kind, rng.randbytes(60).hex(), decision=1)
             batches.append([refereed(setup, number, {0: faulty}, seats)])
-    plan = plan_with(stage_for(map(Entry, names), players=4, tables=1))
+    plan = plan_with(stage_for(map(Entry, names), players=4))
     run = write_report(forge_run("run", plan, batches, times=420))
 
     assert (run / "report.html").stat().st_size < MOST_BYTES

@@ -1,0 +1,92 @@
+"""The files of a publication, and the proof among them: a closed run's plan, with its seed."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+
+from sevenup_cli import __version__
+from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.referee.records import Versioned
+from sevenup_cli.storage.older import format_2
+from sevenup_cli.storage.plan import Plan
+from sevenup_cli.storage.plan_check import ImpossiblePlan, check
+from sevenup_cli.storage.tables import MAX_GAMES
+from sevenup_cli.util.text import plain, shorten
+
+PAGE = "index.html"
+STANDINGS_JSON = "standings.json"
+STANDINGS_CSV = "standings.csv"
+GAMES = "games.jsonl"
+PROOF = "proof.json"
+PROOF_FORMAT = 2
+UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+"""What decoding a stranger's JSON can raise."""
+
+
+class Proof(NamedTuple):
+    """A closed run's plan, with its seed, and the choices with which its standings were published.
+
+    `commitment` is the one that the file states, and `written_by` is a version of sevenup.
+    """
+
+    plan: Plan
+    commitment: str
+    without: list[str]
+    anchor: str | None
+    written_by: str
+
+
+class _ProofFile(msgspec.Struct, kw_only=True):
+    """The seed and its salt are taken out of the plan, to stand where a reader will look for them."""
+
+    format: int
+    sevenup: str
+    commitment: str
+    seed: str
+    salt: str
+    without: list[str]
+    anchor: str | None
+    plan: dict[str, Any]
+
+
+def proof_fields(plan: Plan, without: list[str], anchor: str | None) -> dict[str, Any]:
+    """The proof of a closed run, as JSON values."""
+    assert plan.commitment is not None
+    fields = msgspec.to_builtins(plan.for_proof())
+    file = _ProofFile(
+        format=PROOF_FORMAT,
+        sevenup=__version__,
+        commitment=plan.commitment,
+        seed=fields.pop("seed"),
+        salt=fields.pop("salt"),
+        without=without,
+        anchor=anchor,
+        plan=fields,
+    )
+    return msgspec.structs.asdict(file)
+
+
+def read_proof(text: bytes, most_games: int = MAX_GAMES) -> Proof:
+    """The proof, with its plan checked. `most_games` is how many the file of games beside it could hold.
+
+    Raises `CheckFailed` if the text is not a proof, and `InputError` if it is one from a newer sevenup.
+    """
+    try:
+        number = msgspec.json.decode(text, type=Versioned).format
+        if number > PROOF_FORMAT:
+            raise InputError(
+                f"{PROOF} has format {number}, and this sevenup reads up to {PROOF_FORMAT}. Upgrade sevenup."
+            )
+        file = msgspec.json.decode(text, type=_ProofFile)
+        fields = file.plan | {"seed": file.seed, "salt": file.salt}
+        plan = msgspec.convert(fields, Plan) if number == PROOF_FORMAT else format_2.upgraded(fields)
+        check(plan, most_games)
+        if number < PROOF_FORMAT:
+            format_2.check_counts(fields, plan)
+        if not (plan.closed and plan.has_begun) or any(stage.awaits_cut for stage in plan.stages):
+            raise ImpossiblePlan("its run was not finished and closed")
+    except ImpossiblePlan as error:
+        raise CheckFailed(f"the plan in {PROOF} is not one that could have been played: {error}.") from None
+    except UNREADABLE as error:
+        raise CheckFailed(f"{PROOF} is not a proof: {plain(shorten(str(error), 200))}.") from None
+    return Proof(plan, file.commitment, file.without, file.anchor, file.sevenup)

@@ -1,0 +1,219 @@
+"""Makes a plan's stages from the settings, carries on those that have begun, and seats bots in them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+
+from msgspec.structs import replace
+
+from sevenup_cli.analysis.overall import make_cut
+from sevenup_cli.config.settings import BotSpec, Config, ListedBot, StageSettings
+from sevenup_cli.errors import InputError
+from sevenup_cli.games.game import Setup
+from sevenup_cli.storage.keys import BatchKey, Entries, Entry
+from sevenup_cli.storage.plan import SCHEDULES, InSeries, Plan, Stage
+from sevenup_cli.storage.store import Store
+from sevenup_cli.storage.tables import MAX_GAMES, Roster, Shortfall, Spans
+from sevenup_cli.tournament.changes import game_settings, takes_tables_away
+from sevenup_cli.util.text import count, quote
+
+
+def with_settings(stored: Plan, config: Config, series: InSeries | None, bots: Sequence[ListedBot]) -> Plan:
+    """The plan with the config's settings in place of its own. A stage that can keep its games keeps its rosters.
+
+    `bots` are those that are to play. Raises `InputError` if they cannot be seated as the config asks.
+    """
+    if len(bots) < 2:
+        raise InputError(f"it takes two bots to play, and only {len(bots)} can. Add or mend one.")
+    stages = [_stage(wanted, config, stored, bots) for wanted in config.played_stages]
+    if series:
+        if series.house_rules.rounds and not stages[0].setup.rules.counts_points:
+            raise InputError(_why_no_rounds(config))
+        stages = [replace(stages[0], schedule=series)]
+    plan = replace(
+        stored.salted(),
+        name=config.name,
+        anchor=config.anchor,
+        batch_deals=config.batch_deals,
+        max_tables=config.max_tables,
+        pass_env=sorted(set(config.pass_env)),
+        stages=stages,
+    )
+    if not any(stage.rosters for stage in stored.stages):
+        plan = replace(plan, block_deals=1 if series else min(config.batch_deals, MAX_GAMES))
+    plan = _carried_on(stored, plan, config.first_bot)
+    games = 0
+    for stage in plan.stages:
+        size = min(len(bots), stage.top or len(bots))
+        if not stage.rosters:
+            _check_links(stage, size, plan.max_tables)
+        games += min(stage.possible_tables(size), plan.max_tables) * stage.deals * stage.players
+    if games > MAX_GAMES:
+        raise InputError(f"that makes {games:,} games, and {MAX_GAMES:,} is the most. Lower 'deals' or 'max_tables'.")
+    return plan
+
+
+def _stage(wanted: StageSettings, config: Config, stored: Plan, bots: Sequence[ListedBot]) -> Stage:
+    """One stage with these settings. Where they leave a choice, a stage that has begun keeps what it has."""
+    size = min(len(bots), wanted.top or len(bots))
+    names = (wanted.name,) if wanted.top else (wanted.name, "")
+    started = next((stage for stage in stored.stages if stage.rosters and stage.name in names), None)
+    if wanted.players:
+        players = wanted.players
+    elif started and started.variant == wanted.variant.name:
+        players = started.players
+    elif wanted.name:
+        players = _seats_that_can_be_filled(wanted, bots, size)
+    else:
+        players = min(wanted.variant.tournament_seats, size)
+    rules = wanted.variant.full_rules(players, wanted.rules)
+    if players > size:
+        where = f"{wanted.origin}: " if wanted.origin else ""
+        raise InputError(
+            f"{where}{players} seats need that many bots, and there are {size}. Add bots, or lower 'players'."
+        )
+    is_inherited = started and wanted.top and str(started.schedule) == config.schedule == "gauntlet"
+    return Stage(
+        name=wanted.name,
+        variant=wanted.variant.name,
+        players=players,
+        rules=rules.to_dict(),
+        deals=wanted.deals,
+        schedule=SCHEDULES[config.schedule if is_inherited else wanted.schedule],
+        limits=asdict(wanted.limits),
+        weight=wanted.weight,
+        top=wanted.top,
+    )
+
+
+def _carried_on(old: Plan, new: Plan, first_bot: str) -> Plan:
+    """Each stage takes over the games of one that was played alike, or else becomes a new edition with new deals."""
+
+    def can_continue(before: Stage, stage: Stage) -> bool:
+        is_renamed = all(before.name != other.name for other in new.stages) and stage.name not in old_names
+        return (
+            (before.name == stage.name or is_renamed)
+            and (game_settings(before), bool(before.top)) == (game_settings(stage), bool(stage.top))
+            and old.pass_env == new.pass_env
+            and not takes_tables_away(before, old.max_tables, new.max_tables)
+            and (not before.schedule.fixed_seats or bool(before.top) or before.field[0].name == first_bot)
+        )
+
+    def standing(plan: Plan, stages: Sequence[Stage]) -> list[object]:
+        """All that decides the order after these stages."""
+        return [(one.key, one.deals, one.weight, one.top, one.is_sampled and plan.max_tables) for one in stages]
+
+    left = [stage for stage in old.stages if stage.rosters]
+    old_names, taken = [stage.name for stage in left], [stage.key for stage in [*old.superseded, *left]]
+    stages: list[Stage] = []
+    for stage in new.stages:
+        before = next((before for before in left if can_continue(before, stage)), None)
+        if before is None:
+            stage = replace(stage, edition=1 + max((key.edition for key in taken if key.name == stage.name), default=0))
+        else:
+            left.remove(before)
+            first_name = None if before.key.name == stage.name else before.key.name
+            stage = replace(stage, first_name=first_name, edition=before.edition, rosters=before.rosters)
+            earlier = old.stages[: old.stages.index(before)]
+            is_cut_alike = before.top == stage.top and standing(old, earlier) == standing(new, stages)
+            if is_cut_alike and not any(one.awaits_cut for one in stages):
+                stage = replace(stage, finalists=before.finalists)
+        stages.append(stage)
+    superseded = [replace(stage, rosters=(), finalists=None) for stage in left]
+    return replace(new, stages=stages, superseded=[*old.superseded, *superseded])
+
+
+def _check_links(stage: Stage, bots: int, max_tables: int) -> None:
+    """Refuse a stage with too few tables to rank its bots against each other."""
+    least = math.ceil((bots - 1) / (stage.players - 1))
+    if max_tables < least:
+        raise InputError(
+            f"{count(max_tables, 'table')} cannot link {bots} bots into one ranking. "
+            f"Raise 'max_tables' to {least} at the very least, and better to {4 * least}."
+        )
+
+
+def _seats_that_can_be_filled(wanted: StageSettings, bots: Sequence[ListedBot], size: int) -> int:
+    """The usual number of seats, or fewer if too few of the bots support a stage of that size."""
+    usual = min(wanted.variant.tournament_seats, size)
+    for seats in range(usual, 1, -1):
+        setup = Setup.of(wanted.variant, seats, wanted.rules)
+        unable = [bot for bot in bots if isinstance(bot, BotSpec) and not bot.supports(setup)]
+        if len(bots) - len(unable) >= seats:
+            return seats
+    return usual
+
+
+def _why_no_rounds(config: Config) -> str:
+    if "scoring" in config.variant.options:
+        return "--rounds adds up points, and these rules count none. Add --rule scoring=pips, or use --best-of N."
+    return f"--rounds adds up points, and {config.variant.name} counts none. Use --best-of N."
+
+
+def seat_stage(
+    plan: Plan, stage: Stage, names: Sequence[str], bots: Mapping[str, BotSpec], kept: Iterable[BatchKey]
+) -> Stage:
+    """The stage with those of `names` on its roster that support it, each at its current version.
+
+    `bots` are those that are ready to play. `kept` are the batches that the run holds and will go on holding.
+    Raises `InputError` if too few are left to fill a table.
+    """
+    setup = stage.setup
+    unable = {name: reason for name in names if name in bots and (reason := bots[name].why_unsupported(setup))}
+    if stage.rosters and not stage.top:
+        # A bot that cannot be read today stays out of a stage that it has not supported so far.
+        seated = {entry.name for entry in stage.field}
+        names = [name for name in names if name in bots or name in seated]
+    entries = [plan.entry(name) for name in names if name not in unable]
+    if len(entries) < stage.players:
+        raise InputError(_why_too_few(stage, len(entries), unable))
+    if stage.schedule.fixed_seats and not stage.top and names[0] in unable:
+        raise InputError(f"a gauntlet cannot go on without its first bot, {names[0]}: {unable[names[0]]}.")
+    return with_roster(plan, stage, entries, kept)
+
+
+def with_roster(plan: Plan, stage: Stage, entries: list[Entry], kept: Iterable[BatchKey]) -> Stage:
+    """The stage with these entries as its field. It gains a roster only if that bears on its tables."""
+    roster = Roster(entries=tuple(entries), max_tables=plan.max_tables, disqualified=tuple(plan.disqualified))
+    if not stage.rosters:
+        return replace(stage, rosters=(roster,))
+    last = stage.rosters[-1]
+    has_other_terms = (roster.max_tables, set(roster.disqualified)) != (last.max_tables, set(last.disqualified))
+    is_changed = set(entries) != set(last.entries) or (has_other_terms and stage.is_sampled)
+    shortfalls = _shortfalls(stage, set(entries), kept) if is_changed or len(stage.rosters) > 1 else ()
+    if not is_changed and not shortfalls:
+        return stage
+    return replace(stage, rosters=(*stage.rosters, replace(roster, deals_before=stage.deals, shortfalls=shortfalls)))
+
+
+def with_cut(plan: Plan, stage: Stage, bots: Mapping[str, BotSpec], store: Store) -> Plan:
+    """The plan with a stage's finalists chosen and seated. Every game before that stage must be in `store`."""
+    finalists = make_cut(plan, store.counted(plan), stage.name).names
+    listed = [name for name in plan.bots if name in finalists]
+    seated = seat_stage(plan, replace(stage, finalists=finalists), listed, bots, store.keys())
+    return plan.with_stage(seated).with_change("cut", f"The cut for {stage.name} seats {', '.join(finalists)}.")
+
+
+def _shortfalls(stage: Stage, present: set[Entry], kept: Iterable[BatchKey]) -> tuple[Shortfall, ...]:
+    """The tables that will play no more, and hold other deals than the plan would otherwise say."""
+    expected = dict.fromkeys(stage.tables.playing(), ((1, stage.deals),)) | stage.tables.retired
+    stage_key = stage.key
+    held: defaultdict[Entries, Spans] = defaultdict(tuple)
+    for table, _, deals in sorted((key for key in kept if key.table.stage_key == stage_key), key=lambda key: key.block):
+        spans, first = held[table.entries], deals[0]
+        if spans and spans[-1][1] + 1 == first:  # These deals follow on from the last.
+            spans, first = spans[:-1], spans[-1][0]
+        held[table.entries] = (*spans, (first, deals[-1]))
+    return tuple(
+        Shortfall(table, held[table])
+        for table, spans in expected.items()
+        if not present.issuperset(table) and held[table] != spans
+    )
+
+
+def _why_too_few(stage: Stage, able: int, unable: Mapping[str, str]) -> str:
+    where = f"the stage {quote(stage.name)}" if stage.name else "the table"
+    reasons = "".join(f"\n- {name}: {reason}" for name, reason in unable.items())
+    fix = "Add bots, or start a new run with fewer 'players'." if stage.rosters else "Add bots, or lower 'players'."
+    return f"{where} has {stage.players} seats, and only {able} of its bots can play there. {fix}{reasons}"
