@@ -158,7 +158,7 @@ def _rounded(value: float | None) -> float | None:
 EXPORT_FORMATS = ("jsonl", "csv")
 _COLUMNS = (
     *("id", "deal", "variant", "seat", "bot", "place", "win", "ending", "turns", "fault", "detail"),
-    *("points", "stage", "version"),
+    *("points", "stage", "version", "edition"),
 )
 
 
@@ -190,4 +190,5 @@ def _seat_row(record: Record, seat: int) -> tuple[object, ...]:
         record.points[seat] if record.points else "",
         record.stage or "",
         record.versions[seat] if record.versions else 1,
+        record.edition or 1,
     )

@@ -65,7 +65,7 @@ class _Survey:
     def __init__(self, standings: Standings) -> None:
         self._rows = standings.rows
         self._must_share = len(standings.rows) > MOST_OWN_GAMES
-        self._stage_number = {stage.name: number for number, stage in enumerate(standings.stages)}
+        self._stage_number = {stage.stage.key: number for number, stage in enumerate(standings.stages)}
         self._fault_games = {example.game for row in standings.rows for example in row.examples.values()}
         self._best_batch: dict[Entry, tuple[tuple[bool, int], _Place]] = {}
         self._faults: dict[str, _Place] = {}
@@ -78,7 +78,7 @@ class _Survey:
         self.sizes[place] = tally.games
         for entry, wins in zip(table.entries, tally.seat_wins, strict=True):
             # A bot would most like to see a win, and one from the last stage that it reached.
-            appeal = (any(wins) and not self._must_share, self._stage_number[table.stage])
+            appeal = (any(wins) and not self._must_share, self._stage_number[table.stage_key])
             if entry not in self._best_batch or appeal > self._best_batch[entry][0]:
                 self._best_batch[entry] = (appeal, place)
         for examples in tally.examples:

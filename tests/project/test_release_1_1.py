@@ -60,7 +60,7 @@ def test_the_json_fields_stay(command, fields):
 @stored
 @pytest.mark.parametrize(("command", "columns"), pinned("columns").items(), ids=pinned("columns"))
 def test_the_csv_columns_stay(command, columns):
-    assert sevenup(*command.split(), "--format", "csv").stdout.splitlines()[0].split(",") == columns
+    assert sevenup(*command.split(), "--format", "csv").stdout.splitlines()[0].split(",")[: len(columns)] == columns
 
 
 @stored

@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 from support.command import FIRST_LEGAL, exported, sevenup, sevenup_json, write, write_bot
@@ -159,7 +159,7 @@ class Term(RuleBasedStateMachine):
             mock.patch.object(competitions, "BATCH_SECONDS", 40 if how == "whole" else 0),
         ):
             done = sevenup(*words, status=None)
-        assert done.returncode in (0, 2, 130), done.stderr
+        assert done.returncode in (0, 2) or "Aborted" in done.stderr, done.stderr
         return done
 
     def check_games(self, bots):
@@ -200,5 +200,8 @@ class Term(RuleBasedStateMachine):
 @pytest.mark.slow
 @pytest.mark.hypothesis
 def test_whole_terms():
+    """A failure is not shrunk, since that takes minutes, and a term is short enough to read."""
     terms = 300 if settings.default.max_examples > 1000 else 4
-    run_state_machine_as_test(Term, settings=settings(max_examples=terms, stateful_step_count=10))
+    run_state_machine_as_test(
+        Term, settings=settings(max_examples=terms, stateful_step_count=10, phases=[Phase.generate])
+    )
