@@ -9,7 +9,6 @@ import resource
 import socket
 import stat
 import struct
-import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -72,9 +71,8 @@ def _readable_parts(path: Path, hidden: Collection[Path], around_hidden: set[Pat
 
 def _allow(ruleset: int, path: Path, rights: int) -> None:
     """A link is not followed: what it leads to is allowed, or not, in its own right."""
-    assert sys.platform == "linux"
     with suppress(FileNotFoundError, PermissionError):
-        file = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+        file = os.open(path, seccomp.O_PATH | os.O_NOFOLLOW)
         try:
             if not stat.S_ISDIR(os.fstat(file).st_mode):
                 rights &= _FOR_FILES

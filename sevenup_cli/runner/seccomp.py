@@ -9,7 +9,6 @@ import fcntl
 import os
 import socket
 import struct
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -103,6 +102,7 @@ _IOCTLS = (0x8901, 0x8902, 0x40086602, 0x401C5820)
 """Two that aim a socket's signals at a process, and two that set a file's attributes."""
 _CLONE_PARENT, _CLONE_NEWUSER = 0x8000, 0x10000000
 _AT_FDCWD = -100
+O_PATH = getattr(os, "O_PATH", 0)  # Only Linux has it.
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _NUMBER_AT, _CONVENTION_AT, _ARGUMENTS_AT = 0, 4, 16
@@ -204,13 +204,12 @@ def answer(listener: int, group: int, writable: Sequence[Path]) -> None:
 
 def _change_mode(thread: int, start: int, path_address: int | None, mode: int, writable: Sequence[Path]) -> None:
     """The referee makes the change itself, on a file that it holds open, since the bot could swap a path meanwhile."""
-    assert sys.platform == "linux"
     path = f"/proc/{thread}/cwd" if start == _AT_FDCWD else f"/proc/{thread}/fd/{start}"
     if path_address is not None:
         with open(f"/proc/{thread}/mem", "rb", buffering=0) as memory:
             named = os.pread(memory.fileno(), _LONGEST_PATH, path_address).partition(b"\0")[0]
         path = os.path.join(path, os.fsdecode(named).replace("/proc/self/", f"/proc/{thread}/"))
-    file = os.open(path, os.O_PATH)
+    file = os.open(path, O_PATH)
     try:
         held = f"/proc/self/fd/{file}"
         _check(any(map(Path(os.readlink(held)).is_relative_to, writable)))
