@@ -135,13 +135,14 @@ def _covariance_of_means(
 class Cut(NamedTuple):
     """The `names` of a stage's finalists, best first.
 
-    `lucky` holds the finalists, and `unlucky` the others, whose range of ranks crosses the line.
+    `lucky` holds the finalists, and `unlucky` the others, whose range of ranks crosses the line. Each comes with the
+    furthest rank across it, or `None` if there were too few deals to tell.
     """
 
     stage: str
     names: list[str]
-    lucky: list[str]
-    unlucky: list[str]
+    lucky: dict[str, int | None]
+    unlucky: dict[str, int | None]
 
     @property
     def too_close(self) -> bool:
@@ -152,6 +153,8 @@ class Cut(NamedTuple):
         """A sentence if the cut was too close to call, and otherwise nothing."""
         if not self.too_close:
             return ""
+        if None in (self.lucky | self.unlucky).values():
+            return f"The cut for {self.stage} was made on too few deals to say who is better."
         return (
             f"The cut for {self.stage} was too close to call: {some_of(self.lucky)} went through, "
             f"but {some_of(self.unlucky)} may be as good."
@@ -173,6 +176,6 @@ def cut_after(plan: Plan, earlier: Sequence[StageStandings], stage: Stage, witho
     top = stage.top or len(rows)
     through = [row for row in rows if row.rank is not None and row.rank <= top]
     seats = len(through)
-    lucky = [row.name for row in through if row.rank_high is None or row.rank_high > seats]
-    unlucky = [row.name for row in rows[seats:] if row.rank_low is None or row.rank_low <= seats]
+    lucky = {row.name: row.rank_high for row in through if row.rank_high is None or row.rank_high > seats}
+    unlucky = {row.name: row.rank_low for row in rows[seats:] if row.rank_low is None or row.rank_low <= seats}
     return Cut(stage.name, [row.name for row in through], lucky, unlucky)

@@ -49,6 +49,8 @@ class StandingsRow:
     rank_low: int | None = None
     """The best rank that the games support. `rank_high` is the worst."""
     rank_high: int | None = None
+    ranks_across_cuts: list[int] = field(default_factory=list, repr=False)
+    """Those two take each cut as given. These are the ranks beyond any cut that was too close to call."""
     elo: float | None = None
     elo_low: float | None = None
     elo_high: float | None = None
@@ -157,6 +159,7 @@ class StageSums:
     endings: Counter[str] = field(default_factory=Counter)
     machine: Counter[str] = field(default_factory=Counter)
     games_left_out: int = 0
+    last_played: int = 0
 
     @property
     def games(self) -> int:
@@ -168,6 +171,7 @@ class StageSums:
 
     def add(self, entries: Entries, tally: Tally) -> None:
         self.endings.update(tally.endings)
+        self.last_played = max(self.last_played, tally.when)
         for note in tally.machine:
             self.machine[note] += tally.games
         for index, entry in enumerate(entries):

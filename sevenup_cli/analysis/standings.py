@@ -136,6 +136,9 @@ def standings_of(
         order = overall_order(plan, stages, left_out)
     else:
         order = Order(stages[0].rows, stages[0].gaps, stages[0].leads)
+    for across in [cut.lucky | cut.unlucky for cut in cuts if cut.too_close]:
+        for row in order.rows:
+            row.ranks_across_cuts += filter(None, [across.get(row.name)])
     notes = notes_on(plan, stages, cuts, left_out)
     series = _series_score(plan, sums.latest_series)
     if series and series.series.rounds:

@@ -37,15 +37,16 @@ def copy_starter(language: str, folder: Path) -> list[str]:
 
 
 @click.command()
-@click.argument("variant", type=options.VARIANT, required=False)
-def rules(variant: type[Game] | None) -> None:
+@click.argument("named", metavar="[VARIANT]", type=options.VARIANT, required=False)
+@click.option("--variant", type=options.VARIANT, help="The game.  [default: both]")
+def rules(named: type[Game] | None, variant: type[Game] | None) -> None:
     """Explain a game, or both, with the rules that a table may choose.
 
     \b
     Example:
       sevenup rules lineup
     """
-    variants = [variant] if variant else list(VARIANTS.values())
+    variants = [one for one in VARIANTS.values() if one in (named, variant)] or VARIANTS.values()
     console.say("\n\n".join(map(_explanation, variants)))
 
 

@@ -62,7 +62,7 @@ def match(
         console.offer_resume()
     request = Request(series=series, redo=redo, explain_faults=True, offers=("--redo",))
     standings = run_competition(config, out, request, console.HOOKS)
-    if standings.series and rounds and form == "table":
+    if standings.series and rounds and form == "text":
         console.say(score_sheet(standings.series, list(standings.plan.bots)) + "\n")
     click.echo(render(standings, form), nl=False)
 
@@ -95,7 +95,7 @@ BATCH_DEALS = 50
 @options.workers
 @options.fetch
 @click.option("--out", type=options.PATH, metavar="DIR", help="Keep the games here; give it again to resume.")
-@click.option("--format", "form", type=options.one_of(("text", "json")), default="text", help="[default: text]")
+@options.formats("json")
 def compare(
     new: str, old: str, margin: float, against: tuple[str, ...], out: Path | None, form: str, **flags: Any
 ) -> None:

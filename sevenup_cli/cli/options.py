@@ -85,6 +85,13 @@ def stack(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return apply
 
 
+def formats(*others: str) -> Callable[[Command], Command]:
+    """The flag `--format`. Every command that prints for people does so as `text`, which may also be called `table`."""
+    choices = ("text", *others)
+    kind = one_of(choices, lambda word: "text" if values.fold(word) == "table" else values.choice(word, choices))
+    return click.option("--format", "form", type=kind, default="text", help="[default: text]")
+
+
 playing = stack(
     click.option("--variant", type=VARIANT, help=f"The game.  [default: {DEFAULT_VARIANT.name}]"),
     click.option("--rule", "rule_words", metavar="KEY=VALUE", multiple=True, help="Repeatable; see 'sevenup rules'."),
@@ -97,9 +104,7 @@ workers = click.option(
     type=Parsed("N", lambda text: parse_workers(text) or 0),
     help="Tables played at once.  [default: auto, one per core]",
 )
-standings_format = click.option(
-    "--format", "form", type=one_of(("table", "markdown", "csv", "json")), default="table", help="[default: table]"
-)
+standings_format = formats("markdown", "csv", "json")
 series = stack(
     click.option(
         "--best-of",
@@ -160,7 +165,11 @@ def bots_of_words(words: Sequence[str], variant: type[Game]) -> list[ListedBot]:
 
 def _is_litter_path(word: str) -> bool:
     """`__MACOSX` mirrors the folders of a zip, so all that is in it is litter too."""
+    from sevenup_cli.config.manifest import holds_only_litter
+
     path = Path(word)
+    if os.path.isdir(word) and path.name and holds_only_litter(path):
+        return True
     return (is_litter(path.name) or "__MACOSX" in path.parts) and os.path.lexists(word)
 
 

@@ -23,7 +23,7 @@ from sevenup_cli.util.text import count
 
 @click.command()
 @click.argument("run", type=options.PATH)
-@click.option("--stage", metavar="NAME", help="Show this stage's own table, instead of the overall order.")
+@click.option("--stage", metavar="NAME", help="Show this stage's own standings, instead of the overall order.")
 @click.option("--history", is_flag=True, help="Show every version of each bot, and whether it was an improvement.")
 @options.without
 @options.anchor
@@ -31,7 +31,7 @@ from sevenup_cli.util.text import count
 def standings(
     run: Path, stage: str | None, history: bool, without: tuple[str, ...], anchor: str | None, form: str
 ) -> None:
-    """Print the table of a stored run, finished or not.
+    """Print the standings of a stored run, finished or not.
 
     \b
     Examples:
@@ -133,9 +133,10 @@ def feedback(run: Path, out: Path, without: tuple[str, ...], anchor: str | None,
 @click.argument("run", type=options.PATH)
 @click.option("--out", type=options.PATH, metavar="DIR", required=True, help="The folder to write.")
 @click.option("--final", is_flag=True, help="Add the proof, which holds the seed, and close the run for good.")
+@click.option("--no-games", is_flag=True, help="Leave out games.jsonl, which can outgrow a static host.")
 @options.without
 @options.anchor
-def publish(run: Path, out: Path, final: bool, without: tuple[str, ...], anchor: str | None) -> None:
+def publish(run: Path, out: Path, final: bool, no_games: bool, without: tuple[str, ...], anchor: str | None) -> None:
     """Write a run's report, standings and games as a folder for any static host.
 
     It holds no paths, stderr or entrants' labels. Without --final it holds no seed either, and the run can go on.
@@ -147,7 +148,7 @@ def publish(run: Path, out: Path, final: bool, without: tuple[str, ...], anchor:
     """
     from sevenup_cli.reports.publication import publish_run
 
-    names = publish_run(run, out, console.warn, final=final, without=without, anchor=anchor)
+    names = publish_run(run, out, console.warn, final=final, games=not no_games, without=without, anchor=anchor)
     console.say(f"Wrote {', '.join(names)} in {out}")
     if final:
         console.say("The run is closed. Anyone who has that folder can check it with 'sevenup audit'.")

@@ -28,7 +28,7 @@ _SAMPLES = options.Parsed("N", lambda text: values.whole(text, 30, 1_000_000))
     help=f"More find smaller mistakes, and take longer.  [default: {DEFAULT_SAMPLES}]",
 )
 @click.option("--workers", type=options.COUNT, help="Cores to use.  [default: all]")
-@click.option("--format", "form", type=options.one_of(("text", "json")), default="text", help="[default: text]")
+@options.formats("json")
 def review(
     source: Path,
     bot: str | None,

@@ -37,7 +37,7 @@ _COMMANDS_BY_JOB = {
     "Run a competition": {
         "import": "Turn what entrants handed in into bot folders.",
         "tournament": "Run a round robin and print its standings.",
-        "standings": "Print the table of a stored run.",
+        "standings": "Print the standings of a stored run.",
         "report": "Write a run as one HTML page.",
         "export": "Print a run's games as JSON lines or CSV.",
         "feedback": "Write a private page for each entrant, and the marks.",
@@ -53,6 +53,11 @@ _MODULES = {
     "import": "importing",
 }
 """The file of each command that has none under its own name."""
+_LESS_COMMON = (
+    *("--seed", "--move-time", "--sandbox", "--workers", "--fetch", "--dealer", "--direction", "--ascii", "--format"),
+    *("--amend", "--redo", "--disqualify", "--max-time", "--scheduler", "--init", "--without", "--anchor"),
+)
+"""Every command's help lists these flags after the others."""
 
 
 class _LazyGroup(click.Group):
@@ -73,7 +78,12 @@ class _LazyGroup(click.Group):
             import_module(f"sevenup_cli.cli.{_MODULES.get(cmd_name, cmd_name)}"), python_name
         )
         command.short_help = COMMANDS[cmd_name]
+        command.params.sort(key=lambda param: param.opts[0] in _LESS_COMMON)
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`sevenup help play` is `sevenup play --help`."""
+        return super().parse_args(ctx, [*args[1:2], "--help"] if args[:1] == ["help"] else args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))

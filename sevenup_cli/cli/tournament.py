@@ -57,8 +57,8 @@ def tournament(
 ) -> None:
     """Run a round robin and print its standings.
 
-    Every table plays every deal in every rotation of the seats. With no CONFIG the built-in bots play. Flags
-    override the file.
+    Each table of bots has deals of its own, and plays them in every rotation of the seats. With no CONFIG the
+    built-in bots play. Flags override the file.
 
     \b
     Examples:

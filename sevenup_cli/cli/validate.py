@@ -33,13 +33,7 @@ from sevenup_cli.validation.terms import DEFAULT_DEALS, Terms
 @options.fetch
 @click.option("--out", type=options.PATH, metavar="DIR", help="Keep each bot's games and stderr here.")
 @click.option("--junit", type=options.PATH, metavar="FILE", help="Also write a JUnit XML report.")
-@click.option(
-    "--format",
-    "form",
-    type=options.one_of(("text", "json", "markdown", "github")),
-    default="text",
-    help="github adds annotations and a job summary.  [default: text]",
-)
+@options.formats("json", "markdown", "github")
 def validate(
     words: tuple[str, ...],
     file: Path | None,

@@ -59,7 +59,7 @@ class Result:
 
     def __repr__(self) -> str:
         warnings = "".join(f"\nWarning: {warning}" for warning in self.warnings)
-        return plain_lines(render(self._standings, "table") + warnings).rstrip()
+        return plain_lines(render(self._standings, "text") + warnings).rstrip()
 
     def _repr_html_(self) -> str:
         warnings = "".join(f"<pre>Warning: {html.escape(warning)}</pre>" for warning in self.warnings)

@@ -119,8 +119,8 @@ class StageResult(NamedTuple):
     row: StandingsRow
 
 
-def report_page(store: Store, standings: Standings) -> str:
-    """The whole page. It shows no seed, path, stderr or label of an entrant."""
+def report_page(store: Store, standings: Standings, data_files: Sequence[str] = ()) -> str:
+    """The whole page, with links to the `data_files` beside it. It shows no seed, path, stderr or entrant's label."""
     plan = standings.plan
     short = dict(zip(plan.bots, short_names(list(map(plain, plan.bots)), _SHORT_NAME), strict=True))
     games = packed_games(sample_games(store, standings), short)
@@ -138,6 +138,7 @@ def report_page(store: Store, standings: Standings) -> str:
         standings=standings,
         has_stages=plan.has_stages,
         commitment=plan.commitment,
+        data_files=data_files,
         # Reading the sample games may have met damage that the tallies did not show.
         notes=list(dict.fromkeys([*notes_on_damage(store.damaged), *standings.notes])),
         short=short,

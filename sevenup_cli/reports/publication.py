@@ -30,13 +30,22 @@ _NO_FAULTS = b'"faults":[]'
 
 
 def publish_run(
-    run: Path, out: Path, warn: Warn, *, final: bool = False, without: Collection[str] = (), anchor: str | None = None
+    run: Path,
+    out: Path,
+    warn: Warn,
+    *,
+    final: bool = False,
+    games: bool = True,
+    without: Collection[str] = (),
+    anchor: str | None = None,
 ) -> list[str]:
     """Write a run's page, standings and games into the folder `out`. Returns the names of the files.
 
     With `final`, the run is first closed to further games, and the proof is written too. Raises `InputError` if that
     cannot be done yet, and `CheckFailed` if games are damaged. If writing fails, the files in `out` stay as they were.
     """
+    if final and not games:
+        raise InputError("--final needs the games, which an audit checks. Leave out --no-games.")
     with read_store(run) as store:
         folder = run if run.is_dir() else run.parent
         _check_folder(out, folder, final, store.plan().commitment)
@@ -47,14 +56,17 @@ def publish_run(
     with read_store(run) as store:
         standings = read_standings(store, without=without, anchor=anchor)
         files: dict[str, Iterable[bytes]] = {
-            PAGE: [report_page(store, standings).encode()],
             STANDINGS_JSON: [render(standings, "json").encode()],
             STANDINGS_CSV: [render(standings, "csv").encode()],
-            GAMES: _public_games(store),
         }
+        if games:
+            files[GAMES] = _public_games(store)
         if final:
             files[PROOF] = [json_text(proof_fields(store.plan(), standings.without, standings.anchor)).encode()]
+        files = {PAGE: [report_page(store, standings, list(files)).encode()], **files}
         _write_together(out, files)
+    if not games:
+        (out / GAMES).unlink(missing_ok=True)  # An earlier one would not fit these standings.
     if standings.plan.seed_is_chosen:
         warn(_CHOSEN_SEED)
     return list(files)

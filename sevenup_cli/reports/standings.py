@@ -17,7 +17,7 @@ from sevenup_cli.reports import wording
 from sevenup_cli.reports.data import as_csv, as_json
 from sevenup_cli.reports.formats import filled, json_text, markdown
 from sevenup_cli.ui.pictures import short_names, width_of
-from sevenup_cli.util.text import count, plain, plain_lines
+from sevenup_cli.util.text import count, plain, plain_lines, shorten
 
 NOTHING = "-"
 
@@ -139,7 +139,7 @@ _FAULTS = Column("faults", "Faults", lambda row: f"{row.faults:,}")
 
 WIDTH = 80
 _LEAST_ROOM_FOR_NAMES = 16
-_WIDEST_HEADING = 12
+_WIDEST_HEADING = 20
 _MOST_IN_HEAD_TO_HEAD = 8
 _MOST_FAULTY_LISTED = 5
 
@@ -171,8 +171,7 @@ class TerminalStyle(Style):
         suffixes = [version_suffix(row, all_versions) for row in rows]
         suffix_width = max(map(len, suffixes), default=0)
         wanted = min(max(map(width_of, names), default=0), _LEAST_ROOM_FOR_NAMES) + suffix_width
-        headings = short_names([plain(column.heading) for column in columns], _WIDEST_HEADING, "~")
-        kept = [column._replace(heading=heading) for column, heading in zip(columns, headings, strict=True)]
+        kept = [column._replace(heading=shorten(plain(column.heading), _WIDEST_HEADING)) for column in columns]
         while self._room_for_names(rows, kept) < wanted and any(column.spare for column in kept):
             kept.remove(max(reversed(kept), key=lambda column: column.spare))
         short = short_names(names, self._room_for_names(rows, kept) - suffix_width, "~")

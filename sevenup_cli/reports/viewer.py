@@ -223,7 +223,8 @@ def packed_games(samples: Sequence[Sample], short: Mapping[str, str]) -> PackedG
         game = _drawn_game(sample.record, short, _shown_moves(sample.record, is_excerpt))
         line = json.dumps(game, separators=(",", ":"), ensure_ascii=False) + "\n"
         packed += compressor.compress(line.encode())
-        listed.append(ListedGame(sample.record.id, _game_title(sample, short), sample.owners))
+        where = ", ".join(filter(None, [plain(sample.record.stage or ""), sample.record.variant]))
+        listed.append(ListedGame(sample.record.id, f"{_game_title(sample, short)} ({where})", sample.owners))
     packed += compressor.flush()
     return PackedGames(listed, base64.b64encode(packed).decode())
 
@@ -263,7 +264,7 @@ def _shown_moves(record: Record, is_excerpt: bool) -> set[int]:
 def _forfeit_text(record: Record, fault: Fault) -> str:
     name = plain(record.seats[fault.seat])
     cause = f": {wording.without_paths(fault.detail)}" if fault.detail else ""
-    return f"{name} forfeited at move {fault.turn:,} ({fault.kind}){cause}."
+    return f"{name} forfeited at move {fault.turn + 1:,} ({fault.kind}){cause}."
 
 
 def _game_title(sample: Sample, short: Mapping[str, str]) -> str:

@@ -4,11 +4,13 @@ Where there is nothing to say, a function returns an empty string.
 """
 
 import re
+import time
 from collections.abc import Sequence
 
 from sevenup_cli.analysis.ranking import MIN_DEALS, Gap
 from sevenup_cli.analysis.stages import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings
+from sevenup_cli.storage.plan import PlannedBot
 from sevenup_cli.util.text import count, some_of
 
 _ENDINGS = {"stalemate": "in stalemate", "turn_limit": "at the turn limit"}
@@ -50,7 +52,7 @@ def stage_summary(stage: StageStandings) -> str:
 
 
 def legend(stage: StageStandings) -> str:
-    """What the columns of a stage's table mean."""
+    """What the columns of a stage's standings mean."""
     sentences = ["Score is the share of opponents beaten (par 0.500)."]
     if stage.anchor:
         sentences.append(f"Elo is measured from {stage.anchor.name}.")
@@ -64,10 +66,14 @@ def legend(stage: StageStandings) -> str:
 
 
 def overall_legend(standings: Standings) -> str:
-    """What the columns of the overall table mean."""
+    """What the columns of the overall standings mean."""
     text = "A stage's column is the score expected against its field (par 0.500), and Mean is their weighted mean."
-    if any(stage.top is not None for stage in standings.plan.stages):
-        text += " A stage with a cut is not in that mean: it orders its finalists above the rest."
+    before = "by Mean"
+    for stage in standings.plan.stages:
+        if stage.top:
+            places, verb = (len(stage.finalists), "reached") if stage.finalists else (stage.top, "will reach")
+            text += f" The top {places} {before} {verb} {stage.name}, which decides places 1 to {places}."
+            before = f"in {stage.name}"
     return text
 
 
@@ -100,6 +106,23 @@ def left_out(standings: Standings) -> str:
     return f"Could not start, and left out: {', '.join(standings.plan.left_out)}."
 
 
+def why_left_out(bot: PlannedBot) -> str:
+    """Only the kind of problem. The problem itself is private to the bot's entrant."""
+    kinds = {"its build": "its build failed", "it plays only": "it does not support this game"}
+    return next((said for sign, said in kinds.items() if sign in bot.problem), "it could not be read, or did not start")
+
+
+def latest_news(standings: Standings) -> list[str]:
+    """When the last game was played, if the run knows, and what changed on the last day that anything did."""
+    news = []
+    if last_played := max(stage.sums.last_played for stage in standings.stages):
+        news.append(time.strftime("The last game was played on %Y-%m-%d at %H:%M UTC.", time.gmtime(last_played)))
+    if changes := standings.plan.logged("joined", "returned", "updated", "withdrawn", "disqualified", "setting", "cut"):
+        day = changes[-1].when[:10]
+        news.append(f"The last update, on {day}: {' '.join(one.text for one in changes if one.when.startswith(day))}")
+    return news
+
+
 def series(standings: Standings) -> str:
     """Where the run's latest series stands."""
     score = standings.series
@@ -121,8 +144,11 @@ def series(standings: Standings) -> str:
     return f"{state} It stops undecided."
 
 
-def verdict(leads: Sequence[Gap], is_final: bool) -> str:
-    """Who is first, and how sure that is. `leads` compares the first bot with each of the others."""
+def verdict(leads: Sequence[Gap], is_final: bool, advises: bool = True) -> str:
+    """Who is first, and how sure that is. `leads` compares the first bot with each of the others.
+
+    If it `advises`, it says how many more deals would settle a close lead. Only an organiser can act on that.
+    """
     if not leads:
         return ""
     leader = leads[0].upper
@@ -138,10 +164,10 @@ def verdict(leads: Sequence[Gap], is_final: bool) -> str:
         return f"{some_of([leader, *rivals])} share first place: they did equally well on every deal."
     text = f"{leader} is first, but it is too close to call against {some_of(rivals)}."
     nearest = doubtful[0]
-    if nearest.more_deals is not None:
+    if nearest.more_deals is not None and advises:
         more = f"About {nearest.more_deals:,} more deals for each table"
         return f"{text} {more} should settle its lead over {nearest.lower}."
-    if nearest.verdict == "too_few_deals" or nearest is not leads[0]:
+    if nearest.more_deals or nearest.verdict == "too_few_deals" or nearest is not leads[0]:
         return text
     return f"{text} The top two may well be equal."
 
@@ -155,9 +181,7 @@ def gap_sentence(gap: Gap) -> str:
         return f"{pair} did equally well on every deal."
     if gap.verdict == "too_few_deals":
         return f"{pair} have played too few deals to compare."
-    if gap.more_deals is None:
-        return f"{pair} are too close to call, and may well be equal."
-    return f"{pair} are too close to call. About {gap.more_deals:,} more deals for each table should settle it."
+    return f"{pair} are too close to call{'' if gap.more_deals else ', and may well be equal'}."
 
 
 def improvement(row: StandingsRow) -> str:
@@ -196,11 +220,10 @@ def interval_text(row: StandingsRow) -> str:
 
 def ranks_text(row: StandingsRow) -> str:
     """The range of ranks that the games support, such as `2-5`."""
-    if row.rank_low is None:
+    if row.rank_low is None or row.rank_high is None:
         return "-"
-    if row.rank_low == row.rank_high:
-        return str(row.rank_low)
-    return f"{row.rank_low}-{row.rank_high}"
+    ends = [row.rank_low, row.rank_high, *row.ranks_across_cuts]
+    return str(ends[0]) if min(ends) == max(ends) else f"{min(ends)}-{max(ends)}"
 
 
 def duration_text(seconds: float) -> str:

@@ -45,6 +45,8 @@ class Tally(msgspec.Struct, kw_only=True, omit_defaults=True):
     """Each bot's first fault of each kind. The list is empty if no bot had a fault."""
     machine: list[str] = []
     """What was amiss with the machine that played the batch: `busy`, `shared_core` or `wall_clock`."""
+    when: int = 0
+    """When its last game was stored, in seconds since 1970. It is 0 if that is not known."""
 
     @property
     def unwon(self) -> int:
@@ -93,13 +95,15 @@ def tally_of(
 
 
 def recounted(records: Sequence[Record], names: Sequence[str], *parts: Tally) -> Tally:
-    """The sums of a batch, from its games. Games hold nothing on clocks or the machine: its `parts` give those."""
+    """The sums of a batch, from its games. Games hold nothing on time or the machine: its `parts` give those."""
     clocks = [Clock() for _ in names]
     for part in parts:
         for clock, more in zip(clocks, part.clocks, strict=False):
             clock.add(more)
     machine = [note for part in parts for note in part.machine]
-    return tally_of(records, names, len({record.deal for record in records}), clocks, machine)
+    tally = tally_of(records, names, len({record.deal for record in records}), clocks, machine)
+    tally.when = max((part.when for part in parts), default=0)
+    return tally
 
 
 def _pair_halves_by_deal(bots: np.ndarray, places: np.ndarray, deals: int) -> np.ndarray:

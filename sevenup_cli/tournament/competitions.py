@@ -4,6 +4,7 @@ A league plays its schedule, a comparison plays until its test has a verdict, an
 """
 
 import dataclasses
+import time
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -84,6 +85,7 @@ class Run:
         return dataclasses.replace(batch, seconds=BATCH_SECONDS)
 
     def keep(self, played: Played) -> None:
+        played.tally.when = int(time.time())
         self.store.add(played.key, played.tally, played.records)
         run_folder.append_logs(self.folder, played.logs)
         for name, log in played.logs.items():

@@ -1,14 +1,18 @@
 """What people expect of any command."""
 
 import os
+import re
 import subprocess
 import sys
+from collections import defaultdict
 
+import click
 import pytest
 from support.command import sevenup
 
 import sevenup_cli
 from sevenup_cli.cli.root import COMMANDS
+from sevenup_cli.cli.root import sevenup as command_line
 
 
 def test_version():
@@ -93,3 +97,42 @@ def test_bots_and_rules_describe_both_games():
     assert "opening=7H" in sevenup("rules").stdout
     lineup = sevenup("rules", "Line-Up").stdout
     assert "chain=false" in lineup and "opening" not in lineup
+
+
+MEANINGS = {
+    "--out": "keep|folder|write",
+    "--players": "seats",
+    "--deals": "deals|rotation",
+    "--workers": "at once|cores",
+    "--sandbox": "confined|for --bot",
+    "--plain": "lines of text",
+    "--redo": "again",
+    "--bot": "this bot",
+    "--game": "its id",
+    "--variant": "game",
+    "--format": "default",
+    "--config": "tournament file|rules",
+    "--seed": "same",
+}
+"""For each flag that commands describe in their own words, what all of those must speak of."""
+
+
+def test_a_flag_has_one_type_and_one_meaning_in_every_command():
+    uses = defaultdict(list)
+    for name in COMMANDS:
+        for option in command_line.get_command(None, name).params:
+            if isinstance(option, click.Option):
+                uses[option.opts[0]].append(option)
+    for flag, options in uses.items():
+        kinds = {(one.is_flag, one.multiple, one.type.name.replace("BOT", "text").partition("|")[0]) for one in options}
+        assert len(kinds) == 1 or flag == "--format", flag
+        helps = {one.help for one in options}
+        assert len(helps) == 1 or all(re.search(MEANINGS[flag], text, re.IGNORECASE) for text in helps), flag
+    assert {option.default for option in uses["--format"]} == {"text", "jsonl"}
+
+
+@pytest.mark.parametrize(
+    ("guess", "same_as"), [("help", "--help"), ("help play", "play -h"), ("rules --variant lineup", "rules lineup")]
+)
+def test_a_first_guess_works(guess, same_as):
+    assert sevenup(*guess.split()).stdout == sevenup(*same_as.split()).stdout

@@ -187,3 +187,18 @@ def test_a_bot_that_uses_chance_repeats_its_published_moves_only_beside_its_own_
         assert conditions_of(games, game)[1] is None and conditions_of(games, game)[0].move_time == 1
     done = sevenup(*replay)
     assert "differently at 0 of" not in done.stdout and "seed 0" in done.stderr
+
+
+def test_the_page_says_what_is_new_and_links_to_just_the_data_beside_it():
+    play(league_file(bots=["random", "greedy"]))
+    write("mine/bot.yaml", "command: ./bot\nbuild: 'false'\n")
+    play(league_file(bots=["random", "greedy", "tactician", "mine"]), update=True, skip_broken=True)
+    sevenup("publish", "run", "--out", "site")
+    assert 'href="games.jsonl"' in Path("site/index.html").read_text()
+    sevenup("publish", "run", "--out", "site", "--no-games")
+    page = Path("site/index.html").read_text()
+    assert not Path("site/games.jsonl").exists() and "games.jsonl" not in page and 'href="standings.csv"' in page
+    for said in ("The last game was played on 20", ": tactician joined.", "mine was left out: its build failed."):
+        assert said in page
+    assert "more deals" not in page
+    assert "--no-games" in sevenup("publish", "run", "--out", "site", "--no-games", "--final", status=2).stderr

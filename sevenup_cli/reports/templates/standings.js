@@ -12,6 +12,8 @@ function botLink(index, bots) {
   return linkToBot(link, bots);
 }
 
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
 class StandingsTable {
   constructor(bots, games) {
     this.bots = bots;
@@ -28,12 +30,19 @@ class StandingsTable {
     return this.rows[this.bots.findIndex((bot) => bot.name === name)]?.querySelector("a");
   }
 
-  firstFound() {
-    return this.rows.find((row) => !row.hidden)?.querySelector("a");
+  // The bot that fits best: by its whole name, then by whole words, and then by rank.
+  bestFound() {
+    const wordsOf = (text) => folded(text).split(/[^\p{L}\p{N}]+/u).filter(Boolean);
+    const typed = wordsOf(byId("search").value);
+    const fit = (link) => {
+      const words = wordsOf(this.bots[link.dataset.bot].name);
+      return words.join() === typed.join() ? Infinity : typed.filter((word) => words.includes(word)).length;
+    };
+    const links = this.rows.filter((row) => !row.hidden).map((row) => row.querySelector("a"));
+    return links.reduce((best, link) => (fit(link) > fit(best) ? link : best), links[0]);
   }
 
   filter() {
-    const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
     const words = folded(byId("search").value).split(/\s+/).filter(Boolean);
     const matches = this.bots.map((bot) => words.every((word) => folded(bot.name).includes(word)));
     for (const link of document.querySelectorAll(".standings th a")) {

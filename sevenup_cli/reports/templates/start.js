@@ -65,13 +65,13 @@ async function start() {
   }
   document.addEventListener("click", (event) => {
     const row = event.target.closest(".standings tbody tr:not(.panel)");
-    const link = event.target.closest("a[href]") ?? row?.querySelector("a");
+    const link = event.target.closest('a[href^="#"]') ?? row?.querySelector("a");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     follow(link);
   });
   byId("search").addEventListener("keydown", (event) => {
-    const link = table.firstFound();
+    const link = table.bestFound();
     if (event.key !== "Enter" || !link) return;
     visit({ bot: bots[link.dataset.bot].name, game: null, move: 0 });
     link.focus();

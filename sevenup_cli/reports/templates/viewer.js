@@ -43,7 +43,19 @@ class Viewer {
     byId("game").addEventListener("change", (event) => this.choose(event.target.selectedIndex));
     document.addEventListener("keydown", (event) => this.onKey(event));
     byId("game").append(...listed.map(({ title }, index) => new Option(`${index + 1}. ${title}`)));
+    byId("copy").addEventListener("click", () => this.copyLink());
     byId("viewer").hidden = false;
+  }
+
+  async copyLink() {
+    const [move] = this.game.frames[this.frame];
+    const link = new URL(addressOf({ game: this.listed[this.index].id, move }), location.href).href;
+    try {
+      await navigator.clipboard.writeText(link);
+      byId("copy").textContent = "Copied";
+    } catch {
+      prompt("Copy this link:", link); // A page on plain HTTP has no clipboard.
+    }
   }
 
   stepTo(frame) {
@@ -106,6 +118,7 @@ class Viewer {
 
   draw(frame) {
     this.frame = frame;
+    byId("copy").textContent = "Copy link";
     const { frames, lines, forfeits } = this.game;
     const [moves, narration, picture] = frames[frame];
     const leftOut = frame ? moves - frames[frame - 1][0] - 1 : 0;

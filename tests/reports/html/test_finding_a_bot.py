@@ -1,10 +1,13 @@
 """An entrant looks for their own bot in a report of 39: by eye, on a phone, by keyboard, and without JavaScript."""
 
 import re
+from dataclasses import field
+from pathlib import Path
 
 import pytest
 from support.command import exported, rows_by_name, sevenup_json
 from support.pages import clipped_text, column, open_bot, page_data, shown_game
+from support.tournaments import league_file
 
 pytestmark = pytest.mark.slow
 
@@ -139,3 +142,11 @@ def test_without_javascript_the_standings_are_still_there(crowd, visit):
     assert [cells[:2] for cells in shown] == [[str(row["rank"]), row["name"]] for row in rows]
     assert "the crash of seat 1" in page.inner_text("#faults")
     assert not page.locator("#search").is_visible()
+
+
+def test_search_prefers_a_whole_word(visit):
+    play(league_file(bots=field(**{"team-2026-1": "tactician", "team-2026-26": "random"}), deals=20))
+    page = visit(Path("run"))
+    page.fill("#search", "26")
+    page.press("#search", "Enter")
+    assert page.url.endswith("bot=team-2026-26")

@@ -141,3 +141,12 @@ def test_the_middle_of_a_very_long_game_is_left_out(visit):
     assert page.inner_text("#count") == "Move 9,850 of 10,000, after 9,699 left out"
     page.keyboard.press("End")
     assert "Turn limit: nobody wins." in page.inner_text("#narration")
+
+
+def test_copy_link_gives_the_address_of_the_position(holdup, visit):
+    page = visit(holdup)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    go_to_game_3_move_15(page)
+    page.get_by_role("button", name="Copy link").click()
+    page.get_by_role("button", name="Copied").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == page.url
