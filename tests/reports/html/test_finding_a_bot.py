@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support.command import exported, rows_by_name, sevenup_json
 from support.pages import clipped_text, column, open_bot, page_data, shown_game
-from support.tournaments import league_file
+from support.tournaments import league_file, play
 
 pytestmark = pytest.mark.slow
 
