@@ -99,6 +99,9 @@ playing = stack(
     click.option("--move-time", type=TIME, help="Time for one move, such as 500ms.  [default: 1s]"),
     click.option("--sandbox", type=SANDBOX, help="Whether external bots are confined.  [default: auto]"),
 )
+config = click.option(
+    "--config", "file", type=PATH, metavar="FILE", help="Play with this tournament's variant, seats, rules and limits."
+)
 workers = click.option(
     "--workers",
     type=Parsed("N", lambda text: parse_workers(text) or 0),

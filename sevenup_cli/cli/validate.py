@@ -19,7 +19,7 @@ from sevenup_cli.validation.terms import DEFAULT_DEALS, Terms
 
 @click.command()
 @click.argument("words", metavar="BOT...", type=options.BOT, nargs=-1, required=True, callback=options.drop_litter)
-@click.option("--config", "file", type=options.PATH, metavar="FILE", help="Use this tournament's rules and limits.")
+@options.config
 @click.option("--players", type=options.COUNT, help="Try only a table with this many seats.")
 @click.option("--min-score", type=options.number(0, 1), help="The score needed against random, whose own is 0.5.")
 @click.option(

@@ -117,6 +117,21 @@ def config_from_file(file: Path, overrides: Overrides = NO_OVERRIDES, *, with_bo
     return replace(config, warnings=(*warnings, *ignored_option_warnings(config)))
 
 
+def table_from_file(file: Path | None, variant: type[Game] | None = None) -> Config:
+    """A config with only the variant, seats, rules and limits of a tournament file. Without a file, the defaults.
+
+    They are those of its first stage, or of the first that plays `variant`. If none does, only the limits are taken.
+    """
+    if file is None:
+        return Config()
+    stages = config_from_file(file, with_bots=False).played_stages
+    for stage in stages:
+        if variant in (None, stage.variant):
+            seats = stage.usual_setup.players
+            return Config(variant=stage.variant, players=seats, rules=stage.rules, limits=stage.limits)
+    return Config(limits=stages[0].limits)
+
+
 def _read_settings(root: Node, fields: Mapping[str, Node], file: Path, overrides: Overrides) -> Config:
     """Everything but the stages and the bots."""
     variant = overrides.variant or DEFAULT_VARIANT
