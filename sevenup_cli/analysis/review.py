@@ -11,18 +11,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli.analysis.ratings import critical_value
-from sevenup_cli.engine.evaluation import Estimate, is_exact, mean_of, sampled_scores
+from sevenup_cli.engine.evaluation import Estimate, is_clear, loss_in_words, mean_of
 from sevenup_cli.engine.reasons import reason_for
 from sevenup_cli.errors import CheckFailed, InputError, suggest
 from sevenup_cli.games.game import Observation
 from sevenup_cli.referee.records import Decision, Record, from_lines, to_lines, verify
 from sevenup_cli.storage.games import find_game, no_games, read_games
+from sevenup_cli.strategies.master import SAMPLES, Appraisal
 from sevenup_cli.util.files import shown
 from sevenup_cli.util.hooks import Advance, Warn
 from sevenup_cli.util.process_pool import process_pool
 from sevenup_cli.util.text import plain, quote
 
-DEFAULT_SAMPLES = 400
+DEFAULT_SAMPLES = SAMPLES
 
 
 class Mistake(NamedTuple):
@@ -40,6 +41,15 @@ class Mistake(NamedTuple):
     observation: Observation
     reason: str
     """What speaks for `best`, as words that follow its name."""
+    kind: str
+    good: tuple[str, ...]
+    """The moves that are not clearly worse than `best`."""
+    rate: float
+    """Turns `cost` into wins, or into points where the table counts them."""
+
+    @property
+    def cost_in_words(self) -> str:
+        return loss_in_words(self.cost * self.rate, self.observation.rules.counts_points)
 
 
 class SeatReview(NamedTuple):
@@ -54,8 +64,8 @@ class SeatReview(NamedTuple):
     margin: float
     mistakes: tuple[Mistake, ...]
     """Costliest first."""
-    exact: bool
-    """Whether the decisions were solved instead of sampled."""
+    lost: float
+    """`cost` in wins, or in points where the table counts them."""
 
 
 def review_seat(record: Record, seat: int, samples: int = DEFAULT_SAMPLES) -> SeatReview:
@@ -65,44 +75,42 @@ def review_seat(record: Record, seat: int, samples: int = DEFAULT_SAMPLES) -> Se
     """
     decisions = [decision for decision in record.decisions() if decision.seat == seat]
     judged = [_judge(record.id, decision, samples) for decision in decisions]
-    mistakes = [mistake for _, mistake in judged if mistake]
+    mistakes = [mistake for _, _, mistake in judged if mistake]
     return SeatReview(
         game=record.id,
         seat=seat,
         bot=record.seats[seat],
         decisions=len(decisions),
-        cost=math.fsum(loss.value for loss, _ in judged),
-        margin=math.hypot(*(loss.margin for loss, _ in judged)),
+        cost=math.fsum(loss.value for loss, _, _ in judged),
+        margin=math.hypot(*(loss.margin for loss, _, _ in judged)),
         mistakes=tuple(sorted(mistakes, key=lambda mistake: -mistake.cost)),
-        exact=any(is_exact(decision.observation) for decision in decisions),
+        lost=math.fsum(loss.value * rate for loss, rate, _ in judged),
     )
 
 
-def _judge(game_id: str, decision: Decision, samples: int) -> tuple[Estimate, Mistake | None]:
-    """What a decision lost, and the mistake if it was one.
+def _judge(game_id: str, decision: Decision, samples: int) -> tuple[Estimate, float, Mistake | None]:
+    """What a decision lost, the rate that turns that into the unit for people, and the mistake if it was one.
 
     The best of several noisy estimates looks better than it is. So one set of deals chooses the best move, and a second
     measures the loss. Among many toss-ups a few pass that test by luck, so a third set must confirm a mistake.
     """
     seen = decision.observation
     rng = random.Random(f"{game_id} {decision.number}")
-    played = seen.legal.index(decision.move)
-    means = sampled_scores(seen, samples, rng).mean(axis=1)
-    best = int(means.argmax())
-    if math.isclose(means[best], means[played]):
-        return Estimate(0.0, 0.0), None
-
-    def measure_loss() -> Estimate:
-        scores = sampled_scores(seen, samples, rng)
-        return mean_of(scores[best] - scores[played])
-
-    loss = measure_loss()
-    if loss.value <= loss.margin:
-        return loss, None
-    confirmed = measure_loss()
-    if confirmed.value <= confirmed.margin:
-        return loss, None
-    return loss, Mistake(
+    played, appraisal = seen.legal.index(decision.move), Appraisal(seen)
+    best = appraisal.relative_values(samples, rng).ranking[0]
+    if best == played:
+        return Estimate(0.0, 0.0), 0.0, None
+    second = appraisal.relative_values(samples, rng)
+    loss = mean_of(second.scores[best] - second.scores[played])
+    if not is_clear(loss):
+        return loss, second.rate, None
+    third = appraisal.relative_values(samples, rng)
+    leads = {move: mean_of(third.scores[best] - row) for move, row in zip(seen.legal, third.scores, strict=True)}
+    confirmed = leads[decision.move]
+    if not is_clear(confirmed):
+        return loss, second.rate, None
+    reason = reason_for(seen, seen.legal[best], instead_of=decision.move)
+    mistake = Mistake(
         game=game_id,
         move=decision.number,
         seat=decision.seat,
@@ -112,8 +120,12 @@ def _judge(game_id: str, decision: Decision, samples: int) -> tuple[Estimate, Mi
         cost=confirmed.value,
         margin=confirmed.margin,
         observation=seen,
-        reason=reason_for(seen, seen.legal[best], instead_of=decision.move),
+        reason=reason.text,
+        kind=reason.kind,
+        good=tuple(move for move, lead in leads.items() if not is_clear(lead)),
+        rate=third.rate,
     )
+    return loss, second.rate, mistake
 
 
 class SeatToReview(NamedTuple):
@@ -132,35 +144,45 @@ def seats_to_review(
     bot: str | None = None,
     game: str | None = None,
     max_games: int | None = None,
+    all_versions: bool = False,
 ) -> list[SeatToReview]:
     """Every seat of every game, or only those of one `bot`, of one `game`, or of each bot's first `max_games`.
+
+    Only the latest version of a bot counts, unless `all_versions` are wanted.
 
     A game that cannot be read or that breaks the rules is reported to `warn` and left out. Raises `InputError` if
     there is no such bot or game, and `CheckFailed` if every game that was asked for breaks the rules.
     """
     records: Iterable[Record] = read_games(path, warn) if game is None else [find_game(path, game).record]
     wanted = _names_meant(bot) if bot else set()
-    names: set[str] = set()
-    games_picked: Counter[str] = Counter()
-    picked = []
+    latest: Counter[str] = Counter()
+    games_picked: Counter[tuple[str, int]] = Counter()
+    found = []
     for record in records:
-        names.update(record.seats)
+        entries = _entries(record)
+        latest |= Counter(dict(entries))
         seats = [seat for seat, name in enumerate(record.seats) if bot is None or name in wanted]
         if max_games is not None:
-            seats = [seat for seat in seats if games_picked[record.seats[seat]] < max_games]
+            seats = [seat for seat in seats if games_picked[entries[seat]] < max_games]
         if seats and _is_legal(record, warn):
             line = to_lines([record])
-            picked += [SeatToReview(line, seat) for seat in seats]
-            games_picked.update(record.seats[seat] for seat in seats)
+            found += [(entries[seat], SeatToReview(line, seat)) for seat in seats]
+            games_picked.update(entries[seat] for seat in seats)
 
-    if not names:
+    if not latest:
         raise no_games(path)
-    if bot is not None and wanted.isdisjoint(names):
+    if bot is not None and wanted.isdisjoint(latest):
         where = shown(path) if game is None else "that game"
-        raise InputError(f"no bot in {where} is called {quote(bot)}. {plain(suggest(bot, sorted(names)))}")
+        raise InputError(f"no bot in {where} is called {quote(bot)}. {plain(suggest(bot, sorted(latest)))}")
+    picked = [seat for (name, version), seat in found if all_versions or version >= latest[name]]
     if not picked:
         raise CheckFailed("there is nothing to review, since every game that was asked for breaks the rules.")
     return picked
+
+
+def _entries(record: Record) -> list[tuple[str, int]]:
+    """By seat, the bot's name and version."""
+    return [(name, record.versions[seat] if record.versions else 1) for seat, name in enumerate(record.seats)]
 
 
 def _names_meant(bot: str) -> set[str]:
@@ -182,6 +204,14 @@ def _is_legal(record: Record, warn: Warn) -> bool:
 _QUEUED_PER_WORKER = 8
 
 
+class KindOfMistake(NamedTuple):
+    """How often a bot made one kind of mistake, and the score that this cost it in an average game."""
+
+    kind: str
+    mistakes: int
+    cost: float
+
+
 class BotReview(NamedTuple):
     """How one version of a bot played. `cost` is the mean score that it gave away in a game, with a 95% interval."""
 
@@ -195,6 +225,8 @@ class BotReview(NamedTuple):
     cost: float
     cost_low: float
     cost_high: float
+    kinds: list[KindOfMistake]
+    """Costliest first."""
 
 
 class Review(NamedTuple):
@@ -202,6 +234,10 @@ class Review(NamedTuple):
 
     bots: list[BotReview]
     mistakes: list[Mistake]
+    unit: str
+    """`wins` or `points`, as the tables play for. It is `score` if some play for each."""
+    rate: float
+    """Turns a cost into that unit."""
 
 
 @dataclass
@@ -212,14 +248,15 @@ class _Totals:
     latest_margin: float = 0.0
     forfeits: int = 0
     decisions: int = 0
-    mistakes: int = 0
+    costs_by_kind: dict[str, list[float]] = field(default_factory=dict)
 
     def add(self, review: SeatReview, forfeited: bool) -> None:
         self.costs.append(review.cost)
         self.latest_margin = review.margin
         self.forfeits += forfeited
         self.decisions += review.decisions
-        self.mistakes += len(review.mistakes)
+        for mistake in review.mistakes:
+            self.costs_by_kind.setdefault(mistake.kind, []).append(mistake.cost)
 
     def summary(self, name: str, version: int) -> BotReview:
         games = len(self.costs)
@@ -229,7 +266,10 @@ class _Totals:
             margin = critical_value(games) * statistics.stdev(self.costs) / math.sqrt(games)
         # Only noise can make a cost negative.
         cost, low, high = (max(value, 0.0) for value in (mean, mean - margin, mean + margin))
-        return BotReview(name, version, games, self.forfeits, self.decisions, self.mistakes, cost, low, high)
+        kinds = [KindOfMistake(kind, len(costs), sum(costs) / games) for kind, costs in self.costs_by_kind.items()]
+        kinds.sort(key=lambda kind: -kind.cost)
+        mistakes = sum(kind.mistakes for kind in kinds)
+        return BotReview(name, version, games, self.forfeits, self.decisions, mistakes, cost, low, high, kinds)
 
 
 def review_seats(seats: Sequence[SeatToReview], top: int, samples: int, workers: int, advance: Advance) -> Review:
@@ -239,16 +279,22 @@ def review_seats(seats: Sequence[SeatToReview], top: int, samples: int, workers:
     """
     totals: defaultdict[tuple[str, int], _Totals] = defaultdict(_Totals)
     mistakes: list[Mistake] = []
+    units, cost, lost = set(), 0.0, 0.0
     for seat, review in zip(seats, _reviews_in_order(seats, samples, workers), strict=True):
         record = seat.record()
-        version = record.versions[seat.seat] if record.versions else 1
-        totals[review.bot, version].add(review, forfeited=any(fault.seat == seat.seat for fault in record.faults))
+        forfeited = any(fault.seat == seat.seat for fault in record.faults)
+        totals[_entries(record)[seat.seat]].add(review, forfeited)
+        units.add("wins" if record.points is None else "points")
+        cost, lost = cost + abs(review.cost), lost + abs(review.lost)
         mistakes += review.mistakes
         mistakes.sort(key=lambda mistake: -mistake.cost)
         del mistakes[top:]
         advance(1)
     bots = [total.summary(name, version) for (name, version), total in totals.items()]
-    return Review(sorted(bots, key=lambda bot: (bot.cost, bot.name, bot.version)), mistakes)
+    bots.sort(key=lambda bot: (bot.cost, bot.name, bot.version))
+    if len(units) != 1:
+        return Review(bots, mistakes, "score", 1.0)
+    return Review(bots, mistakes, units.pop(), lost / cost if cost else 1.0)
 
 
 def _reviews_in_order(seats: Sequence[SeatToReview], samples: int, workers: int) -> Iterator[SeatReview]:

@@ -32,6 +32,7 @@ _COMMANDS_BY_JOB = {
         "match": "Play bots at one table.",
         "compare": "Play until it is clear whether one bot is stronger.",
         "review": "List a bot's costliest mistakes.",
+        "ask": "Value the moves of a position, and see which a bot makes.",
         "replay": "Show or verify recorded games, or feed one to a bot.",
     },
     "Run a competition": {

@@ -95,9 +95,9 @@ def tournament(
 
 
 def _builtin_league(changes: Overrides) -> Config:
-    """Each built-in bot once, and some of them again if a table has more seats than that."""
+    """Each quick built-in bot once, and some of them again if a table has more seats than that."""
     settings = changes.applied_to(Config())
-    builtins = list(strategies_for(settings.variant.name))
+    builtins = [name for name in strategies_for(settings.variant.name) if name != "master"]
     seats = min(settings.players or 0, settings.variant.max_players)
     words = [builtins[index % len(builtins)] for index in range(max(seats, len(builtins)))]
     return options.config_of_words(words, changes)

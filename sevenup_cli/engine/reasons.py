@@ -1,65 +1,83 @@
 """Says in a few words what speaks for a move. Each reason is a plain fact about the position."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
-from sevenup_cli.games.cards import RANK
+from sevenup_cli.games.cards import RANK, SUIT_NAMES, SUITS
 from sevenup_cli.games.game import Observation
-from sevenup_cli.games.holdup import HoldupObservation
+from sevenup_cli.games.holdup import HoldupObservation, hidden_masks
 from sevenup_cli.games.lineup import DISCARD, LineupObservation
-from sevenup_cli.games.masks import mask_of, opened_by
+from sevenup_cli.games.masks import BIT, cards_in, layers_of, mask_of, opened_by
 from sevenup_cli.strategies.heuristics import BEYOND, discard_fills_gap, discard_flips_slot
+from sevenup_cli.util.text import count
 
-_NOTHING_PLAIN = "does best in the long run"
+
+class Reason(NamedTuple):
+    """`text` follows the name of the better move. `kind` says what is wrong with the other, in any such position."""
+
+    kind: str
+    text: str
 
 
-def reason_for(observation: Observation, move: str, instead_of: str | None = None) -> str:
-    """Why a good move is good, as words that follow its name: `8H` "leads to 2 of your own cards".
+_NOTHING_PLAIN = Reason("no plain reason", "does best in the long run")
 
-    The reason sets it apart from the move `instead_of`, or else from the other legal moves.
-    """
-    if len(observation.legal) == 1:
-        return "is your only move"
-    others = [instead_of] if instead_of else [other for other in observation.legal if other != move]
-    if isinstance(observation, HoldupObservation):
-        return _holdup_reason(observation, move, others)
-    if isinstance(observation, LineupObservation):
-        return _lineup_reason(observation, move)
+
+def reason_for(seen: Observation, move: str, instead_of: str) -> Reason:
+    """What sets a move apart from a worse one: `8H` "leads to your JH and KH"."""
+    if isinstance(seen, HoldupObservation):
+        return _holdup_reason(seen, move, instead_of)
+    if isinstance(seen, LineupObservation):
+        return _lineup_reason(seen, move)
     return _NOTHING_PLAIN
 
 
-def _holdup_reason(observation: HoldupObservation, move: str, others: Sequence[str]) -> str:
-    hand = mask_of(observation.hand)
+def _holdup_reason(seen: HoldupObservation, move: str, other: str) -> Reason:
+    hand, masks = mask_of(seen.hand), hidden_masks(seen)
+    hidden = masks[0] | masks[-1]
+    first_layer, second_layer = layers_of(seen.rows, seen.rules.decks)
+    contested = hidden & (first_layer ^ second_layer)  # A rival has the other copy, and only one row takes it.
 
-    def opens_only_own_cards(card: str) -> bool:
-        return all(observation.hand.count(opened) == observation.rules.decks for opened in opened_by(card))
+    def opens_for_rivals(card: str) -> int:
+        return mask_of(opened_by(card)) & hidden
 
-    def cards_held_up(card: str) -> int:
-        return (BEYOND[card] & ~hand).bit_count()
+    def held_up_by(card: str) -> int:
+        return 0 if hidden & BIT[card] else (BEYOND[card] & hidden).bit_count()
 
-    def own_cards_beyond(card: str) -> int:
-        return (BEYOND[card] & hand).bit_count()
-
-    if opens_only_own_cards(move) and not all(map(opens_only_own_cards, others)):
-        return "opens nothing for the others"
-    if own_cards_beyond(move) > min(map(own_cards_beyond, others)):
-        return f"leads to {own_cards_beyond(move)} of your own cards"
-    if observation.rules.scoring == "pips" and all(RANK[move] > RANK[card] for card in others):
-        return "sheds the most pips"
-    if all(cards_held_up(move) < cards_held_up(card) for card in others):
-        return "frees the fewest cards for the others"
-    if any(cards_held_up(move) < cards_held_up(card) for card in others):
-        return "keeps back a card that holds up more"
+    if contested & BIT[move] and not contested & BIT[other]:
+        return Reason("left a place for a rival to take", f"takes its place before a rival lays the other {move}")
+    if opens_for_rivals(other) and not opens_for_rivals(move):
+        opened = " and ".join(cards_in(opens_for_rivals(other)))
+        return Reason("opened a card for the rivals", f"opens nothing for the others, while {other} opens {opened}")
+    if held_up_by(other) > held_up_by(move) and not BEYOND[other] & hand:
+        held_up = count(held_up_by(other), SUIT_NAMES[SUITS.index(other[1])])
+        return Reason("gave up a hold", f"keeps back {other}: that holds up {held_up}, and none is yours")
+    if (BEYOND[move] & hand).bit_count() > (BEYOND[other] & hand).bit_count():
+        return Reason("left its own cards waiting", f"leads to your {' '.join(cards_in(BEYOND[move] & hand))}")
+    if seen.rules.scoring == "pips" and all(RANK[move] > RANK[card] for card in seen.legal if card != move):
+        return Reason("kept too many pips", "sheds the most pips")
+    if farthest := _farthest_own_card(hand, move, other):
+        return Reason("left its own cards waiting", f"starts on the long way to your {farthest}")
     return _NOTHING_PLAIN
 
 
-def _lineup_reason(observation: LineupObservation, move: str) -> str:
-    fills_gap, flips_slot = discard_fills_gap(observation), discard_flips_slot(observation)
+def _farthest_own_card(hand: int, move: str, other: str) -> str | None:
+    """The card of the hand that lies farthest beyond `move`, if it is farther than any that lies beyond `other`."""
+    steps = {
+        (abs(RANK[own] - RANK[card]), card == other, own)
+        for card in (move, other)
+        for own in cards_in(BEYOND[card] & hand)
+    }
+    distance, is_beyond_other, own = max(steps, default=(0, True, ""))
+    return None if is_beyond_other or distance < 3 else own
+
+
+def _lineup_reason(seen: LineupObservation, move: str) -> Reason:
+    fills_gap, flips_slot, card = discard_fills_gap(seen), discard_flips_slot(seen), seen.discard[-1]
     if move == DISCARD and fills_gap:
-        return "fills a gap in your line-up"
+        return Reason("left a discard that it lacked", f"puts {card} in your line-up")
     if move == DISCARD and flips_slot:
-        return "turns over one of your slots"
+        return Reason("left a discard that flips a slot", f"flips your slot {RANK[card]}")
     if move == DISCARD or fills_gap:
         return _NOTHING_PLAIN
     if flips_slot:
-        return "beats a discard that would only turn over a slot"
-    return "beats a discard that is of no use to you"
+        return Reason("took a discard only to flip a slot", f"beats {card}, which would only flip a slot")
+    return Reason("took a useless discard", f"beats {card}, which is of no use to you")

@@ -15,7 +15,7 @@ DECK = tuple(rank + suit for suit in SUITS for rank in RANKS)
 RANK = {card: RANKS.index(card[0]) + 1 for card in DECK}
 
 _RANK_NAMES = ("ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "jack", "queen", "king")
-_SUIT_NAMES = ("club", "diamond", "heart", "spade")
+SUIT_NAMES = ("club", "diamond", "heart", "spade")
 _HOLLOW_SYMBOLS = "♧♢♡♤"
 _IGNORED_IN_A_CARD = re.compile(r"[\s\ufe0e\ufe0f_-]|of")
 """Spaces, the marks that make a symbol an emoji, dashes, and the "of" in "ten of hearts"."""
@@ -31,7 +31,7 @@ def _rank_spellings() -> dict[str, str]:
 
 def _suit_spellings() -> dict[str, str]:
     spellings = {}
-    for suit, name, hollow in zip(SUITS, _SUIT_NAMES, _HOLLOW_SYMBOLS, strict=True):
+    for suit, name, hollow in zip(SUITS, SUIT_NAMES, _HOLLOW_SYMBOLS, strict=True):
         for spelling in (suit.lower(), name, name + "s", SYMBOLS[suit], hollow):
             spellings[spelling] = suit
     return spellings

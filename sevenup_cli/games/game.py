@@ -167,6 +167,10 @@ class Observation(ABC):
         """The variant's own fields, read from a `view` of the protocol. This is the reverse of `to_view`."""
         raise InputError(f"the variant {cls.variant} has no typed bots. Write a class with a move method.")
 
+    def to_keywords(self) -> dict[str, Any]:
+        """The variant's own keywords, with which `position` writes this position down."""
+        raise InputError(f"the variant {self.variant} has no positions written by hand.")
+
     def describe(self) -> list[str]:
         """Lines of plain text that show the position."""
         return [f"{name}: {value}" for name, value in self.to_view().items()]

@@ -5,7 +5,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -144,6 +144,8 @@ class HoldupObservation(Observation):
     hand: tuple[str, ...]
     rows: tuple[Row, ...]
     hand_sizes: tuple[int, ...]
+    lacks: tuple[tuple[int, str], ...] = field(default=(), repr=False)
+    """In a position written by hand: seats, each with a card that it is known not to hold."""
 
     if TYPE_CHECKING:
 
@@ -155,6 +157,16 @@ class HoldupObservation(Observation):
     def describe(self) -> list[str]:
         sizes = " ".join(map(str, self.hand_sizes))
         return [*describe_rows(self.rows), f"Cards left, by seat: {sizes}", f"Hand: {' '.join(self.hand)}"]
+
+    def to_keywords(self) -> dict[str, Any]:
+        hidden = hidden_masks(self)
+        lacks = [" ".join(cards_in(mask & (hidden[0] | hidden[-1]))) for mask in ruled_out(self)]
+        return {
+            "hand": " ".join(self.hand),
+            "table": " ".join(f"{row.cards[0]}-{row.cards[-1]}" for row in self.rows),
+            "hand_sizes": list(self.hand_sizes),
+            "lacks": {seat: cards for seat, cards in enumerate(lacks) if cards and seat != self.seat},
+        }
 
     @classmethod
     def fields_from_view(cls, view: Mapping[str, Any]) -> dict[str, Any]:
@@ -241,7 +253,7 @@ release one that leads to your own far cards."""
     @classmethod
     def position(cls, players: int, rules: Rules, seat: int, **cards: Any) -> HoldupObservation:
         assert isinstance(rules, HoldupRules)
-        check_keywords(cards, needed="hand", optional=("table", "hand_sizes"))
+        check_keywords(cards, needed="hand", optional=("table", "hand_sizes", "lacks"))
         return holdup_position(players, rules, seat, **cards)
 
     def __init__(self, players: int, rules: HoldupRules, deck: Sequence[str], reshuffle: Reshuffle) -> None:
@@ -519,7 +531,7 @@ class HoldupSampler:
                     break
 
     def _make_room_for(self, card: _RestrictedCard, room: list[int], dealt: list[list[int]]) -> None:
-        """Deal a card whose seats are all full, by moving other cards on. Only two decks can come to this."""
+        """Deal a card whose seats are all full, by moving other cards on. Only two decks or `lacks` lead here."""
         seats_by_bit = {other.bit: other.seats for other in reversed(self._restricted)}
         visited: set[int] = set()
 
@@ -553,6 +565,8 @@ def hidden_masks(seen: HoldupObservation) -> list[int]:
 def ruled_out(seen: HoldupObservation) -> list[int]:
     """For each seat, the mask of the cards that it cannot hold, given its passes and who opened the game."""
     lacks = [0] * seen.players
+    for seat, card in seen.lacks:
+        lacks[seat] |= BIT[card]
     first_layer = SEVENS
     second_layer = SEVENS if seen.rules.decks == 2 else 0
     for event in seen.events:
@@ -593,6 +607,7 @@ def holdup_position(
     hand: str | Sequence[str],
     table: str | Sequence[str] = "",
     hand_sizes: Sequence[int] | None = None,
+    lacks: Mapping[int, str | Sequence[str]] | None = None,
 ) -> HoldupObservation:
     """What `seat` sees when it is to move. Unless `hand_sizes` says otherwise, the rivals share the rest evenly."""
     own = sorted(read_cards(hand), key=NUMBER.__getitem__)
@@ -610,7 +625,16 @@ def holdup_position(
         hand_sizes.insert(seat, len(own))
     _check_sizes(hand_sizes, players, seat, len(own), hidden, rules)
     legal = _legal_moves_by_hand(own, rows, rules)
-    return HoldupObservation(players, rules, seat, seat, legal, (), tuple(own), rows, tuple(hand_sizes))
+    rivals = [other for other in range(players) if other != seat]
+    if not isinstance(lacks or {}, Mapping) or not set(lacks or {}) <= set(rivals):
+        raise InputError(f"lacks gives cards for the seats of rivals, which are {', '.join(map(str, rivals))}.")
+    lacked = tuple((rival, card) for rival, cards in (lacks or {}).items() for card in read_cards(cards))
+    seen = HoldupObservation(players, rules, seat, seat, legal, (), tuple(own), rows, tuple(hand_sizes), lacked)
+    try:
+        seen.sample(Random(0))
+    except InputError:
+        raise InputError("lacks leaves no way to deal the hidden cards. Remove some cards from it.") from None
+    return seen
 
 
 def _rows_by_hand(laid: Sequence[str], decks: int) -> tuple[Row, ...]:

@@ -120,6 +120,10 @@ class LineupObservation(Observation):
         top = f", {self.discard[-1]} on top" if self.discard else ""
         return [*lines, f"Stock: {self.stock_size}  Discard: {len(self.discard)}{top}"]
 
+    def to_keywords(self) -> dict[str, Any]:
+        view = self.to_view()
+        return {"lineups": view["lineups"], "face_down": view["face_down"], "discard": " ".join(self.discard)}
+
     @classmethod
     def fields_from_view(cls, view: Mapping[str, Any]) -> dict[str, Any]:
         return {

@@ -1,32 +1,42 @@
-"""A review, as text for a person or as JSON."""
+"""A review, and the answers of `ask`, as text for a person or as JSON."""
 
 import shlex
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from tabulate import tabulate
 
 from sevenup_cli.analysis.review import BotReview, Mistake, Review
+from sevenup_cli.engine.evaluation import Hint
+from sevenup_cli.games.game import Observation
 from sevenup_cli.reports.formats import filled, json_text
 from sevenup_cli.util.text import count, plain
 
 _DIGITS = 6
 _LEGEND = (
-    "Cost is the score lost in an average game, where score is the share of opponents beaten. Each move is judged by "
-    "what its seat could know, and is a mistake only if another was clearly better."
+    "Cost is {} in an average game. Each move is judged by what its seat could know, and is a mistake only if "
+    "another was clearly better."
 )
+_UNITS = {
+    "wins": ("{:.1%}", "the chance to win that was given away"),
+    "points": ("{:.2f}", "the points that were taken needlessly"),
+    "score": ("{:.3f}", "the share of opponents beaten that was given away"),
+}
+"""How a cost is written in each unit, and what it means."""
 
 
 def review_json(review: Review) -> str:
     """The review as one JSON object. docs/review.md lists its fields."""
-    bots = [_rounded(bot._asdict()) for bot in review.bots]
+    bots = [
+        _rounded(bot._asdict()) | {"kinds": [_rounded(kind._asdict()) for kind in bot.kinds]} for bot in review.bots
+    ]
     return json_text({"bots": bots, "mistakes": [_mistake_fields(mistake) for mistake in review.mistakes]})
 
 
 def _mistake_fields(mistake: Mistake) -> dict[str, Any]:
     fields = _rounded(mistake._asdict())
-    del fields["observation"]
+    del fields["observation"], fields["good"], fields["rate"]
     return {**fields, "legal": list(mistake.observation.legal), "view": mistake.observation.to_view()}
 
 
@@ -36,7 +46,10 @@ def _rounded(fields: dict[str, Any]) -> dict[str, Any]:
 
 def review_text(review: Review, source: str) -> str:
     """A table of the bots, and then each mistake with its position. `source` is the run or file, as it was typed."""
-    parts = [_table(review.bots), filled(_LEGEND)]
+    parts = [_table(review), filled(_LEGEND.format(_UNITS[review.unit][1]))]
+    if len(review.bots) == 1 and review.bots[0].kinds:
+        rows = [(kind.kind, f"{kind.mistakes:,}", _cost(kind.cost, review)) for kind in review.bots[0].kinds]
+        parts.append(_columns(rows, "Kind of mistake", "Mistakes", "Cost"))
     for bot in review.bots:
         if bot.forfeits:
             forfeits = f"{_label(bot, review.bots)} forfeited {count(bot.forfeits, 'game')}."
@@ -54,31 +67,72 @@ def review_text(review: Review, source: str) -> str:
     return "\n\n".join(parts)
 
 
-def _table(bots: Sequence[BotReview]) -> str:
+def _table(review: Review) -> str:
     rows = []
-    for bot in bots:
+    for bot in review.bots:
         counts = [f"{number:,}" for number in (bot.games, bot.decisions, bot.mistakes)]
-        rows.append([_label(bot, bots), *counts, f"{bot.cost:.3f}", f"{bot.cost_low:.3f} to {bot.cost_high:.3f}"])
-    headers = ("Bot", "Games", "Decisions", "Mistakes", "Cost", "95% interval")
-    return tabulate(rows, headers, disable_numparse=True, colalign=("left", *["right"] * 5))
+        cost, low, high = (_cost(score, review) for score in (bot.cost, bot.cost_low, bot.cost_high))
+        rows.append([_label(bot, review.bots), *counts, cost, f"{low} to {high}"])
+    return _columns(rows, "Bot", "Games", "Decisions", "Mistakes", "Cost", "95% interval")
+
+
+def _columns(rows: Sequence[Sequence[str]], *headers: str) -> str:
+    return tabulate(rows, headers, disable_numparse=True, colalign=("left", *["right"] * (len(headers) - 1)))
+
+
+def _cost(score: float, review: Review) -> str:
+    return _UNITS[review.unit][0].format(score * review.rate)
 
 
 def _label(bot: BotReview, bots: Sequence[BotReview]) -> str:
-    """The bot's name, with its version if the review has several."""
-    if sum(other.name == bot.name for other in bots) > 1:
+    """The bot's name, with its version if it has had several."""
+    if bot.version > 1 or sum(other.name == bot.name for other in bots) > 1:
         return f"{plain(bot.name)} v{bot.version}"
     return plain(bot.name)
 
 
 def _mistake_text(rank: int, mistake: Mistake) -> str:
-    cost = f"{mistake.cost:.3f}"
-    if mistake.margin:
-        cost += f", give or take {mistake.margin:.3f}"
     lines = [
         f"Game {plain(mistake.game)}, move {mistake.move}, seat {mistake.seat}",
         *mistake.observation.describe(),
         f"Legal: {' '.join(mistake.observation.legal)}",
         f"Better was {mistake.best}, which {mistake.reason}.",
     ]
-    heading = f"{rank}. {plain(mistake.bot)} played {mistake.played}, which cost {cost}."
+    heading = f"{rank}. {plain(mistake.bot)} played {mistake.played}, which cost {mistake.cost_in_words}."
     return "\n".join([heading, textwrap.indent("\n".join(lines), "   ")])
+
+
+class Answer(NamedTuple):
+    """What `ask` found in one position. `moves` has the move of each bot, by name."""
+
+    seen: Observation
+    hint: Hint
+    moves: dict[str, str]
+    expected: tuple[str, ...]
+
+    @property
+    def unexpected(self) -> dict[str, str]:
+        return {name: move for name, move in self.moves.items() if self.expected and move not in self.expected}
+
+
+def answers_json(answers: Sequence[Answer]) -> str:
+    positions = []
+    for seen, hint, moves, expected in answers:
+        values = {move: _rounded(estimate._asdict()) for move, estimate in hint.estimates.items()}
+        positions.append({"legal": list(seen.legal), "values": values, "moves": moves, "expect": list(expected)})
+    return json_text({"positions": positions})
+
+
+def answers_text(answers: Sequence[Answer]) -> str:
+    """Each position, with its moves from best to worst."""
+    parts = []
+    for number, answer in enumerate(answers, 1):
+        seen, hint, moves, expected = answer
+        heading, form = ("Points to expect", "{:.1f}") if seen.rules.counts_points else ("Chance to win", "{:.0%}")
+        rows = [(move, form.format(prospect)) for move, prospect in hint.prospects.items()]
+        lines = [f"Best: {hint.move} {hint.reason}."]
+        for name, move in moves.items():
+            complaint = f", but should play {' or '.join(expected)}" if name in answer.unexpected else ""
+            lines.append(f"{plain(name)} plays {move}{complaint}.")
+        parts += [f"{number}. {seen}", _columns(rows, "Move", heading), "\n".join(lines)]
+    return "\n\n".join(parts)

@@ -1,4 +1,4 @@
-"""The built-in bots by name. `expert` needs numpy, so its policies are imported only when a game starts."""
+"""The built-in bots by name. `expert` and `master` need numpy, so their policies are imported only when they play."""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -78,9 +78,21 @@ class LineupExpert(Expert):
         return self._policy.choose(seen)
 
 
+class Master(Strategy):
+    """The built-in `master`."""
+
+    summary = "makes the move that hints and reviews rate best"
+
+    def move(self, legal: tuple[str, ...]) -> str:
+        from sevenup_cli.strategies.master import best_move
+
+        seen = self.view.observe()
+        return best_move(seen, self.seed + len(seen.events))
+
+
 STRATEGIES: dict[str, dict[str, type[Strategy]]] = {
-    "holdup": {"greedy": HoldupGreedy, "tactician": HoldupTactician, "expert": HoldupExpert},
-    "lineup": {"greedy": LineupGreedy, "tactician": LineupTactician, "expert": LineupExpert},
+    "holdup": {"greedy": HoldupGreedy, "tactician": HoldupTactician, "expert": HoldupExpert, "master": Master},
+    "lineup": {"greedy": LineupGreedy, "tactician": LineupTactician, "expert": LineupExpert, "master": Master},
 }
 
 

@@ -23,8 +23,10 @@ from sevenup_cli.strategies.holdup_features import (
     open_cards,
     record_pass,
     record_play,
+    step_of,
 )
 from sevenup_cli.strategies.holdup_playouts import (
+    ALL_NOISE,
     RANDOM_BITS,
     Integers,
     Playouts,
@@ -65,8 +67,7 @@ class HoldupPolicy:
 
     def choose(self, seen: HoldupObservation) -> str:
         """The best card, of at least two that are legal."""
-        self.read_new_events(seen)
-        scores = self._network_scores(seen)
+        scores = self.network_scores(seen)
         if is_solvable(seen):
             scores = self._only_winning(scores, seen) or scores
         elif self._searches(seen):
@@ -76,6 +77,10 @@ class HoldupPolicy:
     def read_new_events(self, seen: HoldupObservation) -> None:
         """Bring `history` and `choices` up to date."""
         history = self.history
+        if not seen.events:  # A position that was written by hand does not say who laid its cards.
+            for card in sorted((NUMBER[card] for row in seen.rows for card in row.cards), key=step_of):
+                record_play(history, seen.seat, card, is_choice=False)
+            history.hand_sizes = list(seen.hand_sizes)
         for event in seen.events[self._events_read :]:
             if isinstance(event, Play):
                 if not next_move_is_forced_opening(history):
@@ -85,7 +90,9 @@ class HoldupPolicy:
                 record_pass(history, event.seat)
         self._events_read = len(seen.events)
 
-    def _network_scores(self, seen: HoldupObservation) -> Scores:
+    def network_scores(self, seen: HoldupObservation) -> Scores:
+        """What the network alone thinks of each legal card."""
+        self.read_new_events(seen)
         second_copies = 0
         if seen.rules.decks == 2:
             second_copies = mask_of(card for card, copies in Counter(seen.hand).items() if copies == 2)
@@ -115,7 +122,7 @@ class HoldupPolicy:
         if best - second_best > trust:  # No result could change the choice.
             return scores
 
-        results = Playouts(seen, guesses.hands).play_partly_at_random(guesses.careful, rng)
+        results = Playouts(seen, guesses.hands).play(~guesses.careful * ALL_NOISE, rng)
         rewards = dict(zip(seen.legal, _mean_rewards(results, seen), strict=True))
         return {card: score + trust * rewards[card] for card, score in scores.items()}
 

@@ -160,12 +160,12 @@ def record_pass(history: History, seat: int) -> None:
     history.passed_at[seat] = history.turns
 
 
-def record_play(history: History, seat: int, card: int) -> None:
+def record_play(history: History, seat: int, card: int, is_choice: bool = True) -> None:
     """Add to the history that a seat laid the card of this number."""
     layer = 0 if has_card(history.layers[0], card) else 1
     arm = layer * ARMS_PER_DECK + arm_of(card)
     step = step_of(card)
-    if not next_move_is_forced_opening(history):
+    if is_choice and not next_move_is_forced_opening(history):
         _record_preference(history, seat, arm, step)
     history.turns += 1
     history.layers[layer] ^= TOGGLED_BY_NUMBER[card]

@@ -113,8 +113,10 @@ _BIT = _by_number(BIT)
 _TOGGLED_BY = _by_number(TOGGLED_BY)
 _HAND_ORDER = np.array(sorted(range(len(DECK)), key=lambda card: (arm_of(card), step_of(card))))
 """The order in which a hand's cards are given their random numbers. Another order would change `expert`'s games."""
-_NOISE = 0xFFFF << CARD_BITS
+ALL_NOISE = 0xFFFF << CARD_BITS
 """The bits of a priority that are scrambled for a seat that plays at random."""
+SLIGHT_NOISE = 7 << CARD_BITS
+"""Those for a seat that mixes up only cards of much the same worth."""
 
 
 class Playouts:
@@ -131,7 +133,7 @@ class Playouts:
         self.seat = seen.seat
         """The seat that is to move in every playout. Where it is out, or the game is over, it passes."""
         self._turn = 0
-        self._cards = [_cards_of(*masks) for masks in zip(hands, second_copies, strict=True)]
+        self._cards = [cards_of(*masks) for masks in zip(hands, second_copies, strict=True)]
         self._priorities = [priority_of(hand, cards) for hand, cards in zip(hands, self._cards, strict=True)]
         self._points = _by_number({card: seen.rules.points_of([card]) for card in DECK})
 
@@ -203,26 +205,23 @@ class Playouts:
             ranking = self._points_left > 0
         return np.asarray(score_of(ranking, self._seen.seat))
 
-    def play_carefully(self) -> NDArray[np.float64]:
-        """Play every legal move out, and return `scores`."""
-        self.lay(self.first_moves())
-        while not self.are_over():
-            self.lay(self.best_cards())
-        return self.scores()
+    def points(self) -> Integers:
+        """The observing seat's points in each playout, once they are over."""
+        points: Integers = self._points_left[self._seen.seat]
+        return points
 
-    def play_partly_at_random(self, careful: NDArray[np.bool_], rng: np.random.PCG64) -> NDArray[np.float64]:
-        """Like `play_carefully`, but a seat lays random cards in the deals in which it is not `careful`."""
-        noisy_bits = {seat: ~deals * _NOISE for seat, deals in enumerate(careful) if not deals.all()}
+    def play(self, noisy_bits: Integers, rng: np.random.PCG64) -> NDArray[np.float64]:
+        """Play every legal move out, and return `scores`. By seat and deal, these bits of a priority are scrambled."""
         self.lay(self.first_moves())
         while not self.are_over():
             noise = None
-            if self.seat in noisy_bits:
+            if noisy_bits[self.seat].any():
                 noise = random_numbers(rng, *self._cards[self.seat].shape) & noisy_bits[self.seat]
             self.lay(self.best_cards(noise))
         return self.scores()
 
 
-def _cards_of(hands: Integers, second_copies: Integers) -> Integers:
+def cards_of(hands: Integers, second_copies: Integers) -> Integers:
     """The card numbers of hands of one size, by place in the hand, with an axis of length 1 for the moves, by deal."""
     copies = (hands[:, None] >> _HAND_ORDER) & 1
     if second_copies.any():

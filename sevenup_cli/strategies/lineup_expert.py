@@ -81,7 +81,7 @@ class CardCounter:
             discarded=discarded,
             unseen=unseen,
             # A card that was shown and is now hidden can only have been reshuffled into the stock.
-            known_stock=[hidden - never for hidden, never in zip(unseen, self._never_shown, strict=True)],
+            known_stock=[max(hidden - never, 0) for hidden, never in zip(unseen, self._never_shown, strict=True)],
             reshuffled=int(self._reshuffled),
             stock_size=seen.stock_size,
         )
@@ -277,8 +277,11 @@ class LineupPolicy:
 
     def choose(self, seen: LineupObservation) -> str:
         """The better pile to draw from, when both are legal."""
+        scores = self.network_scores(seen)
+        return max(scores, key=scores.__getitem__)
+
+    def network_scores(self, seen: LineupObservation) -> dict[str, float]:
+        """What the network thinks of each pile."""
         describe(self._counter.count(seen), seen.seat, self._inputs)
         scores = self._network.scores(self._inputs)
-        if scores[FROM_DISCARD] > scores[FROM_STOCK]:
-            return DISCARD
-        return STOCK
+        return {STOCK: scores[FROM_STOCK], DISCARD: scores[FROM_DISCARD]}

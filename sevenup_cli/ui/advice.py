@@ -1,15 +1,15 @@
 """Puts hints, and the review after a game, into words."""
 
+import re
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Observation
-from sevenup_cli.games.lineup import Lineup
 from sevenup_cli.referee.records import Record
 from sevenup_cli.ui.drawing import Drawing
 from sevenup_cli.ui.front_end import Seating
-from sevenup_cli.ui.pictures import Picture, joined, line
+from sevenup_cli.ui.pictures import Line, Picture, joined, line
 from sevenup_cli.util.text import count
 
 if TYPE_CHECKING:
@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 MOST_MISTAKES = 3
 _MOST_CHANCES = 4
-_FEWER_SAMPLES = {Lineup.name: 120}
-"""A person is waiting for the review, and these variants are slow to play out."""
+_NEXT_TO_NOTHING = 0.02
+"""A game's moves may cost this much score in all, and the deal still be to blame."""
+_CARD = re.compile(r"\b([A2-9TJQK][CDHS])\b")
 
 
 class Advice:
@@ -43,15 +44,17 @@ class Advice:
         if hint is None:
             return drawing.wrapped("There are no hints for this game.")
         number = f"{seen.legal.index(hint.move) + 1}) " if numbered else ""
-        picture = drawing.wrapped(f"Hint: {number}", drawing.short_label(hint.move, seen), f" {hint.reason}.")
-        best_first = sorted(hint.chances, key=lambda move: (move != hint.move, -hint.chances[move]))
+        reason = _with_cards(drawing, f" {hint.reason}.")
+        picture = drawing.wrapped(f"Hint: {number}", drawing.short_label(hint.move, seen), reason)
+        heading, form = ("Points to expect: ", "{:.1f}") if seen.rules.counts_points else ("Chance to win: ", "{:.0%}")
+        if hint.exact:
+            heading = "With perfect play: "
         chances = []
-        for move in best_first[:_MOST_CHANCES]:
-            chance = f"{hint.chances[move]:.0%}"
+        for move in list(hint.prospects)[:_MOST_CHANCES]:
+            chance = form.format(hint.prospects[move])
             if hint.exact:
-                chance = "wins" if hint.chances[move] else "loses"
+                chance = "wins" if hint.estimates[move].value else "loses"
             chances.append(line(drawing.short_label(move, seen), " ", chance))
-        heading = "With perfect play: " if hint.exact else "Chance to win: "
         return picture + drawing.wrapped(heading, joined(chances, ", "), ".")
 
 
@@ -59,18 +62,21 @@ class GameReview:
     """The costliest mistakes that people made in one game, in the order in which they made them."""
 
     def __init__(self, seating: Seating, record: Record) -> None:
-        from sevenup_cli.analysis.review import DEFAULT_SAMPLES, review_seat
+        from sevenup_cli.analysis.review import review_seat
+        from sevenup_cli.engine.evaluation import loss_in_words
 
         self._you = seating.you
         self._came_first = any(record.places[seat] == 1 for seat in seating.people)
-        samples = _FEWER_SAMPLES.get(record.variant, DEFAULT_SAMPLES)
         try:
-            reviews = [review_seat(record, seat, samples) for seat in seating.people]
+            reviews = [review_seat(record, seat) for seat in seating.people]
         except InputError:
             reviews = []  # The variant cannot be evaluated.
         self._is_possible = bool(reviews)
         self._had_a_choice = any(review.decisions for review in reviews)
+        self._cost = sum(review.cost for review in reviews)
+        self._cost_in_words = loss_in_words(sum(review.lost for review in reviews), record.points is not None)
         mistakes = [mistake for review in reviews for mistake in review.mistakes]
+        self._found = len(mistakes)
         mistakes.sort(key=lambda mistake: -mistake.cost)
         self.mistakes = sorted(mistakes[:MOST_MISTAKES], key=lambda mistake: mistake.move)
 
@@ -79,7 +85,9 @@ class GameReview:
         if not self._is_possible:
             return []
         if self.mistakes:
-            return drawing.wrapped(f"The review found {count(len(self.mistakes), 'costly move')}.")
+            return drawing.wrapped(f"The review found {count(self._found, 'costly move')}.")
+        if self._cost > _NEXT_TO_NOTHING:
+            return drawing.wrapped(f"No one move was clearly wrong, but together they cost {self._cost_in_words}.")
         finding = "No move of yours was clearly wrong" if self._had_a_choice else "You never had a choice"
         if self._came_first:
             return drawing.wrapped(f"{finding}.")
@@ -89,15 +97,12 @@ class GameReview:
         """What was played, what was better and why, and by how much."""
         played = drawing.short_label(mistake.played, mistake.observation)
         best = drawing.short_label(mistake.best, mistake.observation)
-        reason = f", which {mistake.reason}" if mistake.reason else ""
+        reason = _with_cards(drawing, f", which {mistake.reason}. ")
+        cost = "That threw away a certain win." if mistake.cost >= 1 else f"That cost about {mistake.cost_in_words}."
         choice = line(f"Move {mistake.move}: {drawing.name(mistake.seat, self._you)} chose ", played, ".")
-        return drawing.wrapped(choice, " Better was ", best, f"{reason}. {_cost_in_words(mistake)}")
+        return drawing.wrapped(choice, " Better was ", best, reason, cost)
 
 
-def _cost_in_words(mistake: "Mistake") -> str:
-    """A cost is a share of the rivals beaten. Where every place counts, it is easier to grasp in places."""
-    if mistake.cost >= 1:
-        return "That threw away a certain win."
-    if mistake.observation.rules.counts_points:
-        return f"On average that costs {mistake.cost * (mistake.observation.players - 1):.2f} places."
-    return f"That cost about {mistake.cost:.0%} of a win."
+def _with_cards(drawing: Drawing[Any], text: str) -> Line:
+    """The text, with each card in it drawn as at the table."""
+    return line(*(drawing.card(part) if _CARD.fullmatch(part) else part for part in _CARD.split(text)))

@@ -158,7 +158,7 @@ def score_page(drawing: Drawing[Any], seating: Seating) -> Picture:
 
 def level_page(drawing: Drawing[Any], seating: Seating) -> Picture:
     now = f"The level is {seating.level}." if seating.level else "You have named your rivals, so there is no level."
-    return drawing.wrapped(f"{now} For another, quit, and then run sevenup play --level easy, medium or hard.")
+    return drawing.wrapped(f"{now} For another, quit, and then run sevenup play --level easy, medium, hard or master.")
 
 
 def outcome_page(drawing: Drawing[Any], seating: Seating, record: Record) -> Picture:

@@ -17,7 +17,7 @@ from sevenup_cli.ui.front_end import Progress
 from sevenup_cli.util.files import replace_file, shown
 
 HUMAN = "human"
-LEVELS = {"easy": "random", "medium": "tactician", "hard": "expert"}
+LEVELS = {"easy": "random", "medium": "tactician", "hard": "expert", "master": "master"}
 """The built-in bot that fills the empty seats at each level."""
 _USUAL_LEVEL = "medium"
 _FILLER_NAMES = ("Ada", "Ben", "Cleo", "Dev", "Eve", "Finn", "Gus", "Hana", "Ivo", "June", "Kit")

@@ -1,0 +1,115 @@
+"""`sevenup ask`: what each move of a position is worth, and which of them a bot makes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import click
+
+from sevenup_cli.cli import console, options
+from sevenup_cli.config.positions import Question, position_from, read_questions
+from sevenup_cli.config.settings import BotSpec, Config
+from sevenup_cli.config.tournament_file import config_from_file
+from sevenup_cli.engine.evaluation import hint
+from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.games.game import Observation, Setup, View
+from sevenup_cli.games.holdup import HoldupObservation
+from sevenup_cli.games.holdup_history import game_leading_to
+from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.referee.players import BotFault, evidence
+from sevenup_cli.reports.review import Answer, answers_json, answers_text
+from sevenup_cli.runner.launch import Hosting, hosting_for
+from sevenup_cli.runner.player import seated
+from sevenup_cli.submissions.folders import scratch_folder
+from sevenup_cli.submissions.installing import check_supported, prepare, survey
+from sevenup_cli.util.text import count
+
+_KEYWORDS = {
+    "seat": ("N", "The seat that is to move, from 0.  [default: 0]"),
+    "hand": ("CARDS", "holdup: the cards of that seat."),
+    "table": ("CARDS", "holdup: the cards laid, where 5S-TS is a run."),
+    "hand_sizes": ("SIZES", "holdup: the cards left, by seat.  [default: shared evenly]"),
+    "lacks": ("SEAT:CARDS", "holdup: cards that a rival cannot hold. Repeatable."),
+    "lineups": ("RANKS", "lineup: the ranks collected, by seat, as in 'A 2 5, 3'."),
+    "face_down": ("SLOTS", "lineup: the slots not yet flipped, by seat."),
+    "discard": ("CARDS", "lineup: the discard pile, with its top card last."),
+}
+_position_flags = options.stack(
+    *(
+        click.option(f"--{name.replace('_', '-')}", metavar=metavar, multiple=True, help=text)
+        for name, (metavar, text) in _KEYWORDS.items()
+    )
+)
+
+
+@click.command()
+@click.argument("words", metavar="[BOT]...", type=options.BOT, nargs=-1)
+@_position_flags
+@click.option("--positions", type=options.PATH, metavar="FILE", help="Ask about each position of this YAML list.")
+@click.option("--config", "file", type=options.PATH, metavar="FILE", help="Use this tournament's rules and limits.")
+@click.option("--players", type=options.COUNT, help="Seats at the table.  [default: 4 at holdup]")
+@options.playing
+@options.fetch
+@click.option("--format", "form", type=options.one_of(("text", "json")), default="text", help="[default: text]")
+def ask(words: tuple[str, ...], positions: Path | None, file: Path | None, form: str, **flags: Any) -> None:
+    """Show what each move of a position is worth, and which move each bot makes.
+
+    Exits 1 if a bot makes a move that a positions file does not expect.
+
+    \b
+    Examples:
+      sevenup ask --hand "2C 9C QC 3D 8D KD 6H 9H KH AS JS" --table "7H-8H 5S-TS" ./mine
+      sevenup ask --variant lineup --lineups "A 2 5, 3" --discard "KS 4D"
+      sevenup ask --positions tests.yaml ./mine
+    """
+    typed = {name: flags.pop(name) for name in _KEYWORDS}
+    if bool(positions) == any(typed.values()):
+        raise InputError("give either one position, as with --hand and --table, or --positions FILE.")
+    changes = options.overrides(**flags)
+    config = options.config_of_words(words, changes, config_from_file(file, changes, with_bots=False) if file else None)
+    questions = read_questions(positions, config) if positions else [Question(position_from(typed, config))]
+    seed = Random(config.seed or 0).getrandbits(31)
+    with scratch_folder() as scratch:
+        hosting = hosting_for(config, [scratch, *filter(None, [positions])], console.warn)
+        bots = _installed(config, hosting, scratch, [_setup_of(seen) for seen, _ in questions])
+        answers = [
+            Answer(seen, hint(seen), _moves_of(bots, seen, hosting, seed, number), expected)
+            for number, (seen, expected) in enumerate(questions, 1)
+        ]
+    console.say(answers_json(answers).rstrip() if form == "json" else answers_text(answers))
+    if failed := sum(bool(answer.unexpected) for answer in answers):
+        raise CheckFailed(f"a move was not an expected one in {failed} of {count(len(answers), 'position')}.")
+
+
+def _setup_of(seen: Observation) -> Setup:
+    return Setup(VARIANTS[seen.variant], seen.players, seen.rules)
+
+
+def _installed(config: Config, hosting: Hosting, scratch: Path, setups: Sequence[Setup]) -> list[BotSpec]:
+    """The bots, built and ready. Raises `InputError` unless each can play at all these tables."""
+    findings = prepare(survey(config, hosting), config, hosting, scratch, setups)
+    for setup in dict.fromkeys(setups):
+        findings = findings.after(lambda ready: check_supported(ready.bot, [setup]))  # noqa: B023
+    findings.report(None, console.warn)
+    return [ready.bot for ready in findings.ready.values()]
+
+
+def _moves_of(bots: Sequence[BotSpec], seen: Observation, hosting: Hosting, seed: int, number: int) -> dict[str, str]:
+    """Each bot's move. A bot is started afresh, so that one position cannot change its move in the next."""
+    if not bots or len(seen.legal) == 1:  # As in a game, a forced move is made for the bot.
+        return {bot.name: seen.legal[0] for bot in bots}
+    game = game_leading_to(seen) if isinstance(seen, HoldupObservation) else None
+    if game is None:
+        console.note(f"The bots get no events in position {number}, since no game that leads to it was found.")
+    moves = {}
+    for bot in bots:
+        with seated([bot], _setup_of(seen), hosting) as table:
+            try:
+                table.players[0].start(View(game or seen.sample(Random(0)), seen.seat), seed)
+                moves[bot.name] = table.players[0].move(seen.legal)
+            except BotFault as fault:
+                lines = [f"{bot.name} faulted in position {number}. {fault}", *evidence(fault.dialogue, fault.stderr)]
+                raise CheckFailed("\n".join(lines)) from None
+            table.dismiss()
+    return moves

@@ -1,0 +1,85 @@
+"""Deals the hidden cards of one-deck holdup so that they explain the cards that the rivals chose.
+
+A rival has one of three *styles*, which is not known either. It follows the rule of `tactician` strictly, or loosely,
+or it lays random cards. Each deal is a Markov chain of its own: two rivals swap a card, and the swap stays or is undone
+by how likely their choices then were. The last axis of each array runs over the deals.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations, cycle, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sevenup_cli.games.cards import DECK
+from sevenup_cli.games.holdup import HoldupObservation, hidden_masks, ruled_out
+from sevenup_cli.games.masks import NUMBER, cards_in
+from sevenup_cli.strategies.holdup_expert import LaidCard
+from sevenup_cli.strategies.holdup_features import SUIT_SIZE, has_card
+from sevenup_cli.strategies.holdup_playouts import RANDOM_BITS, Integers, cards_of, priority_of, random_numbers
+
+STRICT, LOOSE, RANDOM = range(3)
+_SWAPS_PER_CARD = 2
+
+_HOLDINGS = np.arange(1 << SUIT_SIZE)
+_PRIORITIES = np.array(
+    [priority_of(_HOLDINGS << (card - card % SUIT_SIZE), np.array(card)) for card in range(len(DECK))], np.int16
+)
+"""By card, and by the hand's cards in its suit. It is 0 where the hand lacks the card."""
+_PRIORITIES[(_HOLDINGS >> np.arange(len(DECK))[:, None] % SUIT_SIZE) & 1 == 0] = 0
+_APPEAL = np.exp(np.outer([0.2, 0.004, 0], np.arange(_PRIORITIES.max() + 1) - 0.7 * _PRIORITIES.max()))
+"""By style and priority. A rival lays each of its legal cards with a chance in proportion to this."""
+_APPEAL[:, 0] = 0
+
+
+class _Rival:
+    """The choices of one rival, and how well a hand explains them."""
+
+    def __init__(self, choices: Sequence[LaidCard], hidden: int) -> None:
+        self._laid = sum(1 << choice.card for choice in choices)
+        ever_open = int(np.bitwise_or.reduce([0, *(choice.open_cards for choice in choices)]))
+        cards = [NUMBER[card] for card in cards_in(ever_open & (hidden | self._laid))]
+        self._cards = np.array(cards, np.int64)[:, None]
+        self._chosen = [cards.index(choice.card) for choice in choices]
+        was_open = [has_card(choice.open_cards, card) for choice in choices for card in cards]
+        self._was_open = np.array(was_open, float).reshape(len(choices), len(cards))
+
+    def likelihoods(self, hands: Integers) -> NDArray[np.float64]:
+        """By style and deal: the chance of its choices, if it holds these cards now."""
+        holdings = ((hands | self._laid) >> (self._cards - self._cards % SUIT_SIZE)) & _HOLDINGS[-1]
+        appeal = _APPEAL.take(_PRIORITIES.take(holdings + (self._cards << SUIT_SIZE)), axis=1)
+        likelihoods: NDArray[np.float64] = (appeal[:, self._chosen] / (self._was_open @ appeal)).prod(axis=1)
+        return likelihoods
+
+
+def fit_to_choices(
+    seen: HoldupObservation, choices: Sequence[LaidCard], hands: Integers, rng: np.random.PCG64
+) -> Integers:
+    """Rearrange `hands`, which must already fit the passes. Returns a style for each seat and deal."""
+    (hidden,) = hidden_masks(seen)
+    lacks, amount = ruled_out(seen), hands.shape[1]
+    seats = [seat for seat, size in enumerate(seen.hand_sizes) if size and seat != seen.seat]
+    rivals = {seat: _Rival([choice for choice in choices if choice.seat == seat], hidden) for seat in seats}
+    fit = {seat: rivals[seat].likelihoods(hands[seat]).sum(axis=0) for seat in seats}
+    bits = {seat: 1 << cards_of(hands[seat], np.zeros_like(hands[seat]))[:, 0] for seat in seats}
+    deals = np.arange(amount)
+
+    for one, other in islice(cycle(combinations(seats, 2)), _SWAPS_PER_CARD * hidden.bit_count()):
+        first, second, luck = random_numbers(rng, 3, amount)
+        first, second = first % seen.hand_sizes[one], second % seen.hand_sizes[other]
+        given, taken = bits[one][first, deals], bits[other][second, deals]
+        swap = given | taken
+        new_fit = {seat: rivals[seat].likelihoods(hands[seat] ^ swap).sum(axis=0) for seat in (one, other)}
+        stays = luck * fit[one] * fit[other] < new_fit[one] * new_fit[other] * 2**RANDOM_BITS
+        stays &= (given & lacks[other]) | (taken & lacks[one]) == 0
+        swap *= stays
+        for seat, places in ((one, first), (other, second)):
+            hands[seat] ^= swap
+            bits[seat][places, deals] ^= swap
+            fit[seat] = np.where(stays, new_fit[seat], fit[seat])
+
+    styles = np.full(hands.shape, STRICT)
+    for seat in seats:
+        running = rivals[seat].likelihoods(hands[seat]).cumsum(axis=0)
+        styles[seat] = (running * 2**RANDOM_BITS < random_numbers(rng, amount) * running[-1]).sum(axis=0)
+    return styles
