@@ -3,7 +3,7 @@ VENV ?= .venv
 CONFIG ?= configs/holdup-league.yaml
 BIN := $(VENV)/bin
 
-.PHONY: run test test-quick lint bench fuzz train strength clean
+.PHONY: run test test-quick lint docs bench fuzz train strength clean
 .PRECIOUS: $(VENV)/.has-%
 
 # The sample's only program is our own starter, so it can play where there is no sandbox. A CONFIG of yours cannot.
@@ -24,6 +24,9 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint $(VENV)/.has-train
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.installed
+	$(BIN)/python tests/manual/test_commands_page.py
 
 bench: $(VENV)/.installed
 	$(BIN)/python tests/benchmark.py $(ARGS)

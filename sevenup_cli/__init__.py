@@ -1,6 +1,6 @@
 """Referee and tournament runner for the two card games called Seven Up.
 
-The names in `__all__` are the public library, which docs/library.md describes. Each is imported when it is first
+The names in `__all__` are the public library: see docs/reference/library.md. Each is imported when it is first
 used, so a bot that needs only the games does not wait for numpy.
 """
 

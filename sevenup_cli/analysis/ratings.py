@@ -1,6 +1,6 @@
 """Ratings: one Bradley-Terry fit to the outcomes of every pair, with errors that treat the deal as the sample.
 
-docs/statistics.md describes the method.
+docs/contributing/statistics.md describes the method.
 """
 
 import math

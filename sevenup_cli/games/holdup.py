@@ -55,7 +55,7 @@ SCORINGS = ("places", "cards", "pips")
 
 @dataclass(frozen=True)
 class HoldupRules(Rules):
-    """The rules of one holdup table. docs/rules.md explains each."""
+    """The rules of one holdup table. docs/concepts/rules.md explains each."""
 
     decks: int
     finish: str

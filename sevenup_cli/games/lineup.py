@@ -35,7 +35,7 @@ MAX_SEATS = 4
 
 @dataclass(frozen=True)
 class LineupRules(Rules):
-    """The rules of one lineup table. docs/rules.md explains each."""
+    """The rules of one lineup table. docs/concepts/rules.md explains each."""
 
     chain: bool
     max_turns: int

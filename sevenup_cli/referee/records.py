@@ -50,7 +50,7 @@ class Decision:
 
 
 class Record(msgspec.Struct, kw_only=True, gc=False, omit_defaults=True):
-    """One finished game. docs/records.md describes each field. The last five are written only if they are set."""
+    """One finished game. See docs/reference/records.md for the fields. The last five are written only if set."""
 
     format: int = _always_written(FORMAT)
     id: str

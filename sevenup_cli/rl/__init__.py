@@ -1,4 +1,4 @@
-"""Environments for reinforcement learning. docs/reinforcement-learning.md describes them.
+"""Environments for reinforcement learning. docs/reference/reinforcement-learning.md describes them.
 
 The environments need the extra `[rl]`. The encoding needs only numpy, so a trained bot can play without the extra.
 """

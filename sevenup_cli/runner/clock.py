@@ -1,7 +1,7 @@
 """The fair clock, which charges a bot only for its own time.
 
 A bot's own time is the processor time of all its threads and children, plus the time in which it was asleep.
-Waiting for a core, a frozen machine and waiting for the referee are left out. docs/time-limits.md explains it.
+Waiting for a core, a frozen machine and waiting for the referee are left out. docs/concepts/time-limits.md explains it.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The bot protocol of docs/protocol.md: the referee's messages, and what it makes of a bot's replies."""
+"""The bot protocol of docs/reference/protocol.md: the referee's messages, and what it makes of a bot's replies."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The schema of `results.db`, which docs/run-folders.md describes, and the checksums that guard its rows."""
+"""The schema of `results.db`, which docs/contributing/storage.md describes, and the checksums that guard its rows."""
 
 import sqlite3
 import zlib

@@ -23,7 +23,7 @@ Flag = Literal["--update", "--redo", "--amend"]
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """Most fields stand for the flag of the same name, which docs/tournaments.md describes.
+    """Most fields stand for the flag of the same name, which docs/reference/runs.md describes.
 
     With `series`, each deal is played once, at one table. A stored series is resumed, unless `new_series` asks for
     another one after it. `explain_faults` asks for a warning with the cause of each bot's first fault.

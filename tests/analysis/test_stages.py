@@ -7,6 +7,7 @@ from support.leagues import names_of, plan_with, round_robin, stage_for
 from sevenup_cli.analysis.overall import make_cut
 from sevenup_cli.analysis.standings import standings_of
 from sevenup_cli.errors import InputError
+from sevenup_cli.reports.wording import ranks_text
 
 STEPS = {"a": 400, "b": 200, "c": 0, "d": -200, "e": -400}
 
@@ -91,9 +92,12 @@ def test_a_clear_cut():
 def test_a_cut_that_is_too_close_to_call_says_so():
     batches = round_robin("a b c d", {"a": 400, "d": -400}, "League", seed=1)
     cut = make_cut(plan_with(stage_for("a b c d", "League"), stage_for("", "Final", top=2)), batches, "Final")
-    assert cut.too_close and sorted(cut.lucky + cut.unlucky) == ["b", "c"]
+    assert cut.too_close and sorted(cut.lucky | cut.unlucky) == ["b", "c"]
     final = stage_for(" ".join(cut.names), "Final", top=2, finalists=cut.names)
-    assert standings_of(plan_with(stage_for("a b c d", "League"), final), batches).notes == [cut.warning]
+    batches += round_robin(" ".join(cut.names), {"a": 400}, "Final")
+    standings = standings_of(plan_with(stage_for("a b c d", "League"), final), batches)
+    assert standings.notes == [cut.warning]
+    assert [ranks_text(row) for row in standings.rows] == ["1", "2-3", "2-3", "4"]
 
 
 def test_a_cut_takes_all_that_tie_with_the_last():

@@ -102,7 +102,7 @@ def test_bots_and_rules_describe_both_games():
 MEANINGS = {
     "--out": "keep|folder|write",
     "--players": "seats",
-    "--deals": "deals|rotation",
+    "--deals": "deals|rotation|min-score",
     "--workers": "at once|cores",
     "--sandbox": "confined|for --bot",
     "--plain": "lines of text",

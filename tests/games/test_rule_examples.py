@@ -1,13 +1,13 @@
-"""Worked examples and rulings, including the tables in docs/rules.md.
+"""Worked examples and rulings, including the tables in docs/concepts/rules.md.
 
 Run as a script, it measures that page's stalemate table.
 """
 
 import random
 import re
-from pathlib import Path
 
 import pytest
+from support.manual import text_of
 from support.playing import Crasher, play, random_positions, refereed, stacked_holdup, stacked_lineup, table
 
 from sevenup_cli import CheckFailed, position
@@ -19,7 +19,7 @@ from sevenup_cli.referee.records import positions, verify
 from sevenup_cli.referee.referee import referee
 from sevenup_cli.strategies.heuristics import RandomStrategy, Strategy
 
-PAGE = (Path(__file__).parents[2] / "docs" / "rules.md").read_text(encoding="utf-8")
+PAGE = text_of("rules.md") + text_of("statistics.md")
 
 
 def page_table(heading):

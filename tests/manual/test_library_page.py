@@ -1,4 +1,4 @@
-"""The examples in docs/library.md work, and cover every public name."""
+"""The examples in docs/reference/library.md work, and cover every public name."""
 
 import re
 import subprocess

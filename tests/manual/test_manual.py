@@ -23,7 +23,7 @@ def test_links_lead_somewhere_and_commands_parse(page):
 
 
 def test_the_readme_lists_every_page():
-    assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
+    assert all(f"({page.relative_to(PAGES[0].parent)})" in PAGES[0].read_text() for page in PAGES[1:])
 
 
 @pytest.mark.slow

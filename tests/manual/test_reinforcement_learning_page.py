@@ -1,4 +1,4 @@
-"""The examples in docs/reinforcement-learning.md work."""
+"""The examples in docs/reference/reinforcement-learning.md work."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""The examples in docs/validating-in-ci.md work, and so do the action and the hook that they use."""
+"""The examples in docs/reference/validating-in-ci.md work, and so do the action and the hook that they use."""
 
 import json
 import os
@@ -14,10 +14,10 @@ import yaml
 from support.command import ROOT, need, sevenup, write, write_bot, write_config
 from support.examples import commands, run
 from support.hosted import PATIENT
-from support.manual import DOCS, blocks
+from support.manual import blocks, text_of
 
 pytestmark = pytest.mark.slow
-PAGE = DOCS / "validating-in-ci.md"
+PAGE = "validating-in-ci.md"
 WORKFLOW, GITLAB_JOB, HOOK_CONFIG = blocks(PAGE, "yaml")
 ACTION_FOLDER = ".github/actions/validate"
 ACTION = yaml.safe_load((ROOT / ACTION_FOLDER / "action.yml").read_text())
@@ -49,7 +49,7 @@ def test_the_first_command_runs_the_checks_that_the_page_lists():
     sevenup("new-bot", "submissions/good")
     (example,) = commands(PAGE)
     checks = re.findall(r"^  \w+ +(\S+)", run(example), re.MULTILINE)
-    assert len(checks) == 10 and all(f"`{name}`" in PAGE.read_text() for name in checks)
+    assert len(checks) == 10 and all(f"`{name}`" in text_of(PAGE) for name in checks)
 
 
 def test_the_workflow_passes_actionlint_with_the_actions_real_inputs():

@@ -1,12 +1,12 @@
-"""The examples in docs/writing-a-bot.md work, and so do those in a starter's README."""
+"""The examples in docs/guides/writing-a-bot.md work, and so do those in a starter's README."""
 
 import pytest
 from support.command import ROOT, sevenup, write_bot
 from support.examples import commands, run
-from support.manual import DOCS, blocks
+from support.manual import blocks
 
 pytestmark = pytest.mark.slow
-PAGE = DOCS / "writing-a-bot.md"
+PAGE = "writing-a-bot.md"
 
 
 def test_the_commands():

@@ -1,4 +1,4 @@
-"""The parts of the design in docs/architecture.md that import-linter cannot check."""
+"""The parts of the design in docs/contributing/architecture.md that import-linter cannot check."""
 
 import json
 import os

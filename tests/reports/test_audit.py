@@ -387,8 +387,9 @@ def test_several_workers_find_the_same(site, monkeypatch):
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_games():
     peaks = []
-    for deals in (100, 600):
-        shutil.rmtree("run", ignore_errors=True)
+    for deals in (250, 1250):
+        for folder in ("run", SITE):
+            shutil.rmtree(folder, ignore_errors=True)
         play(league_file(bots=field(ann="random", bob="random"), deals=deals, batch_deals=50))
         close()
         audit_folder(SITE)  # Fills the caches.

@@ -1,4 +1,4 @@
-"""`replay --bot` and docs/debugging.md: a breakpoint gives a usable prompt in a real terminal."""
+"""`replay --bot` and docs/reference/debugging.md: a breakpoint gives a usable prompt in a real terminal."""
 
 import os
 import re
@@ -8,14 +8,14 @@ import pexpect
 import pytest
 from support.command import FIRST_LEGAL, SEVENUP, sevenup, write, write_bot
 from support.examples import commands, run
-from support.manual import DOCS, blocks
+from support.manual import blocks
 from support.registry import serving, use_only
 
 from sevenup_cli import read_games
 
 pytestmark = pytest.mark.slow
 
-PAGE = DOCS / "debugging.md"
+PAGE = "debugging.md"
 PROMPT = "(Pdb) "
 
 

@@ -1,10 +1,9 @@
-"""The examples in docs/importing.md and docs/dependencies.md work."""
+"""The examples in docs/reference/importing.md and docs/reference/dependencies.md work."""
 
 import pytest
 from support.archives import save, zip_bytes
 from support.command import FIRST_LEGAL, sevenup
 from support.examples import run_page
-from support.manual import DOCS
 from support.registry import serving, use_only
 
 pytestmark = pytest.mark.slow
@@ -16,7 +15,7 @@ def hand_in(files):
 
 def test_the_page_on_importing(sandbox_works):
     hand_in({"main.py": FIRST_LEGAL})
-    imported, _ = run_page(DOCS / "importing.md")
+    imported, _ = run_page("importing.md")
     assert "doe-jane 12345 new wrote a bot.yaml for main.py" in " ".join(imported.split())
     assert "2 bots" in sevenup("tournament", "league.yaml", "--dry-run").stdout
 
@@ -27,5 +26,5 @@ def test_the_page_on_dependencies(monkeypatch, tmp_path, sandbox_works):
     with serving() as registry:
         use_only(registry.url, monkeypatch, tmp_path)
         registry.add_wheel("deck", "1.0")
-        (validated,) = run_page(DOCS / "dependencies.md")
+        (validated,) = run_page("dependencies.md")
     assert "FAIL" not in validated and "doe-jane" in validated

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
@@ -9,12 +10,17 @@ from referencing import Registry, Resource
 from support.command import ROOT
 
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 SCHEMAS = {file.name.partition(".")[0]: json.loads(file.read_text()) for file in (DOCS / "schemas").iterdir()}
 
 
+def text_of(page):
+    """A page is given by its path, or by its file's name alone."""
+    return (page if isinstance(page, Path) else next(DOCS.rglob(page))).read_text(encoding="utf-8")
+
+
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.MULTILINE | re.DOTALL)
+    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.MULTILINE | re.DOTALL)
 
 
 def validator(name, part=""):

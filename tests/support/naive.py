@@ -1,4 +1,4 @@
-"""A slow and literal reading of docs/rules.md, which shares no code with the real games."""
+"""A slow and literal reading of docs/concepts/rules.md, which shares no code with the real games."""
 
 RANKS = "A23456789TJQK"
 

@@ -65,7 +65,7 @@ def test_a_thousand_bots_with_the_longest_names_stay_under_5_mb(visit, monkeypat
     tables = [(names * 2)[start : start + 12] for start in range(0, 1000, 12)]
     tables += [rng.sample(names, 12) for _ in range(200)]
     batches = [[replace(games[number % 5], seats=seats)] for number, seats in enumerate(tables)]
-    plan = plan_with(stage_for(map(Entry, names), players=12, tables=1, rules=games[0].rules))
+    plan = plan_with(stage_for(map(Entry, names), players=12, rules=games[0].rules))
     run = write_report(forge_run("run", plan, batches))
     assert (run / "report.html").stat().st_size + room_for_games < MOST_BYTES
     page = visit(run, width=320)

@@ -1,0 +1,34 @@
+"""The examples in docs/guides/running-a-league.md work."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+import yaml
+from support.command import FIRST_LEGAL, write, write_bot
+from support.examples import run, run_page
+from support.manual import blocks
+from support.tournaments import LAST_LEGAL
+
+PAGE = "running-a-league.md"
+pytestmark = pytest.mark.slow
+
+
+def test_the_commands(sandbox_works):
+    write_bot("submissions/one")
+    write_bot("submissions/two")
+    write_bot("submissions/broken", manifest="")
+    counted, played, markdown, published, _, updated, history, amended = run_page(PAGE)
+    assert "6 games" in counted and "6 games" in played and "| Bot" in markdown and "index.html" in published
+    assert updated == played and "one v1" in history and "1 s was too short for Java" in " ".join(amended.split())
+
+
+def test_two_nights_of_the_ladder(sandbox_works, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    league, workflow = blocks(PAGE, "yaml")
+    write("league.yaml", league.replace("deals: 200", "deals: 1"))
+    script = yaml.safe_load(workflow)["jobs"]["ladder"]["steps"][1]["run"]
+    for source in (FIRST_LEGAL, LAST_LEGAL):
+        write_bot("submissions/one", source)
+        said = [run(shlex.split(line)[1:]) for line in script.splitlines()]
+    assert "one v2" in said[1] and Path("site/index.html").exists() and not Path("site/games.jsonl").exists()
