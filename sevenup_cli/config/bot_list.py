@@ -24,6 +24,7 @@ from sevenup_cli.config.bot_words import (
     command_name,
     split_options,
 )
+from sevenup_cli.config.languages import is_code
 from sevenup_cli.config.manifest import (
     MANIFEST_KEYS,
     bot_name,
@@ -42,7 +43,7 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
-from sevenup_cli.util.files import is_archive, is_litter, is_source, located, no_such_path, shown
+from sevenup_cli.util.files import is_archive, is_litter, located, no_such_path, shown
 from sevenup_cli.util.text import quote
 
 ENTRY_KEYS = (*MANIFEST_KEYS, "builtin", "path", "cwd", "sandbox")
@@ -265,7 +266,7 @@ def _warnings_about(pattern: str, files: list[Path]) -> list[str]:
     """Name the skipped files that may be somebody's entry. Nothing is said of others, such as a README."""
     unimported, others = [], []
     for file in files:
-        if is_archive(file.name) or is_source(file.name):
+        if is_archive(file.name) or is_code(file.name):
             unimported.append(shown(file))
         elif file.suffix.lower() in (".yaml", ".yml", ".jar") or not os.path.exists(file):
             others.append(shown(file))

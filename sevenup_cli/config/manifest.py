@@ -23,7 +23,6 @@ from sevenup_cli.util.files import (
     is_archive,
     is_inside,
     is_litter,
-    is_source,
     located,
     no_such_path,
     record_file,
@@ -410,5 +409,5 @@ def _is_misnamed_manifest(file: Path) -> bool:
     name = file.name.strip().lower()
     if name.startswith(("bot.yaml", "bot.yml")):
         return True
-    could_be_one = name.endswith((".yaml", ".yml")) or (name.partition(".")[0] == "bot" and not is_source(name))
+    could_be_one = name.endswith((".yaml", ".yml")) or (name.partition(".")[0] == "bot" and not is_code(name))
     return could_be_one and _LOOKS_LIKE_A_MANIFEST.search(glance_at(file, file.parent, 1 << 16)) is not None

@@ -118,7 +118,7 @@ class RecordLine(NamedTuple):
     def record(self) -> Record:
         """Raises `CheckFailed` for a damaged line, and `InputError` for one from a newer version."""
         try:
-            fields = json.loads(self.text, object_pairs_hook=_without_nulls)
+            fields = json.loads(self.text, object_pairs_hook=without_nulls)
         except json.JSONDecodeError as error:
             problem = f"{error.msg.removesuffix(' at')}, column {error.pos + 1}"
             raise CheckFailed(f"this is not JSON ({problem}). {_ONE_A_LINE}") from None
@@ -148,7 +148,7 @@ def record_lines(path: Path) -> Iterator[RecordLine]:
             yield RecordLine(f"{name}:{number}", text)
 
 
-def _without_nulls(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_nulls(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A JSON object, in which a null stands for a field that is left out."""
     if len(dict(pairs)) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)

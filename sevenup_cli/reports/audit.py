@@ -8,7 +8,6 @@ import re
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from sevenup_cli import __version__
 from sevenup_cli.analysis.overall import cut_after
 from sevenup_cli.analysis.standings import Standings, standings_of
 from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.referee.records import record_lines, without_nulls
 from sevenup_cli.referee.series import Score
 from sevenup_cli.reports.formats import filled
 from sevenup_cli.reports.standings import render
@@ -64,24 +64,17 @@ def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SIL
     plan = proof.plan
     _check_seed(proof, announced)
     check_fields(plan)
-    games = 0
-    with _refusing_an_impossible_plan():
-        schedule = Schedule(plan)
-        workers = max(1, min(usable_cores(), schedule.games // _GAMES_WORTH_A_WORKER))
-        with (
-            process_pool(workers) as executor,
-            hooks.progress(None if plan.logged("amended") else schedule.games or None, 0, "games") as advance,
-        ):
-
-            def count_games(played: int) -> None:
-                nonlocal games
-                games += played
-                advance(played)
-
-            batches = _until_the_series_ends(plan, schedule.batches_in(file))
-            sums = _checked(plan, batches, executor, 2 * workers, count_games)
+    expected = 0 if plan.series else plan.games
+    workers = max(1, min(usable_cores(), expected // _GAMES_WORTH_A_WORKER))
+    try:
+        with process_pool(workers) as executor, hooks.progress(expected or None, 0, "games") as advance:
+            batches = _until_the_series_ends(plan, Schedule(plan).batches_in(file))
+            sums = _checked(plan, batches, executor, 2 * workers, advance)
             standings = standings_of(plan, sums, without=proof.without, anchor=proof.anchor)
-        check_cuts(standings)
+    except (InputError, LookupError, ValueError) as error:  # A stranger's games may name a stage or a bot that is not.
+        raise CheckFailed(f"the plan in {PROOF} does not fit the games: {plain(str(error))}") from None
+    check_cuts(standings)
+    games = sum(1 for _ in record_lines(file)) if plan.logged("amended") or plan.series else expected
     _check_published_standings(folder, proof, standings)
     return Audit(proof, standings, games, announced is not None, hashlib.sha256(text).hexdigest())
 
@@ -145,7 +138,7 @@ def _checked(
     for batch in batches:
         task.append((stages[batch.key.table.stage_key], batch))
         games += len(batch.lines)
-        advance(len(batch.lines))
+        advance(len(batch.lines) if batch.counts else 0)
         if games >= _GAMES_IN_A_TASK:
             pending.append(executor.submit(checked_batches, plan.seed, task))
             task, games = [], 0
@@ -169,15 +162,6 @@ def _check_published_standings(folder: Path, proof: Proof, standings: Standings)
         raise CheckFailed(
             f"{error} They were published with sevenup {quote(proof.written_by)}, so try that version too."
         ) from None
-
-
-@contextmanager
-def _refusing_an_impossible_plan() -> Iterator[None]:
-    """A proof comes from a stranger, so its plan may have the right types and still make no sense."""
-    try:
-        yield
-    except (InputError, LookupError, ValueError, ArithmeticError) as error:
-        raise CheckFailed(f"the plan in {PROOF} is not one that could have been played: {plain(str(error))}") from None
 
 
 _NOTES = "notes"
@@ -221,9 +205,9 @@ def check_fields(plan: Plan) -> None:
 def check_json(standings: Standings, published: bytes, notes: Sequence[str]) -> None:
     """`notes` must be among those published. Others may be there too, since no game tells of the machine."""
     try:
-        found = json.loads(published, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
-        raise CheckFailed(f"{STANDINGS_JSON} is not JSON: {plain(str(error))}.") from None
+        found = json.loads(published, object_pairs_hook=without_nulls)
+    except (CheckFailed, ValueError, RecursionError) as error:
+        raise CheckFailed(f"{STANDINGS_JSON} is not JSON: {plain(str(error)).rstrip('.')}.") from None
     if not isinstance(found, dict):
         raise CheckFailed(f"{STANDINGS_JSON} is not a JSON object.")
     right = msgspec.json.decode(render(standings, "json"))
@@ -231,13 +215,6 @@ def check_json(standings: Standings, published: bytes, notes: Sequence[str]) -> 
     del right[_NOTES]
     _compare(STANDINGS_JSON, found, right, "")
     _check_notes(STANDINGS_JSON, found_notes if isinstance(found_notes, list) else [], notes)
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    """Programs disagree on which of two equal keys wins."""
-    if len(dict(pairs)) < len(pairs):
-        raise ValueError("a key is repeated")
-    return dict(pairs)
 
 
 def check_csv(standings: Standings, published: bytes, notes: Sequence[str]) -> None:

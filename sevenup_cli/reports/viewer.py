@@ -223,8 +223,8 @@ def packed_games(samples: Sequence[Sample], short: Mapping[str, str]) -> PackedG
         game = _drawn_game(sample.record, short, _shown_moves(sample.record, is_excerpt))
         line = json.dumps(game, separators=(",", ":"), ensure_ascii=False) + "\n"
         packed += compressor.compress(line.encode())
-        where = ", ".join(filter(None, [plain(sample.record.stage or ""), sample.record.variant]))
-        listed.append(ListedGame(sample.record.id, f"{_game_title(sample, short)} ({where})", sample.owners))
+        where = f" ({plain(sample.record.stage)}, {sample.record.variant})" if sample.record.stage else ""
+        listed.append(ListedGame(sample.record.id, _game_title(sample, short) + where, sample.owners))
     packed += compressor.flush()
     return PackedGames(listed, base64.b64encode(packed).decode())
 

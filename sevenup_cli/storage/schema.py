@@ -36,63 +36,29 @@ class Damage(CheckFailed):
     It holds no path, so it may be published. Unless it `loses_games`, all that was read is still right and whole.
     """
 
-    loses_games = True
-    fix = "Resume the run to mend it."
-
-    def __init__(self, fact: str) -> None:
-        super().__init__(fact)
+    def __init__(self, fact: str, loses_games: bool = True, fix: str = "Resume the run to mend it.") -> None:
+        super().__init__(f"{fact} {fix}")
         self.fact = fact
-
-    def __str__(self) -> str:
-        return f"{self.fact} {self.fix}"
+        self.loses_games = loses_games
 
 
-class DamagedBatch(Damage):
-    """A batch's games cannot be read."""
+DAMAGED_PLAN = Damage("One copy of the run's settings is damaged, so the other was used.", loses_games=False)
+DAMAGED_FILE = Damage("The structure of results.db is damaged, so games may be missing.")
+MISSING_WAL = Damage(
+    "This results.db was copied without results.db-wal, or another program merged the two, so its newest games may be "
+    "missing.",
+    fix="Copy the whole run folder, or resume the run to play them again.",
+)
 
+
+def damaged_games(batch: str) -> Damage:
     fix = "A resume plays them again, unless a bot of theirs has since been changed or withdrawn."
-
-    def __init__(self, batch: str) -> None:
-        super().__init__(f"The games of the batch {plain(shorten(batch, 300))} are damaged and cannot be read.")
+    return Damage(f"The games of the batch {plain(shorten(batch, 300))} are damaged and cannot be read.", fix=fix)
 
 
-class DamagedSums(Damage):
-    """A batch's sums cannot be trusted, but its games can."""
-
-    loses_games = False
-
-    def __init__(self, batch: str) -> None:
-        super().__init__(
-            f"The sums of the batch {plain(shorten(batch, 300))} are damaged, and were worked out again from its games."
-        )
-
-
-class DamagedPlan(Damage):
-    """One of the two copies of the plan cannot be trusted."""
-
-    loses_games = False
-
-    def __init__(self) -> None:
-        super().__init__("One copy of the run's settings is damaged, so the other was used.")
-
-
-class DamagedFile(Damage):
-    """SQLite's own bookkeeping is wrong, so batches may be out of sight."""
-
-    def __init__(self) -> None:
-        super().__init__("The structure of results.db is damaged, so games may be missing.")
-
-
-class MissingWal(Damage):
-    """The database was copied without the file that held its newest games."""
-
-    fix = "Copy the whole run folder, or resume the run to play them again."
-
-    def __init__(self) -> None:
-        super().__init__(
-            "This results.db was copied without results.db-wal, or another program merged the two, "
-            "so its newest games may be missing."
-        )
+def damaged_sums(batch: str) -> Damage:
+    fact = f"The sums of the batch {plain(shorten(batch, 300))} are damaged, and were worked out again from its games."
+    return Damage(fact, loses_games=False)
 
 
 class BatchRow(NamedTuple):
@@ -138,6 +104,9 @@ class Schema:
             "records_checksum INTEGER NOT NULL, records BLOB NOT NULL, PRIMARY KEY (block, bots))"
         )
         self._db.execute(f"PRAGMA user_version = {FORMAT}")
+
+    def format(self) -> int:
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
 
     def plans(self) -> list[str | None]:
         """The JSON of each copy of the plan."""
@@ -206,9 +175,6 @@ class Schema:
                 if isinstance(data, bytes) and row.records_checksum == _checksum(row.block, row.bots, data):
                     return data
         return None
-
-    def has_batches(self) -> bool:
-        return self._db.execute("SELECT 1 FROM batches LIMIT 1").fetchall() != []
 
     def is_well_formed(self) -> bool:
         """Whether SQLite finds its own pages and indexes in order."""

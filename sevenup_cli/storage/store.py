@@ -21,15 +21,15 @@ from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.plan_check import ImpossiblePlan, check
 from sevenup_cli.storage.schema import (
     COLUMNS,
+    DAMAGED_FILE,
+    DAMAGED_PLAN,
     FORMAT,
+    MISSING_WAL,
     BatchRow,
     Damage,
-    DamagedBatch,
-    DamagedFile,
-    DamagedPlan,
-    DamagedSums,
-    MissingWal,
     Schema,
+    damaged_games,
+    damaged_sums,
     has_columns,
     packed,
 )
@@ -80,7 +80,7 @@ class Store:
 
     def plan_once_repaired(self) -> Plan:
         """The plan, with a line in its log if any games have been found damaged."""
-        if any(isinstance(damage, DamagedBatch | DamagedFile) for damage in self.damaged):
+        if any(damage.loses_games and damage is not MISSING_WAL for damage in self.damaged):
             return self.plan().with_change("repaired", "Damaged games were dropped, and count as unplayed.")
         return self.plan()
 
@@ -114,9 +114,8 @@ class Store:
 
     def unplayed(self, key: BatchKey) -> BatchKey:
         """The part of a batch that is not stored yet. It may have no deals."""
-        row = self._schema.row(key.table, key.block)
-        stored = self._stored(row) if row else None
-        return key.after(key.block * self.plan().block_deals + stored.tally.deals) if stored else key
+        tally = self.tally_of_batch(key.table, key.block)
+        return key.after(key.block * self.plan().block_deals + tally.deals) if tally else key
 
     def has(self, key: BatchKey) -> bool:
         return not self.unplayed(key).deals
@@ -131,28 +130,21 @@ class Store:
         """The games of a batch that `batches` gave. Raises `Damage` if they cannot be read."""
         row = self._schema.row(table, block)
         if row is None:
-            self.note(DamagedFile())
-            raise DamagedFile
+            self.note(DAMAGED_FILE)
+            raise DAMAGED_FILE
         return self._records(row)
 
     def lines(self) -> Iterator[bytes]:
         """Each readable batch's games, as they are exported."""
-        for row in self._rows():
-            if self._stored(row):
-                with suppress(DamagedBatch):
-                    yield self._lines(row)
+        return (zlib.decompress(data) for _, data in self._sound_batches())
 
     def records(self) -> Iterator[Record]:
         """Every game that can be read."""
-        for _, records in self.batches_with_games():
-            yield from records
+        return (record for lines in self.lines() for record in from_lines(lines))
 
     def batches_with_games(self) -> Iterator[tuple[Stored, list[Record]]]:
         """Each batch whose games can be read."""
-        for row in self._rows():
-            if stored := self._stored(row):
-                with suppress(DamagedBatch):
-                    yield stored, self._records(row)
+        return ((stored, from_lines(zlib.decompress(data))) for stored, data in self._sound_batches())
 
     def check(self) -> list[Damage]:
         """Read every checksum, and return all the damage that there is."""
@@ -173,13 +165,13 @@ class Store:
         """Each batch that can be kept, with sums that can be trusted and its games still compressed."""
         for row in self._rows():
             if stored := self._stored(row):
-                with suppress(DamagedBatch):
+                with suppress(Damage):
                     yield stored, self._packed(row)
 
     def check_structure(self) -> None:
         """Have SQLite look over its own pages, unless a lost batch may be all that it would complain of."""
         if not self._lost and not self._schema.is_well_formed():
-            self.note(DamagedFile())
+            self.note(DAMAGED_FILE)
 
     def _rows(self) -> Iterator[BatchRow]:
         """Each row once. Damage to SQLite's own pages can hide a row, or show one twice."""
@@ -192,7 +184,7 @@ class Store:
                 yield row
             last = row
         if rows != expected:
-            self.note(DamagedFile())
+            self.note(DAMAGED_FILE)
 
     def _stored(self, row: BatchRow) -> Stored | None:
         """A row's batch, or `None` if it is lost."""
@@ -205,16 +197,13 @@ class Store:
         if tally is None:
             try:
                 tally = recounted(self._records(row), table.names)
-            except DamagedBatch:
+            except Damage:
                 return None
-            self.note(DamagedSums(row.name))
+            self.note(damaged_sums(row.name))
         return Stored(table, row.block, tally)
 
     def _records(self, row: BatchRow) -> list[Record]:
-        return from_lines(self._lines(row))
-
-    def _lines(self, row: BatchRow) -> bytes:
-        return zlib.decompress(self._packed(row))
+        return from_lines(zlib.decompress(self._packed(row)))
 
     def _packed(self, row: BatchRow) -> bytes:
         data = self._schema.packed_records(row)
@@ -222,8 +211,8 @@ class Store:
             raise self._lose(row)
         return data
 
-    def _lose(self, row: BatchRow) -> DamagedBatch:
-        damage = DamagedBatch(row.name)
+    def _lose(self, row: BatchRow) -> Damage:
+        damage = damaged_games(row.name)
         self._lost.add(row.rowid)
         self.note(damage)
         return damage
@@ -315,7 +304,7 @@ def write_store(folder: Path, checked: Store | None, warn: Warn) -> Iterator[Wri
         schema = Schema(connection)
         try:
             with _transaction(connection):
-                if _format_number(connection) == 0:
+                if schema.format() == 0:
                     schema.create()
                 schema.note_writing(True)
             yield WritableStore(connection, plan, marking)
@@ -348,9 +337,9 @@ def _opened(file: Path) -> Iterator[Store | None]:
         copies = [_decoded_plan(text, number) for text in schema.plans()] if number else []
         plan = next(filter(None, copies), None)
         if lacks_wal and not (number > 1 and (schema.was_closed_cleanly() or _holds_the_last_row(file, schema))):
-            damage.append(MissingWal())
+            damage.append(MISSING_WAL)
         if plan is None:
-            if number and (copies or schema.has_batches()):
+            if number and (copies or schema.last_row()):
                 raise database.damaged(file, "its settings cannot be read")
             if damage:
                 raise database.missing_wal(file)
@@ -362,14 +351,14 @@ def _opened(file: Path) -> Iterator[Store | None]:
             raise database.damaged(file, f"its settings disagree: {error}") from None
         store = Store(schema, plan)
         store.was_converted = number < FORMAT
-        for found in [DamagedPlan(), *damage] if None in copies else damage:
+        for found in [DAMAGED_PLAN, *damage] if None in copies else damage:
             store.note(found)
         yield store
 
 
 def _checked_format(connection: sqlite3.Connection, file: Path) -> int:
     """It is 0 for an empty database. Raises `InputError` for one that this sevenup cannot read."""
-    number = _format_number(connection)
+    number = Schema(connection).format()
     if number > FORMAT:
         raise InputError(f"{shown(file)} has format {number}, and this sevenup reads up to {FORMAT}. Upgrade sevenup.")
     if number == 0 and not connection.execute("SELECT 1 FROM sqlite_master").fetchall():
@@ -422,10 +411,6 @@ def _transaction(connection: sqlite3.Connection) -> Iterator[None]:
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         yield
-
-
-def _format_number(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _is_forgotten(table: TableKey | None, names: Collection[str], plan: Plan) -> bool:

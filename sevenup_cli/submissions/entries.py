@@ -42,14 +42,6 @@ class Unpacked:
     has_files: bool = True
 
 
-def unpack_bot(archive: Path, folder: Path) -> None:
-    """Make the new `folder` from an archive, as `sevenup import` would. Raises `InputError` if it holds no one bot."""
-    entry = make_entry(lone_submission(archive), folder)
-    if entry.problem:
-        remove_folder(folder)
-        raise InputError(entry.problem)
-
-
 def make_entry(submission: Submission, folder: Path) -> Unpacked:
     """Make the new `folder`. Even an entry that fails has a bot.yaml. The entrant's own is left as it is."""
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -138,7 +130,8 @@ def unpacked_bot(archive: Path) -> Iterator[Path]:
     """The bot's folder, which lasts as long as the block. Raises `InputError` if the archive holds no usable bot."""
     with scratch_folder() as scratch:
         folder = scratch / "bot"
-        unpack_bot(archive, folder)
+        if problem := make_entry(lone_submission(archive), folder).problem:
+            raise InputError(problem)
         yield folder
 
 

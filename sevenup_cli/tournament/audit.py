@@ -1,7 +1,7 @@
 """Checks that a published file holds each scheduled game once, dealt as the seed says and played by the rules."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,8 +18,6 @@ from sevenup_cli.storage.store import Stored
 from sevenup_cli.storage.tally import recounted
 from sevenup_cli.tournament.schedule import ScheduledGame, batch_keys, scheduled_games, series_key
 from sevenup_cli.util.text import plain, quote, some_of
-
-_NOT_SCHEDULED, _AWAITED, _SEEN = range(3)
 
 
 class GameLine(NamedTuple):
@@ -49,139 +47,65 @@ class _Identified(msgspec.Struct, gc=False):
 _ID_DECODER = msgspec.json.Decoder(_Identified)
 
 
-@dataclass
-class _TableBlocks:
-    """A table's part of the schedule. It takes one byte for each block, so that a long run needs little memory."""
-
-    table: TableKey
-    states: bytearray = field(default_factory=bytearray)
-    short: dict[int, range] = field(default_factory=dict)
-    """The deals of the blocks that are not full."""
-
-
-class _OpenBatch:
-    """A batch whose lines are being collected, by id."""
-
-    def __init__(self, key: BatchKey, ids: list[str], counts: bool = True) -> None:
-        self.key = key
-        self.counts = counts
-        self.lines: dict[str, GameLine | None] = dict.fromkeys(ids)
-        self.awaited = len(ids)
-
-    def add(self, line: GameLine) -> None:
-        if self.lines[line.id]:
-            raise _repeated(line)
-        self.lines[line.id] = line
-        self.awaited -= 1
-
-    def missing(self) -> CheckFailed:
-        first = next(game for game, line in self.lines.items() if line is None)
-        table = plain(", ".join(self.key.names))
-        return CheckFailed(
-            f"{GAMES}: the scheduled game {quote(first)} of {table} is missing, or is not with the rest of its batch."
-        )
-
-
 class Schedule:
-    """The batches that a plan calls for, to be ticked off one by one. `games` is 0 for a series, which has no end."""
+    """The batches that a plan calls for, to be ticked off one by one. A series has as many as its score needs."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._tables: dict[str, _TableBlocks] = {}
-        self._series_games = 0
-        self._is_amended = bool(plan.logged("amended"))
-        self.games = 0
-        self._last_set_aside: dict[TableKey, int] = {}
-        if plan.series is None:
-            for key in batch_keys(plan):
-                self._add(key)
+        self._keys = {} if plan.series else {(key.table.id, key.block): key for key in batch_keys(plan)}
+        self._seen: set[BatchKey] = set()
 
     def batches_in(self, file: Path) -> Iterator[PublishedBatch]:
         """The batches of a file, in its order. Raises `CheckFailed` unless it holds each scheduled game once."""
-        batch: _OpenBatch | None = None
-        for line in _lines(file):
-            if batch is None or line.id not in batch.lines:
-                set_aside = self._set_aside(line)
-                key = set_aside or self._tick_off(line)
-                if batch:
-                    raise batch.missing()
-                batch = _OpenBatch(key, self._ids(key), counts=not set_aside)
-            batch.add(line)
-            if not batch.awaited:
-                yield PublishedBatch(batch.key, list(filter(None, batch.lines.values())), batch.counts)
-                batch = None
-        if batch:
-            raise batch.missing()
-        for blocks in self._tables.values():
-            if _AWAITED in blocks.states:
-                key = self._key(blocks, blocks.states.index(_AWAITED))
-                raise _OpenBatch(key, self._ids(key)).missing()
+        lines = _lines(file)
+        for first in lines:
+            key, counts = self._batch_of(first)
+            self._seen.add(key)
+            ids, found = self._ids(key), {first.id: first}
+            for line in islice(lines, len(ids) - 1):
+                if line.id in found:
+                    raise CheckFailed(f"{line.where} is repeated.")
+                if line.id not in ids:
+                    self._batch_of(line)  # If this game is wrong in itself, that says more.
+                    break
+                found[line.id] = line
+            self._check_whole(key, found)
+            yield PublishedBatch(key, [found[game] for game in ids], counts)
+        for key in self._keys.values():
+            if key not in self._seen:
+                self._check_whole(key, ())
 
-    def _add(self, key: BatchKey) -> None:
-        blocks = self._tables.setdefault(key.table.id, _TableBlocks(key.table))
-        while len(blocks.states) <= key.block:
-            blocks.states.append(_NOT_SCHEDULED)
-        blocks.states[key.block] = _AWAITED
-        if len(key.deals) != self._plan.block_deals:
-            blocks.short[key.block] = key.deals
-        self.games += len(key.deals) * len(key.table.entries)
+    def _batch_of(self, line: GameLine) -> tuple[BatchKey, bool]:
+        """The batch that this line begins, and whether it counts. Each deal that was set aside is one by itself."""
+        plan, parts = self._plan, GAME_ID.fullmatch(line.id)
+        deal = int(parts["deal"]) if parts else 0
+        key = self._keys.get((parts["table"], (deal - 1) // plan.block_deals)) if parts else None
+        if plan.series and deal:
+            key = series_key(plan, deal)
+        counts = key is not None and deal in key.deals
+        if not counts and plan.logged("amended"):
+            table = TableKey.of_game(record_in(line.line))
+            is_set_aside = deal > plan.deals_that_count(table) and plan.stage_of(table).players == len(table.entries)
+            key = BatchKey(table, 0, range(deal, deal + 1)) if is_set_aside else None
+        if key is None or line.id not in self._ids(key):
+            raise CheckFailed(f"{line.where} is not in the schedule.")
+        if key in self._seen:
+            raise CheckFailed(f"{line.where} is repeated.")
+        if plan.series and deal > len(self._seen) + 1:
+            self._check_whole(series_key(plan, len(self._seen) + 1), ())
+        return key, counts
 
-    def _set_aside(self, line: GameLine) -> BatchKey | None:
-        """The deal that this line begins, if an amendment has set it aside. A table's deals come in order."""
-        parts = GAME_ID.fullmatch(line.id)
-        if parts is None or not self._is_amended:
-            return None
-        try:
-            table, deal = TableKey.of_game(record_in(line.line)), int(parts["deal"])
-            players = self._plan.stage_of(table).players
-        except (KeyError, ValueError):
-            return None
-        key = BatchKey(table, 0, range(deal, deal + 1))
-        if deal <= self._plan.deals_that_count(table) or players != len(table.entries) or line.id not in self._ids(key):
-            return None
-        if deal <= self._last_set_aside.get(table, 0):
-            raise _repeated(line)
-        self._last_set_aside[table] = deal
-        return key
-
-    def _tick_off(self, line: GameLine) -> BatchKey:
-        """The batch that this line begins. Raises `CheckFailed` if the game is not scheduled, or was seen before."""
-        parts = GAME_ID.fullmatch(line.id)
-        if parts is None or int(parts["deal"]) == 0:
-            raise _not_scheduled(line)
-        if self._plan.series:
-            return self._next_of_series(line, int(parts["deal"]))
-        blocks = self._tables.get(parts["table"])
-        block = (int(parts["deal"]) - 1) // self._plan.block_deals
-        if blocks is None or block >= len(blocks.states) or blocks.states[block] == _NOT_SCHEDULED:
-            raise _not_scheduled(line)
-        key = self._key(blocks, block)
-        if line.id not in self._ids(key):
-            raise _not_scheduled(line)
-        if blocks.states[block] == _SEEN:
-            raise _repeated(line)
-        blocks.states[block] = _SEEN
-        return key
-
-    def _next_of_series(self, line: GameLine, number: int) -> BatchKey:
-        if line.id not in self._ids(series_key(self._plan, number)):
-            raise _not_scheduled(line)
-        if number <= self._series_games:
-            raise _repeated(line)
-        self._series_games += 1
-        key = series_key(self._plan, self._series_games)
-        if number > self._series_games:
-            raise _OpenBatch(key, self._ids(key)).missing()
-        return key
-
-    def _key(self, blocks: _TableBlocks, block: int) -> BatchKey:
-        size = self._plan.block_deals
-        full = range(block * size + 1, (block + 1) * size + 1)
-        return BatchKey(blocks.table, block, blocks.short.get(block, full))
-
-    def _ids(self, key: BatchKey) -> list[str]:
+    def _ids(self, key: BatchKey) -> dict[str, None]:
+        """The ids of a batch's games, as a set that keeps their order."""
         rotations = range(1 if self._plan.series else len(key.table.entries))
-        return [game_id(deal_id, rotation) for deal_id in key.table.deal_ids(key.deals) for rotation in rotations]
+        return {game_id(deal_id, rotation): None for deal_id in key.table.deal_ids(key.deals) for rotation in rotations}
+
+    def _check_whole(self, key: BatchKey, found: Container[str]) -> None:
+        if missing := [game for game in self._ids(key) if game not in found]:
+            raise CheckFailed(
+                f"{GAMES}: the scheduled game {quote(missing[0])} of {plain(', '.join(key.names))} is missing, "
+                "or is not with the rest of its batch."
+            )
 
 
 def _lines(file: Path) -> Iterator[GameLine]:
@@ -204,14 +128,6 @@ def record_in(line: RecordLine) -> Record:
         raise CheckFailed(f"{line.where}: {error}") from None
     except InputError as error:
         raise CheckFailed(str(error)) from None
-
-
-def _not_scheduled(line: GameLine) -> CheckFailed:
-    return CheckFailed(f"{line.where} is not in the schedule.")
-
-
-def _repeated(line: GameLine) -> CheckFailed:
-    return CheckFailed(f"{line.where} is repeated.")
 
 
 def checked_batches(seed: str, work: Iterable[tuple[Stage, PublishedBatch]]) -> list[Stored]:

@@ -8,7 +8,6 @@ import time
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import cycle, groupby, islice
@@ -20,7 +19,7 @@ from msgspec.structs import replace
 from sevenup_cli.analysis.sequential import SequentialTest
 from sevenup_cli.config.bot_words import fillers
 from sevenup_cli.config.settings import BotSpec, Config, Person
-from sevenup_cli.errors import InputError, MachineError
+from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
 from sevenup_cli.referee.players import BotFault, Player
 from sevenup_cli.referee.records import Record
@@ -33,7 +32,7 @@ from sevenup_cli.storage import run_folder
 from sevenup_cli.storage.keys import BatchKey
 from sevenup_cli.storage.plan import InSeries, Plan, Stage
 from sevenup_cli.storage.store import WritableStore
-from sevenup_cli.tournament.batch import Batch, Played, Pool, make_batch
+from sevenup_cli.tournament.batch import Batch, Played, make_batch
 from sevenup_cli.tournament.schedule import ScheduledGame, playing_keys, scheduled_games, series_key
 from sevenup_cli.tournament.stages import with_cut
 from sevenup_cli.util.hooks import Advance, Hooks
@@ -296,7 +295,7 @@ Watch = Callable[[Game], None]
 class SeriesTable(Competition):
     """A series in play. Each batch is one game, and the bots keep running from one game to the next.
 
-    The loop can play it through `pool`. A text game calls `play` instead, once for each game.
+    The loop can play it through `play_batch`. A text game calls `play` instead, once for each game.
     """
 
     def __init__(self, run: Run, bots: SeatedBots, players: Mapping[str, Player], max_games: int | None) -> None:
@@ -349,20 +348,11 @@ class SeriesTable(Competition):
         self.score.add(*self._run.store.records_of(played.key.table, played.key.block))
         self._count_stored_games()
 
-    def pool(self, advance: Advance) -> Pool:
-        """Plays the games in this process, at the table where the bots already sit."""
-
-        def submit(batch: Batch) -> "Future[Played]":
-            future: Future[Played] = Future()
-            try:
-                future.set_result(self._result(*self._referee({})))
-            except MachineError as error:
-                future.set_exception(error)
-            else:
-                advance(1)
-            return future
-
-        return Pool(submit, lambda: 1, 0)
+    def play_batch(self, batch: Batch, advance: Advance) -> Played:
+        """Play the batch that is out, at the table where the bots already sit."""
+        played = self._result(*self._referee({}))
+        advance(1)
+        return played
 
     @property
     def _series(self) -> InSeries:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 
@@ -18,14 +18,16 @@ from sevenup_cli.util.process_pool import process_pool, report_progress
 
 
 @contextmanager
-def local_pool(workers: int, advance: Advance) -> Iterator[Pool]:
+def local_pool(
+    workers: int, advance: Advance, play: Callable[[Batch, Advance], Played] | None = None
+) -> Iterator[Pool]:
     """Play on this machine. One worker is this process itself, which plays each batch as it is submitted."""
     with process_pool(workers, advance, before_exit=groups.end_all) as executor:
         is_here = workers == 1
         tell = advance if is_here else report_progress
 
         def submit(batch: Batch) -> "Future[Played]":
-            return executor.submit(play_with_progress, batch, tell)
+            return executor.submit(play or play_with_progress, batch, tell)
 
         yield Pool(submit, lambda: workers, spare=0 if is_here else workers)
 

@@ -274,8 +274,9 @@ def _play_series(run: Run) -> Score:
     with (
         seat_series(run) as table,
         run.hooks.progress(table.score.series.rounds, table.score.games, "games") as advance,
+        local_pool(1, advance, table.play_batch) as pool,
     ):
-        play_all(table, table.pool(advance), run.hooks)
+        play_all(table, pool, run.hooks)
     return table.score
 
 

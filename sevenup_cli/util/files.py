@@ -16,7 +16,6 @@ from sevenup_cli.util.text import plain, quote
 from sevenup_cli.util.values import MEGABYTE, composed
 
 ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".7z", ".rar")
-SOURCE_ENDINGS = (".py", ".js", ".mjs", ".cjs", ".java", ".c", ".cc", ".cpp", ".cxx", ".go", ".rs")
 LEDGER_FOLDER = ".imported"
 """The folder beside imported entries that holds a record of each."""
 PARTIAL_FILES = ".sevenup-*.part"
@@ -24,10 +23,6 @@ PARTIAL_FILES = ".sevenup-*.part"
 
 def is_archive(name: str) -> bool:
     return name.lower().endswith(ARCHIVE_ENDINGS)
-
-
-def is_source(name: str) -> bool:
-    return name.lower().endswith(SOURCE_ENDINGS)
 
 
 def without_archive_ending(name: str) -> str:

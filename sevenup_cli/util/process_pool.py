@@ -18,7 +18,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar, cast
 
 from sevenup_cli.errors import MachineError
 
@@ -29,19 +29,6 @@ _WORKER_PROGRAM = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} impo
 _SECONDS_TO_EXIT = 0.5
 _to_parent: Connection | None = None
 """In a worker, its end of the pipe."""
-
-
-class _Progress(NamedTuple):
-    amount: int
-
-
-class _Returned(NamedTuple):
-    value: Any
-
-
-class _Raised(NamedTuple):
-    error: Exception
-    traceback: str
 
 
 class _InlineExecutor(Executor):
@@ -76,14 +63,14 @@ class _Worker:
     def run(self, task: Callable[[], Result], advance: Callable[[int], object]) -> Result:
         try:
             self.connection.send(task)
-            while isinstance(answer := self.connection.recv(), _Progress):
-                advance(answer.amount)
+            while isinstance(answer := self.connection.recv(), int):
+                advance(answer)
         except (EOFError, OSError):
             raise MachineError("a worker died, perhaps for lack of memory. No bot is charged for it.") from None
-        if isinstance(answer, _Raised):
-            raise answer.error from RuntimeError(f"In the worker:\n{answer.traceback}")
-        result: Result = answer.value
-        return result
+        outcome, failure = answer
+        if failure:
+            raise outcome from RuntimeError(f"In the worker:\n{failure}")
+        return cast(Result, outcome)
 
     def dismiss(self) -> None:
         assert self._process.stdin is not None
@@ -114,9 +101,10 @@ class _ProcessExecutor(Executor):
         except RuntimeError as error:
             raise MachineError(f"{error}. Raise the limit on processes (ulimit -u), or use fewer workers.") from None
 
-    def add(self, worker: _Worker) -> None:
-        self._workers.append(worker)
-        self._idle.put(worker)
+    def start(self, workers: int, before_exit: Callable[[], object] | None) -> None:
+        for _ in range(workers):
+            self._workers.append(_Worker(before_exit))
+            self._idle.put(self._workers[-1])
 
     def close(self) -> None:
         """End the workers, whatever they are doing. That frees the threads that wait for them."""
@@ -156,8 +144,7 @@ def process_pool(
         return
     executor = _ProcessExecutor(workers, advance)
     try:
-        for _ in range(workers):
-            executor.add(_Worker(before_exit))
+        executor.start(workers, before_exit)
         yield executor
     finally:
         executor.close()
@@ -166,7 +153,7 @@ def process_pool(
 def report_progress(amount: int) -> None:
     """In a worker process, pass an amount to the pool's `advance`. Anywhere else, do nothing."""
     if _to_parent is not None:
-        _to_parent.send(_Progress(amount))
+        _to_parent.send(amount)
 
 
 def serve(descriptor: int) -> None:
@@ -181,11 +168,12 @@ def serve(descriptor: int) -> None:
             connection.send(_answer(connection.recv_bytes()))
 
 
-def _answer(pickled_task: bytes) -> _Returned | _Raised:
+def _answer(pickled_task: bytes) -> tuple[object, str]:
+    """What the task returned, or else the error that it raised and its traceback."""
     try:
-        return _Returned(pickle.loads(pickled_task)())
+        return pickle.loads(pickled_task)(), ""
     except Exception as error:
-        return _Raised(error, traceback.format_exc())
+        return error, traceback.format_exc()
 
 
 def _end_with_parent(before_exit: Callable[[], object] | None) -> None:

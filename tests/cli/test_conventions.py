@@ -108,6 +108,7 @@ MEANINGS = {
     "--plain": "lines of text",
     "--redo": "again",
     "--bot": "this bot",
+    "--seat": "seat",
     "--game": "its id",
     "--variant": "game",
     "--format": "default",

@@ -19,7 +19,7 @@ def test_links_lead_somewhere_and_commands_parse(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
     for name, *words in commands(page):
         arguments = words[: words.index(">")] if ">" in words else words
-        group.get_command(None, name).make_context(name, arguments)  # Raises for a flag or value that is wrong.
+        group.get_command(None, name).make_context(name, arguments, **group.context_settings)  # Raises if wrong.
 
 
 def test_the_readme_lists_every_page():

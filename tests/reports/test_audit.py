@@ -463,4 +463,4 @@ def test_a_repeated_column_or_key_in_the_standings(site):
     write(SITE / "standings.csv", (SITE / "standings.csv").read_text().replace(",notes", ",notes,name", 1))
     assert "standings.csv:1: its columns should be" in failure()
     write(SITE / "standings.json", (SITE / "standings.json").read_text().replace("{", '{"standings": [],', 1))
-    assert "a key is repeated" in failure()
+    assert "is given twice" in failure()

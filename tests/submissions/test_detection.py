@@ -10,7 +10,7 @@ from support.command import FIRST_LEGAL, ROOT, need, rows_by_name, sevenup, seve
 from sevenup_cli.config.manifest import read_manifest
 from sevenup_cli.config.settings import ClassBot
 from sevenup_cli.errors import InputError
-from sevenup_cli.submissions.entries import unpack_bot
+from sevenup_cli.submissions.entries import unpacked_bot
 from sevenup_cli.submissions.importing import import_entries
 
 MAIN_GUARD = "\nif __name__ == '__main__':\n    main()\n"
@@ -37,7 +37,8 @@ func main() {
 
 
 def detected(files):
-    unpack_bot(save("entry.zip", zip_bytes(files)), Path("entry"))
+    with unpacked_bot(save("entry.zip", zip_bytes(files))) as folder:
+        shutil.copytree(folder, "entry", symlinks=True)
     bot = read_manifest(Path("entry/bot.yaml"))
     if isinstance(bot, ClassBot):
         return f"{bot.file}:{bot.class_name}"

@@ -12,7 +12,7 @@ from sevenup_cli.referee.series import Series
 from sevenup_cli.storage.keys import TableKey
 from sevenup_cli.storage.older import format_2
 from sevenup_cli.storage.plan import Plan
-from sevenup_cli.storage.schema import Damage, DamagedBatch, DamagedSums, Schema, decoded_tally, packed
+from sevenup_cli.storage.schema import Damage, Schema, damaged_games, damaged_sums, decoded_tally, packed
 from sevenup_cli.storage.tally import recounted
 
 COLUMNS = {"plan": "json", "batches": "block bots deals games tally records"}
@@ -64,7 +64,7 @@ def convert(old: sqlite3.Connection, new: Schema) -> list[Damage]:
         except sqlite3.OperationalError:
             raise
         except (sqlite3.DatabaseError, ValueError, TypeError, LookupError, zlib.error, msgspec.DecodeError):
-            damage.append(DamagedBatch(name))
+            damage.append(damaged_games(name))
             continue
         for record in records:
             record.versions = [1] * len(record.seats)
@@ -72,7 +72,7 @@ def convert(old: sqlite3.Connection, new: Schema) -> list[Damage]:
         stored = decoded_tally(sums)
         tally = recounted(records, table.names, *filter(None, [stored]))
         if replace(tally, examples=[]) != stored:
-            damage.append(DamagedSums(name))
+            damage.append(damaged_sums(name))
         new.put_batch(table, block, tally, packed(records))
     return damage
 

@@ -1,13 +1,12 @@
 """An entrant looks for their own bot in a report of 39: by eye, on a phone, by keyboard, and without JavaScript."""
 
 import re
-from dataclasses import field
 from pathlib import Path
 
 import pytest
-from support.command import exported, rows_by_name, sevenup_json
+from support.command import exported, rows_by_name, sevenup, sevenup_json
 from support.pages import clipped_text, column, open_bot, page_data, shown_game
-from support.tournaments import league_file, play
+from support.tournaments import field, league_file, play
 
 pytestmark = pytest.mark.slow
 
@@ -67,7 +66,7 @@ def test_each_kind_of_fault_of_each_bot_links_to_its_move_and_its_cause(crowd, v
             panel.locator(".causes li", has_text=f"6 {kind}. First: {cause}.").get_by_role("link").click()
             game_id, move = shown_game(page)
             assert games[game_id]["faults"] == [{"seat": seat, "kind": kind, "turn": move, "detail": cause}]
-            assert page.inner_text("#forfeits") == f"{name} forfeited at move {move} ({kind}): {cause}."
+            assert page.inner_text("#forfeits") == f"{name} forfeited at move {move + 1} ({kind}): {cause}."
             assert re.search(rf"-{seat + 1}: {kind}$", page.locator("#game option:checked").inner_text())
             page.keyboard.press("ArrowRight")
             assert "stand-in" in page.inner_text("#narration") and "stand-in" in page.inner_text("#picture")
@@ -146,6 +145,7 @@ def test_without_javascript_the_standings_are_still_there(crowd, visit):
 
 def test_search_prefers_a_whole_word(visit):
     play(league_file(bots=field(**{"team-2026-1": "tactician", "team-2026-26": "random"}), deals=20))
+    sevenup("report", "run")
     page = visit(Path("run"))
     page.fill("#search", "26")
     page.press("#search", "Enter")
