@@ -51,19 +51,25 @@ int main(void) {
     char *line = NULL;
     size_t capacity = 0;
     int is_lineup = 0, done = 0;
+    double noise = 0;
     while (!done && getline(&line, &capacity, stdin) != -1) {
         Json message = json_parse(line);
         const Json *type = json_get(&message, "type");
         if (json_is(type, "hello")) {
             is_lineup = json_is(json_get(&message, "variant"), "lineup");
+            noise = json_get(json_get(&message, "options"), "noise")->number;
             puts("{\"type\":\"ready\"}");
+        } else if (json_is(type, "start")) {
+            srand((unsigned)json_get(&message, "seed")->number); /* So that a game can be played again. */
         } else if (json_is(type, "turn")) {
+            /* The member "events" lists what has happened since our last turn, such as {"type":"pass","seat":2}. */
             const Json *legal = json_get(&message, "legal"), *view = json_get(&message, "view");
             const char *move = is_lineup ? choose_lineup(legal, view) : choose_holdup(legal, view);
+            if (rand() < noise * RAND_MAX) move = json_at(legal, rand() % legal->count)->text;
             printf("{\"id\":%.0f,\"move\":\"%s\"}\n", json_get(&message, "id")->number, move);
         } else if (json_is(type, "bye")) {
             done = 1;
-        } /* Other messages, such as "start" and "end", need no answer. */
+        } /* Other messages, such as "end", need no answer. */
         fflush(stdout); /* Without the flush, the referee never sees the line. */
         json_free(&message);
     }

@@ -2,6 +2,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
+import java.util.Random;
 
 /**
  * A Seven Up bot. Start by editing the two `choose` methods; each returns one of `legal`.
@@ -56,22 +57,30 @@ public class Bot {
     public static void main(String[] args) throws IOException {
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         boolean isLineup = false;
+        double noise = 0;
+        Random random = new Random();
         for (String line; (line = input.readLine()) != null; ) {
             if (line.trim().isEmpty()) continue;
             Json message = Json.parse(line);
             switch (message.get("type").text()) {
                 case "hello":
                     isLineup = message.get("variant").text().equals("lineup");
+                    noise = message.get("options").get("noise").number();
                     send("{\"type\":\"ready\"}");
                     break;
+                case "start":
+                    random.setSeed((long) message.get("seed").number()); // So that a game can be played again.
+                    break;
                 case "turn":
+                    // The member "events" lists what has happened since our last turn, such as {"type":"pass","seat":2}.
                     Json legal = message.get("legal"), view = message.get("view");
                     String move = isLineup ? chooseLineup(legal, view) : chooseHoldup(legal, view);
+                    if (random.nextDouble() < noise) move = legal.at(random.nextInt(legal.items().size())).text();
                     send("{\"id\":" + (long) message.get("id").number() + ",\"move\":\"" + move + "\"}");
                     break;
                 case "bye":
                     return;
-                default: // Other messages, such as "start" and "end", need no answer.
+                default: // Other messages, such as "end", need no answer.
             }
         }
     }

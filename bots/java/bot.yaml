@@ -2,3 +2,4 @@
 build: javac -encoding UTF-8 -XDstringConcat=inline Bot.java
 command: java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -cp . Bot
 variants: [holdup, lineup]
+options: {noise: 0}  # The chance of a random move. Try: sevenup compare .@noise=0.2 .

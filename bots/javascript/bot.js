@@ -29,17 +29,30 @@ function send(message) {
 }
 
 let choose = chooseHoldup;
+let noise = 0;
+let state = 1;
+
+// From 0 up to 1. Unlike Math.random, it follows from the game's seed, so a game can be played again.
+function random() {
+  state = (state * 48271) % 2147483647;
+  return state / 2147483647;
+}
 
 function receive(message) {
   if (message.type === "hello") {
     choose = message.variant === "lineup" ? chooseLineup : chooseHoldup;
+    noise = message.options.noise || 0;
     send({ type: "ready" });
+  } else if (message.type === "start") {
+    state = (message.seed % 2147483646) + 1;
   } else if (message.type === "turn") {
-    send({ id: message.id, move: choose(message.legal, message.view) });
+    // message.events lists what has happened since our last turn, such as {type: "pass", seat: 2}.
+    const { id, legal, view } = message;
+    send({ id, move: random() < noise ? legal[Math.floor(random() * legal.length)] : choose(legal, view) });
   } else if (message.type === "bye") {
     process.exit(0);
   }
-  // Other messages, such as "start" and "end", need no answer.
+  // Other messages, such as "end", need no answer.
 }
 
 let unfinished = "";

@@ -13,6 +13,7 @@ class SearchBot(Bot[Observation]):
         self.samples = samples
 
     def choose(self, observation: Observation) -> str:
+        # `observation.events` lists all that has happened in this game. `evaluate` reads the passes from it.
         if isinstance(observation, LineupObservation):
             return choose_at_lineup(observation)
         estimates = self.search(observation, self.samples)

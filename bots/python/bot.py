@@ -5,6 +5,7 @@ Stdout belongs to the referee, so log with `print(..., file=sys.stderr)`.
 # mypy: allow-any-generics
 
 import json
+import random
 import sys
 
 
@@ -40,7 +41,7 @@ def send(message: dict) -> None:
 
 
 def main() -> None:
-    choose = choose_holdup
+    choose, noise = choose_holdup, 0.0
     for line in sys.stdin.buffer:
         if not line.strip():
             continue
@@ -48,12 +49,18 @@ def main() -> None:
         kind = message.get("type")
         if kind == "hello":
             choose = choose_lineup if message["variant"] == "lineup" else choose_holdup
+            noise = message["options"].get("noise", 0)
             send({"type": "ready"})
+        elif kind == "start":
+            random.seed(message["seed"])  # So that a game can be played again, move for move.
         elif kind == "turn":
-            send({"id": message["id"], "move": choose(message["legal"], message["view"])})
+            # message["events"] lists what has happened since our last turn, such as {"type": "pass", "seat": 2}.
+            legal = message["legal"]
+            move = random.choice(legal) if random.random() < noise else choose(legal, message["view"])
+            send({"id": message["id"], "move": move})
         elif kind == "bye":
             break
-        # Other messages, such as "start" and "end", need no answer.
+        # Other messages, such as "end", need no answer.
 
 
 if __name__ == "__main__":

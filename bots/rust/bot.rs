@@ -40,8 +40,14 @@ fn choose_lineup<'a>(_legal: &[&'a str], view: &Json) -> &'a str {
     }
 }
 
+/// From 0 up to 1. It follows from the game's seed, so a game can be played again.
+fn random(state: &mut u64) -> f64 {
+    *state = *state * 48271 % 2147483647;
+    *state as f64 / 2147483647.0
+}
+
 fn main() -> io::Result<()> {
-    let mut is_lineup = false;
+    let (mut is_lineup, mut noise, mut state) = (false, 0.0, 1);
     for line in io::stdin().lock().lines() {
         let line = line?;
         if line.trim().is_empty() {
@@ -51,16 +57,22 @@ fn main() -> io::Result<()> {
         match message.get("type").text() {
             "hello" => {
                 is_lineup = message.get("variant").text() == "lineup";
+                noise = message.get("options").get("noise").number();
                 println!(r#"{{"type":"ready"}}"#);
             }
+            "start" => state = message.get("seed").number() as u64 % 2147483646 + 1,
             "turn" => {
+                // The member "events" lists what has happened since our last turn, such as {"type":"pass","seat":2}.
                 let legal: Vec<&str> = message.get("legal").items().iter().map(Json::text).collect();
                 let choose = if is_lineup { choose_lineup } else { choose_holdup };
-                let chosen = choose(&legal, message.get("view"));
+                let mut chosen = choose(&legal, message.get("view"));
+                if random(&mut state) < noise {
+                    chosen = legal[(random(&mut state) * legal.len() as f64) as usize];
+                }
                 println!(r#"{{"id":{},"move":"{}"}}"#, message.get("id").number(), chosen);
             }
             "bye" => break,
-            _ => {} // Other messages, such as "start" and "end", need no answer.
+            _ => {} // Other messages, such as "end", need no answer.
         }
         io::stdout().flush()?; // Without the flush, the referee may never see the line.
     }

@@ -2,3 +2,4 @@
 build: rustc -O --edition 2021 bot.rs
 command: ./bot
 variants: [holdup, lineup]
+options: {noise: 0}  # The chance of a random move. Try: sevenup compare .@noise=0.2 .

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, pairwise
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -73,6 +74,20 @@ class Ranking:
         """A ranking of just these contenders, in this order."""
         covariance = None if self._covariance is None else self._covariance[np.ix_(indices, indices)]
         return Ranking([self._contenders[index] for index in indices], covariance, self._unit, self._deals_per_table)
+
+    def pooled(self, originals: Sequence[str]) -> "Ranking":
+        """A ranking in which the copies of a bot count as one. `originals` names the bot that each contender is."""
+        names = list(dict.fromkeys(originals))
+        if len(names) in (1, len(originals)) or self._covariance is None:
+            return self
+        shares = np.array([[(one == name) / originals.count(name) for one in originals] for name in names])
+        contenders = []
+        for name, share in zip(names, shares, strict=True):
+            copies = list(compress(self._contenders, share))
+            label = f"{name} ({len(copies)} copies)" if copies[1:] else name
+            value, score = fmean(one.value for one in copies), fmean(one.score for one in copies)
+            contenders.append(Contender(label, value, min(one.deals for one in copies), score))
+        return Ranking(contenders, shares @ self._covariance @ shares.T, self._unit, self._deals_per_table)
 
     def order(self) -> list[int]:
         """The contenders, best first. Those that are level keep their order."""

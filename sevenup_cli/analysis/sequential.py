@@ -9,26 +9,39 @@ from typing import Literal
 import numpy as np
 
 from sevenup_cli.analysis.ratings import ELO, critical_value
+from sevenup_cli.errors import InputError
 from sevenup_cli.storage.tally import Tally
+from sevenup_cli.util import values
 
-ERROR_RATE = 0.05
-BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)
-TestVerdict = Literal["stronger", "not_stronger", "undecided"]
+Finding = Literal["stronger", "weaker", "equal", "not_worse", "undecided"]
+
+
+def parse_margin(text: str) -> float:
+    return values.number(text, 0.1, 1000)
 
 
 @dataclass
 class SequentialTest:
-    """Weighs "the first bot is `margin` Elo stronger" against "they are equal", as the deals come in.
+    """Weighs "they are equal" against "the first bot is `margin` Elo stronger" and "that much weaker", deal by deal.
+
+    If it `is_gate`, it asks only whether the first bot is weaker.
 
     A deal's score is the share of its games in which the first bot placed above the second. A tie counts as half.
     `total` adds up those scores, and `squares` their squares.
     """
 
     margin: float
+    is_gate: bool = False
     deals: int = 0
     games: int = 0
     total: float = 0.0
     squares: float = 0.0
+
+    @classmethod
+    def asked_for(cls, margin: float | None, not_worse: float | None) -> "SequentialTest":
+        if margin and not_worse:
+            raise InputError("--margin looks for a lead, and --not-worse for a loss. Give one of them.")
+        return cls(not_worse or margin or 10.0, is_gate=bool(not_worse))
 
     def add(self, tally: Tally, firsts: Sequence[int], seconds: Sequence[int]) -> None:
         """Take in a batch. `firsts` and `seconds` are each bot's positions in the tally: it may fill several seats."""
@@ -62,18 +75,43 @@ class SequentialTest:
         return (self.squares + 1) / deals - ((self.total + 1) / deals) ** 2
 
     @property
-    def evidence(self) -> float:
-        """The log of the likelihood ratio, in the normal approximation."""
-        lead = math.tanh(self.margin / ELO / 2) / 2
-        return self.deals * lead * (self.score - 0.5 - lead / 2) / self.variance
+    def error_rate(self) -> float:
+        """A gate is stricter, so that an equal bot passes 95% of the time although a few tests run out of deals."""
+        return 0.03 if self.is_gate else 0.05
 
     @property
-    def verdict(self) -> TestVerdict:
-        if self.deals and self.evidence >= BOUND:
+    def usual_deals(self) -> int:
+        """When to give up, unless the user says."""
+        return 60_000 if self.is_gate else 20_000
+
+    def evidence(self, elo: float) -> float:
+        """The log of the likelihood ratio of this lead against none, in the normal approximation."""
+        lead = math.tanh(elo / ELO / 2) / 2
+        return self.deals * lead * (self.score - 0.5 - lead / 2) / self.variance if self.deals else 0.0
+
+    @property
+    def finding(self) -> Finding:
+        if self.evidence(-self.margin) >= self._bound:
+            return "weaker"
+        is_not_worse = self.evidence(-self.margin) <= -self._bound
+        if self.is_gate:
+            return "not_worse" if is_not_worse else "undecided"
+        if self.evidence(self.margin) >= self._bound:
             return "stronger"
-        if self.deals and self.evidence <= -BOUND:
-            return "not_stronger"
-        return "undecided"
+        return "equal" if is_not_worse and self.verdict == "not_stronger" else "undecided"
+
+    @property
+    def verdict(self) -> str:
+        """The answer to the one question that decides the exit status."""
+        if self.is_gate:
+            return self.finding
+        if abs(evidence := self.evidence(self.margin)) < self._bound:
+            return "undecided"
+        return "stronger" if evidence > 0 else "not_stronger"
+
+    @property
+    def _bound(self) -> float:
+        return math.log((1 - self.error_rate) / self.error_rate)
 
     def elo(self) -> tuple[float, float, float]:
         """The first bot's lead, and the ends of its 95% interval. Stopping early flatters it somewhat."""

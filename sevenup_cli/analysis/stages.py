@@ -388,4 +388,11 @@ def _rank(standings: StageStandings, played: Sequence[StandingsRow], fit: Fit) -
         row.expected_score = float(scores[index])
     standings.ranking = ranking
     standings.gaps = ranking.neighbours()
-    standings.leads = ranking.leads()
+    standings.leads = ranking.pooled([_original(standings.plan, row.name) for row in played]).leads()
+
+
+def _original(plan: Plan, name: str) -> str:
+    """`tactician` for `tactician-3`, if they are the very same bot."""
+    stem, _, number = name.rpartition("-")
+    is_copy = number.isdigit() and stem in plan.bots and plan.bots[stem].versions[-1:] == plan.bots[name].versions[-1:]
+    return stem if is_copy else name

@@ -1,10 +1,11 @@
-"""`sevenup replay --bot`: feeds a recorded game to a bot, with no limits, and prints where it now differs."""
+"""`sevenup replay --bot`: feeds a recorded game to a bot, and prints where it now differs."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from sevenup_cli.cli import console, options
 from sevenup_cli.config.settings import BotSpec, Config, ExternalBot, Overrides
+from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.referee.players import BotFault, Player, evidence
 from sevenup_cli.referee.records import Record, setup_of
@@ -30,26 +31,29 @@ def feed(
     word: str,
     seat: int | None,
     sandbox: str | None,
-    move: int | None = None,
-    fetch: bool = False,
+    move: int | None,
+    fetch: bool,
+    rules: Path | None,
 ) -> None:
     """Feed `record`, which was read from `path`, to the bot that `word` names.
 
     With `move`, the game stops at that move, and the bot's breakpoints are ignored until then. With `fetch`, the
-    packages that it lists are downloaded into a copy of it.
+    packages that it lists are downloaded into a copy of it. Only a tournament file of `rules` holds it to limits.
     """
     if move is not None:
         seat = _seat_that_chose(record, move, seat)
     setup = setup_of(record)
     limits, seeds = conditions_of(path, record)
+    if rules:
+        limits = table_from_file(rules, setup.variant, record.stage).limits
     defaults = Config(variant=setup.variant, limits=limits)
     config = options.config_of_words([word], Overrides(fetch=fetch), defaults)
     is_strangers = any(map(is_imported, config.external_bots))
-    config = replace(config, sandbox=sandbox or ("auto" if is_strangers else "off"))
+    config = replace(config, sandbox=sandbox or ("auto" if is_strangers or rules else "off"))
     if config.sandbox == "off":  # Otherwise it may be a stranger's, and must see only its copy, as in a match.
         config = replace(config, bots=tuple(_where_it_lies(bot, fetch) for bot in config.bots))
     with scratch_folder() as scratch:
-        hosting = replace(hosting_for(config, [scratch, path], console.warn), debugging=True)
+        hosting = replace(hosting_for(config, [scratch, path], console.warn), debugging=not rules)
         findings = prepare(survey(config, hosting), config, hosting, scratch, [setup])
         findings.report(None, console.warn)
         (bot,) = (ready.bot for ready in findings.ready.values())
@@ -63,7 +67,7 @@ def feed(
         debugger = Debugger(scratch)
         if move is not None:
             debugger.mute()
-        with seated([debugger.attached_to(bot)], setup, hosting) as table:
+        with seated([bot if rules else debugger.attached_to(bot)], setup, hosting) as table:
             try:
                 _greet(table, debugger, hint)
                 console.say(plain(f"Game {record.id}, seat {seat}, where {record.seats[seat]} sat"))
@@ -102,15 +106,11 @@ def _seat_for(bot: BotSpec, record: Record, asked: int | None) -> int:
     if asked is None:
         if bot.name in record.seats:
             return record.seats.index(bot.name)
-        namesakes = [seat for seat, name in enumerate(record.seats) if _bare(name) == _bare(bot.name)]
-        if len(namesakes) == 1:
-            return namesakes[0]
+        bare = [name.partition("@")[0] for name in record.seats]
+        if bare.count(name := bot.name.partition("@")[0]) == 1:
+            return bare.index(name)
     seats = ", ".join(f"{number} ({plain(name)})" for number, name in enumerate(record.seats))
     raise InputError(f"give --seat one of this game's seats: {seats}.")
-
-
-def _bare(name: str) -> str:
-    return name.partition("@")[0]
 
 
 def _seat_that_chose(record: Record, move: int, asked: int | None) -> int:
@@ -167,7 +167,7 @@ def _show(choice: SecondOpinion) -> None:
 
 
 def _show_stderr(table: SeatedBots) -> None:
-    """Only a sandboxed bot's stderr is kept. Any other has written straight to the terminal."""
+    """A bot that can be debugged has no stderr to show, since it has written straight to the terminal."""
     for player in table.externals:
         if stderr := player.take_log().stderr.rstrip():
             console.note(plain_lines(stderr))

@@ -1,21 +1,26 @@
 """`sevenup match` and `compare`: bots at one table."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from sevenup_cli.analysis.sequential import SequentialTest, parse_margin
 from sevenup_cli.cli import console, options
-from sevenup_cli.config.settings import Config
+from sevenup_cli.config.bot_words import fillers
+from sevenup_cli.config.settings import NO_OVERRIDES
+from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.reports.formats import json_text
 from sevenup_cli.reports.standings import render
-from sevenup_cli.reports.summaries import comparison_fields, comparison_text, score_sheet
+from sevenup_cli.reports.summaries import comparison_fields, comparison_text, match_fields, score_sheet
 from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.competitions import seats_for
 from sevenup_cli.tournament.runs import run_comparison, run_competition
 
 DEALS = 100
+ELO = options.Parsed("ELO", parse_margin)
 
 
 @click.command()
@@ -23,11 +28,14 @@ DEALS = 100
 @click.option("--deals", type=options.COUNT, help=f"Each is played in every rotation of the seats.  [default: {DEALS}]")
 @options.series
 @options.rounds
+@options.config
 @options.playing
 @options.workers
 @options.fetch
-@click.option("--out", type=options.PATH, metavar="DIR", help="Keep the run here; give it again to resume.")
-@click.option("--redo", metavar="BOT", multiple=True, help="Take this bot's new files, and play the match again.")
+@click.option(
+    "--out", type=options.PATH, metavar="DIR", help="Keep the run here; give it again to resume, or after an edit."
+)
+@click.option("--redo", metavar="BOT", multiple=True, help="Discard this bot's games in --out, and play again.")
 @options.standings_format
 def match(
     words: tuple[str, ...],
@@ -35,6 +43,7 @@ def match(
     rounds: int | None,
     dealer: str | None,
     direction: str | None,
+    file: Path | None,
     out: Path | None,
     redo: tuple[str, ...],
     form: str,
@@ -42,8 +51,8 @@ def match(
 ) -> None:
     """Play bots at one table.
 
-    A BOT is a built-in name, a folder with a bot.yaml, a bot YAML file, an archive, a program, or a quoted command.
-    It may carry options, as in expert@effort=3.
+    A BOT is a built-in name, a folder, a bot YAML file, an archive, a program, a quoted command, or a commit, as in
+    git:HEAD~1. It may carry options, as in expert@effort=3. With --config, tactician fills any empty seats.
 
     \b
     Examples:
@@ -57,14 +66,19 @@ def match(
         series = options.series_of(best_of, dealer, direction, rounds)
     elif dealer or direction:
         raise InputError("--dealer and --direction are for a series. Add --best-of N or --rounds N.")
-    config = options.config_of_words(words, options.overrides(**flags), Config(deals=DEALS, players=len(words)))
+    table = table_from_file(file, flags["variant"])
+    words += tuple(fillers(table.variant, (table.players or 0) - len(words)))
+    if file and table.players and len(words) > table.players:
+        raise InputError(f"--config: its table has {table.players} seats, and {len(words)} bots are named. Name fewer.")
+    config = options.config_of_words(words, options.overrides(**flags), replace(table, deals=DEALS, players=len(words)))
     if out:
         console.offer_resume()
-    request = Request(series=series, redo=redo, explain_faults=True, offers=("--redo",))
+    request = Request(series=series, redo=redo, explain_faults=True, takes_edits=not series, offers=("--redo",))
     standings = run_competition(config, out, request, console.HOOKS)
     if standings.series and rounds and form == "text":
         console.say(score_sheet(standings.series, list(standings.plan.bots)) + "\n")
-    click.echo(render(standings, form), nl=False)
+    text = json_text(match_fields(standings, config.bots)) if form == "json" else render(standings, form)
+    click.echo(text, nl=False)
 
 
 def _check_length(deals: int | None, best_of: int | None, rounds: int | None) -> None:
@@ -75,49 +89,60 @@ def _check_length(deals: int | None, best_of: int | None, rounds: int | None) ->
         raise InputError("--best-of counts wins, and --rounds adds up points. Give one of them.")
 
 
-BATCH_DEALS = 50
-
-
 @click.command()
 @click.argument("new", type=options.BOT)
 @click.argument("old", type=options.BOT)
+@click.option("--margin", type=ELO, help="The lead to look for.  [default: 10]")
+@click.option("--not-worse", type=ELO, help="Ask only whether NEW trails by this much, and exit 0 if it does not.")
 @click.option(
-    "--margin", type=options.number(0.1, 1000), default=10.0, help="The lead to look for, in Elo.  [default: 10]"
-)
-@click.option(
-    "--max-deals", "deals", type=options.COUNT, default=20_000, show_default=True, help="Give up after this many."
+    "--max-deals",
+    "deals",
+    type=options.COUNT,
+    help="Give up after this many.  [default: 20000, or 60000 for --not-worse]",
 )
 @click.option("--players", type=options.COUNT, help="Seats at the table.  [default: 4 at holdup, 3 at lineup]")
 @click.option(
     "--against", type=options.BOT, multiple=True, help="Fills the other seats. Repeatable.  [default: tactician]"
 )
+@options.config
 @options.playing
 @options.workers
 @options.fetch
 @click.option("--out", type=options.PATH, metavar="DIR", help="Keep the games here; give it again to resume.")
 @options.formats("json")
 def compare(
-    new: str, old: str, margin: float, against: tuple[str, ...], out: Path | None, form: str, **flags: Any
+    new: str,
+    old: str,
+    margin: float | None,
+    not_worse: float | None,
+    against: tuple[str, ...],
+    file: Path | None,
+    out: Path | None,
+    form: str,
+    **flags: Any,
 ) -> None:
-    """Play until it is clear whether NEW is stronger than OLD.
+    """Play until it is clear whether NEW is stronger than OLD, weaker, or about equal.
 
     An equal bot is called stronger at most about 5% of the time, and one that leads by the margin is missed at
-    most about as often. Exits 0 only if NEW is stronger.
+    most about as often. Exits 0 only if NEW is stronger, or passes --not-worse.
 
     \b
     Examples:
-      sevenup compare ./mine ./mine-last-week --margin 5
+      sevenup compare . git:HEAD~1
+      sevenup compare . git:origin/main --not-worse 5 --variant lineup
       sevenup compare ./mine@depth=3 ./mine@depth=2 --against expert
     """
-    changes = options.overrides(**flags)
-    seats = seats_for(new, old, against, changes.applied_to(Config()))
-    config = options.config_of_words(seats.words, changes, Config(batch_deals=BATCH_DEALS, players=len(seats.words)))
+    test = SequentialTest.asked_for(margin, not_worse)
+    table = options.overrides(**flags).applied_to(table_from_file(file, flags["variant"]))
+    seats = seats_for(new, old, against, table)
+    table = replace(table, players=len(seats.words), deals=flags["deals"] or test.usual_deals)
+    config = options.config_of_words(seats.words, NO_OVERRIDES, table)
     if out:
         console.offer_resume()
-    comparison = run_comparison(config, seats, margin, out, console.HOOKS)
+    comparison = run_comparison(config, seats, test, out, console.HOOKS)
     if form == "json":
         click.echo(json_text(comparison_fields(comparison)), nl=False)
     else:
         console.say(comparison_text(comparison))
-    if comparison.test.verdict != "stronger":
+    if comparison.test.verdict not in ("stronger", "not_worse"):
         click.get_current_context().exit(CheckFailed.exit_code)

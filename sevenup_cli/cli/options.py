@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
@@ -17,6 +17,9 @@ from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
 from sevenup_cli.util.files import is_litter
 from sevenup_cli.util.text import plain, quote
+
+if TYPE_CHECKING:
+    from sevenup_cli.config.bot_words import Committed
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -92,13 +95,19 @@ def formats(*others: str) -> Callable[[Command], Command]:
     return click.option("--format", "form", type=kind, default="text", help="[default: text]")
 
 
-playing = stack(
-    click.option("--variant", type=VARIANT, help=f"The game.  [default: {DEFAULT_VARIANT.name}]"),
-    click.option("--rule", "rule_words", metavar="KEY=VALUE", multiple=True, help="Repeatable; see 'sevenup rules'."),
-    click.option("--seed", type=Parsed("SEED", values.seed), help="The same seed gives the same games."),
-    click.option("--move-time", type=TIME, help="Time for one move, such as 500ms.  [default: 1s]"),
-    click.option("--sandbox", type=SANDBOX, help="Whether external bots are confined.  [default: auto]"),
-)
+def playing_with(about_variant: str) -> Callable[[Command], Command]:
+    return stack(
+        click.option("--variant", type=VARIANT, help=about_variant),
+        click.option(
+            "--rule", "rule_words", metavar="KEY=VALUE", multiple=True, help="Repeatable; see 'sevenup rules'."
+        ),
+        click.option("--seed", type=Parsed("SEED", values.seed), help="The same seed gives the same games."),
+        click.option("--move-time", type=TIME, help="Time for one move, such as 500ms.  [default: 1s]"),
+        click.option("--sandbox", type=SANDBOX, help="Whether external bots are confined.  [default: auto]"),
+    )
+
+
+playing = playing_with(f"The game.  [default: {DEFAULT_VARIANT.name}]")
 config = click.option(
     "--config", "file", type=PATH, metavar="FILE", help="Play with this tournament's variant, seats, rules and limits."
 )
@@ -156,14 +165,14 @@ def config_of_words(words: Sequence[str | ListedBot], changes: Overrides, defaul
     """A config for the BOT words of a command line."""
     from sevenup_cli.config.bot_words import config_from_words  # It loads YAML, which the readers of a run never need.
 
-    return config_from_words(words, changes, defaults, _unpack)
+    return config_from_words(words, changes, defaults, unpack)
 
 
 def bots_of_words(words: Sequence[str], variant: type[Game]) -> list[ListedBot]:
     """The bots that the BOT words of a command line name, in order."""
     from sevenup_cli.config.bot_words import bots_from_words
 
-    return bots_from_words(words, variant, _unpack)
+    return bots_from_words(words, variant, unpack)
 
 
 def _is_litter_path(word: str) -> bool:
@@ -176,8 +185,8 @@ def _is_litter_path(word: str) -> bool:
     return (is_litter(path.name) or "__MACOSX" in path.parts) and os.path.lexists(word)
 
 
-def _unpack(archive: Path) -> Path:
-    """Unpack an archive into a folder that lasts until the command ends."""
+def unpack(source: "Path | Committed") -> Path:
+    """Unpack an archive or a commit into a folder that lasts until the command ends."""
     from sevenup_cli.submissions.entries import unpacked_bot
 
-    return click.get_current_context().with_resource(unpacked_bot(archive))
+    return click.get_current_context().with_resource(unpacked_bot(source))

@@ -22,9 +22,12 @@ from sevenup_cli.util.text import count, plain, quote
 @click.option("--plain", "plain_only", is_flag=True, help="Step in lines of text, not at the full-screen table.")
 @options.ascii_only
 @click.option("--verify", "verifying", is_flag=True, help="Referee every game again; exit 1 if any does not hold.")
-@click.option("--bot", type=options.BOT, help="Feed the game to this bot, with no time limit, and compare its moves.")
+@click.option("--bot", type=options.BOT, help="Feed the game to this bot, and compare its moves.")
 @click.option("--seat", type=options.COUNT_FROM_ZERO, help="The seat that --bot takes, from 0.")
-@click.option("--sandbox", type=options.SANDBOX, help="For --bot.  [default: off, but auto for an imported entry]")
+@options.config
+@click.option(
+    "--sandbox", type=options.SANDBOX, help="For --bot.  [default: off; auto for --config or an imported entry]"
+)
 @options.fetch
 def replay(
     path: Path,
@@ -36,10 +39,13 @@ def replay(
     verifying: bool,
     bot: str | None,
     seat: int | None,
+    file: Path | None,
     sandbox: str | None,
     fetch: bool,
 ) -> None:
     """Show a recorded game, verify them all, or feed one to a bot.
+
+    A bot that is fed has no limits, so that a debugger can stop it, unless --config gives it those of a tournament.
 
     \b
     Examples:
@@ -48,10 +54,9 @@ def replay(
       sevenup replay games.jsonl --verify
       sevenup replay runs/league --game 3 --bot ./mine --seat 2
     """
-    if seat is not None and not bot:
-        raise InputError("--seat says where --bot sits. Add --bot BOT.")
-    if fetch and not bot:
-        raise InputError("--fetch downloads the packages of --bot. Add --bot BOT.")
+    for flag, is_given in {"--seat": seat is not None, "--fetch": fetch, "--config": file}.items():
+        if is_given and not bot:
+            raise InputError(f"{flag} is for the bot that is fed the game. Add --bot BOT.")
     if verifying and bot:
         raise InputError("--verify checks the records, and --bot feeds one to a bot. Give one of them.")
     if move is not None and verifying:
@@ -72,7 +77,7 @@ def replay(
     elif bot:
         from sevenup_cli.cli.feeding import feed
 
-        feed(path, record, bot, seat, sandbox, move, fetch)
+        feed(path, record, bot, seat, sandbox, move, fetch, file)
     else:
         _show(record, Terminal(ascii_only), move, step, plain_only)
 

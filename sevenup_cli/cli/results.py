@@ -110,8 +110,8 @@ def report(run: Path, out: Path | None, without: tuple[str, ...], anchor: str | 
 def feedback(run: Path, out: Path, without: tuple[str, ...], anchor: str | None, reviewed_games: int) -> None:
     """Write a private folder for each entrant, and marks.csv.
 
-    A folder has a page on the bot's results, faults and mistakes, with its own logs and games. It holds nothing
-    private of anyone else's.
+    A folder has a page on the bot's faults, results and mistakes, with its logs, its games and the rules. It holds
+    nothing private of anyone else's.
 
     \b
     Example:
@@ -138,7 +138,7 @@ def feedback(run: Path, out: Path, without: tuple[str, ...], anchor: str | None,
 @options.without
 @options.anchor
 def publish(run: Path, out: Path, final: bool, no_games: bool, without: tuple[str, ...], anchor: str | None) -> None:
-    """Write a run's report, standings and games as a folder for any static host.
+    """Write a run's report, standings, rules and games as a folder for any static host.
 
     It holds no paths, stderr or entrants' labels. Without --final it holds no seed either, and the run can go on.
 

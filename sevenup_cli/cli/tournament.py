@@ -75,7 +75,10 @@ def tournament(
             f"Name both, as in: sevenup tournament league.yaml --out runs/league {flag}"
         )
     changes = options.overrides(**flags)
-    config = config_from_file(file, changes, with_bots=not only_init) if file else _builtin_league(changes)
+    if file:
+        config = config_from_file(file, changes, with_bots=not only_init, unpack=options.unpack)
+    else:
+        config = _builtin_league(changes)
     request = Request(
         skip_broken=skip_broken,
         update=update,

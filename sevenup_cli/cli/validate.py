@@ -2,43 +2,51 @@
 
 import os
 from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 import click
 
 from sevenup_cli.cli import console, options
+from sevenup_cli.config.languages import MANIFEST_NAMES
+from sevenup_cli.config.settings import ListedBot
 from sevenup_cli.config.tournament_file import SCALARS
 from sevenup_cli.errors import CheckFailed
 from sevenup_cli.reports import validation
+from sevenup_cli.submissions.repositories import changes_since
 from sevenup_cli.util import outputs
-from sevenup_cli.util.files import replace_file
-from sevenup_cli.validation.checks import Verdict, validate_bots
+from sevenup_cli.util.files import is_archive, replace_file, shown
+from sevenup_cli.util.hooks import Warn
+from sevenup_cli.util.text import plain
+from sevenup_cli.validation.checks import Check, Verdict, validate_bots
 from sevenup_cli.validation.terms import DEFAULT_DEALS, Terms
+
+_VARIANT_HELP = "Try only this game.  [default: each that the bot lists, or else holdup]"
 
 
 @click.command()
 @click.argument("words", metavar="BOT...", type=options.BOT, nargs=-1, required=True, callback=options.drop_litter)
+@click.option("--changed-since", "revision", metavar="REV", help="Check only the bots that differ from this commit.")
 @options.config
 @click.option("--players", type=options.COUNT, help="Try only a table with this many seats.")
 @click.option("--min-score", type=options.number(0, 1), help="The score needed against random, whose own is 0.5.")
 @click.option(
     "--deals",
     type=options.Parsed("N", SCALARS["batch_deals"]),
-    default=DEFAULT_DEALS,
-    show_default=True,
-    help="For --min-score.",
+    help=f"Also play this many against random.  [default: none, or {DEFAULT_DEALS} for --min-score]",
 )
-@options.playing
+@options.playing_with(_VARIANT_HELP)
 @options.fetch
 @click.option("--out", type=options.PATH, metavar="DIR", help="Keep each bot's games and stderr here.")
 @click.option("--junit", type=options.PATH, metavar="FILE", help="Also write a JUnit XML report.")
 @options.formats("json", "markdown", "github")
 def validate(
     words: tuple[str, ...],
+    revision: str | None,
     file: Path | None,
     min_score: float | None,
-    deals: int,
+    deals: int | None,
     out: Path | None,
     junit: Path | None,
     form: str,
@@ -53,14 +61,29 @@ def validate(
     Examples:
       sevenup validate ./mine
       sevenup validate submissions/* --config league.yaml --junit report.xml
+      sevenup validate submissions/* --changed-since origin/main
     """
     if junit:
         outputs.check_private(junit, "--junit")
         outputs.check_file(junit, outputs.JUNIT, "--junit")
-    terms = Terms.of(file, options.overrides(**flags), min_score, deals, out)
-    bots = options.bots_of_words(words, terms.config.variant)
-    printer = _TextPrinter(is_silent=form in ("json", "markdown"))
-    verdicts = validate_bots(words, bots, terms, console.warn, printer.print_latest_check)
+    terms = Terms.of(file, options.overrides(**flags), min_score=min_score, deals=deals, out=out)
+    is_text, is_alone = form in ("text", "github"), len(words) == 1
+    if revision is None:
+        bots = options.bots_of_words(words, terms.config.variant)
+    else:
+        words, bots = _changed(words, revision, terms, console.say if is_text else console.note)
+
+    def print_check(check: Check) -> None:
+        """A slow bot's author then sees where the time goes."""
+        if is_text and is_alone:
+            heading = f"Bot {bots[0].name}\n" if check.name == "manifest" else ""
+            console.say(heading + validation.check_text(check))
+
+    verdicts = []
+    for verdict in validate_bots(words, bots, terms, console.warn, print_check):
+        verdicts.append(verdict)
+        if is_text and not is_alone:
+            console.say(validation.verdict_text(verdict))
     if junit:
         replace_file(junit, validation.as_junit(verdicts))
     _print_result(verdicts, form)
@@ -68,22 +91,28 @@ def validate(
         click.get_current_context().exit(CheckFailed.exit_code)
 
 
-class _TextPrinter:
-    """Prints each check as it ends, so that a slow bot's author sees where the time goes."""
-
-    def __init__(self, is_silent: bool) -> None:
-        self._is_silent = is_silent
-        self._has_printed = False
-
-    def print_latest_check(self, verdict: Verdict) -> None:
-        if self._is_silent:
-            return
-        if len(verdict.checks) == 1:
-            if self._has_printed:
-                console.say()
-            console.say(f"Bot {verdict.name}")
-        console.say(validation.check_text(verdict.checks[-1]))
-        self._has_printed = True
+def _changed(words: Sequence[str], revision: str, terms: Terms, say: Warn) -> tuple[tuple[str, ...], list[ListedBot]]:
+    """The words and the bots whose files have changed. A bot outside the repository may have, and so is kept."""
+    top, files = changes_since(revision)
+    gone = {path for file in files for path in (file, *file.parents) if not os.path.lexists(path)}
+    deleted = [word for word in words if any(fnmatch(str(path), os.path.abspath(word)) for path in gone)]
+    manifests = [file.parent for file in files if file.name.lower() in MANIFEST_NAMES and file.parent in gone]
+    for name in sorted({*map(os.path.normpath, deleted), *map(shown, manifests)}):
+        say(f"{plain(name)} was deleted.")
+    words = [word for word in words if word not in deleted]
+    changed = []
+    for word, bot in zip(words, options.bots_of_words(words, terms.config.variant), strict=True):
+        homes = [Path(os.path.realpath(word))]
+        if not os.path.isdir(word) and not is_archive(word) and (folder := getattr(bot, "folder", None)):
+            homes.append(folder)
+        is_touched = any(
+            file.resolve().is_relative_to(home) or file in home.parents for file in files for home in homes
+        )
+        if is_touched or not homes[-1].is_relative_to(top):
+            changed.append((word, bot))
+    if not changed:
+        say(f"No bot has changed since {plain(revision)}, so there is nothing to check.")
+    return tuple(word for word, _ in changed), [bot for _, bot in changed]
 
 
 def _print_result(verdicts: Sequence[Verdict], form: str) -> None:
@@ -99,5 +128,5 @@ def _print_result(verdicts: Sequence[Verdict], form: str) -> None:
         if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
             with open(summary_file, "a", encoding="utf-8") as summary:
                 summary.write(validation.as_markdown(verdicts, validation.MAX_SUMMARY_BYTES))
-    console.say()
-    console.say(validation.summary_text(verdicts))
+    if verdicts:
+        console.say("\n" + validation.summary_text(verdicts))

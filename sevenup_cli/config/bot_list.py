@@ -18,10 +18,12 @@ from typing import NamedTuple
 from sevenup_cli.config.bot_words import (
     MAX_BOTS,
     TOO_MANY_BOTS,
+    Unpack,
     bot_from_word,
     builtin_meant,
     builtin_options,
     command_name,
+    names_a_commit,
     split_options,
 )
 from sevenup_cli.config.languages import is_code
@@ -54,7 +56,9 @@ _FOR_ALL_BOTS = dict.fromkeys(
 )
 
 
-def read_bots(node: Node, base: Path, variant: type[Game]) -> tuple[list[ListedBot], list[str], list[str]]:
+def read_bots(
+    node: Node, base: Path, variant: type[Game], unpack: Unpack | None
+) -> tuple[list[ListedBot], list[str], list[str]]:
     """The bots in order, the names of the trusted ones, and warnings of skipped files. Paths start from `base`."""
     claims: list[Claim] = []
     warnings: list[str] = []
@@ -69,7 +73,7 @@ def read_bots(node: Node, base: Path, variant: type[Game]) -> tuple[list[ListedB
                     warnings += matches.warnings
                     claims += [_from_match(folder, item) for folder in matches.folders[: MAX_BOTS + 1]]
                 else:
-                    claims.append(_from_word(word, item, base, variant))
+                    claims.append(_from_word(word, item, base, variant, unpack))
         if len(claims) > MAX_BOTS:
             raise item.error(TOO_MANY_BOTS)
     bots = settle_names(claims, base)
@@ -139,12 +143,14 @@ def _from_match(folder: Path, item: Node) -> Claim:
     return Claim.of_submission(bot, item, folder)
 
 
-def _from_word(word: str, item: Node, base: Path, variant: type[Game]) -> Claim:
+def _from_word(word: str, item: Node, base: Path, variant: type[Game], unpack: Unpack | None) -> Claim:
     if split_options(word, base, variant):
         raise InputError(
             "'@' gives options only on the command line. Here, write them like "
             "{builtin: expert, options: {effort: 3}} or {path: mine, options: {depth: 2}}."
         )
+    if names_a_commit(word, base):
+        return Claim(bot_from_word(word, base, variant, item.where, unpack), item)
     bot = bot_from_word(word, base, variant, item.where)
     has_own_file = isinstance(bot, BrokenBot) or bot.origin != item.where
     if has_own_file:

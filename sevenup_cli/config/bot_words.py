@@ -1,4 +1,4 @@
-"""Works out which bot a word means: a built-in, a folder, a bot file, an archive, a class, a program or a command."""
+"""Works out which bot a word means: a built-in, a folder, a commit, an archive, a class, a program or a command."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sevenup_cli.config.languages import is_code, recipe_for
 from sevenup_cli.config.manifest import (
@@ -49,8 +49,16 @@ from sevenup_cli.util.text import free_name, plain, quote
 MAX_BOTS = 1000
 TOO_MANY_BOTS = f"there are more than {MAX_BOTS:,} bots. Split them into several tournaments."
 
-Unpack = Callable[[Path], Path]
-"""Unpacks an archive into a temporary folder with a `bot.yaml`, and returns that folder. It may raise `InputError`."""
+
+class Committed(NamedTuple):
+    """A folder at a commit. Git reads `revision`, which is `REV` or `REV:PATH`, in the folder `base`."""
+
+    revision: str
+    base: Path
+
+
+Unpack = Callable[[Path | Committed], Path]
+"""Unpacks an archive or a commit into a temporary folder, and returns that folder. It may raise `InputError`."""
 
 
 def config_from_words(
@@ -92,6 +100,8 @@ def bot_from_word(
     if parts := split_options(word, base, variant):
         bot_word, options = parts
         return with_options(bot_from_word(bot_word, base, variant, origin, unpack), options, variant)
+    if names_a_commit(word, base):
+        return _unpacked(Committed(word.removeprefix("git:"), base), word, name_from(word), "is a commit", unpack)
     if _names_a_path(word, base):
         return _from_path(word, base, origin, unpack)
     return _from_command(word, base, variant, origin)
@@ -104,6 +114,9 @@ def split_options(word: str, base: Path, variant: type[Game]) -> tuple[str, str]
     """
     if "@" not in word or len(word) > MAX_PATH:
         return None
+    if names_a_commit(word, base):  # Git has an `@` of its own, as in `HEAD@{1}`.
+        found = re.fullmatch(r"(.+?)@([^@{/:]+=.*)", word)
+        return (found[1], found[2]) if found else None
     if _names_a_path(word, base) or os.path.isfile(located(word.split()[0], base)):
         return None
     for at_sign in reversed(list(re.finditer("@", word))):
@@ -111,6 +124,10 @@ def split_options(word: str, base: Path, variant: type[Game]) -> tuple[str, str]
         if bot_word and (builtin_meant(bot_word, variant) or _names_a_path(bot_word, base)):
             return bot_word, word[at_sign.end() :]
     return None
+
+
+def names_a_commit(word: str, base: Path) -> bool:
+    return word.startswith("git:") and not os.path.lexists(located(word, base))
 
 
 def builtin_meant(word: str, variant: type[Game]) -> str | None:
@@ -153,13 +170,7 @@ def fillers(variant: type[Game], amount: int) -> list[str]:
 def _bots_as_named(words: Sequence[str | ListedBot], variant: type[Game], unpack: Unpack | None) -> list[ListedBot]:
     if len(words) > MAX_BOTS:
         raise InputError(TOO_MANY_BOTS)
-    bots = []
-    for word in words:
-        if isinstance(word, str):
-            bots.append(bot_from_word(word, Path.cwd(), variant, unpack=unpack))
-        else:
-            bots.append(word)
-    return bots
+    return [bot_from_word(word, Path.cwd(), variant, "", unpack) if isinstance(word, str) else word for word in words]
 
 
 def _names_a_path(word: str, base: Path) -> bool:
@@ -183,7 +194,7 @@ def _from_path(word: str, base: Path, origin: str, unpack: Unpack | None) -> Lis
     if path.suffix.lower() in (".yaml", ".yml"):
         return submission(path)
     if is_archive(path.name) and not _is_script(path):
-        return _unpacked(path, name_from(without_archive_ending(path.name)), "is an archive", unpack)
+        return _unpacked(path, shown(path), name_from(without_archive_ending(path.name)), "is an archive", unpack)
     if (is_code(path.name) or path.suffix == ".jar") and not _is_script(path):
         return _from_source(path, origin, unpack)
     return ProgramBot(name_from(path.stem), origin, command=(os.path.abspath(path),), folder=path.parent.resolve())
@@ -209,22 +220,22 @@ def _from_source(file: Path, origin: str, unpack: Unpack | None) -> ListedBot:
     except InputError as error:
         return BrokenBot(name, f"{shown(file)}: {error}")
     if recipe.build:
-        return _unpacked(file, name, "must be compiled", unpack)
+        return _unpacked(file, shown(file), name, "must be compiled", unpack)
     return guessed_bot(recipe, name, origin, real.parent, owns_folder=False)
 
 
-def _unpacked(archive: Path, name: str, need: str, unpack: Unpack | None) -> ListedBot:
+def _unpacked(source: Path | Committed, label: str, name: str, need: str, unpack: Unpack | None) -> ListedBot:
+    """Messages name the source by its `label`, since the temporary folder will be gone when they are read."""
     if unpack is None:
-        return BrokenBot(name, f"{shown(archive)} {need}. 'sevenup import' makes a bot's folder of it.")
+        return BrokenBot(name, f"{label} {need}. 'sevenup import' makes a bot's folder of it.")
     try:
-        folder = unpack(archive)
+        folder = unpack(source)
     except InputError as error:
-        return BrokenBot(name, f"{shown(archive)}: {error}")
-    # Messages are to name the archive, since the temporary folder will be gone when they are read.
+        return BrokenBot(name, f"{label}: {error}")
     bot = submission(folder)
     if isinstance(bot, BrokenBot):
-        return replace(bot, name=name, problem=bot.problem.replace(shown(folder), shown(archive)))
-    return replace(bot, name=name, origin=shown(archive), entrant="")
+        return replace(bot, name=name, problem=bot.problem.replace(shown(folder), label))
+    return replace(bot, name=name, origin=label, entrant="")
 
 
 def _from_command(word: str, base: Path, variant: type[Game], origin: str) -> ProgramBot:
@@ -262,7 +273,7 @@ def _renaming_warnings(bots: Sequence[ListedBot]) -> list[str]:
     return warnings
 
 
-_SHORT_AND_PLAIN = re.compile(r"[\w.+-]{1,12}")
+_FIT_FOR_A_NAME = re.compile(r"[\w.+-]{1,12}|[+-]?\d{0,20}(\.\d{1,22})?(e[+-]?\d{1,3})?")
 
 
 def builtin_options(node: Node | None, strategy: str, variant: type[Game]) -> dict[str, Any]:
@@ -304,13 +315,8 @@ def ignored_option_warnings(config: Config) -> list[str]:
 
 def _as_named(options: Node) -> str:
     """The options as a name shows them. Names are published, so a value that may be a path or a key is left out."""
-    parts = []
-    for key, value in options.pairs():
-        if _SHORT_AND_PLAIN.fullmatch(value.text()):
-            parts.append(f"{key.text()}={value.text()}")
-        else:
-            parts.append(key.text())
-    return ",".join(parts)
+    texts = [(key.text(), value.text()) for key, value in options.pairs()]
+    return ",".join(f"{key}={value}" if _FIT_FOR_A_NAME.fullmatch(value) else key for key, value in texts)
 
 
 def _as_mapping(text: str, where: str) -> Node:

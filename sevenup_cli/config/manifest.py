@@ -10,8 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sevenup_cli.config.languages import MANIFEST_NAMES as MANIFEST_NAMES
-from sevenup_cli.config.languages import Recipe, files_in, is_code, recipe_for, without_wrapping
+from sevenup_cli.config.languages import MANIFEST_NAMES, Recipe, files_in, is_code, recipe_for, without_wrapping
 from sevenup_cli.config.settings import BrokenBot, ClassBot, ExternalBot, ListedBot, ProgramBot
 from sevenup_cli.config.yaml_files import Node, load_line, load_yaml
 from sevenup_cli.errors import InputError

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sevenup_cli.config.bot_list import existing, read_bots
-from sevenup_cli.config.bot_words import ignored_option_warnings
+from sevenup_cli.config.bot_words import Unpack, ignored_option_warnings
 from sevenup_cli.config.manifest import bot_name, variable_name
 from sevenup_cli.config.settings import (
     NO_OVERRIDES,
@@ -91,7 +91,9 @@ _MISPLACED = {
 }
 
 
-def config_from_file(file: Path, overrides: Overrides = NO_OVERRIDES, *, with_bots: bool = True) -> Config:
+def config_from_file(
+    file: Path, overrides: Overrides = NO_OVERRIDES, *, with_bots: bool = True, unpack: Unpack | None = None
+) -> Config:
     """Read a tournament file. The `overrides` take the place of its settings before those are checked.
 
     Without `with_bots`, the list of bots is not read and may be missing. Raises `InputError`, naming the line.
@@ -107,7 +109,7 @@ def config_from_file(file: Path, overrides: Overrides = NO_OVERRIDES, *, with_bo
         return config
     if "bots" not in fields:
         raise root.error("'bots' is missing. List at least two, like bots: [random, greedy].")
-    listed, trusted, warnings = read_bots(fields["bots"], file.resolve().parent, config.variant)
+    listed, trusted, warnings = read_bots(fields["bots"], file.resolve().parent, config.variant, unpack)
     if len(listed) < 2:
         raise fields["bots"].error(" ".join(["list at least two, each on a line that starts with '- '.", *warnings]))
     config = replace(config.with_bots(listed), lists_its_bots=True, trusted=tuple(trusted))
@@ -117,19 +119,21 @@ def config_from_file(file: Path, overrides: Overrides = NO_OVERRIDES, *, with_bo
     return replace(config, warnings=(*warnings, *ignored_option_warnings(config)))
 
 
-def table_from_file(file: Path | None, variant: type[Game] | None = None) -> Config:
-    """A config with only the variant, seats, rules and limits of a tournament file. Without a file, the defaults.
+def table_from_file(file: Path | None, variant: type[Game] | None = None, name: str | None = None) -> Config:
+    """A config with only the variant, seats, rules, limits and `fetch` of a tournament file, if there is one.
 
-    They are those of its first stage, or of the first that plays `variant`. If none does, only the limits are taken.
+    They are those of the stage of this `name`, or else of the first. Only a stage that plays `variant` will do, and
+    if there is none, only the limits are taken.
     """
     if file is None:
         return Config()
-    stages = config_from_file(file, with_bots=False).played_stages
-    for stage in stages:
+    config = config_from_file(file, with_bots=False)
+    table = Config(limits=config.played_stages[0].limits, fetch=config.fetch)
+    for stage in sorted(config.played_stages, key=lambda stage: stage.name != name):
         if variant in (None, stage.variant):
             seats = stage.usual_setup.players
-            return Config(variant=stage.variant, players=seats, rules=stage.rules, limits=stage.limits)
-    return Config(limits=stages[0].limits)
+            return replace(table, variant=stage.variant, players=seats, rules=stage.rules, limits=stage.limits)
+    return table
 
 
 def _read_settings(root: Node, fields: Mapping[str, Node], file: Path, overrides: Overrides) -> Config:

@@ -11,20 +11,21 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from jinja2 import Template
 from msgspec.structs import replace
 
 from sevenup_cli.analysis.review import DEFAULT_SAMPLES, Mistake, SeatToReview, review_seats
-from sevenup_cli.analysis.stages import StageStandings, StandingsRow
-from sevenup_cli.analysis.standings import Standings
+from sevenup_cli.analysis.stages import StandingsRow
+from sevenup_cli.analysis.standings import Standings, notes_on_damage
 from sevenup_cli.config.languages import MANIFEST_NAMES
 from sevenup_cli.errors import InputError
-from sevenup_cli.referee.records import Record, to_lines
+from sevenup_cli.referee.records import Fault, Record, to_lines
 from sevenup_cli.reports import wording
 from sevenup_cli.reports.formats import csv_rows
 from sevenup_cli.reports.page import html_templates
+from sevenup_cli.reports.publication import RULES, rules_file
 from sevenup_cli.reports.wording import without_paths
 from sevenup_cli.storage.keys import seeds_given
 from sevenup_cli.storage.plan import PlannedBot
@@ -37,7 +38,13 @@ from sevenup_cli.util.text import count, file_name, plain, plain_lines
 from sevenup_cli.util.values import composed
 
 MARKS_FILE = "marks.csv"
-Status = Literal["ranked", "held back", "left out", "withdrawn", "disqualified"]
+_STATUSES = {
+    "playing": "ranked",
+    "held": "held back",
+    "waiting": "held back",
+    "left_out": "left out",
+    "withdrawn": "withdrawn",
+}
 """A bot that is `held back` is ranked too, but at an old version, since its latest submission could not play."""
 
 _FIT_FOR_A_FOLDER = re.compile(r"\w[\w .,@=+()'-]{0,59}(?<![ .])")
@@ -45,17 +52,13 @@ _FIT_FOR_A_FOLDER = re.compile(r"\w[\w .,@=+()'-]{0,59}(?<![ .])")
 
 @dataclass(frozen=True)
 class Entrant:
-    """One entrant's bot. `label` is the private `entrant` label, and `folder` is the name of its feedback folder.
-
-    `row` is its line in the overall standings, if it has one. `diagnosis` says why its latest submission cannot play.
-    """
+    """One entrant's bot. `folder` is the name of its feedback folder, and `row` its line in the overall standings."""
 
     name: str
-    label: str
+    bot: PlannedBot
     folder: str
-    status: Status
+    status: str
     row: StandingsRow | None
-    diagnosis: PlannedBot | None
 
 
 def entrants_of(standings: Standings) -> list[Entrant]:
@@ -64,25 +67,13 @@ def entrants_of(standings: Standings) -> list[Entrant]:
     rows = {row.name: row for row in standings.rows}
     names = [*rows, *sorted(plan.bots.keys() - rows.keys())]
     folders = _folder_names(names)
-    entrants = []
-    for name in names:
-        bot = plan.bots[name]
-        diagnosis = bot if bot.problem else None
-        entrants.append(Entrant(name, bot.entrant, folders[name], _status(name, standings), rows.get(name), diagnosis))
-    return entrants
+    return [Entrant(name, plan.bots[name], folders[name], _status(name, standings), rows.get(name)) for name in names]
 
 
-def _status(name: str, standings: Standings) -> Status:
-    plan = standings.plan
+def _status(name: str, standings: Standings) -> str:
     if name in standings.without:
         return "disqualified"
-    if name in plan.left_out:
-        return "left out"
-    if name in plan.held_back:
-        return "held back"
-    if not plan.bots[name].is_ranked:
-        return "withdrawn"
-    return "ranked"
+    return _STATUSES[standings.plan.bots[name].status]
 
 
 def _folder_names(names: Collection[str]) -> dict[str, str]:
@@ -90,13 +81,8 @@ def _folder_names(names: Collection[str]) -> dict[str, str]:
     uses = Counter([MARKS_FILE])
     for name in names:
         uses.update({_as_compared(name), _as_compared(file_name(name))})
-    folders = {}
-    for name in names:
-        if _FIT_FOR_A_FOLDER.fullmatch(name) and _can_be_stored(name) and uses[_as_compared(name)] == 1:
-            folders[name] = name
-        else:
-            folders[name] = file_name(name)
-    return folders
+    fit = {name for name in names if _FIT_FOR_A_FOLDER.fullmatch(name) and _can_be_stored(name)}
+    return {name: name if name in fit and uses[_as_compared(name)] == 1 else file_name(name) for name in names}
 
 
 def _as_compared(name: str) -> str:
@@ -110,11 +96,10 @@ def _can_be_stored(name: str) -> bool:
 
 @dataclass
 class OwnGames:
-    """What was found among one bot's games. `seat_of_fault` gives its seat in each game that it forfeited, by id."""
+    """What was found among one bot's games. `faults` holds those of its current version, by the game's id."""
 
-    total: int = 0
     to_review: list[SeatToReview] = field(default_factory=list)
-    seat_of_fault: dict[str, int] = field(default_factory=dict)
+    faults: dict[str, Fault] = field(default_factory=dict)
 
 
 def sort_games(
@@ -137,8 +122,8 @@ def sort_games(
             name = entry.name
             with files[name].open("ab") as file:
                 file.write(to_lines([_as_shown_to(name, record, plan.seed) for record in records]))
-            _count(found[name], name, records)
             if entry == plan.entry(name):
+                found[name].faults |= {record.id: fault for record in records if (fault := _own_fault(name, record))}
                 picked[name] = sorted([*picked[name], *records], key=_lot)[:most_reviewed]
         advance(len(records))
     for name, records in picked.items():
@@ -146,12 +131,8 @@ def sort_games(
     return found
 
 
-def _count(own: OwnGames, name: str, records: list[Record]) -> None:
-    own.total += len(records)
-    for record in records:
-        for fault in record.faults:
-            if record.seats[fault.seat] == name and fault.kind != "skipped":
-                own.seat_of_fault[record.id] = fault.seat
+def _own_fault(name: str, record: Record) -> Fault | None:
+    return next((one for one in record.faults if record.seats[one.seat] == name and one.kind != "skipped"), None)
 
 
 def _lot(record: Record) -> bytes:
@@ -168,14 +149,8 @@ def _as_shown_to(name: str, record: Record, seed: str) -> Record:
     if not record.faults:
         return record
     seat = record.seats.index(name)
-    faults = []
-    for fault in record.faults:
-        if fault.seat == seat:
-            faults.append(fault)
-        else:
-            faults.append(replace(fault, detail=without_paths(fault.detail)))
-    has_own_fault = any(fault.seat == seat and fault.kind != "skipped" for fault in faults)
-    seeds = seeds_given(record, seed) if has_own_fault else None
+    faults = [one if one.seat == seat else replace(one, detail=without_paths(one.detail)) for one in record.faults]
+    seeds = seeds_given(record, seed) if _own_fault(name, record) else None
     if seeds:
         seeds = [own if other == seat else 0 for other, own in enumerate(seeds)]
     return replace(record, faults=faults, seeds=seeds)
@@ -191,6 +166,7 @@ _WHAT_EACH_HOLDS = {
     FAULTS: "Faults, each with its likely cause and the last lines exchanged.",
     STDERR: "What the bot wrote to stderr.",
     GAMES: "Every game that it played, one on each line.",
+    RULES: "The rules and limits of this run, for --config.",
 }
 
 
@@ -216,9 +192,8 @@ def write_feedback(
         for entrant in entrants:
             folder = draft / entrant.folder
             _write_logs(entrant, run_folder, folder)
-            files = {name: about for name, about in _WHAT_EACH_HOLDS.items() if (folder / name).exists()}
-            own_games = games.get(entrant.name, OwnGames())
-            page = feedback_page(standings, entrant, own_games, mistakes.get(entrant.name), files)
+            (folder / RULES).write_bytes(rules_file(standings.plan))
+            page = _page(standings, entrant, games[entrant.name], mistakes.get(entrant.name), folder, store)
             (folder / PAGE).write_text(page, encoding="utf-8")
         (draft / MARKS_FILE).write_bytes(marks_csv(standings, entrants))
         _move_into_place(draft, out, entrants)
@@ -237,6 +212,7 @@ def _check_destination(out: Path, entrants: Sequence[Entrant]) -> None:
         if is_another_thing or any(os.path.exists(folder / name) for name in (*MANIFEST_NAMES, DATABASE)):
             raise InputError(f"--out: {shown(folder)} is there already, and is not feedback. Choose another folder.")
         outputs.check_files(folder / PAGE, outputs.FEEDBACK_PAGE, [folder / name for name in _WHAT_EACH_HOLDS])
+        outputs.check_file(folder / RULES, outputs.RULES)
     outputs.check_file(out / MARKS_FILE, outputs.MARKS)
 
 
@@ -261,8 +237,8 @@ def _write_logs(entrant: Entrant, run_folder: Path, folder: Path) -> None:
     for source, name in zip(log_files(run_folder, entrant.name), (STDERR, FAULTS), strict=True):
         if source.is_file():
             shutil.copyfile(source, folder / name)
-    if entrant.diagnosis:
-        text = f"{entrant.diagnosis.problem}\n\n{entrant.diagnosis.log}".rstrip()
+    if entrant.bot.problem:
+        text = f"{entrant.bot.problem}\n\n{entrant.bot.log}".rstrip()
         (folder / DIAGNOSIS).write_text(plain_lines(text) + "\n", encoding="utf-8")
 
 
@@ -279,8 +255,6 @@ def _move_into_place(draft: Path, out: Path, entrants: Sequence[Entrant]) -> Non
     (draft / MARKS_FILE).replace(out / MARKS_FILE)
 
 
-MOST_MISTAKES = 3
-_LAST_LINES_SHOWN = 30
 _MEANING_OF_FAULT = {
     "startup": "It did not start, or did not answer hello.",
     "timeout": "It did not answer in time.",
@@ -290,48 +264,50 @@ _MEANING_OF_FAULT = {
 }
 
 
-class StageRow(NamedTuple):
-    """A bot's row in a stage. It is `None` if the bot did not play that stage."""
-
-    stage: StageStandings
-    row: StandingsRow | None
+_LOGGED_FAULT = re.compile(r"^Game (\S+)\n((?:.+\n)+)\n", re.MULTILINE)
 
 
-def feedback_page(
-    standings: Standings,
-    entrant: Entrant,
-    games: OwnGames,
-    mistakes: Sequence[Mistake] | None,
-    files: Mapping[str, str],
+class Example(NamedTuple):
+    """A game with a fault, and what the log says of it, if anything."""
+
+    game: str
+    fault: Fault
+    logged: str
+
+
+def _examples(games: OwnGames, log: Path) -> dict[str, Example]:
+    """One for each kind of fault. A log holds only some faults, and those are preferred."""
+    logged = dict(_LOGGED_FAULT.findall(log.read_text("utf-8", "replace"))) if log.exists() else {}
+    examples: dict[str, Example] = {}
+    for game, fault in sorted(games.faults.items(), key=lambda pair: pair[0] not in logged):
+        lines = [
+            line for line in logged.get(game, "").splitlines() if not line.startswith(("Last lines", "| >", "| <"))
+        ]
+        examples.setdefault(fault.kind, Example(game, fault, "\n".join(lines)))
+    return examples
+
+
+def _page(
+    standings: Standings, entrant: Entrant, games: OwnGames, mistakes: list[Mistake] | None, folder: Path, store: Store
 ) -> str:
-    """The page. `mistakes` is `None` if no game was reviewed. `files` says what each file beside the page holds."""
-    results = []
-    for stage in standings.stages:
-        own_rows = [row for row in stage.rows if row.name == entrant.name and row.games]
-        results.append(StageRow(stage, own_rows[0] if own_rows else None))
-    last_lines = entrant.diagnosis.log.splitlines()[-_LAST_LINES_SHOWN:] if entrant.diagnosis else []
+    """The page for the files in `folder`. `mistakes` is `None` if no game was reviewed."""
     return _template().render(
         standings=standings,
         entrant=entrant,
         row=entrant.row,
-        results=results,
         versions=[row for row in standings.history if row.name == entrant.name],
         games=games,
+        examples=_examples(games, folder / FAULTS),
         mistakes=mistakes,
-        files=files,
-        last_lines="\n".join(last_lines),
+        damage=notes_on_damage(store.damaged),  # Those notes tell the organiser what to do.
+        files={name: about for name, about in _WHAT_EACH_HOLDS.items() if (folder / name).exists()},
     )
 
 
 @cache
 def _template() -> Template:
     environment = html_templates("sevenup_cli.reports")
-    environment.globals |= {
-        "wording": wording,
-        "count": count,
-        "meaning_of_fault": _MEANING_OF_FAULT,
-        "most_mistakes": MOST_MISTAKES,
-    }
+    environment.globals |= {"wording": wording, "count": count, "meaning_of_fault": _MEANING_OF_FAULT}
     environment.filters |= {"plain": plain, "plain_lines": plain_lines, "shell_word": shlex.quote}
     return environment.get_template("feedback.html")
 
@@ -350,7 +326,7 @@ def marks_csv(standings: Standings, entrants: Sequence[Entrant]) -> bytes:
     stage_headings = [f"{stage.name} {figure}" for stage in stages for figure in _STAGE_FIGURES]
     lines: list[list[object]] = [["entrant", "name", "status", *_FIGURES, *stage_headings, "folder"]]
     for entrant in entrants:
-        line = [entrant.label, entrant.name, entrant.status, *_cells(entrant.row, _FIGURES)]
+        line = [entrant.bot.entrant, entrant.name, entrant.status, *_cells(entrant.row, _FIGURES)]
         for rows in stage_rows:
             line += _cells(rows.get(entrant.name), _STAGE_FIGURES)
         lines.append([*line, entrant.folder])
@@ -359,10 +335,5 @@ def marks_csv(standings: Standings, entrants: Sequence[Entrant]) -> bytes:
 
 def _cells(row: StandingsRow | None, figures: Sequence[str]) -> list[object]:
     """A figure that the bot does not have is an empty cell, which a spreadsheet does not take for 0."""
-    cells: list[object] = []
-    for figure in figures:
-        value = getattr(row, figure) if row else None
-        if isinstance(value, float):
-            value = round(value, 4)
-        cells.append(value)
-    return cells
+    values = [getattr(row, figure) if row else None for figure in figures]
+    return [round(value, 4) if isinstance(value, float) else value for value in values]

@@ -5,16 +5,18 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+import yaml
 from msgspec.structs import replace
 
 from sevenup_cli.analysis.standings import Standings, read_standings
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.referee.records import from_lines, to_lines
+from sevenup_cli.reports import wording
 from sevenup_cli.reports.formats import json_text
 from sevenup_cli.reports.page import report_page
 from sevenup_cli.reports.standings import render
-from sevenup_cli.reports.wording import without_paths
 from sevenup_cli.storage import run_folder
+from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
 from sevenup_cli.storage.store import DATABASE, Store, checked_store, read_store, write_store
 from sevenup_cli.util import outputs
@@ -27,6 +29,7 @@ _CHOSEN_SEED = (
     "use that seed again."
 )
 _NO_FAULTS = b'"faults":[]'
+RULES = "rules.yaml"
 
 
 def publish_run(
@@ -39,7 +42,7 @@ def publish_run(
     without: Collection[str] = (),
     anchor: str | None = None,
 ) -> list[str]:
-    """Write a run's page, standings and games into the folder `out`. Returns the names of the files.
+    """Write a run's page, standings, rules and games into the folder `out`. Returns the names of the files.
 
     With `final`, the run is first closed to further games, and the proof is written too. Raises `InputError` if that
     cannot be done yet, and `CheckFailed` if games are damaged. If writing fails, the files in `out` stay as they were.
@@ -58,6 +61,7 @@ def publish_run(
         files: dict[str, Iterable[bytes]] = {
             STANDINGS_JSON: [render(standings, "json").encode()],
             STANDINGS_CSV: [render(standings, "csv").encode()],
+            RULES: [rules_file(store.plan())],
         }
         if games:
             files[GAMES] = _public_games(store)
@@ -72,6 +76,21 @@ def publish_run(
     return list(files)
 
 
+def rules_file(plan: Plan) -> bytes:
+    """A tournament file for `--config`, with no seed, path or bot."""
+    stages: list[dict[str, object]] = [
+        {"variant": stage.variant, "players": stage.players, "rules": stage.setup.chosen_rules}
+        | {"limits": wording.limits(stage.full_limits)}
+        for stage in plan.stages
+    ]
+    named = [{"name": stage.name} | settings for stage, settings in zip(plan.stages, stages, strict=True)]
+    fields = {"stages": named} if plan.has_stages else stages[0]
+    if any(version.packages for bot in plan.bots.values() for version in bot.versions):
+        fields = {**fields, "fetch": True}
+    heading = f"# The rules and limits of a Seven Up run. Try: sevenup validate YOUR_BOT --config {RULES}\n"
+    return (heading + yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)).encode()
+
+
 def _check_folder(out: Path, folder: Path, final: bool, commitment: str | None) -> None:
     if folder.resolve().is_relative_to(os.path.realpath(out)):
         raise InputError(
@@ -80,6 +99,7 @@ def _check_folder(out: Path, folder: Path, final: bool, commitment: str | None) 
         )
     outputs.check_folder(out)
     outputs.check_public(out)
+    outputs.check_file(out / RULES, outputs.RULES)
     outputs.check_file(out / PAGE, outputs.REPORT)
     outputs.check_files(out / STANDINGS_JSON, outputs.STANDINGS, [out / name for name in (STANDINGS_CSV, GAMES, PROOF)])
     if (out / PROOF).exists() and f'"{commitment}"' not in glance_at(out / PROOF, out):
@@ -132,7 +152,7 @@ def _public_games(store: Store) -> Iterator[bytes]:
             continue
         records = from_lines(lines)
         for record in records:
-            record.faults = [replace(fault, detail=without_paths(fault.detail)) for fault in record.faults]
+            record.faults = [replace(fault, detail=wording.without_paths(fault.detail)) for fault in record.faults]
         yield to_lines(records)
 
 

@@ -1,13 +1,16 @@
-"""What `compare` found, what a dry run foresees, and the score sheet of a series, as text and as JSON."""
+"""What `compare` and `match` found, what a dry run foresees, and the score sheet of a series, as text and as JSON."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tabulate import tabulate
 
-from sevenup_cli.analysis.sequential import ERROR_RATE
+from sevenup_cli.analysis.standings import Standings
+from sevenup_cli.config.settings import BotSpec, BuiltinBot, InProcessBot
+from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.referee.series import Score
+from sevenup_cli.reports.data import as_json
 from sevenup_cli.storage.plan import Plan, Stage
 from sevenup_cli.tournament.competitions import Comparison
 from sevenup_cli.tournament.runs import Forecast
@@ -16,22 +19,46 @@ from sevenup_cli.util.text import count
 
 def comparison_text(comparison: Comparison) -> str:
     test, first, second = comparison.test, comparison.first, comparison.second
-    margin = f"{test.margin:g} Elo"
-    advice = "Raise --max-deals, or --margin."
+    margin, game = f"{test.margin:g} Elo", comparison.setup.variant.name
+    advice = "Raise --max-deals, or --not-worse." if test.is_gate else "Raise --max-deals, or --margin."
     if forfeiting := [name for name, games in comparison.forfeits.items() if games]:
         advice = f"First mend the faults of {' and '.join(forfeiting)}."
-    verdicts = {
-        "stronger": f"{first} is stronger than {second}.",
-        "not_stronger": f"{first} is not stronger than {second}: if it leads at all, it is by less than {margin}.",
-        "undecided": f"Undecided between {first} and {second}. {advice}",
+    findings = {
+        "stronger": f"{first} is stronger than {second} at {game}.",
+        "weaker": f"{first} is weaker than {second} at {game}.",
+        "equal": f"{first} and {second} are about equal at {game}: neither leads by {margin}.",
+        "not_worse": f"{first} is not worse than {second} at {game}: it does not trail by {margin}.",
+        "undecided": f"Undecided between {first} and {second} at {game}. {advice}",
     }
     elo, low, high = test.elo()
-    return (
-        f"{verdicts[test.verdict]}\n"
-        f"Played: {comparison.setup}, {count(test.games, 'game')}, {count(test.deals, 'deal')}\n"
-        f"Score:  {test.score:.3f}, or {elo:+.0f} Elo (95% interval {low:+.0f} to {high:+.0f})\n"
-        f"Test:   equal against {margin} ahead, with {ERROR_RATE:.0%} errors each way"
-    )
+    rival_claim = f"{margin} behind" if test.is_gate else f"{margin} ahead or behind"
+    lines = [
+        findings[test.finding],
+        f"Played: {comparison.setup}, {count(test.games, 'game')}, {count(test.deals, 'deal')}",
+        f"Score:  {test.score:.3f}, or {elo:+.0f} Elo (95% interval {low:+.0f} to {high:+.0f})",
+        f"Test:   equal against {rival_claim}, with {test.error_rate:.0%} errors each way",
+        *(f"{first} also plays {other}. To test that, use --variant {other}." for other in _untested(comparison)),
+    ]
+    return "\n".join(lines)
+
+
+def _untested(comparison: Comparison) -> list[str]:
+    bot = comparison.bots[comparison.first]
+    played = VARIANTS if isinstance(bot, BuiltinBot) else bot.variants
+    return [name for name in played if name != comparison.setup.variant.name]
+
+
+def _options(bots: Iterable[BotSpec]) -> dict[str, dict[str, Any]]:
+    """By name. What stands for the options of a caller's own object is only its fingerprint."""
+    return {bot.name: {} if isinstance(bot, InProcessBot) else dict(bot.options) for bot in bots}
+
+
+def match_fields(standings: Standings, bots: Iterable[BotSpec]) -> dict[str, Any]:
+    """The standings with each bot's options, which a tournament keeps secret."""
+    fields, options = as_json(standings), _options(bots)
+    for row in fields["standings"]:
+        row["options"] = options.get(row["name"], {})
+    return fields
 
 
 def comparison_fields(comparison: Comparison) -> dict[str, Any]:
@@ -39,9 +66,12 @@ def comparison_fields(comparison: Comparison) -> dict[str, Any]:
     elo, low, high = test.elo()
     return {
         "verdict": test.verdict,
+        "finding": test.finding,
         "first": comparison.first,
         "second": comparison.second,
         "variant": setup.variant.name,
+        "untested_variants": _untested(comparison),
+        "options": _options(comparison.bots.values()),
         "players": setup.players,
         "rules": setup.rules.to_dict(),
         "games": test.games,
@@ -51,8 +81,8 @@ def comparison_fields(comparison: Comparison) -> dict[str, Any]:
         "elo_low": low,
         "elo_high": high,
         "margin": test.margin,
-        "error_rate": ERROR_RATE,
-        "log_likelihood_ratio": round(test.evidence, 3),
+        "error_rate": test.error_rate,
+        "log_likelihood_ratio": round(-test.evidence(-test.margin) if test.is_gate else test.evidence(test.margin), 3),
         "forfeits": dict(comparison.forfeits),
     }
 

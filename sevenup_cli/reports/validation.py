@@ -21,6 +21,12 @@ def check_text(check: Check) -> str:
     return plain_lines("\n".join(lines))
 
 
+def verdict_text(verdict: Verdict) -> str:
+    """One of many bots. One that passes gets a line, with any warnings below it."""
+    shown = [check for check in verdict.checks if check.needs_attention or not verdict.passed]
+    return "\n".join([f"Bot {plain(verdict.name)}{' passed' if verdict.passed else ''}", *map(check_text, shown)])
+
+
 def explanation(check: Check) -> str:
     """The check's message and its details, with no heading."""
     message = f"Warning: {check.message}" if check.status == "warn" else check.message
@@ -98,6 +104,7 @@ def as_junit(verdicts: Sequence[Verdict]) -> bytes:
     """A suite for each bot and a case for each check. JUnit has no warnings, so a warning passes with output."""
     root = ElementTree.Element("testsuites", _totals([check for verdict in verdicts for check in verdict.checks]))
     root.set("name", "sevenup validate")
+    del root.attrib["skipped"]  # The schema of Jenkins's xUnit plugin allows it only on a suite.
     for verdict in verdicts:
         suite = ElementTree.SubElement(root, "testsuite", _totals(verdict.checks), name=plain(verdict.name))
         for check in verdict.checks:

@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from sevenup_cli.analysis.ranking import MIN_DEALS, Gap
 from sevenup_cli.analysis.stages import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings
+from sevenup_cli.config.settings import Limits
 from sevenup_cli.storage.plan import PlannedBot
 from sevenup_cli.util.text import count, some_of
+from sevenup_cli.util.values import MEGABYTE
 
 _ENDINGS = {"stalemate": "in stalemate", "turn_limit": "at the turn limit"}
 _TOO_FEW_DEALS = f"Too few deals to say who is better: it takes {MIN_DEALS} for each bot, at tables that link them all."
@@ -236,6 +238,12 @@ def duration_text(seconds: float) -> str:
         amount, unit = seconds * 1e6, "µs"
     decimals = 1 if amount < 9.95 else 0
     return f"{amount:,.{decimals}f}".removesuffix(".0") + f"\N{NO-BREAK SPACE}{unit}"
+
+
+def limits(given: Limits) -> dict[str, object]:
+    """The limits as a tournament file has them."""
+    times = {name: f"{seconds:.12g}s" for name, seconds in vars(given).items() if "time" in name}
+    return {**times, "memory": f"{given.memory / MEGABYTE:.15g}MB", "processes": given.processes}
 
 
 def without_paths(text: str) -> str:

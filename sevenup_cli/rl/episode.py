@@ -27,13 +27,14 @@ class Episode:
     def is_over(self) -> bool:
         return self.offender is not None or not self.game.legal
 
-    def act(self, action: int) -> None:
-        """Take an action for the seat that is to move."""
+    def act(self, action: Any) -> None:
+        """Take an action for the seat that is to move. It may come in an array of one, as a policy gives it."""
         if self.is_over:
             raise InputError("the episode is over. Call reset() to begin the next.")
-        if action not in range(len(self._moves)):
+        number = np.asarray(action).item() if np.asarray(action).size == 1 else -1
+        if number not in range(len(self._moves)):
             raise InputError(f"{action!r} is not an action. Give a number from 0 to {len(self._moves) - 1}.")
-        move = self._moves[action]
+        move = self._moves[int(number)]
         if move in self.game.legal:
             self.game.apply(move)
         else:

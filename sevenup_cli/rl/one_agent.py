@@ -61,7 +61,7 @@ class SevenUpEnv(gymnasium.Env[Features, Any]):
 
     def step(self, action: Any) -> tuple[Features, float, bool, bool, dict[str, Any]]:
         episode = self._episode
-        episode.act(int(action))
+        episode.act(action)
         self._play_until_the_agent_has_a_choice()
         features, info = self._observe()
         return features, episode.reward(self.seat), episode.is_over, False, info

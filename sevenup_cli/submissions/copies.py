@@ -2,7 +2,7 @@
 
 A finished copy has a receipt beside it, which says what the copy holds and how to run it.
 A receipt is written last, so a copy without one is unfinished, or was made before there were receipts. Its first line
-is a checksum of the rest.
+is a checksum of the rest. Bots that differ only in their options share one copy, through links.
 """
 
 import errno
@@ -28,8 +28,7 @@ from sevenup_cli.runner.connection import run_timed
 from sevenup_cli.runner.diagnosis import TURN_ON_FETCH, advice_on_installing, exit_text
 from sevenup_cli.runner.launch import Hosting, build_launch
 from sevenup_cli.runner.programs import advice_on_scripts, explain_failure, files_of
-from sevenup_cli.submissions import entries, fingerprints, folders
-from sevenup_cli.submissions.fetching import Abandoned
+from sevenup_cli.submissions import entries, fetching, fingerprints, folders
 from sevenup_cli.util.files import MAX_DEPTH, is_inside, replace_file, start_of
 from sevenup_cli.util.text import file_name, plain_lines
 from sevenup_cli.util.values import MEGABYTE
@@ -94,10 +93,12 @@ def built_copy(
     *,
     is_stored: bool = False,
     stop: Event | None = None,
+    twin: ReadyBot | None = None,
 ) -> ReadyBot:
     """The bot as it will play: from a built copy under `copies`, if it has a folder. An intact copy is used again.
 
     With `fetch`, the packages that it lists are downloaded first, or those of `version` if a run `is_stored` with it.
+    A `twin` is the same bot with other options, already built.
     Raises `InputError` for files or packages that cannot be had, a `BotFault` for a build that fails, `MachineError`
     for a full disk, and `Abandoned` once `stop` is set.
     """
@@ -107,30 +108,37 @@ def built_copy(
     copy = replace(bot, folder=copies.resolve() / copy_name(bot.name, version.fingerprint))
     pinned = version.packages if is_stored else None
     receipt = _intact_receipt(copy.folder)
-    was_damaged = is_stored and receipt is None and _should_have_receipt(copy.folder, version)
+    had_receipt = _receipt_file(copy.folder).exists() or (version.method > 1 and copy.folder.exists())
+    was_damaged = is_stored and had_receipt and receipt is None
     if receipt is None or not _has_the_right_packages(receipt, pinned, fetch):
         if pinned and not fetch:
             raise InputError(f"its copy must be made again, with the packages that it had. {TURN_ON_FETCH}")
-        stop = stop or Event()
+        shared = _intact_receipt(twin.bot.folder) if twin and isinstance(twin.bot, ExternalBot) else None
         with _in_place_of(copy.folder):
-            fingerprints.copy_what_counts(bot, copy.folder, hosting.private, version.method)
-            if is_guessed(copy):
-                entries.mend(copy.folder)
-            if copy.build:
-                _age_what_was_built(copy)
-            fetched = None
-            needs_build = bool(copy.build)
-            if fetch:
-                from sevenup_cli.submissions import fetching  # It is slow to import.
-
-                fetched = fetching.fetch_into(copy, pinned, stop)
-                needs_build = needs_build and not fetching.build_only_fetches(copy, fetched)
-            if needs_build:
-                with blaming_the_bot_for_its_sandbox():
-                    _build(copy, hosting, stop)
-            receipt = Receipt(copy, fetched)
+            if shared and _has_the_right_packages(shared, pinned, fetch):
+                copy.folder.symlink_to(shared.bot.folder.name)
+                receipt = Receipt(copy, shared.packages)
+            else:
+                fingerprints.copy_what_counts(bot, copy.folder, hosting.private, version.method)
+                receipt = _finished(copy, hosting, fetch, pinned, stop or Event())
             _write_receipt(receipt)
-    return ReadyBot(copy, replace(version, packages=receipt.packages or {}), is_stored, was_damaged)
+    built = replace(copy, folder=copy.folder.resolve())
+    return ReadyBot(built, replace(version, packages=receipt.packages or {}), is_stored, was_damaged)
+
+
+def _finished(
+    copy: ExternalBot, hosting: Hosting, fetch: bool, pinned: Mapping[str, str] | None, stop: Event
+) -> "Receipt":
+    """Mend a fresh copy, fetch its packages and build it."""
+    if is_guessed(copy):
+        entries.mend(copy.folder)
+    if copy.build:
+        _age_what_was_built(copy)
+    fetched = fetching.fetch_into(copy, pinned, stop) if fetch else None
+    if copy.build and not (fetched is not None and fetching.build_only_fetches(copy, fetched)):
+        with blaming_the_bot_for_its_sandbox():
+            _build(copy, hosting, stop)
+    return Receipt(copy, fetched)
 
 
 def stored_copy(name: str, version: Version, copies: Path) -> ExternalBot | None:
@@ -140,7 +148,8 @@ def stored_copy(name: str, version: Version, copies: Path) -> ExternalBot | None
 
 
 def keep_only_copies(copies: Path, wanted: Collection[str]) -> None:
-    """Remove every copy but those whose names are wanted. Anything that is not a copy is left alone."""
+    """Remove every copy but those whose names are wanted, and those that they share. Anything else is left alone."""
+    wanted = {*wanted, *(os.path.basename(os.path.realpath(copies / name)) for name in wanted)}
     for path in sorted(copies.resolve().glob("*"), reverse=True):  # A receipt goes before its copy.
         found = _COPY_OR_ITS_NOTE.fullmatch(path.name)
         if found and found["copy"] not in wanted:
@@ -167,13 +176,6 @@ def blaming_the_bot_for_its_sandbox() -> Iterator[None]:
 def cannot_start_build(fault: BotFault) -> BuildFailure:
     """The same fault, said of a bot's build rather than of the bot."""
     return BuildFailure("startup", f"its build could not start: {fault.detail}", fault.advice)
-
-
-def _should_have_receipt(copy: Path, version: Version) -> bool:
-    """Whether the lack of an intact receipt means damage. It does not for a format 1 copy, or for no copy at all."""
-    if _receipt_file(copy).exists():
-        return True
-    return version.method > 1 and copy.exists()
 
 
 @dataclass(frozen=True)
@@ -218,7 +220,7 @@ def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
         if finished.status == 0:
             return
         if stop.is_set():
-            raise Abandoned
+            raise fetching.Abandoned
         written_to = [bot.folder] if hosting.sandboxed else [bot.folder, Path(home)]
         _check_disks(bot, written_to, log.kept())
 
@@ -289,11 +291,8 @@ def _takes_a_write(folder: Path) -> bool:
     return True
 
 
-_RECEIPT_SUFFIX = ".json"
-
-
 def _receipt_file(copy: Path) -> Path:
-    return copy.with_name(copy.name + _RECEIPT_SUFFIX)
+    return copy.with_name(copy.name + ".json")
 
 
 def _write_receipt(receipt: Receipt) -> None:
@@ -321,7 +320,7 @@ def _intact_receipt(copy: Path) -> Receipt | None:
     for name, checksum in fields["files"].items():
         if folders.checksum(copy / name) != checksum:
             return None
-    return Receipt(_bot_from(fields["bot"], copy), fields["packages"])
+    return Receipt(_bot_from(fields["bot"], copy.resolve()), fields["packages"])
 
 
 def _everything_in(copy: Path) -> list[Path]:

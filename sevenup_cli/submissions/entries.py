@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from sevenup_cli.config.bot_words import Committed
 from sevenup_cli.config.languages import MANIFEST_NAMES, Ambiguous, files_in, is_code, recipe_for, without_wrapping
 from sevenup_cli.config.manifest import (
     IMPORT_PROBLEM_FILE,
@@ -126,11 +127,13 @@ def _without_path(message: str, folder: Path) -> str:
 
 
 @contextmanager
-def unpacked_bot(archive: Path) -> Iterator[Path]:
-    """The bot's folder, which lasts as long as the block. Raises `InputError` if the archive holds no usable bot."""
+def unpacked_bot(source: Path | Committed) -> Iterator[Path]:
+    """The bot's folder, which lasts as long as the block. Raises `InputError` if the source holds no usable bot."""
     with scratch_folder() as scratch:
         folder = scratch / "bot"
-        if problem := make_entry(lone_submission(archive), folder).problem:
+        if isinstance(source, Committed):
+            repositories.unpack_revision(source.revision, source.base, folder)
+        elif problem := make_entry(lone_submission(source), folder).problem:
             raise InputError(problem)
         yield folder
 

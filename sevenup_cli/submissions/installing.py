@@ -7,7 +7,7 @@ import errno
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
 
@@ -54,16 +54,13 @@ class Findings:
         way_out = "" if skip_broken is None else " --skip-broken goes on without them."
         raise InputError(f"{heading}:{listed}\n'sevenup validate BOT' tells an author more.{way_out}")
 
-    def identical(self) -> list[list[str]]:
-        """Groups of bots that have the same files and settings, each in a folder of its own. Ask this of a survey."""
+    def warn_of_identical(self, warn: Warn) -> None:
+        """Name the bots that have the same files and settings, each in a folder of its own. Ask this of a survey."""
         names_by_folder: dict[str, dict[Path, str]] = {}
         for name, ready in self.ready.items():
             if isinstance(ready.bot, ExternalBot) and ready.bot.owns_folder:
                 names_by_folder.setdefault(ready.version.fingerprint, {}).setdefault(ready.bot.folder, name)
-        return [list(names.values()) for names in names_by_folder.values() if len(names) > 1]
-
-    def warn_of_identical(self, warn: Warn) -> None:
-        for *names, last in self.identical():
+        for *names, last in (group.values() for group in names_by_folder.values() if len(group) > 1):
             warn(f"{', '.join(names)} and {last} are identical: they have the same files and settings.")
 
     def after(self, step: Callable[[ReadyBot], ReadyBot | None]) -> "Findings":
@@ -173,14 +170,22 @@ def _build_side_by_side(
     if not with_folders:
         return {}
     stop = Event()
+    builds: dict[str, Future[ReadyBot]] = {}
+    first_of_its_kind: dict[str, str] = {}
 
-    def build(ready: ReadyBot) -> ReadyBot:
-        return built_copy(ready.bot, ready.version, copies, hosting, config.fetch, is_stored=ready.is_stored, stop=stop)
+    def build(ready: ReadyBot, first: Future[ReadyBot] | None) -> ReadyBot:
+        twin, stored = first.result() if first else None, ready.is_stored
+        return built_copy(
+            ready.bot, ready.version, copies, hosting, config.fetch, is_stored=stored, stop=stop, twin=twin
+        )
 
     pool = ThreadPoolExecutor(config.workers or cores.usable_cores(), thread_name_prefix="sevenup-build")
     try:
         try:
-            builds = {ready.bot.name: pool.submit(build, ready) for ready in with_folders}
+            for ready in with_folders:
+                name = ready.bot.name
+                kind = repr((replace(ready.bot, name="", origin="", options={}), name in hosting.trusted))
+                builds[name] = pool.submit(build, ready, builds.get(first_of_its_kind.setdefault(kind, name)))
         except RuntimeError:
             raise OSError(errno.EAGAIN, "cannot start a thread") from None
         with hooks.progress(len(builds), 0, "bots") as advance:

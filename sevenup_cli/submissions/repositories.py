@@ -1,4 +1,4 @@
-"""Reads the last commit of a git repository without trusting it.
+"""Reads a commit of a git repository without trusting it, and finds the files that have changed since one.
 
 Git runs commands that a repository's own config and hooks name. So git is run in an empty repository of ours, which
 borrows only the stranger's objects and the names of its branches.
@@ -79,11 +79,48 @@ def pointers_in(folder: Path, is_commit: bool) -> list[str]:
 
 def unpack_commit(git_folder: Path, commit: str, folder: Path) -> None:
     """Fill the new `folder` with the files of a commit. Raises `InputError`."""
-    git = shutil.which("git")
-    if not git:
-        raise InputError("it is a git repository, but git was not found on PATH. Install it.")
-    objects = git_folder / "objects"
-    _check_self_contained(objects)
+    _check_self_contained(git_folder / "objects")
+    _unpack(git_folder / "objects", commit, folder)
+
+
+def unpack_revision(revision: str, base: Path, folder: Path) -> None:
+    """Fill the new `folder` with what `REV` or `REV:PATH` means to git in the folder `base`. Raises `InputError`."""
+    tree = _ask(base, "rev-parse", "--verify", "--end-of-options", revision if ":" in revision else f"{revision}:./")
+    if _ask(base, "cat-file", "-t", tree) != "tree":
+        raise InputError("this is not a folder. Name the bot's folder, as in git:HEAD~1:bots/mine.")
+    _unpack(base / _ask(base, "rev-parse", "--git-path", "objects"), tree, folder)
+
+
+def changes_since(revision: str) -> tuple[Path, list[Path]]:
+    """The top of the current repository, and its files that differ from where `HEAD` branched off `revision`."""
+    top = Path(_ask(Path(), "rev-parse", "--show-toplevel"))
+    fork = _ask(top, "merge-base", "--end-of-options", revision, "HEAD")
+    changed = _ask(top, "diff", "--name-only", "-z", "--no-renames", fork, "--")
+    untracked = _ask(top, "ls-files", "-z", "--others", "--exclude-standard")
+    return top, [top / name for name in (changed + untracked).split("\0") if name]
+
+
+def _ask(folder: Path, *words: str) -> str:
+    """Git's answer to a question about the user's own repository. It may fetch nothing, and start no file monitor."""
+    env = os.environ | {"GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0"}
+    done = subprocess.run([_git(), "-c", "core.fsmonitor=", *words], cwd=folder, env=env, capture_output=True)
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ") or "no common commit"
+        raise InputError(
+            f"git says {quote(said, 200)}. Name a commit of this repository, and a folder that it has. "
+            "In CI, fetch the whole history first."
+        )
+    return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def _git() -> str:
+    if git := shutil.which("git"):
+        return git
+    raise InputError("it is a git repository, but git was not found on PATH. Install it.")
+
+
+def _unpack(objects: Path, commit: str, folder: Path) -> None:
+    git = _git()
     with tempfile.TemporaryDirectory(prefix="sevenup-git-") as scratch:
         ours = Path(scratch, "repository")
         env = {"PATH": os.defpath, "HOME": scratch, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": str(ours)}

@@ -27,6 +27,7 @@ class Request:
 
     With `series`, each deal is played once, at one table. A stored series is resumed, unless `new_series` asks for
     another one after it. `explain_faults` asks for a warning with the cause of each bot's first fault.
+    With `takes_edits`, a bot that has changed plays as a new version, and the result is about its table alone.
 
     A message advises only what the caller can do. So `skip_broken` is `None` where there is no such choice, and
     `offers` lists the flags that there are.
@@ -42,6 +43,7 @@ class Request:
     max_time: float | None = None
     scheduler: str | None = None
     explain_faults: bool = False
+    takes_edits: bool = False
     offers: Sequence[Flag] = ()
 
 

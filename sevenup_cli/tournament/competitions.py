@@ -197,12 +197,12 @@ class League(Competition):
 class Seats(NamedTuple):
     """Who sits at the table of a comparison. `new` and `old` are the positions in `words` that count for each bot."""
 
-    words: list[str]
+    words: list[str | BotSpec]
     new: list[int]
     old: list[int]
 
 
-def seats_for(new: str, old: str, against: Sequence[str], settings: Config) -> Seats:
+def seats_for(new: str | BotSpec, old: str | BotSpec, against: Sequence[str | BotSpec], settings: Config) -> Seats:
     """Seat the two bots, and give the other seats in turn to those `against`, or else to a sensible built-in.
 
     Where `against` repeats the word for one of the two, that seat counts for it too.
@@ -223,13 +223,13 @@ def seats_for(new: str, old: str, against: Sequence[str], settings: Config) -> S
 
 
 class Comparison(Competition):
-    """Tests whether one bot is stronger than another, by about `margin` Elo.
+    """Plays until a fresh copy of `test` tells how one bot compares with another.
 
     Results are stored and weighed in the order of their deals. So the test stops at the same deal with any number
     of workers, and when it is resumed.
     """
 
-    def __init__(self, run: Run, margin: float, seats: Seats) -> None:
+    def __init__(self, run: Run, test: SequentialTest, seats: Seats) -> None:
         (self._stage,) = run.plan.stages
         self._run = run
         self.setup = self._stage.setup
@@ -237,7 +237,8 @@ class Comparison(Competition):
         self.first, self.second = listed[:2]
         self._firsts = [sorted(listed).index(listed[seat]) for seat in seats.new]
         self._seconds = [sorted(listed).index(listed[seat]) for seat in seats.old]
-        self.test = SequentialTest(margin)
+        self.bots = run.bots
+        self.test = dataclasses.replace(test)
         self.forfeits = Counter({self.first: 0, self.second: 0})
         self._to_hand_out = run.missing_keys(self._stage)
         self._to_weigh = playing_keys(run.plan, self._stage)
@@ -248,7 +249,7 @@ class Comparison(Competition):
 
     @property
     def is_decided(self) -> bool:
-        return self.test.verdict != "undecided"
+        return self.test.finding != "undecided"
 
     def next_batch(self) -> Batch | None:
         key = self._rests.pop(0) if self._rests else next(self._to_hand_out, None)

@@ -189,6 +189,8 @@ class Planner:
             if name not in surveyed.ready:
                 if not (self._is_frozen and known.source):
                     yield self._about_a_bot(f"the bot {quote(name)} is no longer listed", "withdraws it")
+            elif self.request.takes_edits and not self._is_frozen:
+                continue
             elif has_changed(self.stored, surveyed.ready[name]) and known.status != "held" and not self._redoes(name):
                 redo = f"--redo {quote(name)} takes the change and discards its games"
                 text = f"the files or settings of {quote(name)} have changed"

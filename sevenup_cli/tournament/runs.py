@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from sevenup_cli.analysis.standings import Standings, read_standings
+from sevenup_cli.analysis.sequential import SequentialTest
+from sevenup_cli.analysis.standings import Standings, read_standings, standings_of
 from sevenup_cli.config.settings import BotSpec, Config, InProcessBot, Version
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Setup
@@ -20,6 +21,7 @@ from sevenup_cli.runner.launch import Hosting, hosting_for
 from sevenup_cli.storage import run_folder
 from sevenup_cli.storage.plan import Change, Plan
 from sevenup_cli.storage.store import Store, checked_store, write_store
+from sevenup_cli.storage.tables import Roster
 from sevenup_cli.submissions import installing
 from sevenup_cli.submissions.copies import copy_name, keep_only_copies, stored_copy
 from sevenup_cli.submissions.folders import scratch_folder
@@ -70,9 +72,17 @@ def run_competition(
             play_league(run, request)
         if request.explain_faults:
             _explain_faults(run)
-        standings = read_standings(run.store)
+        standings = _latest_table(run) if request.takes_edits else read_standings(run.store)
         # The stored sums give a series' totals, but only its games give the score sheet.
         return replace(standings, series=score or standings.series)
+
+
+def _latest_table(run: Run) -> Standings:
+    """The standings of a match, without the games of earlier versions."""
+    (stage,) = run.plan.stages
+    roster = Roster(entries=stage.rosters[-1].entries, max_tables=1)
+    batches = (batch for batch in run.store.counted() if set(batch.table.entries) == set(roster.entries))
+    return standings_of(run.plan.with_stage(msgspec.structs.replace(stage, rosters=(roster,))), batches)
 
 
 @contextmanager
@@ -281,15 +291,15 @@ def _play_series(run: Run) -> Score:
 
 
 def run_comparison(
-    config: Config, seats: Seats, margin: float, out: Path | None = None, hooks: Hooks = SILENT
+    config: Config, seats: Seats, test: SequentialTest, out: Path | None = None, hooks: Hooks = SILENT
 ) -> Comparison:
     """Play until it is clear whether one bot is stronger than another. `config` has the bots of `seats.words`."""
     # A stored comparison plans only the deals that it played. It is given more only if those do not decide it.
-    with open_run(replace(config, deals=_deals_so_far(config, out)), out, USUAL, hooks) as run:
-        comparison = Comparison(run, margin, seats)
+    with open_run(replace(config, batch_deals=50, deals=_deals_so_far(config, out)), out, USUAL, hooks) as run:
+        comparison = Comparison(run, test, seats)
         if not comparison.is_decided and run.plan.stages[0].deals < config.deals:
             plan_deals(run, config.deals, f"The comparison goes on, to at most {config.deals:,} deals.")
-            comparison = Comparison(run, margin, seats)
+            comparison = Comparison(run, test, seats)
         workers = League(run).useful_workers(_most_workers(run))
         with (
             hooks.progress(None, comparison.test.games, "games") as advance,

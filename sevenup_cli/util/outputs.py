@@ -35,6 +35,7 @@ STANDINGS = Kind("standings", rb'\{\n  "name": .*\n  "standings": \[')
 FEEDBACK_PAGE = Kind("feedback", rb"<!DOCTYPE html>.*<title>Feedback for .*--felt")
 MARKS = Kind("marks", rb"(\xef\xbb\xbf)?entrant,name,status,")
 JUNIT = Kind("JUnit report", rb'<\?xml[^>]*>\s*<testsuites [^>]*name="sevenup validate"')
+RULES = Kind("rules", rb"# The rules and limits of a Seven Up run")
 GAMES = Kind("games", rb'\{"format":\d+,"id":|\Z')
 
 

@@ -3,7 +3,7 @@
 import os
 import shlex
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -29,7 +29,7 @@ from sevenup_cli.util.files import replace_file, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count, file_name, plain_lines
 from sevenup_cli.validation import trials
-from sevenup_cli.validation.terms import Terms, TrialTable, advice_on_new_rules, describe
+from sevenup_cli.validation.terms import DEFAULT_DEALS, Terms, TrialTable, advice_on_new_rules, describe
 from sevenup_cli.validation.trials import EXIT_GRACE, GAMES, FailedGame, FuturePlayer, Trial
 
 Status = Literal["pass", "fail", "warn", "skip"]
@@ -74,18 +74,17 @@ class Verdict:
 
 
 def validate_bots(
-    words: Sequence[str], bots: Sequence[ListedBot], terms: Terms, warn: Warn, after_check: Callable[[Verdict], object]
-) -> list[Verdict]:
-    """Give every bot every check, whatever the others do. `words` are the bots as the user named them.
-
-    `after_check` is called with a bot's verdict so far, each time that a check has been added to it.
-    """
+    words: Sequence[str], bots: Sequence[ListedBot], terms: Terms, warn: Warn, after_check: Callable[[Check], object]
+) -> Iterator[Verdict]:
+    """Give every bot every check, whatever the others do. `words` are the bots as the user named them."""
+    if not bots:
+        return
     if terms.out:
         _check_out(terms.out, bots)
+    bots = terms.as_entered(bots)
     config = config_from_words(bots, defaults=terms.config)
     for warning in config.warnings:
         warn(warning)
-    verdicts = []
     with scratch_folder() as copies:
         private = [copies]
         if terms.out:
@@ -95,9 +94,8 @@ def validate_bots(
             verdict = Verdict(bot.name, _file_to_annotate(word), [])
             for check in Examination(word, bot, terms, hosting, copies).checks():
                 verdict.checks.append(check)
-                after_check(verdict)
-            verdicts.append(verdict)
-    return verdicts
+                after_check(check)
+            yield verdict
 
 
 def _check_out(out: Path, bots: Sequence[ListedBot]) -> None:
@@ -116,13 +114,15 @@ def _kept_files(out: Path, name: str) -> tuple[Path, Path]:
 
 
 def _file_to_annotate(word: str) -> str:
+    """GitHub reads the name from the top of the repository."""
     path = Path(os.path.expanduser(word))
     if os.path.isdir(path):
         with suppress(InputError):
             path = find_manifest(path)
     if not os.path.isfile(path):
         return ""
-    return os.path.relpath(path)
+    tops = (folder for folder in (Path.cwd(), *Path.cwd().parents) if os.path.exists(folder / ".git"))
+    return os.path.relpath(path, next(tops, os.environ.get("GITHUB_WORKSPACE")))
 
 
 HEADROOM = 0.5
@@ -157,8 +157,10 @@ class Examination:
         self._problem = bot.problem if isinstance(bot, BrokenBot) else ""
         self._bot = bot if isinstance(bot, BotSpec) else BotSpec(bot.name)
         self._asked = terms.tables_for(self._bot)
-        self._keeper = Keeper(terms.out, bot.name)
+        self._records: list[Record] = []
+        self._log: list[str] = []
         self._trials: dict[TrialTable, Trial] = {}
+        self._scores: dict[TrialTable, float] = {}
         self._repeated_alike: set[TrialTable] = set()
 
     def checks(self) -> Iterator[Check]:
@@ -174,7 +176,11 @@ class Examination:
                 if check.status == "fail" and not first_failure:
                     first_failure = name
                 yield check
-        self._keeper.save()
+        if self._terms.out:
+            games, log = _kept_files(self._terms.out, self._bot.name)
+            latest = {record.id: record for record in self._records}  # Stages may differ only in their limits.
+            replace_file(games, to_lines(latest.values()))
+            replace_file(log, plain_lines("".join(self._log)).encode())
 
     def _groups(self) -> list[dict[str, Step]]:
         """Each group of checks depends on all the groups before it."""
@@ -184,6 +190,7 @@ class Examination:
             {"start": self._start},
             {"handshake": self._handshake},
             {f"games-{variant}": partial(self._games, variant) for variant in self._asked},
+            {"deals": self._deals} if self._terms.deals else {},
             {
                 "unknown-fields": self._unknown_fields,
                 "headroom": self._headroom,
@@ -200,7 +207,7 @@ class Examination:
         except _Finding as finding:
             check = finding.check
         except BotFault as fault:
-            self._keeper.add_fault(fault)
+            self._log_fault(fault)
             check = _Finding.of(fault).check
         except InputError as error:
             check = Check(name, "fail", str(error))
@@ -256,7 +263,7 @@ class Examination:
         for index, table in enumerate(tables):
             # Only the first trial is judged on how the bot exits, so the others do not wait for that.
             trial = self._play(table, exit_grace=0.0 if self._trials else EXIT_GRACE)
-            self._keeper.add_games(trial.records)
+            self._records += trial.records
             if trial.failed:
                 advice = self._advice_on(trial.failed, table, tables[:index])
                 self._fail(trial.failed, advice, self._terms.only_at(table.setup))
@@ -297,7 +304,7 @@ class Examination:
             trial = self._play(table)
             if trial.failed:
                 trial.failed.record.id += "-again"
-                self._keeper.add_games([trial.failed.record])
+                self._records.append(trial.failed.record)
                 self._fail(trial.failed, "", self._terms)
             if trial.moves != self._trials[table].moves:
                 raise _Finding(
@@ -319,19 +326,30 @@ class Examination:
         advice = "Handle the last end message, then exit with status 0 on bye or at the end of input."
         raise _Finding("fail", message, advice, trial.last_stderr_lines)
 
+    def _deals(self) -> str:
+        stages = [table for variant in self._asked for table in self._supported_tables(variant)]
+        tables = stages if self._terms.file else self._usual_tables()
+        for table in tables:
+            self._score_at(table)
+        return f"{count(len(tables) * (self._terms.deals or 0), 'deal')} in every rotation, without a fault"
+
+    def _score_at(self, table: TrialTable) -> float:
+        if table not in self._scores:
+            deals = self._terms.deals or DEFAULT_DEALS
+            outcome = trials.score_against_random(self._bot, table, self._hosting, self._terms.seed, deals)
+            if isinstance(outcome, FailedGame):
+                self._records.append(outcome.record)
+                self._fail(outcome, "", self._terms)
+            self._scores[table] = outcome
+        return self._scores[table]
+
     def _min_score(self) -> str:
         terms = self._terms
         if terms.min_score is None:
             raise _Finding("skip", "no --min-score was given")
-        scores = {}
-        for table in self._usual_tables():
-            outcome = trials.score_against_random(self._bot, table, self._hosting, terms.seed, terms.deals)
-            if isinstance(outcome, FailedGame):
-                self._keeper.add_games([outcome.record])
-                self._fail(outcome, "", terms)
-            scores[table.setup.variant.name] = outcome
+        scores = {table.setup.variant.name: self._score_at(table) for table in self._usual_tables()}
         listed = " and ".join(f"{score:.3f} at {variant}" for variant, score in scores.items())
-        seen = f"it scores {listed} against random over {count(terms.deals, 'deal')}"
+        seen = f"it scores {listed} against random over {count(terms.deals or DEFAULT_DEALS, 'deal')}"
         if min(scores.values()) < terms.min_score:
             advice = "Choose better moves: random itself scores 0.5."
             raise _Finding("fail", f"{seen}, and needs {terms.min_score:g}", advice)
@@ -346,7 +364,7 @@ class Examination:
 
     def _play(self, table: TrialTable, **options: Any) -> Trial:
         trial = trials.play_trial(self._bot, table, self._hosting, self._terms.seed, **options)
-        self._keeper.add_log(trial.log)
+        self._log.append(trial.log)
         return trial
 
     def _advice_on(self, failed: FailedGame, table: TrialTable, passed: Sequence[TrialTable]) -> str:
@@ -359,50 +377,20 @@ class Examination:
 
     def _fail(self, failed: FailedGame, more_advice: str, terms: Terms) -> NoReturn:
         """Fail the check, and say how to get back to the game. `terms` are those that play it again."""
-        self._keeper.add_fault(failed.fault)
+        self._log_fault(failed.fault)
         finding = _Finding.of(failed.fault)
         check = finding.check
         check.message += f" (in game {failed.number} of {describe(failed.setup)}, at seat {failed.seat})"
         check.advice = f"{check.advice} {more_advice}".strip()
         check.reproduce = terms.command_for(self._word)
         check.game = failed.record.id
-        check.debug = self._keeper.debug_command(self._word, failed)
+        if self._terms.out:
+            game = [str(_kept_files(self._terms.out, self._bot.name)[0]), "--game", failed.record.id]
+            check.debug = shlex.join(["sevenup", "replay", *game, "--bot", self._word, "--seat", str(failed.seat)])
         raise finding
 
-
-class Keeper:
-    """Collects one bot's games and output. Without a `folder`, it saves nothing."""
-
-    def __init__(self, folder: Path | None, name: str) -> None:
-        self._folder = folder
-        self._name = name
-        self._games: dict[str, Record] = {}
-        self._log: list[str] = []
-
-    def add_games(self, records: Iterable[Record]) -> None:
-        """Stages that differ only in their limits play the same games. The latest of each is kept."""
-        self._games.update({record.id: record for record in records})
-
-    def add_log(self, text: str) -> None:
-        self._log.append(text)
-
-    def add_fault(self, fault: BotFault) -> None:
+    def _log_fault(self, fault: BotFault) -> None:
         if isinstance(fault, BuildFailure):
             self._log += [fault.log, f"\n{fault}\n"]
         else:
             self._log.append("\n".join(["", str(fault), *evidence(fault.dialogue, fault.stderr), ""]))
-
-    def debug_command(self, word: str, failed: FailedGame) -> str:
-        """The command that feeds a kept game to the bot. It is empty if nothing is kept."""
-        if self._folder is None:
-            return ""
-        game = [str(_kept_files(self._folder, self._name)[0]), "--game", failed.record.id]
-        return shlex.join(["sevenup", "replay", *game, "--bot", word, "--seat", str(failed.seat)])
-
-    def save(self) -> None:
-        """Write the files, in place of those from an earlier check of this bot."""
-        if self._folder is None:
-            return
-        games, log = _kept_files(self._folder, self._name)
-        replace_file(games, to_lines(self._games.values()))
-        replace_file(log, plain_lines("".join(self._log)).encode())

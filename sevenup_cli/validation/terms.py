@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sevenup_cli.config.settings import BotSpec, Config, Limits, Overrides
+from sevenup_cli.config.settings import BotSpec, BrokenBot, Config, ExternalBot, Limits, ListedBot, Overrides
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import ChosenRules, Game, Setup, rule_text
@@ -77,6 +77,17 @@ def _fitted(bot: BotSpec, variant: type[Game], players: int, rules: ChosenRules,
     return None
 
 
+def _own_folder(bot: ListedBot) -> Path | None:
+    return bot.folder if isinstance(bot, BrokenBot) or (isinstance(bot, ExternalBot) and bot.owns_folder) else None
+
+
+def _as_entry(bot: ListedBot, entry: ListedBot | None) -> ListedBot:
+    """Options that were typed after `@` win over those of the entry."""
+    if entry is None or isinstance(bot, BrokenBot) or ("@" in bot.name and isinstance(entry, BotSpec)):
+        return bot
+    return replace(entry, name=bot.name)
+
+
 DEFAULT_SEED = "7"
 DEFAULT_DEALS = 100
 
@@ -85,37 +96,40 @@ DEFAULT_DEALS = 100
 class Terms:
     """What `validate` was asked for. `config` holds the settings of `file` with the `overrides` applied.
 
-    A bot must score `min_score` against `random` over `deals` deals. If `out` is set, games and logs are kept there.
+    A bot plays `deals` more deals against `random`, and must score `min_score`. Games and logs are kept in `out`.
     """
 
     config: Config
     file: Path | None
     overrides: Overrides
-    min_score: float | None
-    deals: int
-    out: Path | None
+    min_score: float | None = None
+    deals: int | None = None
+    out: Path | None = None
 
     @classmethod
-    def of(
-        cls,
-        file: Path | None,
-        overrides: Overrides,
-        min_score: float | None = None,
-        deals: int = DEFAULT_DEALS,
-        out: Path | None = None,
-    ) -> "Terms":
+    def of(cls, file: Path | None, overrides: Overrides, **others: Any) -> "Terms":
         """Read the tournament file, if there is one. Raises `InputError` for settings that do not go together."""
         if file:
             config = config_from_file(file, overrides, with_bots=False)
         else:
             config = overrides.applied_to(Config())
             config.variant.full_rules(config.players or config.variant.tournament_seats, config.rules)
-        return cls(config=config, file=file, overrides=overrides, min_score=min_score, deals=deals, out=out)
+        return cls(config=config, file=file, overrides=overrides, **others)
 
     @property
     def seed(self) -> str:
         """It is never the tournament's, which is a secret."""
         return self.overrides.seed or DEFAULT_SEED
+
+    def as_entered(self, bots: Sequence[ListedBot]) -> list[ListedBot]:
+        """The bots as the tournament would have them: with the options that it gives, or unable to play in it."""
+        entered: dict[Path | None, ListedBot] = {}
+        with suppress(InputError):  # An author's copy of the file need not list any bot that is at hand.
+            if self.file:
+                config = config_from_file(self.file, self.overrides)
+                listed: list[ListedBot] = [*config.bots, *config.broken]
+                entered = {_own_folder(bot): bot for bot in listed if _own_folder(bot)}
+        return [_as_entry(bot, entered.get(_own_folder(bot))) for bot in bots]
 
     def tables_for(self, bot: BotSpec) -> dict[str, list[TrialTable]]:
         """The tables that are asked of a bot, by variant, whether or not it supports them.
@@ -148,7 +162,7 @@ class Terms:
             ("--move-time", overrides.move_time),
             ("--sandbox", overrides.sandbox),
             ("--min-score", self.min_score),
-            ("--deals", self.deals if self.deals != DEFAULT_DEALS else None),
+            ("--deals", self.deals),
         ]
         words = ["sevenup", "validate", word]
         for flag, value in flags:

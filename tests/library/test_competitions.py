@@ -32,7 +32,9 @@ class First(Bot):
 @pytest.mark.slow
 def test_a_match_is_the_commands_match_and_its_dict_is_the_json():
     result = run_match(["expert@effort=0", "random"], rules={"scoring": "cards"}, deals=3, seed=1, out="run")
-    assert json.loads(json.dumps(result.to_dict())) == result.to_dict() == sevenup_json("standings", "run")
+    assert json.loads(json.dumps(result.to_dict())) == (fields := result.to_dict())
+    assert [row.pop("options") for row in fields["standings"]] == [{"effort": 0}, {}]
+    assert fields == sevenup_json("standings", "run")
     sevenup(
         "match", "expert@effort=0", "random", "--rule", "scoring=cards", "--deals", 3, "--seed", 1, "--out", "other"
     )
@@ -109,7 +111,7 @@ def test_a_trusted_bots_exception_reaches_the_caller():
         run_match([Broken, "random"], deals=1)
 
 
-def test_a_stored_match_resumes_with_the_same_class_and_refuses_an_edited_one():
+def test_a_stored_match_resumes_with_the_same_class_and_takes_an_edited_one_as_new():
     def class_from(source):
         names = {}
         exec(source, names)
@@ -123,20 +125,20 @@ def test_a_stored_match_resumes_with_the_same_class_and_refuses_an_edited_one():
         RANDOM_BOT + "    weights = [0.5, 2]\n",
         RANDOM_BOT + "    helper = staticmethod(lambda: 1)\n",
     ]
-    for source in edits:
-        with pytest.raises(InputError, match="changed"):
-            run_match([class_from(source), "random"], deals=1, out="run")
+    for version, source in enumerate(edits, 2):
+        result = run_match([class_from(source), "random"], deals=1, out="run")
+        assert {(row.version, row.games) for row in result.standings} == {(version, 2), (1, 2)}
 
 
-def test_a_stored_match_refuses_an_instance_with_other_weights():
+def test_a_stored_match_takes_other_weights_as_a_new_version():
     class Weighted(First):
         def __init__(self, weights):
             self.weights = weights
 
     for _ in range(2):
         run_match([Weighted(np.zeros(3)), "random"], deals=1, out="run")
-    with pytest.raises(InputError, match="changed"):
-        run_match([Weighted(np.ones(3)), "random"], deals=1, out="run")
+    result = run_match([Weighted(np.ones(3)), "random"], deals=1, out="run")
+    assert {row.name: row.version for row in result.standings} == {"Weighted": 2, "random": 1}
 
 
 def test_a_result_shows_itself_and_names_stay_text():

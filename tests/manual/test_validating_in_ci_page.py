@@ -15,6 +15,7 @@ from support.command import ROOT, need, sevenup, write, write_bot, write_config
 from support.examples import commands, run
 from support.hosted import PATIENT
 from support.manual import blocks, text_of
+from support.repositories import commit, git
 
 pytestmark = pytest.mark.slow
 PAGE = "validating-in-ci.md"
@@ -33,7 +34,7 @@ def bash(script, **variables):
 
 def validate_step(inputs, **variables):
     inputs = {name: about["default"] for name, about in ACTION["inputs"].items()} | inputs
-    env = {name: inputs[re.fullmatch(r"\${{ inputs\.(\w+) }}", value)[1]] for name, value in VALIDATE["env"].items()}
+    env = {name: inputs[re.fullmatch(r"\${{ inputs\.([\w-]+) }}", value)[1]] for name, value in VALIDATE["env"].items()}
     return bash(VALIDATE["run"], **env, **variables)
 
 
@@ -87,6 +88,22 @@ def test_the_action_installs_its_own_checkout_and_validates(submissions, sandbox
     assert done.returncode == 1 and "::error file=submissions/bad/bot.yaml," in done.stdout, done.stderr
     assert "| good one | passed |" in Path("summary.md").read_text()
     assert "<failure" in Path(upload["with"]["path"]).read_text()
+
+
+def test_the_action_gates_each_variant_against_the_base_branch(sandbox_works, tmp_path_factory):
+    runner = tmp_path_factory.mktemp("runner")
+    (runner / "sevenup").symlink_to(sys.prefix)
+    sevenup("new-bot", ".")
+    write_config(limits=PATIENT, workers=1, stages=[{"players": 2}, {"variant": "lineup", "players": 2}])
+    commit()
+    git("update-ref", "refs/remotes/origin/trunk", "HEAD")
+    write("bot.py", Path("bot.py").read_text().replace('"discard" if top <= 7', '"discard" if top > 7'))
+    commit()
+    inputs = {"bots": ".", "config": "league.yaml", "not-worse": "30"}
+    done = validate_step(inputs, RUNNER_TEMP=runner, GITHUB_BASE_REF="trunk")
+    assert done.returncode == 1, done.stderr
+    assert re.search("is not worse than git:.* at holdup", done.stdout), done.stdout + done.stderr
+    assert re.search("is weaker than git:.* at lineup", done.stdout)
 
 
 def test_the_action_fails_if_there_is_no_bot():

@@ -14,6 +14,7 @@ from support.tournaments import field, league_file, play
 from support.validating import before_moving
 
 from sevenup_cli.analysis.standings import read_standings
+from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.reports.feedback import write_feedback
 from sevenup_cli.storage.store import read_store
@@ -118,10 +119,47 @@ def test_the_commands_on_a_page_work_from_its_folder(league):
     assert re.search(
         r"Malformed, in \d+ games? .* at move \d+ of game \S+ : .*secret-2", text_of(folder / "index.html")
     )
-    to_fault, to_mistake, *_ = map(html.unescape, re.findall('<pre class="command">sevenup (.*?)</pre>', page))
+    to_fault, to_validate, to_mistake, *_ = map(
+        html.unescape, re.findall('<pre class="command">sevenup (.*?)</pre>', page)
+    )
     fed = sevenup(*shlex.split(to_fault.replace("YOUR_BOT", "../../subs/babbler")), cwd=folder, status=1)
     assert marker("babbler") in fed.stderr
+    sevenup(*shlex.split(to_validate.replace("YOUR_BOT", "../../subs/babbler")), cwd=folder, status=1)
     assert "Move" in sevenup(*shlex.split(to_mistake), cwd=folder).stdout
+
+
+@pytest.mark.slow
+def test_a_page_leads_with_the_error_that_was_raised_and_its_command_keeps_the_limits():
+    write_bot("ann", before_moving("raise KeyError('oops')"))
+    stages = [{"name": "Slow", "limits": {"move_time": 0.1, "startup_time": 60}}, {"name": "B", "variant": "lineup"}]
+    write_bot("bob", before_moving("while message['id'] == 2 and 'hand' in message['view']: pass"))
+    play(league_file(bots=["ann", "bob"], deals=1, stages=stages))
+    feedback()
+    text = text_of(Path("feedback/ann/index.html"))
+    assert text.index("KeyError: 'oops'") < text.index("Score") and "move time 0.1s" in text
+    move, game = re.search(r"at move (\d+) of game (\S+)", text).groups()
+    assert f"Game {game}\n" in Path("feedback/ann/faults.log").read_text()
+    assert "forfeit" in sevenup("replay", "run", "--game", game, "--move", move).stdout
+    command = re.search(r"sevenup (replay .*? rules.yaml)", text_of(Path("feedback/bob/index.html")))[1]
+    fed = sevenup(*shlex.split(command.replace("YOUR_BOT", "../../bob")), cwd="feedback/bob", status=1)
+    assert "timeout: it gave no answer within 0.1 s" in fed.stderr
+
+
+def test_the_rules_file_gives_back_the_runs_tables_and_limits_and_nothing_private():
+    limits = {"move_time": "1ms", "time_bank": "20m", "memory": "1.3GB", "processes": 9}
+    stages = [{"name": "no: 1", "rules": {"scoring": "pips"}}, {"name": "off", "variant": "lineup", "top": 2}]
+    league = league_file(bots=field(a="random", b="greedy"), players=2, deals=1, limits=limits, stages=stages)
+    plan = play(league).standings.plan
+    feedback()
+    sevenup("publish", "run", "--out", "site")
+    text = Path("site/rules.yaml").read_text()
+    assert text == Path("feedback/a/rules.yaml").read_text() and plan.seed not in text and "greedy" not in text
+    read = config_from_file(Path("site/rules.yaml"), with_bots=False).stages
+    assert [(one.name, one.usual_setup, one.limits) for one in read] == [
+        (one.name, one.setup, one.full_limits) for one in plan.stages
+    ]
+    write("other/rules.yaml", "precious")
+    assert "there already" in sevenup("publish", "run", "--out", "other", status=2).stderr
 
 
 def test_a_fault_free_page_has_rivals_time_and_mistakes():
@@ -132,7 +170,7 @@ def test_a_fault_free_page_has_rivals_time_and_mistakes():
     assert all(f" {rival} {met.games} {met.score:.1%}" in text for rival, met in row.meetings.items())
     assert len(row.meetings) == 2 and "Longest move" in text and "no fault in 16 games" in text
     assert "A review of 6 games" in text and "Better was" in text and "Elo is measured from b." in text
-    assert re.search(r"Playing \w\w lowered its expected score by \d\.\d\d", text)
+    assert re.search(r"Choosing to play \w\w cost about \d", text)
 
 
 def test_old_versions_withdrawals_and_disqualifications():
@@ -148,7 +186,7 @@ def test_old_versions_withdrawals_and_disqualifications():
     assert rows["a"]["version"] == "2" and "Version 1 scored" in text and "Version 2 had no fault" in text
     assert "games and logs cover all its versions" in text
     assert not any("c" in game["seats"] for game in games_of("feedback/a"))
-    assert sorted(file.name for file in Path("feedback/c").iterdir()) == ["comment.txt", "index.html"]
+    assert sorted(file.name for file in Path("feedback/c").iterdir()) == ["comment.txt", "index.html", "rules.yaml"]
 
 
 @pytest.mark.slow

@@ -145,3 +145,14 @@ except InputError as error:
 """
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "(524,)" in said and "[rl]" in said
+
+
+@pytest.mark.parametrize("make", [gym_env, aec_env])
+def test_an_action_may_come_in_an_array_of_one(make):
+    by_number, by_array = make("lineup"), make("lineup")
+    for env, action in ((by_number, 0), (by_array, np.array([0]))):
+        env.reset(seed=1)
+        env.step(action)
+    assert str(by_array.game) == str(by_number.game)
+    with pytest.raises(InputError, match="not an action"):
+        by_array.step(np.array([0, 1]))

@@ -88,4 +88,6 @@ def test_a_built_in_changes_when_its_play_does(monkeypatch, method):
 def test_identical_bots_in_different_folders_are_found():
     bots = [write_bot("a"), write_bot("b", manifest=COMMAND + "entrant: 2"), write_bot("c", "other")]
     twins = [BuiltinBot(name, strategy="random") for name in ("random", "random-2")]
-    assert survey(Config().with_bots([*map(submission, bots), *twins]), Hosting()).identical() == [["a", "b"]]
+    warnings = []
+    survey(Config().with_bots([*map(submission, bots), *twins]), Hosting()).warn_of_identical(warnings.append)
+    assert warnings == ["a and b are identical: they have the same files and settings."]

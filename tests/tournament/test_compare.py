@@ -8,6 +8,7 @@ from support.command import FIRST_LEGAL, exported, sevenup, sevenup_json, write_
 from support.runs import simulated_tally, stored_batches
 from support.tournaments import plan_of
 
+from sevenup_cli import run_compare
 from sevenup_cli.analysis.sequential import SequentialTest
 
 pytestmark = pytest.mark.slow
@@ -21,13 +22,41 @@ def test_compare_finds_the_stronger_bot_whatever_the_workers(seats):
     assert sevenup_json("compare", "tactician", "random", *flags, "--workers", 2) == ahead
     behind = sevenup_json("compare", "random", "tactician", *flags, status=1)
     assert (behind["verdict"], behind["elo"]) == ("not_stronger", -ahead["elo"])
+    assert behind["finding"] == "weaker"
 
 
-def test_compare_of_a_bot_with_itself_ends():
-    assert (
-        "greedy is not stronger than greedy-2"
-        in sevenup("compare", "greedy", "greedy", "--players", 2, status=1).stdout
-    )
+def test_compare_says_in_words_what_it_found():
+    same = ("compare", "greedy", "greedy", "--players", 2, "--workers", 1)
+    said = sevenup(*same, status=1).stdout
+    assert "greedy and greedy-2 are about equal at holdup" in said and "use --variant lineup" in said
+    assert "greedy is not worse than greedy-2 at holdup" in sevenup(*same, "--not-worse", 10).stdout
+    worse = sevenup("compare", "random", "tactician", "--not-worse", 10, "--seed", 1, "--workers", 1, status=1)
+    assert "random is weaker than tactician at holdup" in worse.stdout
+    assert "Give one of them" in sevenup(*same, "--not-worse", 5, "--margin", 5, status=2).stderr
+
+
+def test_run_compare_finds_what_the_command_does():
+    found = run_compare("tactician", "random", seed=1, workers=1)
+    words = ("compare", "tactician", "random", "--seed", 1, "--workers", 1)
+    assert (found.verdict, found.elo) == ("stronger", sevenup_json(*words)["elo"])
+    assert f"{found}\n" == sevenup(*words).stdout
+
+
+@pytest.mark.parametrize("spread", [0.15, 0.25])
+@pytest.mark.parametrize(("elo", "least", "most"), [(0, 0.95, 1), (-5, 0, 0.05)])
+def test_how_often_the_gate_passes_a_bot(elo, spread, least, most):
+    """`spread` is the standard deviation of a deal's score. A test looks at 50 deals at a time."""
+    rng, passed = np.random.default_rng(1), []
+    for _ in range(1000):
+        test = SequentialTest(5, is_gate=True)
+        for mean in rng.normal(1 / (1 + 10 ** (-elo / 400)), spread / 50**0.5, test.usual_deals // 50).tolist():
+            test.deals += 50
+            test.total += 50 * mean
+            test.squares += 50 * mean**2 + 49 * spread**2
+            if test.verdict != "undecided":
+                break
+        passed.append(test.verdict == "not_worse")
+    assert least <= np.mean(passed) <= most
 
 
 def test_compare_gives_up_at_max_deals():
@@ -39,7 +68,7 @@ def test_the_cause_of_a_bots_forfeits_is_shown_and_more_deals_are_not_advised():
     write_bot("mine", FIRST_LEGAL.replace('message["legal"][0]', "message.nonsense"))
     flags = ("mine", "random", "--sandbox", "off", "--move-time", 30, "--seed", 1)
     compared = sevenup("compare", *flags, "--max-deals", 2, status=1)
-    assert "Undecided between mine and random. First mend the faults of mine." in compared.stdout
+    assert "Undecided between mine and random at holdup. First mend the faults of mine." in compared.stdout
     for said in (compared.stderr, sevenup("match", *flags, "--deals", 1).stderr):
         assert "mine's first fault" in said and "AttributeError" in said
 

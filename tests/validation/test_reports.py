@@ -57,6 +57,7 @@ def test_json_has_a_verdict_for_each(reports):
 
 @pytest.mark.slow
 def test_junit_agrees_with_json(reports):
+    assert set(reports.junit._elem.attrib) <= {"name", "time", "tests", "failures", "errors"}
     outcomes = {"fail": [Failure], "skip": [Skipped], "pass": [], "warn": []}
     for suite, bot in zip(reports.junit, json.loads(reports.json)["bots"], strict=True):
         assert suite.name == bot["name"]

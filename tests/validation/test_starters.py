@@ -5,20 +5,18 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.command import ROOT, need, sevenup, sevenup_json, write
+from support.command import ROOT, exported, need, sevenup, sevenup_json, write
 from support.validating import verdict
 
 pytestmark = pytest.mark.slow
+TOOLS = {"python": "python3", "javascript": "node", "c": "cc", "java": "javac", "rust": "rustc"}
 CHECKS = [
     *("manifest", "build", "start", "handshake", "games-holdup", "games-lineup"),
     *("unknown-fields", "headroom", "reproducible", "clean-exit", "min-score"),
 ]
 
 
-@pytest.mark.parametrize(
-    ("language", "tool"),
-    {"python": "python3", "javascript": "node", "c": "cc", "java": "javac", "rust": "rustc"}.items(),
-)
+@pytest.mark.parametrize(("language", "tool"), TOOLS.items())
 def test_each_starter_passes(language, tool):
     need(tool)
     sevenup("new-bot", "my bot", "--lang", language)
@@ -39,6 +37,16 @@ def test_every_starter_builds_and_plays(each_sandbox):
     starters = sorted(ROOT.glob("bots/*"))
     standings = sevenup_json("match", *starters, "--deals", 1, "--move-time", 60, "--sandbox", "required")
     assert [row["faults"] for row in standings["standings"]] == [0] * 6
+
+
+@pytest.mark.parametrize(("language", "tool"), TOOLS.items())
+def test_each_starter_reads_its_option_and_follows_the_seed(language, tool):
+    need(tool)
+    calm, noisy = (f"{ROOT / 'bots' / language}@noise={noise}" for noise in (0, 1))
+    sevenup("match", calm, noisy, "--best-of", 1, "--move-time", 60, "--seed", 1, "--sandbox", "off", "--out", "run")
+    seat = exported("run")[0]["seats"].index(f"{language}@noise=1")
+    fed = [sevenup("replay", "run", "--bot", word, "--seat", seat).stdout for word in (noisy, calm)]
+    assert ["differently at 0 of" in said for said in fed] == [True, False]
 
 
 def test_new_bot_overwrites_nothing():
