@@ -1,7 +1,6 @@
 """Prints sevenup's speed and size as ratios to baselines measured in the same run. See docs/performance.md."""
 
 import argparse
-import dataclasses
 import json
 import os
 import random
@@ -16,8 +15,13 @@ from unittest.mock import patch
 
 from tabulate import tabulate
 
-from sevenup_cli import evaluate, new_game, read_games
+from sevenup_cli import new_game, read_games
 from sevenup_cli.analysis.review import review_seat
+from sevenup_cli.engine.evaluation import hint
+from sevenup_cli.games.deals import Deal, root_key
+from sevenup_cli.games.variants import setup_from
+from sevenup_cli.referee.players import RandomPlayer
+from sevenup_cli.referee.referee import referee_rotation
 from sevenup_cli.runner.sandbox import BUBBLEWRAP, LANDLOCK, obstacle_to
 
 ECHO_BOT = """\
@@ -245,24 +249,18 @@ class Benchmark:
         yield in_moves("observe() and its first sample()", lambda game: game.observe(0).sample(rng), games * 10)
 
     def search(self):
-        records = list(read_games(self.random_bots(20)[1]))
-        observations = [one.observation for record in records for one in record.decisions() if one.seat == 0]
-        samples = 200
-        playouts_each = samples * statistics.mean(len(seen.legal) for seen in observations)
+        def in_plain_games(name, call, items, most):
+            ours, plain, ratio = medians(self.rounds, lambda: (seconds_each(call, items), 1 / plain_loop_rate(5000)))
+            times = f"{ours * 1e3:.0f} ms", f"{plain * 1e3:.2f} ms"
+            return Figure(f"{name}, against a game of the plain loop", *times, ratio, most=most)
 
-        def both_rates():
-            fresh = [dataclasses.replace(seen) for seen in observations]  # With nothing remembered of earlier samples.
-            return playouts_each / seconds_each(lambda seen: evaluate(seen, samples), fresh), plain_loop_rate(5000)
-
-        ours, plain, ratio = medians(self.rounds, both_rates)
-        yield Figure("evaluate's playouts against the plain loop", f"{ours:,.0f}/s", f"{plain:,.0f}/s", ratio, least=10)
-
-        def both_times():
-            return seconds_each(lambda record: review_seat(record, 0), records), 1 / plain_loop_rate(5000)
-
-        ours, plain, ratio = medians(self.rounds, both_times)
-        times = f"{ours * 1e3:.0f} ms", f"{plain * 1e3:.2f} ms"
-        yield Figure("Reviewing a seat against a game of the plain loop", *times, ratio, most=2000)
+        for variant, rules, most in (("holdup", {}, 2000), ("holdup", {"decks": 2}, 1500), ("lineup", {}, 1500)):
+            setup = setup_from(variant, None, rules)
+            players, names = [RandomPlayer() for _ in range(setup.players)], list("abcd"[: setup.players])
+            records = [referee_rotation(Deal(setup, root_key(str(seed))), 0, players, names) for seed in range(8)]
+            seen = [one.observation for record in records for one in record.decisions()][::20]
+            yield in_plain_games(f"A hint at {setup}", hint, seen, 1000)
+            yield in_plain_games(f"Reviewing a seat at {setup}", lambda one: review_seat(one, 0), records, most)
 
 
 def main():

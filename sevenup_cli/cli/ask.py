@@ -10,7 +10,7 @@ import click
 from sevenup_cli.cli import console, options
 from sevenup_cli.config.positions import Question, position_from, read_questions
 from sevenup_cli.config.settings import BotSpec, Config
-from sevenup_cli.config.tournament_file import config_from_file
+from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.engine.evaluation import hint
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.games.game import Observation, Setup, View
@@ -47,7 +47,7 @@ _position_flags = options.stack(
 @click.argument("words", metavar="[BOT]...", type=options.BOT, nargs=-1)
 @_position_flags
 @click.option("--positions", type=options.PATH, metavar="FILE", help="Ask about each position of this YAML list.")
-@click.option("--config", "file", type=options.PATH, metavar="FILE", help="Use this tournament's rules and limits.")
+@options.config
 @click.option("--players", type=options.COUNT, help="Seats at the table.  [default: 4 at holdup]")
 @options.playing
 @options.fetch
@@ -67,11 +67,12 @@ def ask(words: tuple[str, ...], positions: Path | None, file: Path | None, form:
     if bool(positions) == any(typed.values()):
         raise InputError("give either one position, as with --hand and --table, or --positions FILE.")
     changes = options.overrides(**flags)
-    config = options.config_of_words(words, changes, config_from_file(file, changes, with_bots=False) if file else None)
+    table = table_from_file(file, changes.variant)
+    config = options.config_of_words(words, changes, table) if words else changes.applied_to(table)
     questions = read_questions(positions, config) if positions else [Question(position_from(typed, config))]
     seed = Random(config.seed or 0).getrandbits(31)
     with scratch_folder() as scratch:
-        hosting = hosting_for(config, [scratch, *filter(None, [positions])], console.warn)
+        hosting = hosting_for(config, [scratch, *filter(None, [positions, file])], console.warn)
         bots = _installed(config, hosting, scratch, [_setup_of(seen) for seen, _ in questions])
         answers = [
             Answer(seen, hint(seen), _moves_of(bots, seen, hosting, seed, number), expected)

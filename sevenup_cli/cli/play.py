@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from sevenup_cli.cli import console, options
 from sevenup_cli.cli.console import HOOKS
 from sevenup_cli.cli.terminal import Terminal
 from sevenup_cli.config.manifest import bot_name
 from sevenup_cli.config.settings import Config
+from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.game import Game
-from sevenup_cli.games.variants import DEFAULT_VARIANT, variant_named
+from sevenup_cli.games.game import Game, rule_text
+from sevenup_cli.games.variants import DEFAULT_VARIANT, VARIANTS, variant_named
 from sevenup_cli.ui import saved_game
 from sevenup_cli.ui.front_end import Quit
 from sevenup_cli.ui.line_game import LineGame
@@ -37,6 +39,7 @@ from sevenup_cli.util import values
     type=options.COUNT,
     help="Seats, yours included.  [default: you and the bots named; if none is, 4 at holdup and 2 at lineup]",
 )
+@options.config
 @options.series
 @options.rounds
 @options.playing
@@ -59,6 +62,7 @@ def play(
     ascii_only: bool,
     variant: type[Game] | None,
     out: Path | None,
+    file: Path | None,
     **flags: Any,
 ) -> None:
     """Play a game against these bots, or against sensible ones.
@@ -70,13 +74,13 @@ def play(
     Examples:
       sevenup play
       sevenup play --level hard --rule scoring=pips --rounds 5
-      sevenup play --variant lineup expert --best-of 3
+      sevenup play lineup expert --best-of 3
       sevenup play human ./mine
     """
     settings = Settings(variant=variant.name if variant else None, out=str(out) if out else None, **flags)
+    settings = replace(settings, file=str(file) if file else None)
     saved = _saved_game(settings) if resume else None
-    if saved:
-        settings = saved.settings
+    settings = saved.settings if saved else _completed(settings)
     config = _config(settings)
     series = options.series_of(settings.best_of, settings.dealer, settings.direction, settings.rounds)
     terminal = Terminal(ascii_only)
@@ -108,6 +112,21 @@ def _saved_game(asked: Settings) -> SavedGame:
     return saved
 
 
+def _completed(asked: Settings) -> Settings:
+    """Fill in what goes without saying: a variant given as a word, a file's table, and points for --rounds."""
+    first = asked.words[0].lower() if asked.words else ""
+    if first in VARIANTS and asked.variant in (None, first) and not os.path.isdir(asked.words[0]):
+        asked = replace(asked, variant=first, words=asked.words[1:])
+    named = variant_named(asked.variant) if asked.variant else None
+    table = table_from_file(Path(asked.file) if asked.file else None, named)
+    variant = named or table.variant
+    rules = {**table.rules, **options.overrides(asked.rule_words).rules_for(variant)}
+    if asked.rounds and "scoring" in variant.options and rules.get("finish") != "last":
+        rules.setdefault("scoring", "pips")
+    rule_words = tuple(f"{name}={rule_text(value)}" for name, value in rules.items())
+    return replace(asked, variant=variant.name, players=asked.players or table.players, rule_words=rule_words)
+
+
 def _config(settings: Settings) -> Config:
     variant = variant_named(settings.variant) if settings.variant else DEFAULT_VARIANT
     changes = options.overrides(
@@ -122,7 +141,8 @@ def _config(settings: Settings) -> Config:
     variant.full_rules(settings.seats(variant), changes.rules_for(variant))
     if settings.level and not settings.level_in_use(variant):
         console.warn("--level has no effect, because you have named every rival. --players adds seats.")
-    return options.config_of_words(settings.listed(variant), changes)
+    limits = table_from_file(Path(settings.file) if settings.file else None, variant).limits
+    return options.config_of_words(settings.listed(variant), changes, Config(limits=limits))
 
 
 def _play_at_table(session: Session, terminal: Terminal, pace: float, auto: bool) -> None:

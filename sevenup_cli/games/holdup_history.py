@@ -9,7 +9,7 @@ from sevenup_cli.games.deals import KeyedReshuffle
 from sevenup_cli.games.holdup import ANY_SEVEN, Holdup, HoldupObservation, Pass, Play
 from sevenup_cli.games.masks import BIT, SEVEN, Row, layers_of, mask_of
 
-_MOST_TRIES = 3000
+_MOST_TRIES = 400
 
 
 def game_leading_to(seen: HoldupObservation) -> Holdup | None:
@@ -38,12 +38,13 @@ def _take_back_moves(seen: HoldupObservation, rng: Random) -> list[Play | Pass] 
     known = [mask_of(seen.hand) if seat == seen.seat else 0 for seat in range(seen.players)]
     rows, seat = list(seen.rows), seen.seat
     events: list[Play | Pass] = []
+    eagerness = rng.random()  # How readily a seat passes when it has fewer cards to pick up than another.
     while rows:
         seat = (seat - 1) % seen.players
         first_layer, second_layer = layers_of(rows, seen.rules.decks)
         ends = [end for row in rows for end in _ends(row, rows, seen.rules.opening)]
         can_pass = not known[seat] & (first_layer | second_layer)
-        if can_pass and rng.random() * (max(laid) + 0.2) >= laid[seat]:
+        if can_pass and (not laid[seat] or rng.random() < (eagerness if laid[seat] < max(laid) else 0.05)):
             if known[seat] or seen.hand_sizes[seat]:  # A seat that is out has no turn.
                 events.insert(0, Pass(seat))
         elif laid[seat] > 0 and ends:

@@ -150,6 +150,11 @@ class Playouts:
             [np.full_like(hands[0], layer) for layer in layers_of(seen.rows, seen.rules.decks)]
         )
 
+    def keep_back(self, card: str) -> None:
+        """Have the observing seat lay this card only when it must, once the first move is made."""
+        seat, number = self._seen.seat, NUMBER[card]
+        self._priorities[seat][self._cards[seat] == number] = (1 << CARD_BITS) + NO_CARD - number
+
     def first_moves(self) -> Integers:
         """The card number of each legal move of the observation, in the shape that `lay` takes."""
         return np.array([[NO_CARD if move == PASS else NUMBER[move]] for move in self._seen.legal])

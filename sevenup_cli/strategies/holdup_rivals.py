@@ -19,7 +19,7 @@ from sevenup_cli.strategies.holdup_features import SUIT_SIZE, has_card
 from sevenup_cli.strategies.holdup_playouts import RANDOM_BITS, Integers, cards_of, priority_of, random_numbers
 
 STRICT, LOOSE, RANDOM = range(3)
-_SWAPS_PER_CARD = 2
+_SWAPS_PER_CLUE = 5
 
 _HOLDINGS = np.arange(1 << SUIT_SIZE)
 _PRIORITIES = np.array(
@@ -64,7 +64,8 @@ def fit_to_choices(
     bits = {seat: 1 << cards_of(hands[seat], np.zeros_like(hands[seat]))[:, 0] for seat in seats}
     deals = np.arange(amount)
 
-    for one, other in islice(cycle(combinations(seats, 2)), _SWAPS_PER_CARD * hidden.bit_count()):
+    clues = min(sum(choice.seat in seats for choice in choices) + len(seen.lacks), hidden.bit_count())
+    for one, other in islice(cycle(combinations(seats, 2)), _SWAPS_PER_CLUE * clues):
         first, second, luck = random_numbers(rng, 3, amount)
         first, second = first % seen.hand_sizes[one], second % seen.hand_sizes[other]
         given, taken = bits[one][first, deals], bits[other][second, deals]

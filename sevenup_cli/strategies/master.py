@@ -21,7 +21,7 @@ from sevenup_cli.games.lineup import DISCARD, SLOTS, STOCK, Lineup, LineupObserv
 from sevenup_cli.strategies.heuristics import discard_fills_gap
 from sevenup_cli.strategies.holdup_expert import HoldupPolicy, LaidCard
 from sevenup_cli.strategies.holdup_playouts import ALL_NOISE, SLIGHT_NOISE, Playouts, deal_hidden_cards
-from sevenup_cli.strategies.holdup_rivals import LOOSE, fit_to_choices
+from sevenup_cli.strategies.holdup_rivals import LOOSE, STRICT, fit_to_choices
 from sevenup_cli.strategies.holdup_solver import Solution, is_solvable
 from sevenup_cli.strategies.lineup_expert import LineupPolicy
 
@@ -33,7 +33,9 @@ _DEALS_AT_ONCE = 1000
 """More would take more memory, and no less time."""
 _TWO_DECK_ENDGAME = 12
 """With two decks, playouts can tell moves apart once this few cards are hidden."""
-_TRUST_IN_CARE, _TRUST_IN_SURPRISE = 0.25, 15
+_SHORT_HAND = 6
+"""With so few cards, the seat also tries keeping each of them back. The rule of `tactician` blunders at the end."""
+_TRUST_IN_CARE, _TRUST_IN_SURPRISE = 0.55, 15
 """Playouts count for more the more carefully the rivals play, and the further they are from what the network says."""
 _NOISE_OF_STYLE = np.array([0, SLIGHT_NOISE, ALL_NOISE])
 _CARE_OF_STYLE = np.array([1, 0.6, 0])
@@ -139,15 +141,35 @@ class Appraisal:
         styles = np.full(hands.shape, LOOSE)
         if seen.rules.decks == 1:
             styles = fit_to_choices(seen, self._choices, hands, bits)
-        playouts = Playouts(replace(seen, legal=moves), hands, second_copies)
-        scores = playouts.play(_NOISE_OF_STYLE[styles], bits)
-        prizes = playouts.points() if seen.rules.counts_points else scores == 1
-        return Results(scores, prizes.astype(float), np.delete(_CARE_OF_STYLE[styles], seen.seat, axis=0).mean(axis=0))
+        styles[seen.seat] = STRICT
+        plans = [None, *sorted(set(seen.hand))] if 2 < len(seen.hand) <= _SHORT_HAND else [None]
+        luck, tried = rng.getrandbits(64), []
+        for kept_back in plans:
+            playouts = Playouts(replace(seen, legal=moves), hands, second_copies)
+            if kept_back:
+                playouts.keep_back(kept_back)
+            scores = playouts.play(_NOISE_OF_STYLE[styles], np.random.PCG64(luck))
+            tried.append((scores, playouts.points() if seen.rules.counts_points else scores == 1))
+        scores, prizes = _with_best_plans(np.array(tried))
+        return Results(scores, prizes, np.delete(_CARE_OF_STYLE[styles], seen.seat, axis=0).mean(axis=0))
 
 
 def best_move(seen: Observation, seed: int) -> str:
     """The move of `master`."""
     return seen.legal[Appraisal(seen).relative_values(SAMPLES, random.Random(seed)).ranking[0]]
+
+
+def _with_best_plans(tried: Numbers) -> Numbers:
+    """Takes the scores and the prizes of each plan, and gives each move those of its best plan.
+
+    The plan for one half of the deals is chosen on the other half, so that luck does not flatter it.
+    """
+    best: Numbers = np.empty_like(tried[0])
+    for half in (0, 1):
+        plans = tried[:, 0, :, 1 - half :: 2].sum(axis=2).round(9).argmax(axis=0)
+        for row, plan in enumerate(plans):
+            best[:, row, half::2] = tried[plan, :, row, half::2]
+    return best
 
 
 def _wins_per_score(seen: Observation) -> float:

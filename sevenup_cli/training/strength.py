@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import time
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.referee.players import Player
 from sevenup_cli.referee.referee import referee_rotation
 from sevenup_cli.strategies.builtins import new_strategy
+from sevenup_cli.strategies.master import SAMPLES, Appraisal
 
 
 class Pairing(NamedTuple):
@@ -66,6 +68,16 @@ TRIALS = [
     Pairing("lineup", 4, {}, "expert", "greedy", 10_000),
     Pairing("lineup", 4, {}, "tactician", "greedy", 25_000),
     Pairing("lineup", 2, {}, "expert", "random", 1000),
+    Pairing("holdup", 4, {}, "master", "tactician", 3000),
+    Pairing("holdup", 3, {}, "master", "tactician", 1300),
+    Pairing("holdup", 4, {}, "master", "random", 1500),
+    Pairing("holdup", 4, {}, "master", "expert", 2000),
+    Pairing("holdup", 4, {"decks": 2}, "master", "expert", 1500),
+]
+_TABLES = {trial.setup: trial for trial in TRIALS}
+"""The last trial at each table. `master` meets `expert` at all of them."""
+TRIALS += [
+    trial._replace(bot="master", rivals="expert", deals=100) for trial in _TABLES.values() if trial.rivals != "expert"
 ]
 
 
@@ -122,6 +134,27 @@ def row(trial: Pairing, result: Result) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
+def calibration(games: int, seed: str) -> list[str]:
+    """For each tenth of the range, the chance that hints show among copies of `master`, and how often it came true."""
+    setup = Setup.of(VARIANTS["holdup"], 4, {})
+    shown: list[float] = []
+    won: list[bool] = []
+    for number in range(games):
+        game, seats = Deal(setup, derive(root_key(seed), str(number))).new_game(), []
+        while game.legal:
+            best = 0
+            if len(game.legal) > 1:
+                values = Appraisal(game.observe(game.seat)).values(SAMPLES, Random(len(shown)))
+                best = values.ranking[0]
+                shown.append(values.prizes[best].mean())
+                seats.append(game.seat)
+            game.apply(game.legal[best])
+        won += [game.scores is not None and game.scores[seat] == 1 for seat in seats]
+    tenths = (10 * np.array(shown)).astype(int).clip(0, 9)
+    parts = [np.array([shown, won])[:, tenths == tenth] for tenth in np.unique(tenths)]
+    return [f"| {part[0].mean():.1%} | {part[1].mean():.1%} | {part.shape[1]:,} |" for part in parts]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m sevenup_cli.training.strength", description=__doc__)
     parser.add_argument("--seed", default="held-out", help="names the deals (default: %(default)s)")
@@ -135,6 +168,9 @@ def main() -> None:
             continue
         trial = full._replace(deals=max(2, round(full.deals * arguments.share)))
         print(row(trial, measure(trial, arguments.seed)), flush=True)
+    if arguments.only in "calibration":
+        print("\n| Chance shown | Won | Decisions |\n|--:|--:|--:|")
+        print("\n".join(calibration(max(1, round(1200 * arguments.share)), arguments.seed)))
 
 
 if __name__ == "__main__":

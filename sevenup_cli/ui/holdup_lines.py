@@ -122,7 +122,7 @@ class HoldupDrawing(Drawing[HoldupObservation]):
             if PASS in seen.legal:
                 return PASS
             raise WrongMove("You cannot pass while you have a card to play.")
-        card = parse_card(text)
+        card = parse_card(text.lower().removeprefix("play ").removeprefix("lay "))
         if card is None:
             raise WrongMove(f"{quote(text, 20)} is not a card. {self.how_to_move}")
         if card not in seen.legal:

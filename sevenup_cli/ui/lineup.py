@@ -13,7 +13,8 @@ from sevenup_cli.ui.holdup_lines import rivals_of
 from sevenup_cli.ui.pictures import Line, Part, Picture, Span, flowed, joined, line, padded, stacked, width_of
 from sevenup_cli.util.text import count, quote
 
-_WORDS = {"s": STOCK, STOCK: STOCK, "d": DISCARD, DISCARD: DISCARD}
+_WORDS = {STOCK: STOCK, DISCARD: DISCARD, "s": STOCK, "d": DISCARD, "draw": STOCK, "take": DISCARD, "pick": DISCARD}
+"""The first of these that an answer holds decides, so `draw the discard` means the discard."""
 _RANKS_WIDTH = 2 * SLOTS + 1
 _LINEUP_WIDTH = _RANKS_WIDTH + 9
 """A line-up with its count, such as `2 of 7`."""
@@ -115,8 +116,9 @@ class LineupDrawing(Drawing[LineupObservation]):
             if (card,) != seen.discard[-1:]:
                 raise WrongMove(f"{self.card(card).text} is not on top of the discard pile.")
             return DISCARD
-        move = _WORDS.get(text.lower())
-        if move is None:
+        words = text.lower().replace(",", " ").split()
+        move = next((move for word, move in _WORDS.items() if word in words), None)
+        if move is None or {STOCK, DISCARD} <= set(words):
             raise WrongMove(f"{quote(text, 14)} is not a pile. {self.how_to_move}")
         if move not in seen.legal:
             raise WrongMove("The discard pile is empty.")

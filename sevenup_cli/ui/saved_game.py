@@ -41,6 +41,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     dealer: str | None = None
     direction: str | None = None
     out: str | None = None
+    file: str | None = None
+    """The tournament file that gives the bots' limits."""
 
     @property
     def is_series(self) -> bool:

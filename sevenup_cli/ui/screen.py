@@ -39,6 +39,11 @@ _FIXED_LINES = 3
 _MOST_TEXT_WIDTH = 100
 
 
+def hides_table(width: int, height: int) -> bool:
+    """Whether a window is too small to show a scene."""
+    return width < LEAST_COLUMNS or height < LEAST_LINES
+
+
 class Button(NamedTuple):
     """A reminder of a key or a command. A click on it types `target`."""
 
@@ -68,7 +73,7 @@ class Scene:
 
     def paint(self, width: int, height: int) -> Canvas:
         canvas = Canvas(width, height)
-        if width < LEAST_COLUMNS or height < LEAST_LINES:
+        if hides_table(width, height):
             advice = f"Make the window at least {LEAST_COLUMNS} by {LEAST_LINES}, or type quit and use --plain."
             canvas.paste(0, 0, Canvas.of([*wrapped(advice, width), *wrapped(self.typed, width)]))
             return canvas

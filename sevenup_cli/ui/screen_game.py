@@ -14,7 +14,7 @@ from sevenup_cli.ui.drawing import Drawing, WrongMove, narrate
 from sevenup_cli.ui.front_end import FrontEnd, LiveGame, Quit, Seating, Start, Undo, command_in
 from sevenup_cli.ui.looks import LOOKS, narration
 from sevenup_cli.ui.pictures import Line, Picture, Span, line, stacked
-from sevenup_cli.ui.screen import MESSAGE_LINES, Button, Key, Scene, Screen, Words, read_scrolling
+from sevenup_cli.ui.screen import MESSAGE_LINES, Button, Key, Scene, Screen, Words, hides_table, read_scrolling
 
 _HELP = (
     "Pick a move with the arrow keys and Enter, click it, or type it and press Enter. "
@@ -135,9 +135,9 @@ class ScreenGame(FrontEnd):
         while True:
             self._screen.show(self._turn_scene(live, picker))
             answer = picker.press(self._screen.read())
-            if answer is None:
+            if answer is None or (hides_table(*self._screen.size) and command_in(answer) != "quit"):
                 continue
-            if command := front_end.command_in(answer):
+            if command := command_in(answer):
                 self._obey(command, live, picker)
                 continue
             try:

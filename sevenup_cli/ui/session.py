@@ -13,7 +13,7 @@ from pathlib import Path
 from sevenup_cli.config.settings import BuiltinBot, Config, Person
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game, Outcome, View
-from sevenup_cli.referee.players import BotFault, Player
+from sevenup_cli.referee.players import BotFault, Player, evidence
 from sevenup_cli.referee.records import Fault, Record
 from sevenup_cli.referee.series import Series
 from sevenup_cli.tournament.changes import Request
@@ -36,6 +36,7 @@ class Attempt:
         self.past = past
         self.front_end = front_end
         self.faults = list(past.faults)
+        self.causes: dict[str, BotFault] = {}
         self.live: LiveGame | None = None
         self._pause_bots = pause_bots
 
@@ -70,10 +71,12 @@ class Session:
     """The games of one `sevenup play`. However it is left, `bookmark` then says where to go on.
 
     `has_begun` is set once there is something to lose: a choice that a person has made, or a finished game.
+    `causes` holds the latest fault of each bot, by name.
     """
 
     def __init__(self, run: Run, table: SeriesTable, settings: Settings) -> None:
         self.has_begun = False
+        self.causes: dict[str, BotFault] = {}
         self._run = run
         self._table = table
         self._settings = settings
@@ -149,6 +152,7 @@ class Session:
                 self._start = Start.UNDONE
                 continue
             finally:
+                self.causes |= attempt.causes
                 if attempt.live and attempt.live.choices:
                     self.has_begun = True
             assert attempt.live is not None
@@ -192,6 +196,8 @@ def open_session(
         try:
             yield session
         finally:
+            for name, fault in session.causes.items():
+                hooks.warn("\n".join([f"{name} faulted. {fault}", *evidence([], fault.stderr)]))
             try:
                 if news := _keep_place(session, settings, run.plan.seed, was_continued=saved is not None):
                     hooks.note(f"{news} To go on: {how_to_continue}")
@@ -283,4 +289,6 @@ class RepeatingBot(Player):
 
     def _noted(self, fault: BotFault) -> BotFault:
         self._attempt.faults.append(Fault(self._seat, fault.kind, self._attempt.moves_made, fault.detail))
+        if fault.kind != "skipped":
+            self._attempt.causes[self._attempt.seating.names[self._seat]] = fault
         return fault

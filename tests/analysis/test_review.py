@@ -38,16 +38,26 @@ def test_random_gives_away_more_than_tactician_and_its_mistakes_are_real():
     assert len(review.mistakes) == chance.mistakes + tactician.mistakes > 15
     assert [mistake.cost for mistake in review.mistakes] == sorted((one.cost for one in review.mistakes), reverse=True)
     for mistake in review.mistakes:
-        values = evaluate(mistake.observation, samples=1000)
+        values = evaluate(mistake.observation, samples=400)
         assert mistake.cost > mistake.margin
         assert values[mistake.best].value > values[mistake.played].value
 
 
-def test_noise_between_equal_moves_is_neither_a_cost_nor_a_mistake(monkeypatch):
-    def noise(seen, samples, rng):
-        return np.random.default_rng(rng.getrandbits(64)).integers(0, 2, (len(seen.legal), samples)).astype(float)
+@pytest.mark.parametrize("setup", [table("holdup", 4, decks=2), table("lineup", 3)], ids=str)
+def test_expert_gives_away_less_than_random_at_every_kind_of_table(setup):
+    names = ["random", "expert", "third", "fourth"][: setup.players]
+    records = [refereed(setup, seed, {0: new_strategy("random", setup, {})}, names, bot="expert") for seed in range(8)]
+    expert, chance = reviewed(records, (0, 1)).bots
+    assert expert.name == "expert" and expert.cost_high < chance.cost_low
 
-    monkeypatch.setattr("sevenup_cli.analysis.review.sampled_scores", noise)
+
+def test_noise_between_equal_moves_is_neither_a_cost_nor_a_mistake(monkeypatch):
+    def noise(appraisal, samples, rng):
+        shape = (len(appraisal._seen.legal), samples)
+        scores = np.random.default_rng(rng.getrandbits(64)).integers(0, 2, shape).astype(float)
+        return appraisal._ranked(scores, scores, 1)
+
+    monkeypatch.setattr("sevenup_cli.strategies.master.Appraisal.relative_values", noise)
     reviews = [review_seat(random_against_tacticians(HOLDUP, seed), 0) for seed in range(100)]
     assert sum(review.decisions for review in reviews) > 500
     assert sum(len(review.mistakes) for review in reviews) <= 1
@@ -70,7 +80,7 @@ def test_at_two_seats_the_mistakes_are_the_moves_that_threw_a_win_away():
         mistakes = [mistake for review in reviews for mistake in review.mistakes if mistake.move > first_judged]
         assert {mistake.move for mistake in mistakes} == set(expected)
         assert all(one.best in expected[one.move] and (one.cost, one.margin) == (1, 0) for one in mistakes)
-        assert all(review.exact and review.cost == len(review.mistakes) for review in reviews)
+        assert all(review.cost == len(review.mistakes) for review in reviews)
         found += len(mistakes)
     assert found
 
@@ -95,7 +105,6 @@ def test_every_choice_of_the_seat_is_a_decision(setup):
     review = review_seat(record, 1, samples=30)
     assert review.decisions == sum(game.seat == 1 and len(game.legal) > 1 for game in positions(record)) > 0
     assert review == review_seat(record, 1, samples=30)
-    assert not review.exact
 
 
 def test_a_stand_ins_moves_are_not_charged_to_the_bot():

@@ -59,6 +59,28 @@ def test_one_bot_one_game_or_the_first_few(run, games):
     assert counts("--game", games[3]["id"]) == {"random": 1, "greedy": 1, "tactician": 1}
 
 
+def test_only_the_latest_version_is_reviewed_unless_all_are_wanted(games):
+    file = write_games([{**game, "versions": [1 + number // 3] * 3} for number, game in enumerate(games)])
+    flags = ["review", file, *QUICK, "--bot", "greedy", "--max-games", 1]
+    assert "greedy v2" in sevenup(*flags).stdout
+    assert [bot["version"] for bot in sevenup_json(*flags)["bots"]] == [2]
+    assert {bot["version"] for bot in sevenup_json(*flags, "--all-versions")["bots"]} == {1, 2}
+
+
+@pytest.mark.parametrize("flags", ["--variant lineup", "--rule decks=2 --rule scoring=pips", "--rule finish=last"])
+def test_mistakes_are_totalled_by_kind_and_saved_as_a_test_that_the_bot_fails(flags):
+    sevenup("match", "random", "greedy", "expert", "--deals", 1, "--seed", 1, "--out", "run", *flags.split())
+    words = ["review", "run", *QUICK, "--bot", "random", "--workers", 1, "--save-positions", "tests.yaml"]
+    review = sevenup_json(*words, "--top", 2)
+    (bot,) = review["bots"]
+    assert sum(kind["mistakes"] for kind in bot["kinds"]) == bot["mistakes"] >= 2
+    asked = sevenup_json("ask", "--positions", "tests.yaml")["positions"]
+    for mistake, position in zip(review["mistakes"], asked, strict=True):
+        assert position["legal"] == mistake["legal"]
+        assert mistake["best"] in position["expect"] and mistake["played"] not in position["expect"]
+    assert "is there already" in sevenup(*words, status=2).stderr
+
+
 def test_wrong_input_gets_one_message(run):
     assert "Did you mean 'greedy'?" in sevenup("review", run, "--bot", "gredy", status=2).stderr
     assert "a number from 1 to 6" in sevenup("review", run, "--game", 7, status=2).stderr

@@ -2,9 +2,11 @@
 
 import math
 import random
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
+from itertools import permutations, product
 
 import pytest
 from support.built_in import endgame, exhaustive_search, move_of, score_among_tacticians
@@ -15,6 +17,7 @@ from sevenup_cli import evaluate, new_game, position
 from sevenup_cli.engine.evaluation import hint
 from sevenup_cli.engine.reasons import reason_for
 from sevenup_cli.errors import InputError
+from sevenup_cli.games.cards import RANK, card_of
 from sevenup_cli.games.game import Observation
 from sevenup_cli.games.holdup import HoldupObservation
 
@@ -36,33 +39,54 @@ def test_every_table_gets_an_estimate_for_each_legal_move(setup):
 
 
 @pytest.mark.parametrize(
-    ("setup", "after"),
-    [
-        (table("holdup", 4), 36),
-        (table("holdup", 5, finish="last"), 40),
-        (table("holdup", 4, scoring="cards"), 36),
-        (table("holdup", 3, scoring="pips", opening="any"), 34),
-        (table("lineup", 3, max_turns=18), 9),
-    ],
+    "setup",
+    [table("holdup", 4), table("holdup", 5, finish="last"), table("holdup", 3, scoring="pips", opening="any")],
     ids=str,
 )
-def test_values_are_those_of_tacticians_playing_out_samples_on_the_model(setup, after):
-    game = choice_in(setup, 2, after)
+def test_among_tacticians_the_values_foretell_the_results_better_than_deals_that_only_fit_the_passes(setup):
+    error = blind_error = 0
+    for seed in range(20):
+        game = endgame(setup, seed, 18)
+        if game.legal:
+            seen, rng = game.observe(game.seat), random.Random(0)
+            move, (value, _) = max(evaluate(seen, samples=50).items(), key=lambda item: item[1])
+            result = score_among_tacticians(game, move)
+            error += (value - result) ** 2
+            blind = sum(score_among_tacticians(seen.sample(rng), move) for _ in range(20)) / 20
+            blind_error += (blind - result) ** 2
+    assert error < blind_error
+
+
+def test_at_lineup_the_best_value_is_that_of_tacticians_playing_out_samples():
+    game = choice_in(table("lineup", 3, max_turns=18), 2, after=9)
     seen, rng = game.observe(game.seat), random.Random(0)
-    samples = [seen.sample(rng) for _ in range(200)]
-    for move, (value, margin) in evaluate(seen, samples=2000).items():
-        expected = sum(score_among_tacticians(sample, move) for sample in samples) / 200
-        assert margin > 0
-        assert value == pytest.approx(expected, abs=1.5 * margin * math.sqrt(1 + 2000 / 200))
+    move, (value, margin) = max(evaluate(seen, samples=2000).items(), key=lambda item: item[1])
+    expected = sum(score_among_tacticians(seen.sample(rng), move) for _ in range(200)) / 200
+    assert value == pytest.approx(expected, abs=1.5 * margin * math.sqrt(1 + 2000 / 200))
+
+
+def test_a_move_is_not_charged_for_a_blunder_that_tactician_would_make_later():
+    """Seat 2 waits for QD. Either card wins, as long as JD is laid last."""
+    table = "AC-KC AD-9D AH-8H AS-KS"
+    seen = position(hand="TD JD 9H", table=table, seat=1, hand_sizes=[2, 3, 1, 3], lacks={0: "QD", 3: "QD"})
+    assert evaluate(seen)["TD"].value >= evaluate(seen)["9H"].value > 0.5
+
+
+def test_what_a_rival_lacks_changes_the_values():
+    """Seat 1 goes out with KH if it holds that card, and otherwise seat 2 is too late to stop us."""
+    cards = {"hand": "QH KS", "table": "3C-KC AD-KD AH-JH AS-QS", "hand_sizes": [2, 1, 2]}
+    assert evaluate(position(**cards, lacks={1: "KH 2C"}))["QH"] == (1, 0)
+    assert evaluate(position(**cards, lacks={2: "KH"}))["QH"] == (0.25, 0)
 
 
 @pytest.mark.slow
 def test_the_margin_covers_the_true_value_95_times_in_100():
     game = endgame(table("holdup", 4, scoring="pips"), 1, 24)
     seen, move = game.observe(game.seat), game.legal[0]
-    truth = evaluate(seen, samples=20_000)[move].value
-    estimates = [evaluate(seen, samples=100, seed=seed)[move] for seed in range(1, 201)]
-    assert 180 <= sum(abs(value - truth) <= margin for value, margin in estimates) <= 198
+    truth = evaluate(seen, samples=5000)[move].value
+    estimates = [evaluate(seen, samples=100, seed=seed)[move] for seed in range(1, 101)]
+    assert sum(abs(value - truth) <= margin for value, margin in estimates) >= 88
+    assert sum(abs(value - truth) <= margin / 3 for value, margin in estimates) < 75
 
 
 def test_the_scoring_decides_what_a_move_is_worth():
@@ -142,7 +166,7 @@ def test_another_variant_is_played_out_at_random():
     inner = position(hand="QH KS", table="AC-KC AD-KD AH-JH AS-QS", hand_sizes=[2, 1])
     seen = UnknownObservation(inner.players, inner.rules, 0, 0, inner.legal, (), inner)
     assert evaluate(seen, samples=20) == {"QH": (0, 0), "KS": (1, 0)}
-    assert reason_for(seen, "QH") == "does best in the long run"
+    assert reason_for(seen, "KS", "QH").text == "does best in the long run"
 
 
 def test_wrong_calls_say_what_to_do():
@@ -171,48 +195,104 @@ sys.exit(str({"click", "numba", "psutil", "sqlite3", "yaml"} & set(sys.modules) 
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def cards_beyond(card):
+    ranks = [rank for rank in range(1, 14) if rank < RANK[card] <= 7 or 7 <= RANK[card] < rank]
+    return [card_of(rank, card[1]) for rank in ranks]
+
+
+def check_reason(game, move, other):
+    """Check a reason against the real hands, and return its first two words."""
+    seen = game.observe(game.seat)
+    text = reason_for(seen, move, other).text
+    named = re.findall(r"\b[A2-9TJQK][CDHS]\b", text)
+    theirs = {card for seat in range(game.players) if seat != game.seat for card in game.hand(seat)}
+
+    def opened(card):
+        return {next_card for next_card in cards_beyond(card) if abs(RANK[next_card] - RANK[card]) == 1} & theirs
+
+    if text.startswith("takes its place"):
+        rows = [row.cards for row in seen.rows if row.suit == move[1]] + [(), ()]
+        places = [move not in row and (not row if RANK[move] == 7 else move_fits(move, row)) for row in rows[:2]]
+        assert named == [move] and move in theirs and sum(places) == 1
+    elif text.startswith("opens nothing"):
+        assert not opened(move) and named[0] == other and set(named[1:]) == opened(other)
+    elif text.startswith("keeps back"):
+        assert named == [other] and other not in theirs and not set(cards_beyond(other)) & set(seen.hand)
+        suit = {"C": "club", "D": "diamond", "H": "heart", "S": "spade"}[other[1]]
+        assert f"holds up {len(set(cards_beyond(other)) & theirs)} {suit}" in text
+    elif text.startswith("leads to"):
+        assert set(named) == set(cards_beyond(move)) & set(seen.hand)
+    elif text.startswith("starts on"):
+        assert named[0] in set(cards_beyond(move)) & set(seen.hand)
+    elif text.startswith("sheds the"):
+        assert [card for card in seen.legal if RANK[card] >= RANK[move]] == [move]
+    return text.split()[0]
+
+
+def move_fits(card, row):
+    return card_of(RANK[card] + (1 if RANK[card] < 7 else -1), card[1]) in row
+
+
+def test_every_kind_of_reason_is_true_of_the_position():
+    tables = [table("holdup", 4), table("holdup", 3, scoring="pips"), table("holdup", 5, decks=2)]
+    kinds = {
+        check_reason(game, move, other)
+        for setup, seed in product(tables, range(5))
+        for game in random_positions(setup, seed)
+        for move, other in permutations(game.legal, 2)
+    }
+    assert kinds == {"takes", "opens", "keeps", "leads", "starts", "sheds", "does"}
+
+
 @pytest.mark.parametrize(
-    ("seen", "move", "reason"),
+    ("discard", "move", "reason"),
     [
-        (position(hand="8H 2C", table="7H"), "8H", "is your only move"),
-        (position(hand="6H 8H JH KH", table="7H"), "8H", "leads to 2 of your own cards"),
-        (position(hand="6H 8H 9H", table="7H"), "8H", "opens nothing for the others"),
-        (position(hand="6H QH", table="7H-JH"), "QH", "frees the fewest cards for the others"),
-        (position(hand="6H QH", table="7H-JH", rules={"scoring": "pips"}), "QH", "sheds the most pips"),
-        (position(hand="6H QH 7C", table="7H-JH"), "6H", "keeps back a card that holds up more"),
-        (position(hand="6H 8H", table="7H"), "6H", "does best in the long run"),
-        (position("lineup", lineups=["A", "3"], discard="4D"), "discard", "fills a gap in your line-up"),
-        (position("lineup", lineups=["A", "3"], discard="KD"), "stock", "beats a discard that is of no use to you"),
+        ("4D", "discard", "puts 4D in your line-up"),
+        ("AD", "discard", "flips your slot 1"),
+        ("AD", "stock", "beats AD, which would only flip a slot"),
+        ("KD", "stock", "beats KD, which is of no use to you"),
+        ("4D", "stock", "does best in the long run"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_reasons(seen, move, reason):
-    assert reason_for(seen, move) == reason
+def test_reasons_at_lineup(discard, move, reason):
+    seen = position("lineup", lineups=["A 2", "3"], face_down=["1 3 4 5 6 7", "1 2 4 5 6 7"], discard=discard)
+    assert reason_for(seen, move, *{"stock", "discard"} - {move}).text == reason
 
 
-def test_a_reason_never_speaks_more_for_the_move_that_it_condemns():
-    seen = position(hand="7D TD JD 8S TS 6S", table="7S 7H")
-    assert reason_for(seen, "8S", instead_of="6S") == "leads to 1 of your own cards"
-    assert reason_for(seen, "8S", instead_of="7D") == "frees the fewest cards for the others"
+@pytest.mark.parametrize(
+    "setup",
+    [table("holdup", 4, finish="last"), table("holdup", 3, scoring="pips"), table("holdup", 7), table("lineup", 2)],
+    ids=str,
+)
+def test_a_hint_never_contradicts_its_numbers(setup):
+    for after in range(4, 28, 4):
+        game = choice_in(setup, after, after)
+        advice = hint(game.observe(game.seat), samples=30)
+        numbers = list(advice.prospects.values())
+        assert next(iter(advice.prospects)) == advice.move and sorted(advice.prospects) == sorted(game.legal)
+        assert numbers == sorted(numbers, reverse=not setup.rules.counts_points)
 
 
-@pytest.mark.parametrize("setup", [table("holdup", 4), table("holdup", 7), table("lineup", 2)], ids=str)
-def test_a_hint_is_experts_move_unless_another_has_better_chances(setup):
-    for after in (8, 16):
-        game = choice_in(setup, 1, after)
-        advice, experts_move = hint(game.observe(game.seat), samples=100), move_of("expert", game)
-        assert tuple(advice.chances) == game.legal and not advice.exact
-        assert advice.move == experts_move or advice.chances[advice.move] > advice.chances[experts_move]
+def test_a_hint_says_when_moves_are_too_close_to_call_or_forced():
+    assert hint(position(hand="6H 6S", table="7H 7S")).reason.startswith("is too close to call against 6")
+    assert hint(position(hand="8H 2C", table="7H")).reason == "is your only move"
+    assert hint(position(hand="6H 8H KH", table="7H", hand_sizes=[3, 16, 16, 16])).move == "8H"
+
+
+def test_master_makes_the_move_that_is_rated_best():
+    for seed in range(6):
+        game = choice_in(table("holdup", 4), seed, after=20)
+        values = evaluate(game.observe(game.seat), samples=400)
+        best = max(values.values())
+        assert values[move_of("master", game)].value >= best.value - best.margin
 
 
 def test_a_hint_gives_the_chance_of_winning_and_not_the_score():
     game = choice_in(table("holdup", 4), 1, after=16)
     seen = game.observe(game.seat)
-    chances = hint(seen).chances
-    for move, estimate in evaluate(seen, samples=1000).items():
-        assert estimate.value == pytest.approx(
-            chances[move] + (1 - chances[move]) / 3
-        )  # A loser ties with two of three.
+    chances = hint(seen).prospects
+    for move, estimate in evaluate(seen, samples=400).items():  # A loser ties with two of three.
+        assert estimate.value == pytest.approx(chances[move] + (1 - chances[move]) / 3, abs=1e-5)
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from support.playing import table
 
 from sevenup_cli.games.cards import DECK
 from sevenup_cli.games.game import score_of
-from sevenup_cli.strategies.holdup_playouts import NO_CARD, Playouts
+from sevenup_cli.strategies.holdup_playouts import ALL_NOISE, NO_CARD, Playouts
 
 TABLES = [
     table("holdup", 4),
@@ -24,6 +24,10 @@ TABLES = [
 def playouts_of_true_deal(game, copies=1):
     hands, second_copies = (np.repeat(np.array(masks)[:, None], copies, axis=1) for masks in game.masks())
     return Playouts(game.observe(game.seat), hands, second_copies)
+
+
+def played_carefully(game):
+    return playouts_of_true_deal(game).play(np.zeros((game.players, 1), int), np.random.PCG64(0))
 
 
 @pytest.mark.parametrize("setup", TABLES, ids=str)
@@ -47,7 +51,7 @@ def test_playouts_match_the_model_move_by_move(setup):
             playouts.lay(cards)
             cards, is_first_move = playouts.best_cards(), False
         expected = [[score_of(line.places, game.seat)] for line in lines]
-        assert playouts.scores().tolist() == playouts_of_true_deal(game).play_carefully().tolist() == expected
+        assert playouts.scores().tolist() == played_carefully(game).tolist() == expected
         all_scores.update(score for (score,) in expected)
     assert len(all_scores) > 1
 
@@ -56,6 +60,6 @@ def test_only_the_seats_that_are_not_careful_play_at_random():
     game = endgame(table("holdup", 4, scoring="pips"), 0, 48)
     careful = np.ones((4, 60), bool)
     careful[np.arange(4) != game.seat, 10:] = False
-    scores = playouts_of_true_deal(game, 60).play_partly_at_random(careful, np.random.PCG64(0))
-    assert (scores[:, :10] == playouts_of_true_deal(game).play_carefully()).all()
+    scores = playouts_of_true_deal(game, 60).play(~careful * ALL_NOISE, np.random.PCG64(0))
+    assert (scores[:, :10] == played_carefully(game)).all()
     assert len(set(scores[0, 10:])) > 1

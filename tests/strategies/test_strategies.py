@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from support.built_in import move_of
 from support.playing import EVERY_TABLE, Crasher, deal, play, refereed, stacked_holdup, stacked_lineup, table
 
 from sevenup_cli.games.game import View
@@ -29,7 +30,8 @@ def advice(name, game, **options):
 
 
 @pytest.mark.parametrize("setup", EVERY_TABLE, ids=str)
-def test_every_bot_finishes_a_game_beside_a_forfeiter(setup):
+def test_every_bot_finishes_a_game_beside_a_forfeiter(setup, monkeypatch):
+    monkeypatch.setattr("sevenup_cli.strategies.master.SAMPLES", 2)
     for name in strategies_for(setup.variant.name):
         record = refereed(setup, 1, {1: Crasher()}, bot=name)
         assert record.ending
@@ -64,7 +66,12 @@ def test_an_expert_who_joins_late_plays_like_one_who_watched_all_along(setup):
 @pytest.mark.parametrize("name", strategies_for("holdup"))
 def test_every_bot_can_open_with_any_seven_or_after_a_pass(name):
     setup = table("holdup", 3, opening="any")
-    first_moves = {refereed(setup, seed, bot=name).moves[0] for seed in range(12)}
+    games = [deal(setup, seed).new_game() for seed in range(12)]
+    first_moves = {move_of(name, game) for game in games}
+    for game in games:
+        while game.legal == ("pass",):
+            game.apply("pass")
+        assert move_of(name, game) in game.legal
     assert "pass" in first_moves and len(first_moves - {"pass", "7H"}) > 1
 
 

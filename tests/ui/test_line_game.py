@@ -94,8 +94,38 @@ def test_a_hint_gives_a_move_its_reason_and_the_chances():
     first_choice = next(decision for decision in record.decisions() if decision.seat == 0)
     advice = hint(first_choice.observation)
     card = advice.move.replace("T", "10")
-    assert f"Hint: {first_choice.observation.legal.index(advice.move) + 1}) {card} {advice.reason}." in console.text
-    assert f"Chance to win: {card} {advice.chances[advice.move]:.0%}, " in console.text
+    reason = re.sub(r"\bT(?=[CDHS]\b)", "10", advice.reason)
+    assert f"Hint: {first_choice.observation.legal.index(advice.move) + 1}) {card} {reason}." in console.text
+    assert f"Chance to win: {card} {advice.prospects[advice.move]:.0%}, " in console.text
+
+
+def test_a_hint_at_a_table_that_counts_points_gives_the_fewest_first():
+    console = Script("hint")
+    sit_down(table("holdup", 4, scoring="pips"), console)
+    points = [float(number) for number in re.findall(r"\d+\.\d", re.search("Points to expect.*", console.text)[0])]
+    assert len(points) > 1 and points == sorted(points) and points[0] > 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "pile"),
+    [
+        ("draw", "stock"),
+        ("Draw from the stock", "stock"),
+        ("take", "discard"),
+        ("take the discard, 9h", "discard"),
+        ("draw the discard", "discard"),
+    ],
+)
+def test_a_menu_takes_its_own_words(typed, pile):
+    record = sit_down(table("lineup", 2, max_turns=12), Script(typed))
+    assert next(decision.move for decision in record.decisions() if decision.seat == 0) == pile
+
+
+def test_the_deal_is_not_blamed_for_many_small_losses():
+    console = Script(then="2")
+    record = sit_down(table("lineup", 2), console, others={1: new_strategy("tactician", table("lineup", 2), {})})
+    assert record.places[0] == 2
+    assert re.search("costly move|together they cost", console.text) and "deal was to blame" not in console.text
 
 
 def test_undo_goes_back_to_your_own_last_choice():

@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import stat
 
 import pytest
-from support.command import exported, sevenup, write, write_bot
+from support.command import FIRST_LEGAL, exported, sevenup, write, write_bot
 
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.ui.saved_game import Settings, saved_file
@@ -18,7 +19,9 @@ def play(*words, answers=ALWAYS_FIRST, **options):
     return sevenup("play", *words, input=answers, **options)
 
 
-@pytest.mark.parametrize(("level", "strategy"), [(None, "tactician"), ("easy", "random"), ("hard", "expert")])
+@pytest.mark.parametrize(
+    ("level", "strategy"), [(None, "tactician"), ("easy", "random"), ("hard", "expert"), ("master", "master")]
+)
 def test_the_level_decides_who_fills_the_empty_seats(level, strategy):
     you, named, *fillers = Settings(words=("greedy",), names=("Ada",), level=level, players=4).listed(
         VARIANTS["holdup"]
@@ -41,13 +44,40 @@ def test_a_script_plays_one_game_and_is_asked_nothing_more():
         ("random greedy --players 2", "need 3 seats"),
         ("--players 1000000", "seats 2 to 12 players"),
         ("--name Ann --name Bob", "more names than people"),
-        ("--rounds 3", "--best-of"),
+        ("lineup --rounds 3", "--best-of"),
         ("--continue", "no saved game"),
         ("--continue --seed 1", "takes its table from the saved game"),
     ],
 )
 def test_a_table_that_cannot_be_is_refused(words, message):
     assert message in play(*words.split(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        ("lineup", "lineup, 2 seats"),
+        ("Lineup greedy greedy", "lineup, 3 seats"),
+        ("--rounds 3", "costs its rank"),
+        ("--rounds 3 --rule scoring=cards", "costs a point"),
+        ("--config league.yaml", "holdup, 3 seats"),
+        ("--config league.yaml greedy --rounds 2", "costs a point"),
+        ("--config league.yaml --players 5", "holdup, 5 seats"),
+    ],
+)
+def test_the_table_comes_from_a_word_a_series_or_a_file_and_is_kept(words, shown):
+    write("league.yaml", "players: 3\nrules: {scoring: cards}\nseed: secret\n")
+    assert shown in " ".join(play(*words.split(), answers="").stdout.split())
+    assert "secret" not in saved_file().read_text()
+    assert "Welcome back" in play("--continue", answers="").stdout
+
+
+@slow
+def test_the_cause_of_a_fault_is_shown_even_if_the_game_is_left():
+    write_bot("bad", FIRST_LEGAL + '        raise KeyError("boom")\n')
+    done = play("./bad", "--seed", 1, answers="1\n" * 6)
+    assert "The game is saved" in done.stderr
+    assert "bad faulted. crash" in done.stderr and "| KeyError: 'boom'" in done.stderr
 
 
 @slow
@@ -100,6 +130,6 @@ def test_a_state_folder_that_cannot_be_made_costs_only_a_warning(monkeypatch):
 
 
 @slow
-def test_in_a_game_for_points_a_mistake_costs_places():
+def test_in_a_game_for_points_a_mistake_costs_points():
     text = " ".join(play("--seed", 7, "--rule", "scoring=pips").stdout.split())
-    assert "On average that costs 0." in text and "of a win" not in text
+    assert re.search(r"That cost about \d+\.\d points", text) and "of a win" not in text
