@@ -26,7 +26,6 @@ from sevenup_cli.submissions.installing import check_supported, prepare, survey
 from sevenup_cli.util.text import count
 
 _KEYWORDS = {
-    "seat": ("N", "The seat that is to move, from 0.  [default: 0]"),
     "hand": ("CARDS", "holdup: the cards of that seat."),
     "table": ("CARDS", "holdup: the cards laid, where 5S-TS is a run."),
     "hand_sizes": ("SIZES", "holdup: the cards left, by seat.  [default: shared evenly]"),
@@ -46,13 +45,16 @@ _position_flags = options.stack(
 @click.command()
 @click.argument("words", metavar="[BOT]...", type=options.BOT, nargs=-1)
 @_position_flags
+@click.option("--seat", type=options.COUNT_FROM_ZERO, help="The seat that is to move, from 0.  [default: 0]")
 @click.option("--positions", type=options.PATH, metavar="FILE", help="Ask about each position of this YAML list.")
 @options.config
 @click.option("--players", type=options.COUNT, help="Seats at the table.  [default: 4 at holdup]")
 @options.playing
 @options.fetch
 @click.option("--format", "form", type=options.one_of(("text", "json")), default="text", help="[default: text]")
-def ask(words: tuple[str, ...], positions: Path | None, file: Path | None, form: str, **flags: Any) -> None:
+def ask(
+    words: tuple[str, ...], seat: int | None, positions: Path | None, file: Path | None, form: str, **flags: Any
+) -> None:
     """Show what each move of a position is worth, and which move each bot makes.
 
     Exits 1 if a bot makes a move that a positions file does not expect.
@@ -64,6 +66,7 @@ def ask(words: tuple[str, ...], positions: Path | None, file: Path | None, form:
       sevenup ask --positions tests.yaml ./mine
     """
     typed = {name: flags.pop(name) for name in _KEYWORDS}
+    typed["seat"] = [] if seat is None else [str(seat)]
     if bool(positions) == any(typed.values()):
         raise InputError("give either one position, as with --hand and --table, or --positions FILE.")
     changes = options.overrides(**flags)

@@ -5,6 +5,7 @@ bots only ever see whole games that run forward.
 """
 
 import os
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -197,7 +198,7 @@ def open_session(
             yield session
         finally:
             for name, fault in session.causes.items():
-                hooks.warn("\n".join([f"{name} faulted. {fault}", *evidence([], fault.stderr)]))
+                hooks.warn("\n".join([*textwrap.wrap(f"{name} faulted. {fault}"), *evidence([], fault.stderr)]))
             try:
                 if news := _keep_place(session, settings, run.plan.seed, was_continued=saved is not None):
                     hooks.note(f"{news} To go on: {how_to_continue}")

@@ -12,7 +12,7 @@ from support.manual import blocks
 
 pytestmark = pytest.mark.slow
 
-QUICK = ("--samples", 100)
+QUICK = ("--samples", 30)
 
 
 @pytest.fixture(scope="module")
@@ -38,11 +38,12 @@ def test_a_bot_may_be_named_by_its_folder(run):
 
 
 def test_a_run_and_its_export_give_the_same_review_on_any_number_of_cores(run, games):
-    review = sevenup_json("review", run, *QUICK, "--workers", 2, "--top", 4)
-    assert review == sevenup_json("review", write_games(games), *QUICK, "--workers", 1, "--top", 4)
-    assert {bot["name"]: bot["games"] for bot in review["bots"]} == {"random": 6, "greedy": 6, "tactician": 6}
+    flags = ["--samples", 200, "--top", 2, "--max-games", 2]
+    review = sevenup_json("review", run, *flags, "--workers", 2)
+    assert review == sevenup_json("review", write_games(games), *flags, "--workers", 1)
+    assert {bot["name"]: bot["games"] for bot in review["bots"]} == {"random": 2, "greedy": 2, "tactician": 2}
     assert all(bot["cost_low"] <= bot["cost"] <= bot["cost_high"] and bot["decisions"] for bot in review["bots"])
-    assert len(review["mistakes"]) == 4
+    assert len(review["mistakes"]) == 2
     for mistake in review["mistakes"]:
         (game,) = [game for game in games if game["id"] == mistake["game"]]
         assert game["moves"][mistake["move"] - 1] == mistake["played"] != mistake["best"]

@@ -2,13 +2,15 @@
 
 import hashlib
 
+import numpy as np
 import pytest
 from support.built_in import move_of
 from support.playing import deal, refereed, table
 
-from sevenup_cli import evaluate, new_game
+from sevenup_cli import new_game
 from sevenup_cli.errors import InputError
 from sevenup_cli.strategies.builtins import ignored_options, new_strategy, strategies_for
+from sevenup_cli.strategies.holdup_playouts import Playouts, deal_hidden_cards
 from sevenup_cli.training.strength import Pairing, measure
 
 
@@ -46,6 +48,13 @@ def test_under_points_it_scores_above_each_other_builtin_by_more_than_the_margin
     assert score.value - score.margin > 0.5
 
 
+def scores_among_tacticians(seen):
+    """These owe nothing to the network, as those of `evaluate` do."""
+    rng = np.random.PCG64(0)
+    playouts = Playouts(seen, deal_hidden_cards(seen, 500, rng).hands)
+    return dict(zip(seen.legal, playouts.play(np.zeros((seen.players, 1), int), rng).mean(axis=1), strict=True))
+
+
 @pytest.mark.slow
 def test_where_the_scoring_changes_its_move_the_change_suits_that_scoring():
     gains = {"cards": [], "pips": []}
@@ -56,8 +65,8 @@ def test_where_the_scoring_changes_its_move_the_change_suits_that_scoring():
             moves = {scoring: move_of("expert", game) for scoring, game in games.items()}
             if moves["cards"] != moves["pips"]:
                 for scoring, other in (("cards", "pips"), ("pips", "cards")):
-                    values = evaluate(games[scoring].observe(games[scoring].seat), samples=500)
-                    gains[scoring].append(values[moves[scoring]].value - values[moves[other]].value)
+                    values = scores_among_tacticians(games[scoring].observe(games[scoring].seat))
+                    gains[scoring].append(values[moves[scoring]] - values[moves[other]])
             for game in games.values():
                 game.apply(moves["pips"])
     assert sum(gains["cards"]) > 0 and sum(gains["pips"]) > 0

@@ -121,13 +121,6 @@ def test_a_menu_takes_its_own_words(typed, pile):
     assert next(decision.move for decision in record.decisions() if decision.seat == 0) == pile
 
 
-def test_the_deal_is_not_blamed_for_many_small_losses():
-    console = Script(then="2")
-    record = sit_down(table("lineup", 2), console, others={1: new_strategy("tactician", table("lineup", 2), {})})
-    assert record.places[0] == 2
-    assert re.search("costly move|together they cost", console.text) and "deal was to blame" not in console.text
-
-
 def test_undo_goes_back_to_your_own_last_choice():
     console = Script("undo", "1", "1", "u")
     with pytest.raises(Undo) as raised:

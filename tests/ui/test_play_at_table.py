@@ -154,14 +154,14 @@ def test_the_table_follows_a_resize(play):
 
 def test_no_key_makes_a_move_while_the_table_is_hidden(play):
     table = play("lineup --seed 3")
-    cards = table.cards
+    before = table.screen
     table.resize(50, 18)
     table.wait_for("Make the window")
     table.press(f"{ENTER}s{ENTER}~")
     table.wait_for("~")
     table.resize(80, 24)
     table.wait_for("> ~_")
-    assert table.cards == cards
+    assert table.type(BACKSPACE) == before
 
 
 def test_the_level_is_shown_with_how_to_change_it(play):

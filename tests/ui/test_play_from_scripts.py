@@ -80,6 +80,11 @@ def test_the_cause_of_a_fault_is_shown_even_if_the_game_is_left():
     assert "bad faulted. crash" in done.stderr and "| KeyError: 'boom'" in done.stderr
 
 
+def test_the_deal_is_not_blamed_for_many_small_losses():
+    text = " ".join(play("lineup", "--seed", 3, answers="d\n1\n" + "d\n" * 300).stdout.split())
+    assert "Ada wins" in text and "costly moves" in text and "deal was to blame" not in text
+
+
 @slow
 def test_two_series_in_one_folder_are_scored_apart():
     first, second = (play("--players", 2, "--best-of", 3, "--seed", 1, "--out", "run").stdout for _ in range(2))
