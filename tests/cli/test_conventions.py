@@ -114,7 +114,6 @@ MEANINGS = {
     "--format": "default",
     "--config": "tournament file|rules",
     "--seed": "same",
-    "--seat": "the seat that",
 }
 """For each flag that commands describe in their own words, what all of those must speak of."""
 
