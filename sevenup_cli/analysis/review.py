@@ -153,7 +153,9 @@ def seats_to_review(
     A game that cannot be read or that breaks the rules is reported to `warn` and left out. Raises `InputError` if
     there is no such bot or game, and `CheckFailed` if every game that was asked for breaks the rules.
     """
-    records: Iterable[Record] = read_games(path, warn) if game is None else [find_game(path, game).record]
+    records: Iterable[Record] = (
+        read_games(path, warn, only_counted=True) if game is None else [find_game(path, game).record]
+    )
     wanted = _names_meant(bot) if bot else set()
     latest: Counter[str] = Counter()
     games_picked: Counter[tuple[str, int]] = Counter()

@@ -8,6 +8,7 @@ import re
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
+from dataclasses import asdict
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -326,14 +327,16 @@ def _played(audit: Audit) -> list[str]:
         else:
             size = f"{stage.schedule}, {count(plan.tables_in(stage), 'table')} of {count(stage.deals, 'deal')}"
         if stage.retired_games:
-            size += f", and {count(stage.retired_games, 'game')} of old versions and withdrawn bots"
+            size += f", and {count(stage.retired_games, 'game')} at tables that no longer play"
         if stage.top:
             size += f", for the top {stage.top}"
         elif stage.name:
             size += f", weight {stage.weight!r}".removesuffix(".0")
         title = f"{stage.name}: " if stage.name else ""
         seated = ", ".join(name if version == 1 else f"{name} (version {version})" for name, version in stage.field)
-        lines.append(f"{title}{stage.setup}; {size}. Seated: {seated}.")
+        limits = ", ".join(f"{name} {value:.10g}" for name, value in asdict(stage.full_limits).items())
+        edition = f" Edition {stage.edition}." if stage.edition > 1 else ""
+        lines.append(f"{title}{stage.setup}; {size}. Seated: {seated}. Limits: {limits}.{edition}")
     if audit.standings.anchor:
         lines.append(f"The rating of {audit.standings.anchor} is 0.")
     return [*lines, f"Everyone should be shown the same {PROOF}, whose SHA-256 is {audit.digest}."]

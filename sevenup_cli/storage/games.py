@@ -37,7 +37,7 @@ def is_run(path: Path) -> bool:
     return path.is_dir() or path.suffix == ".db"
 
 
-def read_games(path: Path, warn: Warn | None = None) -> Iterator[Record]:
+def read_games(path: Path, warn: Warn | None = None, only_counted: bool = False) -> Iterator[Record]:
     """Every game of a run or a file, one at a time, in the order of an export.
 
     A game that cannot be read is reported to `warn` and passed over. Without `warn` it raises `InputError`: in a file
@@ -51,7 +51,7 @@ def read_games(path: Path, warn: Warn | None = None) -> Iterator[Record]:
 
     if is_run(path):
         with read_store(path) as store:
-            yield from store.records()
+            yield from store.records(only_counted)
         for damage in store.damaged:
             if damage.loses_games or warn:
                 report(f"{shown(path)}: {damage}")

@@ -217,7 +217,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def has_cut(self) -> bool:
         """Whether a cut has been made, after which the results that led to it must stay as they are."""
-        return any(stage.top and stage.rosters for stage in self.stages)
+        return any(stage.top and (stage.rosters or self.logged("cut")) for stage in self.stages)
 
     @property
     def closed(self) -> bool:

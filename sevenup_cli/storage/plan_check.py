@@ -27,6 +27,8 @@ def check(plan: Plan, most_games: int = MAX_GAMES) -> None:
     for stage in everything:
         _check_settings(plan, stage)
     for stage in plan.stages:
+        replaced = [old.edition for old in plan.superseded if old.key.name == stage.name]
+        _require(stage.key.name != stage.name or stage.edition > max(replaced, default=0), "it counts an old edition")
         shortfalls = sum(len(roster.shortfalls) for roster in stage.rosters)
         for roster in stage.rosters:
             _check_roster(plan, stage, roster)

@@ -138,9 +138,11 @@ class Store:
         """Each readable batch's games, as they are exported."""
         return (zlib.decompress(data) for _, data in self._sound_batches())
 
-    def records(self) -> Iterator[Record]:
-        """Every game that can be read."""
-        return (record for lines in self.lines() for record in from_lines(lines))
+    def records(self, only_counted: bool = False) -> Iterator[Record]:
+        """Every game that can be read, or only those that no amendment has set aside."""
+        for (table, block, _), records in self.batches_with_games():
+            deals = self.plan().deals_that_count(table) - block * self.plan().block_deals
+            yield from records[: max(0, deals) * len(table.entries)] if only_counted else records
 
     def batches_with_games(self) -> Iterator[tuple[Stored, list[Record]]]:
         """Each batch whose games can be read."""

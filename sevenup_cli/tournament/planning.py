@@ -107,9 +107,13 @@ class Planner:
         self._refuse([*self._differences(plan), *self._old_bots(surveyed)])
         return plan
 
-    def revise(self, found: Findings, copies: Mapping[str, BotSpec]) -> Revision:
-        """The whole plan, now that it is known which bots can play. `copies` might stand in for the others."""
+    def revise(self, found: Findings, copies: Mapping[str, BotSpec], unfit: Sequence[str] = ()) -> Revision:
+        """The whole plan, now that it is known which bots can play.
+
+        `copies` might stand in for the others. The last version of an `unfit` bot supports none of the amended stages.
+        """
         statuses = {name: self._status(name, found, copies) for name in [*self.stored.bots, *found.failed]}
+        statuses |= {name: "left_out" for name in unfit if statuses[name] != "disqualified"}
         plan = self._with_settings(found, [name for name in found.failed if statuses[name] != "left_out"])
         late = [name for name in found.ready if self._is_late(name, found, plan)]
         taken = {name: ready for name, ready in found.ready.items() if name not in late}

@@ -155,7 +155,8 @@ def _next_plan(
                 stand_ins[name] = _last_version(name, version, copies, setups, hosting if builds else None)
             except InputError as cause:
                 causes[name] = str(cause)
-    revision = planner.revise(found, stand_ins)
+    unfit = [name for name, bot in stand_ins.items() if not any(map(bot.supports, setups))]
+    revision = planner.revise(found, stand_ins, unfit)
     _warn_of_broken_bots(found, revision, causes, hooks.warn)
     warn_of_the_bots(planner, draft, revision, hooks.warn)
     return revision, hosting
@@ -198,10 +199,10 @@ def _last_version(name: str, version: Version, copies: Path, setups: list[Setup]
     bot = stored_copy(name, version, copies)
     if bot is None:
         raise InputError(f"the run has no undamaged copy of it in {shown(copies)}.")
-    installing.check_supported(bot, setups)
+    setup = next(filter(bot.supports, setups), None)
     try:
-        if hosting:  # It would otherwise forfeit every game that it has left.
-            installing.try_handshake(bot, next(filter(bot.supports, setups)), hosting)
+        if hosting and setup:  # It would otherwise forfeit every game that it has left.
+            installing.try_handshake(bot, setup, hosting)
     except BotFault as fault:
         raise InputError(f"its copy no longer starts ({fault.kind}: {fault.detail}).") from None
     return bot

@@ -94,7 +94,7 @@ def _carried_on(old: Plan, new: Plan, first_bot: str) -> Plan:
         is_renamed = all(before.name != other.name for other in new.stages) and stage.name not in old_names
         return (
             (before.name == stage.name or is_renamed)
-            and (game_settings(before), bool(before.top)) == (game_settings(stage), bool(stage.top))
+            and (game_settings(before), before.top) == (game_settings(stage), stage.top)
             and old.pass_env == new.pass_env
             and not takes_tables_away(before, old.max_tables, new.max_tables)
             and (not before.schedule.fixed_seats or bool(before.top) or before.field[0].name == first_bot)
@@ -116,8 +116,7 @@ def _carried_on(old: Plan, new: Plan, first_bot: str) -> Plan:
             first_name = None if before.key.name == stage.name else before.key.name
             stage = replace(stage, first_name=first_name, edition=before.edition, rosters=before.rosters)
             earlier = old.stages[: old.stages.index(before)]
-            is_cut_alike = before.top == stage.top and standing(old, earlier) == standing(new, stages)
-            if is_cut_alike and not any(one.awaits_cut for one in stages):
+            if standing(old, earlier) == standing(new, stages) and not any(one.awaits_cut for one in stages):
                 stage = replace(stage, finalists=before.finalists)
         stages.append(stage)
     superseded = [replace(stage, rosters=(), finalists=None) for stage in left]
@@ -161,7 +160,7 @@ def seat_stage(
     """
     setup = stage.setup
     unable = {name: reason for name in names if name in bots and (reason := bots[name].why_unsupported(setup))}
-    if stage.rosters and not stage.top:
+    if stage.rosters and not stage.top and len(plan.stages) > 1:
         # A bot that cannot be read today stays out of a stage that it has not supported so far.
         seated = {entry.name for entry in stage.field}
         names = [name for name in names if name in bots or name in seated]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 from support.command import FIRST_LEGAL, write, write_bot
-from support.examples import run, run_page
+from support.examples import commands, run, run_page
 from support.manual import blocks
 from support.tournaments import LAST_LEGAL
 
@@ -18,7 +18,9 @@ def test_the_commands(sandbox_works):
     write_bot("submissions/one")
     write_bot("submissions/two")
     write_bot("submissions/broken", manifest="")
-    counted, played, markdown, published, _, updated, history, amended = run_page(PAGE)
+    counted, played, markdown, published, _, updated, history, _ = run_page(PAGE)
+    write("league.yaml", Path("league.yaml").read_text() + "limits: {move_time: 2s}\n")
+    amended = run(commands(PAGE)[-1])
     assert "6 games" in counted and "6 games" in played and "| Bot" in markdown and "index.html" in published
     assert updated == played and "one v1" in history and "1 s was too short for Java" in " ".join(amended.split())
 

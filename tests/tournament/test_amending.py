@@ -1,5 +1,6 @@
 """Correcting a stored run, and what must never block one."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -37,6 +38,8 @@ def test_amended_settings_get_new_deals_and_the_old_games_stay_without_counting(
     assert amended.standings.games == len(added) and plan_of().commitment == commitment
     assert "a slip <b> (" in amended.standings.notes[0] and "SECRET" not in amended.standings.notes[0]
     assert play(three(**change), amend="a slip <b>").games == 0 and len(plan_of().logged("amended")) == 1
+    reviewed = sevenup_json("review", "run", "--bot", "b", "--samples", 2, "--workers", 1)["bots"][0]["games"]
+    assert reviewed == sum("b" in game.seats for game in added)
     assert "amendments have set aside 30 games" in audited()
     assert "a slip &lt;b&gt;" in Path("site/index.html").read_text()
 
@@ -68,6 +71,31 @@ def test_amending_what_led_to_a_cut_makes_the_cut_again():
     play(three(stages=CUP))
     assert "The cut for Final seats" in play(three(stages=CUP, deals=7), amend="too close to call").said
     assert "Each cut follows" in audited()
+
+
+def test_an_interrupted_amendment_leaves_the_bots_frozen_after_a_cut():
+    play(three(stages=CUP))
+    play(three(stages=CUP, limits={"move_time": 2}), amend="slow", max_time=1e-9)
+    with pytest.raises(InputError, match="cannot change once a cut"):
+        play(three(stages=CUP, limits={"move_time": 2}, bots=[*THREE, "greedy"]), amend="slow")
+
+
+def test_an_audit_shows_the_limits_and_refuses_an_earlier_edition():
+    play(three())
+    play(three(limits={"move_time": 2}), amend="slow")
+    assert "Limits: move_time 2," in audited()
+    proof = json.loads(Path("site/proof.json").read_text())
+    proof["plan"]["stages"][0]["edition"], proof["plan"]["superseded"][0]["edition"] = 1, 2
+    write("site/proof.json", json.dumps(proof))
+    assert "it counts an old edition" in sevenup("audit", "site", status=1).stderr
+
+
+@pytest.mark.slow
+def test_a_bot_that_does_not_support_the_amended_game_is_left_out():
+    write_bot("mine", manifest="command: python3 bot.py\nvariants: [holdup]\n")
+    play(three(bots=[*THREE, "mine"], deals=1))
+    amended = play(three(bots=[*THREE, "mine"], deals=1, variant="lineup"), amend="the wrong game", skip_broken=True)
+    assert amended.standings.is_complete and plan_of().left_out == ["mine"] and "passed" in audited()
 
 
 def test_a_run_without_games_takes_any_change():
