@@ -1,7 +1,11 @@
 """The examples in docs/guides/writing-a-bot.md work, and so do those in a starter's README."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
-from support.command import ROOT, sevenup, write_bot
+from support.command import ROOT, sevenup, write, write_bot
 from support.examples import commands, run
 from support.manual import blocks
 
@@ -10,7 +14,8 @@ PAGE = "writing-a-bot.md"
 
 
 def test_the_commands():
-    *_, verdict, review, _, _, fed = (run(words) for words in commands(PAGE))
+    *_, review, asked, verdict, fed = (run(words) for words in commands(PAGE))
+    assert "9H" in asked and Path("tests.yaml").exists()
     assert "mine is stronger" in verdict and "Decisions" in review and "differently at 0 of" in fed
 
 
@@ -23,6 +28,12 @@ def test_the_bots():
     write_bot("dicts", dict_class, class_manifest)
     report = run(["validate", "program", "typed@samples=1", "dicts", "--players", "2", "--move-time", "60"])
     assert "3 bots passed" in report and "WARN" not in report
+
+
+def test_a_few_steps_of_the_tuning_example():
+    (example,) = blocks("tuning.md", "python")
+    script = write("tune.py", example.replace("range(12)", "range(3)").replace("deals=200", "deals=40"))
+    assert "is stronger" in subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
 
 
 def test_the_commands_of_a_starters_readme_run_from_its_folder(monkeypatch):
