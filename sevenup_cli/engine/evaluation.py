@@ -83,8 +83,9 @@ class Hint(NamedTuple):
     prospects: dict[str, float]
     """For each legal move, best first: the points to expect if the table counts them, and else the chance to win."""
     estimates: dict[str, Estimate]
-    exact: bool
-    """Whether the chances are those of perfect play on both sides, and so are 1 or 0."""
+    heading: str
+    figures: dict[str, str]
+    """The prospects as people read them, under `heading`."""
 
 
 def hint(seen: Observation, samples: int = SAMPLES) -> Hint:
@@ -98,7 +99,13 @@ def hint(seen: Observation, samples: int = SAMPLES) -> Hint:
         if is_clear(mean_of(scores[best] - scores[others[0]])):
             reason = reason_for(seen, move, runner_up).text
         else:
-            reason = f"is too close to call against {runner_up if runner_up.isupper() else f'the {runner_up}'}"
+            reason = "will do, but the best moves are too close to call"
     prizes = values.prizes.mean(axis=1).round(6).clip(0, math.inf if seen.rules.counts_points else 1)
     prospects = {seen.legal[row]: float(prizes[row]) for row in values.ranking}
-    return Hint(move, reason, prospects, _estimates(seen, values), is_exact(seen))
+    heading, form = ("Points to expect", "{:.1f}") if seen.rules.counts_points else ("Chance to win", "{:.0%}")
+    figures = {other: form.format(prospect) for other, prospect in prospects.items()}
+    estimates = _estimates(seen, values)
+    if is_exact(seen):
+        heading = "With perfect play"
+        figures = {other: "wins" if estimates[other].value else "loses" for other in prospects}
+    return Hint(move, reason, prospects, estimates, heading, figures)

@@ -54,20 +54,7 @@ def _holdup_reason(seen: HoldupObservation, move: str, other: str) -> Reason:
         return Reason("left its own cards waiting", f"leads to your {' '.join(cards_in(BEYOND[move] & hand))}")
     if seen.rules.scoring == "pips" and all(RANK[move] > RANK[card] for card in seen.legal if card != move):
         return Reason("kept too many pips", "sheds the most pips")
-    if farthest := _farthest_own_card(hand, move, other):
-        return Reason("left its own cards waiting", f"starts on the long way to your {farthest}")
     return _NOTHING_PLAIN
-
-
-def _farthest_own_card(hand: int, move: str, other: str) -> str | None:
-    """The card of the hand that lies farthest beyond `move`, if it is farther than any that lies beyond `other`."""
-    steps = {
-        (abs(RANK[own] - RANK[card]), card == other, own)
-        for card in (move, other)
-        for own in cards_in(BEYOND[card] & hand)
-    }
-    distance, is_beyond_other, own = max(steps, default=(0, True, ""))
-    return None if is_beyond_other or distance < 3 else own
 
 
 def _lineup_reason(seen: LineupObservation, move: str) -> Reason:

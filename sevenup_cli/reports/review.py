@@ -128,11 +128,9 @@ def answers_text(answers: Sequence[Answer]) -> str:
     parts = []
     for number, answer in enumerate(answers, 1):
         seen, hint, moves, expected = answer
-        heading, form = ("Points to expect", "{:.1f}") if seen.rules.counts_points else ("Chance to win", "{:.0%}")
-        rows = [(move, form.format(prospect)) for move, prospect in hint.prospects.items()]
         lines = [f"Best: {hint.move} {hint.reason}."]
         for name, move in moves.items():
             complaint = f", but should play {' or '.join(expected)}" if name in answer.unexpected else ""
             lines.append(f"{plain(name)} plays {move}{complaint}.")
-        parts += [f"{number}. {seen}", _columns(rows, "Move", heading), "\n".join(lines)]
+        parts += [f"{number}. {seen}", _columns(list(hint.figures.items()), "Move", hint.heading), "\n".join(lines)]
     return "\n\n".join(parts)

@@ -46,16 +46,8 @@ class Advice:
         number = f"{seen.legal.index(hint.move) + 1}) " if numbered else ""
         reason = _with_cards(drawing, f" {hint.reason}.")
         picture = drawing.wrapped(f"Hint: {number}", drawing.short_label(hint.move, seen), reason)
-        heading, form = ("Points to expect: ", "{:.1f}") if seen.rules.counts_points else ("Chance to win: ", "{:.0%}")
-        if hint.exact:
-            heading = "With perfect play: "
-        chances = []
-        for move in list(hint.prospects)[:_MOST_CHANCES]:
-            chance = form.format(hint.prospects[move])
-            if hint.exact:
-                chance = "wins" if hint.estimates[move].value else "loses"
-            chances.append(line(drawing.short_label(move, seen), " ", chance))
-        return picture + drawing.wrapped(heading, joined(chances, ", "), ".")
+        chances = [line(drawing.short_label(move, seen), " ", figure) for move, figure in hint.figures.items()]
+        return picture + drawing.wrapped(f"{hint.heading}: ", joined(chances[:_MOST_CHANCES], ", "), ".")
 
 
 class GameReview:

@@ -222,8 +222,6 @@ def check_reason(game, move, other):
         assert f"holds up {len(set(cards_beyond(other)) & theirs)} {suit}" in text
     elif text.startswith("leads to"):
         assert set(named) == set(cards_beyond(move)) & set(seen.hand)
-    elif text.startswith("starts on"):
-        assert named[0] in set(cards_beyond(move)) & set(seen.hand)
     elif text.startswith("sheds the"):
         assert [card for card in seen.legal if RANK[card] >= RANK[move]] == [move]
     return text.split()[0]
@@ -241,7 +239,7 @@ def test_every_kind_of_reason_is_true_of_the_position():
         for game in random_positions(setup, seed)
         for move, other in permutations(game.legal, 2)
     }
-    assert kinds == {"takes", "opens", "keeps", "leads", "starts", "sheds", "does"}
+    assert kinds == {"takes", "opens", "keeps", "leads", "sheds", "does"}
 
 
 @pytest.mark.parametrize(
@@ -274,7 +272,7 @@ def test_a_hint_never_contradicts_its_numbers(setup):
 
 
 def test_a_hint_says_when_moves_are_too_close_to_call_or_forced():
-    assert hint(position(hand="6H 6S", table="7H 7S")).reason.startswith("is too close to call against 6")
+    assert hint(position(hand="6H 6S", table="7H 7S")).reason.endswith("too close to call")
     assert hint(position(hand="8H 2C", table="7H")).reason == "is your only move"
     assert hint(position(hand="6H 8H KH", table="7H", hand_sizes=[3, 16, 16, 16])).move == "8H"
 
