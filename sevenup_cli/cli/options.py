@@ -10,7 +10,6 @@ from click.shell_completion import CompletionItem
 
 from sevenup_cli.config.settings import SANDBOX_MODES, Config, ListedBot, Overrides, parse_sandbox, parse_workers
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.game import Game
 from sevenup_cli.games.variants import DEFAULT_VARIANT, VARIANTS, variant_named
 from sevenup_cli.referee.series import DEALERS, DIRECTIONS, Series
 from sevenup_cli.strategies.builtins import strategies_for
@@ -166,13 +165,6 @@ def config_of_words(words: Sequence[str | ListedBot], changes: Overrides, defaul
     from sevenup_cli.config.bot_words import config_from_words  # It loads YAML, which the readers of a run never need.
 
     return config_from_words(words, changes, defaults, unpack)
-
-
-def bots_of_words(words: Sequence[str], variant: type[Game]) -> list[ListedBot]:
-    """The bots that the BOT words of a command line name, in order."""
-    from sevenup_cli.config.bot_words import bots_from_words
-
-    return bots_from_words(words, variant, unpack)
 
 
 def _is_litter_path(word: str) -> bool:

@@ -24,7 +24,7 @@ from sevenup_cli.util.text import count, plain, quote
 @click.option("--verify", "verifying", is_flag=True, help="Referee every game again; exit 1 if any does not hold.")
 @click.option("--bot", type=options.BOT, help="Feed the game to this bot, and compare its moves.")
 @click.option("--seat", type=options.COUNT_FROM_ZERO, help="The seat that --bot takes, from 0.")
-@options.config
+@click.option("--config", "file", type=options.PATH, metavar="FILE", help="Hold --bot to this tournament's limits.")
 @click.option(
     "--sandbox", type=options.SANDBOX, help="For --bot.  [default: off; auto for --config or an imported entry]"
 )

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from sevenup_cli.cli import console, options
+from sevenup_cli.config.bot_words import bots_from_words
 from sevenup_cli.config.languages import MANIFEST_NAMES
 from sevenup_cli.config.settings import ListedBot
 from sevenup_cli.config.tournament_file import SCALARS
@@ -69,7 +70,7 @@ def validate(
     terms = Terms.of(file, options.overrides(**flags), min_score=min_score, deals=deals, out=out)
     is_text, is_alone = form in ("text", "github"), len(words) == 1
     if revision is None:
-        bots = options.bots_of_words(words, terms.config.variant)
+        bots = bots_from_words(words, terms.config.variant, options.unpack)
     else:
         words, bots = _changed(words, revision, terms, console.say if is_text else console.note)
 
@@ -95,19 +96,19 @@ def _changed(words: Sequence[str], revision: str, terms: Terms, say: Warn) -> tu
     """The words and the bots whose files have changed. A bot outside the repository may have, and so is kept."""
     top, files = changes_since(revision)
     gone = {path for file in files for path in (file, *file.parents) if not os.path.lexists(path)}
-    deleted = [word for word in words if any(fnmatch(str(path), os.path.abspath(word)) for path in gone)]
+    missing = [word for word in words if not os.path.lexists(word)]
+    deleted = [word for word in missing if any(fnmatch(str(path), os.path.abspath(word)) for path in gone)]
     manifests = [file.parent for file in files if file.name.lower() in MANIFEST_NAMES and file.parent in gone]
     for name in sorted({*map(os.path.normpath, deleted), *map(shown, manifests)}):
         say(f"{plain(name)} was deleted.")
     words = [word for word in words if word not in deleted]
+    files += [Path(os.path.realpath(file)) for file in files]
     changed = []
-    for word, bot in zip(words, options.bots_of_words(words, terms.config.variant), strict=True):
+    for word, bot in zip(words, bots_from_words(words, terms.config.variant, options.unpack), strict=True):
         homes = [Path(os.path.realpath(word))]
         if not os.path.isdir(word) and not is_archive(word) and (folder := getattr(bot, "folder", None)):
             homes.append(folder)
-        is_touched = any(
-            file.resolve().is_relative_to(home) or file in home.parents for file in files for home in homes
-        )
+        is_touched = any(file.is_relative_to(home) or file in home.parents for file in files for home in homes)
         if is_touched or not homes[-1].is_relative_to(top):
             changed.append((word, bot))
     if not changed:

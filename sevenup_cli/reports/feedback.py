@@ -202,10 +202,7 @@ def write_feedback(
 
 def _check_destination(out: Path, entrants: Sequence[Entrant]) -> None:
     """Feedback is private, and must not land where it would be published or taken for part of a run or a bot."""
-    outputs.check_folder(out)
-    outputs.check_private(out)
-    if (out / DATABASE).exists():
-        raise InputError(f"--out: {shown(out)} holds a run. Choose another folder, such as {shown(out / 'feedback')}.")
+    outputs.check_private_folder(out)
     for entrant in entrants:
         folder = out / entrant.folder
         is_another_thing = os.path.islink(folder) or os.path.isfile(folder)

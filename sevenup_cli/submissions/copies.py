@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, NamedTuple
 
 from sevenup_cli.config.manifest import is_guessed
 from sevenup_cli.config.settings import BotSpec, ClassBot, ExternalBot, ProgramBot, Version
@@ -37,6 +37,7 @@ _COPY_OR_ITS_NOTE = re.compile(r"(?P<copy>.+-[0-9a-f]{16})(\.json|\.unfinished)?
 """A format 1 run marked a copy with an `.unfinished` file while it was being built."""
 _LONG_AGO = 1_000_000_000
 _LOGGED_AT_EACH_END = 16 << 10
+_DROPPED = b"\n[sevenup: the middle of this log is dropped]\n"
 _NO_SPACE = re.compile(rb"No space left on device|Disk quota exceeded|ENOSPC|EDQUOT", re.IGNORECASE)
 
 
@@ -54,30 +55,17 @@ class ReadyBot:
     was_mended: bool = False
 
 
+class Receipt(NamedTuple):
+    """`bot` plays from the copy. `packages` are those that were fetched into it, or `None` if fetching was off."""
+
+    bot: ExternalBot
+    packages: Mapping[str, str] | None
+
+
 class BuildFailure(BotFault):
     """A bot's build did not succeed. `log` holds what the build wrote."""
 
     log = ""
-
-
-class _Log:
-    """The start and the end of a build's output. A compiler puts the first error first, and make puts its own last."""
-
-    def __init__(self) -> None:
-        self._start = b""
-        self._end = b""
-        self._total = 0
-
-    def add(self, data: bytes) -> None:
-        room = _LOGGED_AT_EACH_END - len(self._start)
-        self._start += data[:room]
-        self._end = (self._end + data[room:])[-_LOGGED_AT_EACH_END:]
-        self._total += len(data)
-
-    def kept(self) -> bytes:
-        if self._total > 2 * _LOGGED_AT_EACH_END:
-            return self._start + b"\n[sevenup: the middle of this log is dropped]\n" + self._end
-        return self._start + self._end
 
 
 def copy_name(name: str, fingerprint: str) -> str:
@@ -114,7 +102,8 @@ def built_copy(
         if pinned and not fetch:
             raise InputError(f"its copy must be made again, with the packages that it had. {TURN_ON_FETCH}")
         shared = _intact_receipt(twin.bot.folder) if twin and isinstance(twin.bot, ExternalBot) else None
-        with _in_place_of(copy.folder):
+        _remove_copy(copy.folder)
+        try:
             if shared and _has_the_right_packages(shared, pinned, fetch):
                 copy.folder.symlink_to(shared.bot.folder.name)
                 receipt = Receipt(copy, shared.packages)
@@ -122,13 +111,16 @@ def built_copy(
                 fingerprints.copy_what_counts(bot, copy.folder, hosting.private, version.method)
                 receipt = _finished(copy, hosting, fetch, pinned, stop or Event())
             _write_receipt(receipt)
+        except BaseException:
+            _remove_copy(copy.folder)
+            raise
     built = replace(copy, folder=copy.folder.resolve())
     return ReadyBot(built, replace(version, packages=receipt.packages or {}), is_stored, was_damaged)
 
 
 def _finished(
     copy: ExternalBot, hosting: Hosting, fetch: bool, pinned: Mapping[str, str] | None, stop: Event
-) -> "Receipt":
+) -> Receipt:
     """Mend a fresh copy, fetch its packages and build it."""
     if is_guessed(copy):
         entries.mend(copy.folder)
@@ -178,29 +170,10 @@ def cannot_start_build(fault: BotFault) -> BuildFailure:
     return BuildFailure("startup", f"its build could not start: {fault.detail}", fault.advice)
 
 
-@dataclass(frozen=True)
-class Receipt:
-    """`bot` plays from the copy. `packages` are those that were fetched into it, or `None` if fetching was off."""
-
-    bot: ExternalBot
-    packages: Mapping[str, str] | None
-
-
 def _has_the_right_packages(receipt: Receipt, pinned: Mapping[str, str] | None, fetch: bool) -> bool:
     if pinned is not None:
         return (receipt.packages or {}) == pinned
     return (receipt.packages is not None) == fetch
-
-
-@contextmanager
-def _in_place_of(copy: Path) -> Iterator[None]:
-    """Clear the way for a new copy, and remove that too unless the block finishes it."""
-    _remove_copy(copy)
-    try:
-        yield
-    except BaseException:
-        _remove_copy(copy)
-        raise
 
 
 def _remove_copy(copy: Path) -> None:
@@ -210,11 +183,18 @@ def _remove_copy(copy: Path) -> None:
 
 def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
     """Run the bot's `build` command in `bot.folder`, which must be a copy."""
-    log = _Log()
+    log = bytearray()
+
+    def add_to_log(data: bytes) -> None:
+        """A compiler puts the first error first, and make puts its own last."""
+        log.extend(data)
+        if len(log) > 2 * _LOGGED_AT_EACH_END:
+            log[_LOGGED_AT_EACH_END:-_LOGGED_AT_EACH_END] = _DROPPED
+
     with tempfile.TemporaryDirectory(prefix="sevenup-home-", ignore_cleanup_errors=True) as home:
         try:
             launch = build_launch(bot, hosting, Path(home))
-            finished = run_timed(launch, hosting.limits.build_time, stop, log.add)
+            finished = run_timed(launch, hosting.limits.build_time, stop, add_to_log)
         except BotFault as fault:
             raise cannot_start_build(fault) from None
         if finished.status == 0:
@@ -222,7 +202,7 @@ def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
         if stop.is_set():
             raise fetching.Abandoned
         written_to = [bot.folder] if hosting.sandboxed else [bot.folder, Path(home)]
-        _check_disks(bot, written_to, log.kept())
+        _check_disks(bot, written_to, bytes(log))
 
     if finished.breach:
         outcome = f"was killed for going over {finished.breach}"
@@ -230,7 +210,7 @@ def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
         outcome = f"took over {hosting.limits.build_time:g} s"
     else:
         outcome = exit_text(finished.status, launch.sandboxed)
-    lines = diagnosis.lines_of(log.kept())
+    lines = diagnosis.lines_of(bytes(log))
     advice = (
         advice_on_scripts(bot.build, bot.folder, lines)
         or advice_on_installing(lines)
@@ -239,7 +219,7 @@ def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
     )
     failure = BuildFailure("startup", f"its build {outcome}", advice)
     failure.stderr = diagnosis.gist(lines, 25)
-    failure.log = plain_lines(log.kept().decode(errors="replace"))
+    failure.log = plain_lines(log.decode(errors="replace"))
     explain_failure(bot, failure)
     raise failure
 

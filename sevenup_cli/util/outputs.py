@@ -79,6 +79,14 @@ def check_folder(folder: Path, flag: str = "--out") -> None:
         raise InputError(f"{flag}: cannot write in {shown(folder)}. Name a folder that you can write to.")
 
 
+def check_private_folder(folder: Path) -> None:
+    """Refuse a place for private reports that could not be written, is for publishing, or holds a run."""
+    check_folder(folder)
+    check_private(folder)
+    if (folder / "results.db").exists():
+        raise InputError(f"--out: {shown(folder)} holds a run. Choose another folder, such as one inside it.")
+
+
 def is_published(folder: Path) -> bool:
     return os.path.exists(folder / "standings.json") and REPORT.fits(folder / "index.html")
 

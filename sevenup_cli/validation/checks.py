@@ -19,13 +19,12 @@ from sevenup_cli.referee.records import Record, to_lines
 from sevenup_cli.runner.diagnosis import exit_text
 from sevenup_cli.runner.launch import Hosting, hosting_for
 from sevenup_cli.runner.player import seated
-from sevenup_cli.storage.store import DATABASE
 from sevenup_cli.submissions.copies import BuildFailure, built_copy
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.submissions.folders import scratch_folder
 from sevenup_cli.submissions.installing import check_supported, try_handshake
 from sevenup_cli.util import outputs
-from sevenup_cli.util.files import replace_file, shown
+from sevenup_cli.util.files import replace_file
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count, file_name, plain_lines
 from sevenup_cli.validation import trials
@@ -80,7 +79,9 @@ def validate_bots(
     if not bots:
         return
     if terms.out:
-        _check_out(terms.out, bots)
+        outputs.check_private_folder(terms.out)
+        for games, log in (_kept_files(terms.out, bot.name) for bot in bots):
+            outputs.check_files(games, outputs.GAMES, [log])
     bots = terms.as_entered(bots)
     config = config_from_words(bots, defaults=terms.config)
     for warning in config.warnings:
@@ -96,16 +97,6 @@ def validate_bots(
                 verdict.checks.append(check)
                 after_check(check)
             yield verdict
-
-
-def _check_out(out: Path, bots: Sequence[ListedBot]) -> None:
-    outputs.check_folder(out)
-    outputs.check_private(out)
-    if (out / DATABASE).exists():
-        raise InputError(f"{shown(out)} holds a run, whose logs would be overwritten. Choose another folder.")
-    for bot in bots:
-        games, log = _kept_files(out, bot.name)
-        outputs.check_files(games, outputs.GAMES, [log])
 
 
 def _kept_files(out: Path, name: str) -> tuple[Path, Path]:
@@ -135,15 +126,13 @@ Step = Callable[[], str]
 class _Finding(Exception):
     """Raised by a check to give any outcome but a pass. The check's name and time are filled in later."""
 
-    def __init__(self, status: Status, message: str, advice: str = "", stderr: Sequence[str] = ()) -> None:
-        self.check = Check("", status, message, advice=advice, stderr=list(stderr))
+    def __init__(self, status: Status, message: str, advice: str = "", **details: Any) -> None:
+        self.check = Check("", status, message, advice=advice, **details)
 
     @classmethod
     def of(cls, fault: BotFault) -> "_Finding":
-        finding = cls("fail", f"{fault.kind}: {fault.detail}", fault.advice, fault.stderr)
-        finding.check.fault = fault.kind
-        finding.check.dialogue = fault.dialogue
-        return finding
+        message = f"{fault.kind}: {fault.detail}"
+        return cls("fail", message, fault.advice, fault=fault.kind, dialogue=fault.dialogue, stderr=fault.stderr)
 
 
 class Examination:
@@ -190,7 +179,7 @@ class Examination:
             {"start": self._start},
             {"handshake": self._handshake},
             {f"games-{variant}": partial(self._games, variant) for variant in self._asked},
-            {"deals": self._deals} if self._terms.deals else {},
+            {"deals": self._deals} if self._terms.deals and self._terms.min_score is None else {},
             {
                 "unknown-fields": self._unknown_fields,
                 "headroom": self._headroom,
@@ -324,7 +313,7 @@ class Examination:
         else:
             message = f"it {exit_text(trial.exit_status, self._hosting.sandboxed)} after bye"
         advice = "Handle the last end message, then exit with status 0 on bye or at the end of input."
-        raise _Finding("fail", message, advice, trial.last_stderr_lines)
+        raise _Finding("fail", message, advice, stderr=trial.last_stderr_lines)
 
     def _deals(self) -> str:
         stages = [table for variant in self._asked for table in self._supported_tables(variant)]

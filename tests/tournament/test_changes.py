@@ -192,9 +192,9 @@ class TestWithAnExternalBot:
         assert [path.read_text() for path in Path("run/bot-copies").glob("*/bot.py")] == [LAST_LEGAL]
         assert plan_of().entry("mine").version == 2
 
-    def test_match_takes_the_redo_that_its_message_recommends(self):
+    def test_a_series_takes_the_redo_that_its_message_recommends(self):
         write_bot("mine")
-        words = ("match", "random", "mine", "--deals", 2, "--sandbox", "off", "--out", "run")
+        words = ("match", "random", "mine", "--rounds", 4, "--rule", "scoring=pips", "--sandbox", "off", "--out", "run")
         sevenup(*words)
         write("mine/bot.py", LAST_LEGAL)
         assert "--redo 'mine'" in sevenup(*words, status=2).stderr

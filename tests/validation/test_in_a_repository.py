@@ -32,6 +32,8 @@ def test_only_what_changed_since_the_branch_began_is_checked():
     write_bot("subs/untracked")
     said = sevenup("validate", *sorted(Path("subs").iterdir()), *flags).stdout
     assert said == "subs/gone was deleted.\nBot edited passed\nBot untracked passed\n\n2 bots passed.\n"
+    write("subs/*/bot.yaml", "comand: x")
+    sevenup("validate", "subs/*", *flags, status=1)
     assert "does not exist" in sevenup("validate", "subs/typo", *flags, status=2).stderr
     assert "whole history" in sevenup("validate", "subs/edited", "--changed-since", "nowhere", status=2).stderr
 
