@@ -157,7 +157,7 @@ def advice_from_output(output: bytes, launch: Launch) -> str:
     """What to do about the failure that this output shows. It is empty if the output shows no known cause."""
     output = _last_failure(output)
     if launch.box and (folder := folder_to_add(output, launch.programs, launch.box)):
-        return f"The sandbox hides {quote(str(folder), 200)}, which it needs. Add that folder to 'sandbox_paths'."
+        return f"The sandbox hides {quote(str(folder), 200)}. The organiser can add that folder to 'sandbox_paths'."
     if b"BdbQuit" in output:
         return BREAKPOINT_ADVICE
     if _JAVA_HEAP_FLAGS.search(output):
