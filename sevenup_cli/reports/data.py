@@ -60,8 +60,8 @@ def as_csv(standings: Standings, *, history: bool = False, stage: str | None = N
 def _stage_fields(stage: StageStandings, history: bool) -> Fields:
     setup = stage.setup
     return {
-        **({"edition": stage.stage.edition} if stage.stage.edition > 1 else {}),
         "name": stage.name,
+        **({"edition": stage.stage.edition} if stage.stage.edition > 1 else {}),
         "variant": setup.variant.name,
         "players": setup.players,
         "rules": setup.rules.to_dict(),
