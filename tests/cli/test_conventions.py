@@ -112,7 +112,7 @@ MEANINGS = {
     "--game": "its id",
     "--variant": "game",
     "--format": "default",
-    "--config": "tournament file|rules",
+    "--config": "tournament",
     "--seed": "same",
 }
 """For each flag that commands describe in their own words, what all of those must speak of."""

@@ -24,7 +24,9 @@ WRITERS = {
     "report --out": "run",
     "feedback --out": "run --review 0",
     "publish --out": "run",
+    "review --save-positions": "run --max-games 1 --workers 1",
 }
+READERS = ("--config", "--positions")
 OWN_FILES = ["index.html", "standings.json", "marks.csv", "results.db", "logs/random.log", "random/games.jsonl"]
 PLACES = [
     *("league.yaml", "own", "own/index.html"),
@@ -69,7 +71,7 @@ def test_every_option_that_writes_is_tried():
         f"{name} {option.opts[0]}"
         for name, command in commands.items()
         for option in command.params
-        if isinstance(option, click.Option) and option.metavar in ("FILE", "DIR") and option.opts[0] != "--config"
+        if isinstance(option, click.Option) and option.metavar in ("FILE", "DIR") and option.opts[0] not in READERS
     }
     assert options == WRITERS.keys()
 

@@ -84,7 +84,7 @@ def test_the_action_installs_its_own_checkout_and_validates(submissions, sandbox
     assert installed.returncode == 0, installed.stderr
 
     _, step, upload = yaml.safe_load(WORKFLOW)["jobs"]["validate"]["steps"]
-    done = validate_step(step["with"], **runner)
+    done = validate_step(step["with"] | {"changed-since": ""}, **runner)
     assert done.returncode == 1 and "::error file=submissions/bad/bot.yaml," in done.stdout, done.stderr
     assert "| good one | passed |" in Path("summary.md").read_text()
     assert "<failure" in Path(upload["with"]["path"]).read_text()

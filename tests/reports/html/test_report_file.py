@@ -51,7 +51,7 @@ def test_200_bots_and_a_million_games_stay_under_5_mb(visit):
     panel = open_bot(page, names[-1])
     assert panel.locator(".rivals li").count() == 199
     panel.locator(".causes a").last.click()
-    assert f"{names[-1]} forfeited at move {shown_game(page)[1]}" in page.inner_text("#forfeits")
+    assert f"{names[-1]} forfeited at move {shown_game(page)[1] + 1}" in page.inner_text("#forfeits")
 
 
 def test_a_thousand_bots_with_the_longest_names_stay_under_5_mb(visit, monkeypatch):
