@@ -8,7 +8,7 @@ for each legal move, and a column for each deal. docs/review.md explains the met
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from sevenup_cli.games.holdup import HoldupObservation, Play
 from sevenup_cli.games.lineup import DISCARD, SLOTS, STOCK, Lineup, LineupObservation
 from sevenup_cli.strategies.heuristics import discard_fills_gap
 from sevenup_cli.strategies.holdup_expert import HoldupPolicy, LaidCard
-from sevenup_cli.strategies.holdup_playouts import ALL_NOISE, SLIGHT_NOISE, Playouts, deal_hidden_cards
+from sevenup_cli.strategies.holdup_playouts import ALL_NOISE, SLIGHT_NOISE, Integers, Playouts, deal_hidden_cards
 from sevenup_cli.strategies.holdup_rivals import LOOSE, STRICT, fit_to_choices
 from sevenup_cli.strategies.holdup_solver import Solution, is_solvable
 from sevenup_cli.strategies.lineup_expert import LineupPolicy
@@ -42,10 +42,16 @@ _CARE_OF_STYLE = np.array([1, 0.6, 0])
 
 
 class Results(NamedTuple):
-    """How playouts ended for the seat. `prizes` holds its points if the table counts them, and else 1 for a win."""
+    """How playouts ended for the seat.
+
+    In `scores`, the rivals play on in the styles that they have shown, which is what tells moves apart. In
+    `fair_scores` they play as well as the seat does. `fair_prizes` has the points of those playouts if the table counts
+    them, and otherwise 1 for a win.
+    """
 
     scores: Numbers
-    prizes: Numbers
+    fair_scores: Numbers
+    fair_prizes: Numbers
     care: Numbers
     """By deal: how carefully the rivals played, from 0 to 1."""
 
@@ -90,40 +96,41 @@ class Appraisal:
         self._gaps = np.array([[opinion[move] - max(opinion.values())] for move in seen.legal])
         self._favourite = int(self._gaps.argmax())
 
-    def values(self, samples: int, rng: random.Random) -> Values:
-        """What each move is worth, judged on this many deals."""
+    def values(self, samples: int, rng: random.Random, relative: bool = False) -> Values:
+        """What each move is worth, judged on this many deals. `relative` is for `relative_values`."""
         seen = self._seen
         moves = seen.legal if self._is_searched else (seen.legal[self._favourite],)
         amounts = [min(_DEALS_AT_ONCE, samples - done) for done in range(0, samples, _DEALS_AT_ONCE)]
-        parts = [self._play_out(moves, amount, rng) for amount in amounts]
+        parts = [self._play_out(moves, amount, rng, relative) for amount in amounts]
         results = Results(*map(np.hstack, zip(*parts, strict=True)))
-        row = moves.index(seen.legal[self._favourite])
         gaps = self._gaps
         if self._is_searched:
-            measured = results.scores - results.scores[row]
+            measured = results.scores - results.scores[self._favourite]
             surprise = measured.mean(axis=1, keepdims=True) - gaps
             trust = _TRUST_IN_CARE * results.care.mean() ** 4 + _TRUST_IN_SURPRISE * surprise**2 + 1e-9
             noise = measured.var(axis=1, keepdims=True)
             gaps = measured - surprise * noise / (noise + trust)
+        best = self._ranking(gaps)[0]
+        row, gaps = best if self._is_searched else 0, gaps - gaps[best]
         rate = _points_per_score(results) if seen.rules.counts_points else _wins_per_score(seen)
-        return self._ranked(results.scores[row] + gaps, results.prizes[row] + rate * gaps, rate)
+        scores, prizes = results.fair_scores[row] + gaps, results.fair_prizes[row] + rate * gaps
+        return Values(scores, prizes, abs(rate), self._ranking(gaps))
 
     def relative_values(self, samples: int, rng: random.Random) -> Values:
         """Like `values`, but only the differences between moves mean anything. That often needs no playout."""
         if self._is_searched:
-            return self.values(samples, rng)
+            return self.values(samples, rng, relative=True)
         if self._seen.rules.counts_points:  # A few playouts tell what a score is worth in points.
             return self.values(min(samples, 30), rng)
         gaps, rate = np.repeat(self._gaps, 2, axis=1), _wins_per_score(self._seen)
-        return self._ranked(gaps, rate * gaps, rate)
+        return Values(gaps, rate * gaps, rate, self._ranking(gaps))
 
-    def _ranked(self, scores: Numbers, prizes: Numbers, rate: float) -> Values:
+    def _ranking(self, scores: Numbers) -> list[int]:
         """The network breaks ties. Rounding keeps them alike on all machines."""
         means = scores.mean(axis=1).round(9)
-        ranking = sorted(range(len(means)), key=lambda row: (-means[row], -self._gaps[row, 0]))
-        return Values(scores, prizes, abs(rate), ranking)
+        return sorted(range(len(means)), key=lambda row: (-means[row], -self._gaps[row, 0]))
 
-    def _play_out(self, moves: tuple[str, ...], amount: int, rng: random.Random) -> Results:
+    def _play_out(self, moves: tuple[str, ...], amount: int, rng: random.Random, relative: bool) -> Results:
         seen = self._seen
         if not isinstance(seen, HoldupObservation):
             return _play_on_model(seen, moves, amount, rng)
@@ -131,27 +138,21 @@ class Appraisal:
             laid = [event.card for event in seen.events if isinstance(event, Play) and event.seat == seen.seat]
             solution = _solution(frozenset([*seen.hand, *laid]))
             wins = np.array([[float(solution.wins(seen.rows, move))] * amount for move in moves])
-            return Results(wins, wins, np.ones(amount))
+            return Results(wins, wins, wins, np.ones(amount))
 
         bits = np.random.PCG64(rng.getrandbits(64))
         if seen.rules.decks == 1 and not seen.lacks:
             hands, second_copies = deal_hidden_cards(seen, amount, bits).hands, None
         else:
             hands, second_copies = np.array([seen.sample(rng).masks() for _ in range(amount)]).transpose(1, 2, 0)
-        styles = np.full(hands.shape, LOOSE)
+        styles = np.full(hands.shape, LOOSE if self._is_searched else STRICT)
         if seen.rules.decks == 1:
             styles = fit_to_choices(seen, self._choices, hands, bits)
         styles[seen.seat] = STRICT
-        plans = [None, *sorted(set(seen.hand))] if 2 < len(seen.hand) <= _SHORT_HAND else [None]
-        luck, tried = rng.getrandbits(64), []
-        for kept_back in plans:
-            playouts = Playouts(replace(seen, legal=moves), hands, second_copies)
-            if kept_back:
-                playouts.keep_back(kept_back)
-            scores = playouts.play(_NOISE_OF_STYLE[styles], np.random.PCG64(luck))
-            tried.append((scores, playouts.points() if seen.rules.counts_points else scores == 1))
-        scores, prizes = _with_best_plans(np.array(tried))
-        return Results(scores, prizes, np.delete(_CARE_OF_STYLE[styles], seen.seat, axis=0).mean(axis=0))
+        play = partial(_play_plans, replace(seen, legal=moves), hands, second_copies, rng.getrandbits(64))
+        shown = play(styles)
+        fair = shown if relative or not self._is_searched else play(np.full_like(styles, STRICT))
+        return Results(shown[0], fair[0], fair[1], np.delete(_CARE_OF_STYLE[styles], seen.seat, axis=0).mean(axis=0))
 
 
 def best_move(seen: Observation, seed: int) -> str:
@@ -159,11 +160,21 @@ def best_move(seen: Observation, seed: int) -> str:
     return seen.legal[Appraisal(seen).relative_values(SAMPLES, random.Random(seed)).ranking[0]]
 
 
-def _with_best_plans(tried: Numbers) -> Numbers:
-    """Takes the scores and the prizes of each plan, and gives each move those of its best plan.
+def _play_plans(
+    seen: HoldupObservation, hands: Integers, second_copies: Integers | None, luck: int, styles: Integers
+) -> Numbers:
+    """The scores and the prizes of each move, when the seat follows it with its best plan.
 
     The plan for one half of the deals is chosen on the other half, so that luck does not flatter it.
     """
+    results = []
+    for kept_back in [None, *sorted(set(seen.hand))] if 2 < len(seen.hand) <= _SHORT_HAND else [None]:
+        playouts = Playouts(seen, hands, second_copies)
+        if kept_back:
+            playouts.keep_back(kept_back)
+        scores = playouts.play(_NOISE_OF_STYLE[styles], np.random.PCG64(luck))
+        results.append((scores, playouts.points() if seen.rules.counts_points else scores == 1))
+    tried = np.array(results)
     best: Numbers = np.empty_like(tried[0])
     for half in (0, 1):
         plans = tried[:, 0, :, 1 - half :: 2].sum(axis=2).round(9).argmax(axis=0)
@@ -182,8 +193,8 @@ def _wins_per_score(seen: Observation) -> float:
 
 def _points_per_score(results: Results) -> float:
     """The slope of the line that best fits these playouts. A higher score never means more points."""
-    scores = results.scores - results.scores.mean()
-    return min(float((scores * results.prizes).sum() / ((scores * scores).sum() + 1e-9)), 0.0)
+    scores = results.fair_scores - results.fair_scores.mean()
+    return min(float((scores * results.fair_prizes).sum() / ((scores * scores).sum() + 1e-9)), 0.0)
 
 
 def _play_on_model(seen: Observation, moves: Sequence[str], amount: int, rng: random.Random) -> Results:
@@ -197,7 +208,7 @@ def _play_on_model(seen: Observation, moves: Sequence[str], amount: int, rng: ra
                 game.apply(_quick_move(game, rng))
             scores[row, column] = score_of(game.outcome.places, seen.seat)
             wins[row, column] = winner(game.outcome.ending, game.outcome.places) == seen.seat
-    return Results(scores, wins, np.ones(amount))
+    return Results(scores, scores, wins, np.ones(amount))
 
 
 def _quick_move(game: Game, rng: random.Random) -> str:

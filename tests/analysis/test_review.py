@@ -13,6 +13,7 @@ from sevenup_cli import evaluate
 from sevenup_cli.analysis.review import SeatToReview, review_seat, review_seats
 from sevenup_cli.referee.records import positions, to_lines
 from sevenup_cli.strategies.builtins import new_strategy
+from sevenup_cli.strategies.master import Values
 
 HOLDUP = table("holdup", 4)
 
@@ -55,7 +56,7 @@ def test_noise_between_equal_moves_is_neither_a_cost_nor_a_mistake(monkeypatch):
     def noise(appraisal, samples, rng):
         shape = (len(appraisal._seen.legal), samples)
         scores = np.random.default_rng(rng.getrandbits(64)).integers(0, 2, shape).astype(float)
-        return appraisal._ranked(scores, scores, 1)
+        return Values(scores, scores, 1, list(np.argsort(-scores.mean(axis=1))))
 
     monkeypatch.setattr("sevenup_cli.strategies.master.Appraisal.relative_values", noise)
     reviews = [review_seat(random_against_tacticians(HOLDUP, seed), 0) for seed in range(100)]

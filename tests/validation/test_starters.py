@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.command import ROOT, exported, need, sevenup, sevenup_json, write
+from support.command import ROOT, exported, need, rows_by_name, sevenup, sevenup_json, write
 from support.validating import verdict
 
 pytestmark = pytest.mark.slow
@@ -71,5 +71,6 @@ def test_the_search_starter_passes_its_own_test_and_validation(sandbox_works):
 def test_the_search_starter_is_stronger_than_the_plain_one():
     sevenup("new-bot", "search", "--lang", "python-search")
     sevenup("new-bot", "plain", "--lang", "python")
-    flags = ("--seed", 1, "--margin", 40, "--move-time", 60, "--workers", 1)
-    assert "stronger" in sevenup("compare", "search", "plain", *flags, status=0).stdout
+    flags = ("--seed", 1, "--deals", 4, "--rule", "decks=2", "--move-time", 60, "--workers", 1)
+    rows = rows_by_name(sevenup_json("match", "search@samples=10", "plain", "greedy", "random", *flags))
+    assert rows["search@samples=10"]["wins"] > 2 * rows["plain"]["wins"]
