@@ -1,4 +1,7 @@
-"""Prints sevenup's speed and size as ratios to baselines measured in the same run. See docs/performance.md."""
+"""Prints sevenup's speed and size as ratios to baselines measured in the same run.
+
+See docs/contributing/performance.md.
+"""
 
 import argparse
 import json

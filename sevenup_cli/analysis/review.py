@@ -1,4 +1,7 @@
-"""Finds what each decision of recorded games cost, and which were mistakes. docs/review.md explains the method."""
+"""Finds what each decision of recorded games cost, and which were mistakes.
+
+docs/contributing/engine.md explains the method.
+"""
 
 import math
 import random

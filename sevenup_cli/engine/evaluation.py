@@ -46,7 +46,7 @@ def loss_in_words(amount: float, in_points: bool) -> str:
 def evaluate(observation: Observation, samples: int = 200, seed: int | None = 0) -> dict[str, Estimate]:
     """The expected score of each legal move, in the order of `observation.legal`.
 
-    The hidden cards are dealt `samples` times, and docs/review.md explains how the moves are then judged. Two-seat
+    The hidden cards are dealt `samples` times, and docs/contributing/engine.md explains the rest. Two-seat
     holdup with one deck is solved instead, so its values are 1 or 0 and have no margin.
 
     The same seed gives the same answer, and `None` gives fresh deals each time. Raises `InputError` if it is not this

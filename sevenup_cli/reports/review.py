@@ -27,7 +27,7 @@ _UNITS = {
 
 
 def review_json(review: Review) -> str:
-    """The review as one JSON object. docs/review.md lists its fields."""
+    """The review as one JSON object. docs/reference/review.md lists its fields."""
     bots = [
         _rounded(bot._asdict()) | {"kinds": [_rounded(kind._asdict()) for kind in bot.kinds]} for bot in review.bots
     ]

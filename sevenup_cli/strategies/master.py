@@ -2,7 +2,7 @@
 
 Two opinions are joined. The network of `expert` says how far each move lies behind its favourite. Playouts on deals of
 the hidden cards say how good the position is, and correct those gaps as far as they deserve trust. Arrays have a row
-for each legal move, and a column for each deal. docs/review.md explains the method.
+for each legal move, and a column for each deal. docs/contributing/engine.md explains the method.
 """
 
 import random

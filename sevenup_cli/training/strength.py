@@ -1,4 +1,4 @@
-"""Measures the built-in bots through the referee, and prints the table of docs/strength.md."""
+"""Measures the built-in bots through the referee, and prints the table of docs/contributing/strength.md."""
 
 import argparse
 import statistics

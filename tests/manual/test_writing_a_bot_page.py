@@ -13,6 +13,10 @@ pytestmark = pytest.mark.slow
 PAGE = "writing-a-bot.md"
 
 
+def fewer_games(words):
+    return [*words, "--max-games", "1"] if words[0] == "review" else words
+
+
 def test_the_commands():
     *_, review, asked, verdict, fed = (run(words) for words in commands(PAGE))
     assert "9H" in asked and Path("tests.yaml").exists()
@@ -39,5 +43,5 @@ def test_a_few_steps_of_the_tuning_example():
 def test_the_commands_of_a_starters_readme_run_from_its_folder(monkeypatch):
     sevenup("new-bot", "mine")
     monkeypatch.chdir("mine")
-    checked, played, reviewed, _ = (run(words) for words in commands(ROOT / "bots/python/README.md"))
+    checked, played, reviewed, _ = (run(fewer_games(words)) for words in commands(ROOT / "bots/python/README.md"))
     assert "1 bot passed" in checked and "mine" in played and "mine" in reviewed

@@ -112,7 +112,7 @@ def test_start_up_is_timed_fairly(sandbox, seconds, kind):
 
 
 def command(script):
-    return Launch([*PYTHON, "-c", script], {}, Path.cwd(), False, memory=1 << 30, processes=10)
+    return Launch([*PYTHON, "-c", script], {}, Path.cwd(), 1 << 30, 10, disk=1 << 30, written_to=(), programs=())
 
 
 @slow

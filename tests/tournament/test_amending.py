@@ -38,8 +38,8 @@ def test_amended_settings_get_new_deals_and_the_old_games_stay_without_counting(
     assert amended.standings.games == len(added) and plan_of().commitment == commitment
     assert "a slip <b> (" in amended.standings.notes[0] and "SECRET" not in amended.standings.notes[0]
     assert play(three(**change), amend="a slip <b>").games == 0 and len(plan_of().logged("amended")) == 1
-    reviewed = sevenup_json("review", "run", "--bot", "b", "--samples", 2, "--workers", 1)["bots"][0]["games"]
-    assert reviewed == sum("b" in game.seats for game in added)
+    reviewed = sevenup_json("review", "run", "--bot", "c", "--samples", 30, "--workers", 1)["bots"][0]["games"]
+    assert reviewed == sum("c" in game.seats for game in added)
     sevenup("publish", "run", "--out", "site")
     assert "amendments have set aside 30 games" in audited()
     assert "a slip &lt;b&gt;" in Path("site/index.html").read_text()
