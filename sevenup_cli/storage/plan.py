@@ -28,7 +28,7 @@ ChangeKind = Literal[
     "setting", "amended", "repaired", "closed",
 ]  # fmt: skip
 Status = Literal["playing", "held", "waiting", "left_out", "withdrawn", "disqualified"]
-"""The first three are ranked. These three tell of a bot that is listed, but whose submission cannot play:
+"""The first three are ranked. A bot that is listed, but whose submission cannot play, has one of these:
 
 - `held`: its last version plays on, from the run's copy.
 - `waiting`: it keeps its games, and its remaining tables wait.

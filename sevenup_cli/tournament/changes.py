@@ -155,8 +155,8 @@ def differences(old: Plan, new: Plan) -> Iterator[Difference]:
     if old.series and new.series:
         before, after = old.series.house_rules, new.series.house_rules
         is_longer = after.best_of >= before.best_of and (after.rounds or 0) >= (before.rounds or 0)
-        is_new = new.series.starts != old.series.starts
-        needs: Needs = "nothing" if is_new or (is_longer and bool(before.rounds) == bool(after.rounds)) else "a new run"
+        goes_on = is_longer and bool(before.rounds) == bool(after.rounds)
+        needs: Needs = "nothing" if goes_on or new.series.starts != old.series.starts else "a new run"
         yield from _compared({"the series": _length(before)}, {"the series": _length(after)}, needs)
     names, asked = [stage.name for stage in old.stages], [stage.name for stage in new.stages]
     started = [stage.name for stage in old.stages if stage.rosters]

@@ -129,10 +129,8 @@ class Planner:
             for name in self.request.redo
             if name in taken and (name not in self.redoing or has_changed(self.stored, taken[name]))
         ]
-        bots = {name: taken[name].bot for name, _ in plan.current if name in taken}
-        bots |= {
-            name: copies[name] for name, _ in plan.current if name in copies and statuses[name] != "waiting"
-        } | bots
+        bots = {name: copies[name] for name, _ in plan.current if name in copies and statuses[name] != "waiting"}
+        bots |= {name: ready.bot for name, ready in taken.items()}
         plan = self._with_rosters(self._logged(plan, discarded), bots, discarded)
         lost = plan.cancelled_games - self.stored.cancelled_games
         if lost > 0 and not discarded:
@@ -210,8 +208,8 @@ class Planner:
 
     def _refuse(self, found: Sequence[Difference]) -> None:
         """Raise `InputError` if a difference needs more than the request gives, and say what would be enough."""
-        given = ["nothing", *["--update"] * self._is_updating, *["--amend"] * bool(self.request.amend)]
-        refused = [difference for difference in found if difference.needs not in given]
+        is_given = {"nothing": True, "--update": self._is_updating, "--amend": bool(self.request.amend)}
+        refused = [difference for difference in found if not is_given.get(difference.needs)]
         if not refused:
             return
         most = max((difference.needs for difference in refused), key=["--update", "--amend", "a new run"].index)

@@ -73,6 +73,7 @@ def _stage(wanted: StageSettings, config: Config, stored: Plan, bots: Sequence[L
         raise InputError(
             f"{where}{players} seats need that many bots, and there are {size}. Add bots, or lower 'players'."
         )
+    # A final that began as a gauntlet, because the whole tournament is one, goes on as one.
     is_inherited = started and wanted.top and str(started.schedule) == config.schedule == "gauntlet"
     return Stage(
         name=wanted.name,
