@@ -58,6 +58,7 @@ def review(
     """
     if save_positions:
         outputs.check_file(save_positions, None, "--save-positions")
+        outputs.check_private(save_positions, "--save-positions")
     seats = seats_to_review(source, console.warn, bot, game, max_games, all_versions)
     if len(seats) > _MANY_SEATS and max_games is None:
         console.note(f"Reviewing {count(len(seats), 'hand')}. For a quicker answer, add --max-games 100.")
