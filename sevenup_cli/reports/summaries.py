@@ -11,6 +11,7 @@ from sevenup_cli.config.settings import BotSpec, BuiltinBot, InProcessBot
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.referee.series import Score
 from sevenup_cli.reports.data import as_json
+from sevenup_cli.reports.wording import elo_text
 from sevenup_cli.storage.plan import Plan, Stage
 from sevenup_cli.tournament.competitions import Comparison
 from sevenup_cli.tournament.runs import Forecast
@@ -35,7 +36,7 @@ def comparison_text(comparison: Comparison) -> str:
     lines = [
         findings[test.finding],
         f"Played: {comparison.setup}, {count(test.games, 'game')}, {count(test.deals, 'deal')}",
-        f"Score:  {test.score:.3f}, or {elo:+.0f} Elo (95% interval {low:+.0f} to {high:+.0f})",
+        f"Score:  {test.score:.3f}, or {elo_text(elo)} Elo (95% interval {elo_text(low)} to {elo_text(high)})",
         f"Test:   equal against {rival_claim}, with {test.error_rate:.0%} errors each way",
         *(f"{first} also plays {other}. To test that, use --variant {other}." for other in _untested(comparison)),
     ]
