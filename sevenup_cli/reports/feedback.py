@@ -114,8 +114,7 @@ def sort_games(
     found: defaultdict[str, OwnGames] = defaultdict(OwnGames)
     picked: defaultdict[str, list[Record]] = defaultdict(list)
     for stored, records in store.batches_with_games():
-        deals = plan.deals_that_count(stored.table) - stored.block * plan.block_deals
-        records = records[: max(0, deals) * len(stored.names)]
+        records = records[: plan.games_that_count(stored.table, stored.block)]
         if not records or any(name in without for name in stored.names):
             continue
         for entry in stored.table.entries:

@@ -289,6 +289,11 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
             return MAX_GAMES
         return next((stage.deals for stage in self.stages if stage.key == table.stage_key), 0)
 
+    def games_that_count(self, table: TableKey, block: int) -> int:
+        """How many games of a batch can count, from its first. It may be more than the batch holds."""
+        deals = self.deals_that_count(table) - block * self.block_deals
+        return max(0, deals) * len(table.entries)
+
     def with_stage(self, changed: Stage) -> "Plan":
         """The plan with `changed` in place of the stage of the same name."""
         return replace(self, stages=[changed if stage.name == changed.name else stage for stage in self.stages])

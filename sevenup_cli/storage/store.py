@@ -97,7 +97,7 @@ class Store:
                 yield Stored(table, block, tally)
             elif deals > 0:
                 with suppress(Damage):
-                    records = self.records_of(table, block)[: deals * len(table.entries)]
+                    records = self.records_of(table, block)[: plan.games_that_count(table, block)]
                     yield Stored(table, block, recounted(records, table.names, tally))
 
     def keys(self) -> list[BatchKey]:
@@ -141,8 +141,7 @@ class Store:
     def records(self, only_counted: bool = False) -> Iterator[Record]:
         """Every game that can be read, or only those that no amendment has set aside."""
         for (table, block, _), records in self.batches_with_games():
-            deals = self.plan().deals_that_count(table) - block * self.plan().block_deals
-            yield from records[: max(0, deals) * len(table.entries)] if only_counted else records
+            yield from records[: self.plan().games_that_count(table, block)] if only_counted else records
 
     def batches_with_games(self) -> Iterator[tuple[Stored, list[Record]]]:
         """Each batch whose games can be read."""
