@@ -40,12 +40,10 @@ __all__ = [
     "run_tournament",
 ]
 
+
 _NAMES_BY_MODULE = {
     "errors": ("CheckFailed", "IllegalMove", "InputError", "MachineError", "SevenUpError"),
-    "games.game": ("Game", "Observation"),
-    "games.holdup": ("HoldupObservation",),
-    "games.lineup": ("LineupObservation",),
-    "games.variants": ("new_game", "position"),
+    "games.variants": ("Game", "Observation", "HoldupObservation", "LineupObservation", "new_game", "position"),
     "referee.bot": ("Bot",),
     "engine.evaluation": ("Estimate", "evaluate"),
     "library.competitions": ("read_games", "run_compare", "run_match", "run_tournament"),

@@ -1,6 +1,7 @@
 """The errors that sevenup raises. On the command line, each ends the command with one message and an exit status."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 _MOST_CHOICES_LISTED = 20
 
@@ -29,6 +30,15 @@ class MachineError(SevenUpError):
     """The referee or the machine failed. No bot is to blame, and a run can be resumed."""
 
     exit_code = 3
+
+
+@contextmanager
+def about(where: object, as_kind: type[SevenUpError] | None = None) -> Iterator[None]:
+    """Begin the message of a wrong input or a failed check with `where`, if that is not empty. Its kind may change."""
+    try:
+        yield
+    except (InputError, CheckFailed) as error:
+        raise (as_kind or type(error))(f"{where}: {error}" if where else str(error)) from None
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -150,9 +150,7 @@ class Cut(NamedTuple):
 
     @property
     def warning(self) -> str:
-        """A sentence if the cut was too close to call, and otherwise nothing."""
-        if not self.too_close:
-            return ""
+        """What to say of a cut that was too close to call."""
         if None in (self.lucky | self.unlucky).values():
             return f"The cut for {self.stage} was made on too few deals to say who is better."
         return (
@@ -163,10 +161,10 @@ class Cut(NamedTuple):
 
 def make_cut(plan: Plan, batches: Iterable[Stored], stage_name: str) -> Cut:
     """The best `top` bots before this stage, and any that tie with the last of them. Disqualified bots are left out."""
-    sums = add_up(plan, batches, plan.disqualified)
+    sums, _ = add_up(plan, batches, plan.disqualified)
     stage = plan.stage(stage_name)
     earlier = plan.stages[: plan.stages.index(stage)]
-    results = [stage_standings(plan, one, sums.stages[one.name], plan.disqualified, None) for one in earlier]
+    results = [stage_standings(plan, *pair, plan.disqualified, None) for pair in zip(earlier, sums, strict=False)]
     return cut_after(plan, results, stage, plan.disqualified)
 
 

@@ -6,10 +6,10 @@ docs/contributing/engine.md explains the method.
 import math
 import random
 import statistics
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from sevenup_cli.storage.games import find_game, no_games, read_games
 from sevenup_cli.strategies.master import SAMPLES, Appraisal
 from sevenup_cli.util.files import shown
 from sevenup_cli.util.hooks import Advance, Warn
-from sevenup_cli.util.process_pool import process_pool
+from sevenup_cli.util.process_pool import in_order
 from sevenup_cli.util.text import plain, quote
 
 DEFAULT_SAMPLES = SAMPLES
@@ -159,7 +159,8 @@ def seats_to_review(
     records: Iterable[Record] = (
         read_games(path, warn, only_counted=True) if game is None else [find_game(path, game).record]
     )
-    wanted = _names_meant(bot) if bot else set()
+    # Other commands take a bot's folder, so `./mine` also stands for the name `mine`.
+    wanted = {bot, Path(bot).resolve().name} if bot and "/" in bot and Path(bot).is_dir() else {bot}
     latest: Counter[str] = Counter()
     games_picked: Counter[tuple[str, int]] = Counter()
     found = []
@@ -190,13 +191,6 @@ def _entries(record: Record) -> list[tuple[str, int]]:
     return [(name, record.versions[seat] if record.versions else 1) for seat, name in enumerate(record.seats)]
 
 
-def _names_meant(bot: str) -> set[str]:
-    """Other commands take a bot's folder, so `./mine` also stands for the name `mine`."""
-    if "/" in bot and Path(bot).is_dir():
-        return {bot, Path(bot).resolve().name}
-    return {bot}
-
-
 def _is_legal(record: Record, warn: Warn) -> bool:
     try:
         verify(record)
@@ -204,9 +198,6 @@ def _is_legal(record: Record, warn: Warn) -> bool:
         warn(f"game {quote(record.id)} is left out, since {error}")
         return False
     return True
-
-
-_QUEUED_PER_WORKER = 8
 
 
 class KindOfMistake(NamedTuple):
@@ -285,7 +276,8 @@ def review_seats(seats: Sequence[SeatToReview], top: int, samples: int, workers:
     totals: defaultdict[tuple[str, int], _Totals] = defaultdict(_Totals)
     mistakes: list[Mistake] = []
     units, cost, lost = set(), 0.0, 0.0
-    for seat, review in zip(seats, _reviews_in_order(seats, samples, workers), strict=True):
+    reviews = in_order(partial(_review, samples=samples), seats, min(workers, len(seats)))
+    for seat, review in zip(seats, reviews, strict=True):
         record = seat.record()
         forfeited = any(fault.seat == seat.seat for fault in record.faults)
         totals[_entries(record)[seat.seat]].add(review, forfeited)
@@ -300,20 +292,6 @@ def review_seats(seats: Sequence[SeatToReview], top: int, samples: int, workers:
     if len(units) != 1:
         return Review(bots, mistakes, "score", 1.0)
     return Review(bots, mistakes, units.pop(), lost / cost if cost else 1.0)
-
-
-def _reviews_in_order(seats: Sequence[SeatToReview], samples: int, workers: int) -> Iterator[SeatReview]:
-    """Only a few seats wait for a worker at any time, so that finished reviews do not pile up."""
-    workers = min(workers, len(seats))
-    most_queued = _QUEUED_PER_WORKER * (workers - 1)
-    queued: deque[Future[SeatReview]] = deque()
-    with process_pool(workers) as executor:
-        for seat in seats:
-            queued.append(executor.submit(_review, seat, samples))
-            if len(queued) > most_queued:
-                yield queued.popleft().result()
-        while queued:
-            yield queued.popleft().result()
 
 
 def _review(seat: SeatToReview, samples: int) -> SeatReview:

@@ -109,8 +109,8 @@ class StandingsRow:
         self.deals += tally.deals
         self.games += tally.games
         self.wins += sum(tally.seat_wins[index])
-        self.seat_games = _added(self.seat_games, tally.seat_games[index])
-        self.seat_wins = _added(self.seat_wins, tally.seat_wins[index])
+        self.seat_games = list(map(sum, zip_longest(self.seat_games, tally.seat_games[index], fillvalue=0)))
+        self.seat_wins = list(map(sum, zip_longest(self.seat_wins, tally.seat_wins[index], fillvalue=0)))
         self.opponents_met += tally.games * (seats - 1)
         self.opponents_beaten += sum(tally.seat_halves[index]) / 2
         self.clock.add(tally.clocks[index])
@@ -144,10 +144,6 @@ class StandingsRow:
             games = earlier.games + meeting.games
             games_ahead = earlier.score * earlier.games + meeting.score * meeting.games
             self.meetings[rival] = Meeting(games_ahead / games, games)
-
-
-def _added(sums: list[int], more: list[int]) -> list[int]:
-    return [one + other for one, other in zip_longest(sums, more, fillvalue=0)]
 
 
 @dataclass
@@ -190,18 +186,9 @@ class StageSums:
         table.products += np.array(tally.pair_products).reshape(pairs, pairs) / 4
 
 
-@dataclass
-class RunSums:
-    """The sums of each stage by its name. `latest_series` covers only the games of the run's latest series."""
-
-    stages: dict[str, StageSums]
-    latest_series: StageSums
-
-
-def add_up(plan: Plan, batches: Iterable[Stored], without: Collection[str]) -> RunSums:
-    """Add up the batches that count, leaving out those in which one of the bots `without` sat."""
-    sums = RunSums({stage.name: StageSums() for stage in plan.stages}, StageSums())
-    left_out, by_key = set(without), {stage.key: sums.stages[stage.name] for stage in plan.stages}
+def add_up(plan: Plan, batches: Iterable[Stored], without: Collection[str]) -> tuple[list[StageSums], StageSums]:
+    """The sums of each stage, and of the run's latest series. Games in which a bot `without` sat are left out."""
+    left_out, by_key, latest_series = set(without), {stage.key: StageSums() for stage in plan.stages}, StageSums()
     for table, block, tally in batches:
         stage = by_key[table.stage_key]
         if not left_out.isdisjoint(table.names):
@@ -209,8 +196,8 @@ def add_up(plan: Plan, batches: Iterable[Stored], without: Collection[str]) -> R
             continue
         stage.add(table.entries, tally)
         if plan.series and block >= plan.series.starts[-1]:
-            sums.latest_series.add(table.entries, tally)
-    return sums
+            latest_series.add(table.entries, tally)
+    return list(by_key.values()), latest_series
 
 
 @dataclass

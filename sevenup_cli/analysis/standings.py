@@ -63,10 +63,7 @@ class Standings:
     @property
     def endings(self) -> dict[str, int]:
         """How many games ended in each way, commonest first."""
-        totals: Counter[str] = Counter()
-        for stage in self.stages:
-            totals.update(stage.endings)
-        return dict(totals.most_common())
+        return dict(sum((stage.sums.endings for stage in self.stages), Counter[str]()).most_common())
 
     @property
     def games_to_play(self) -> int:
@@ -79,8 +76,7 @@ class Standings:
     def is_complete(self) -> bool:
         if self.series:
             return self.series.is_over
-        awaits_cut = any(stage.awaits_cut for stage in self.plan.stages)
-        return not awaits_cut and not self.games_to_play
+        return not self.plan.stage_awaiting_cut and not self.games_to_play
 
     @property
     def history(self) -> list[StandingsRow]:
@@ -123,8 +119,8 @@ def standings_of(
     left_out = sorted([*asked_without, *plan.disqualified])
     anchor = anchor or plan.anchor
 
-    sums = add_up(plan, batches, left_out)
-    stages = [stage_standings(plan, stage, sums.stages[stage.name], left_out, anchor) for stage in plan.stages]
+    sums, latest_series = add_up(plan, batches, left_out)
+    stages = [stage_standings(plan, *pair, left_out, anchor) for pair in zip(plan.stages, sums, strict=True)]
     cuts = [
         cut_after(plan, stages[:index], stage, left_out)
         for index, stage in enumerate(plan.stages)
@@ -139,8 +135,9 @@ def standings_of(
     for across in [cut.lucky | cut.unlucky for cut in cuts if cut.too_close]:
         for row in order.rows:
             row.ranks_across_cuts += filter(None, [across.get(row.name)])
-    notes = notes_on(plan, stages, cuts, left_out)
-    series = _series_score(plan, sums.latest_series)
+    notes = [*_on_the_machine(stages), *_on_the_plan(plan, left_out), *_on_the_stages(stages, left_out)]
+    notes += [cut.warning for cut in cuts if cut.too_close]
+    series = _series_score(plan, latest_series)
     if series and series.series.rounds:
         _rank_by_total_points(order.rows, series)
     return Standings(plan, order.rows, order.gaps, order.leads, stages, notes, left_out, anchor, series)
@@ -204,18 +201,6 @@ _ABOUT_THE_MACHINE = {
 _MOST_DAMAGE_LISTED = 3
 
 
-def notes_on(plan: Plan, stages: Sequence[StageStandings], cuts: Sequence[Cut], without: Collection[str]) -> list[str]:
-    return [
-        *_on_the_machine(stages),
-        *_on_amendments(plan),
-        *_on_the_bots(plan, without),
-        *_on_unlinked_bots(stages),
-        *_on_former_finalists(stages),
-        *_on_unsupported_stages(plan, stages, without),
-        *(cut.warning for cut in cuts if cut.too_close),
-    ]
-
-
 def notes_on_damage(damage: Sequence[Exception]) -> list[str]:
     """The first few of the faults that were found in the run's database."""
     notes = list(dict.fromkeys(map(str, damage)))
@@ -226,23 +211,18 @@ def notes_on_damage(damage: Sequence[Exception]) -> list[str]:
 
 
 def _on_the_machine(stages: Sequence[StageStandings]) -> Iterator[str]:
-    games_under: Counter[str] = Counter()
-    for stage in stages:
-        games_under += stage.sums.machine
+    games_under = sum((stage.sums.machine for stage in stages), Counter[str]())
     all_games = count(sum(stage.games for stage in stages), "game")
     for condition, sentence in _ABOUT_THE_MACHINE.items():
         if games_under[condition]:
             yield sentence.format(games=f"{games_under[condition]:,} of {all_games}")
 
 
-def _on_amendments(plan: Plan) -> Iterator[str]:
+def _on_the_plan(plan: Plan, without: Collection[str]) -> Iterator[str]:
     for change in plan.logged("amended"):
         yield plain(f"{change.when[:10]}: {change.text}")
     if plan.superseded:
         yield "Games that were played under settings which have since been amended do not count."
-
-
-def _on_the_bots(plan: Plan, without: Collection[str]) -> Iterator[str]:
     for name in plan.held_back:
         if name not in without:
             yield f"The latest submission of {name} could not play, so it stays at version {plan.entry(name).version}."
@@ -255,31 +235,18 @@ def _on_the_bots(plan: Plan, without: Collection[str]) -> Iterator[str]:
         yield f"These standings are without {', '.join(omitted)}. No game in which they sat is counted."
 
 
-def _on_unlinked_bots(stages: Sequence[StageStandings]) -> Iterator[str]:
-    """A stage that is still being played is expected to have some."""
-    for standings in stages:
-        if standings.unlinked and not standings.games_to_play:
-            where = f" in {standings.name}" if standings.name else ""
+def _on_the_stages(stages: Sequence[StageStandings], without: Collection[str]) -> Iterator[str]:
+    for one in stages:
+        if one.unlinked and not one.games_to_play:  # A stage that is still being played is expected to have some.
+            where = f" in {one.name}" if one.name else ""
             yield (
-                f"No chain of games{where} links {some_of(standings.unlinked, most=10)} to the other bots, "
+                f"No chain of games{where} links {some_of(one.unlinked, most=10)} to the other bots, "
                 "so the order between them and the rest means nothing."
             )
-
-
-def _on_former_finalists(stages: Sequence[StageStandings]) -> Iterator[str]:
-    for standings in stages:
-        names = sorted({row.name for row in standings.former} - {row.name for row in standings.rows})
-        if standings.stage.top is not None and names:
-            former = some_of(names)
-            yield f"The cut for {standings.name} was made again. Games against {former} still inform its ratings."
-
-
-def _on_unsupported_stages(plan: Plan, stages: Sequence[StageStandings], without: Collection[str]) -> Iterator[str]:
-    for standings in stages:
-        stage = standings.stage
-        if not stage.name or stage.awaits_cut:
-            continue
-        invited = stage.finalists or [entry.name for entry in plan.current]
-        absent = set(invited) - {entry.name for entry in stage.field} - set(without)
-        if absent:
-            yield f"Scored 0 in {stage.name}, for not supporting its game: {some_of(sorted(absent), most=10)}."
+    for one in stages:
+        if one.stage.top and (former := sorted({row.name for row in one.former} - {row.name for row in one.rows})):
+            yield f"The cut for {one.name} was made again. Games against {some_of(former)} still inform its ratings."
+    for one in stages:
+        absent = [name for name in one.plan.unseated(one.stage) if name not in without]
+        if absent and one.name and not one.stage.awaits_cut:
+            yield f"Scored 0 in {one.name}, for not supporting its game: {some_of(absent, most=10)}."

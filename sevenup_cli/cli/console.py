@@ -33,7 +33,7 @@ def warn(text: str) -> None:
 def progress(total: int | None, done: int = 0, unit: str = "games") -> Iterator[Advance]:
     """Show a progress bar, or a line now and then if stderr is not a terminal. Yields the function that advances it."""
     if not sys.stderr.isatty():
-        yield _ProgressLines(total, done, unit).advance
+        yield _progress_lines(total, done, unit)
         return
     from tqdm import tqdm
 
@@ -47,27 +47,24 @@ def progress(total: int | None, done: int = 0, unit: str = "games") -> Iterator[
 SECONDS_BETWEEN_LINES = 60.0
 
 
-class _ProgressLines:
+def _progress_lines(total: int | None, done_before: int, unit: str) -> Advance:
     """Progress for a log. The time that is left is judged by this command's own average pace."""
+    done = done_before
+    started = printed = time.monotonic()
 
-    def __init__(self, total: int | None, done: int, unit: str) -> None:
-        self._total = total
-        self._done = self._done_before = done
-        self._unit = unit
-        self._started = self._printed = time.monotonic()
+    def advance(amount: int) -> None:
+        nonlocal done, printed
+        done += amount
+        if time.monotonic() - printed < SECONDS_BETWEEN_LINES or done <= done_before:
+            return
+        printed = time.monotonic()
+        if total is None:
+            note(f"Progress: {done:,} {unit}.")
+        else:
+            left = timedelta(seconds=round(max(total - done, 0) * (printed - started) / (done - done_before)))
+            note(f"Progress: {done:,} of {total:,} {unit}, with about {left} left.")
 
-    def advance(self, amount: int) -> None:
-        self._done += amount
-        now = time.monotonic()
-        if now - self._printed < SECONDS_BETWEEN_LINES or self._done <= self._done_before:
-            return
-        self._printed = now
-        if self._total is None:
-            note(f"Progress: {self._done:,} {self._unit}.")
-            return
-        pace = (now - self._started) / (self._done - self._done_before)
-        left = timedelta(seconds=round(max(self._total - self._done, 0) * pace))
-        note(f"Progress: {self._done:,} of {self._total:,} {self._unit}, with about {left} left.")
+    return advance
 
 
 HOOKS = Hooks(warn=warn, note=note, progress=progress)

@@ -7,16 +7,16 @@ from sevenup_cli.cli import console, options
 from sevenup_cli.config.settings import BotSpec, Config, ExternalBot, Overrides
 from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.errors import CheckFailed, InputError
-from sevenup_cli.referee.players import BotFault, Player, evidence
+from sevenup_cli.referee.players import BotFault, Player
 from sevenup_cli.referee.records import Record, setup_of
-from sevenup_cli.referee.referee import SecondOpinion, second_opinions
+from sevenup_cli.referee.referee import second_opinions
 from sevenup_cli.runner.debugging import Debugger
 from sevenup_cli.runner.launch import hosting_for, is_imported
 from sevenup_cli.runner.player import SeatedBots, seated
 from sevenup_cli.storage.games import conditions_of
-from sevenup_cli.submissions.folders import scratch_folder
 from sevenup_cli.submissions.installing import prepare, survey
-from sevenup_cli.util.text import count, plain, plain_lines
+from sevenup_cli.util.files import scratch_folder
+from sevenup_cli.util.text import count, plain
 
 _PACKAGE_LISTS = ("requirements.txt", "package.json")
 _NO_SEED = (
@@ -29,31 +29,31 @@ def feed(
     path: Path,
     record: Record,
     word: str,
+    move: int | None,
     seat: int | None,
     sandbox: str | None,
-    move: int | None,
     fetch: bool,
-    rules: Path | None,
+    file: Path | None,
 ) -> None:
     """Feed `record`, which was read from `path`, to the bot that `word` names.
 
     With `move`, the game stops at that move, and the bot's breakpoints are ignored until then. With `fetch`, the
-    packages that it lists are downloaded into a copy of it. Only a tournament file of `rules` holds it to limits.
+    packages that it lists are downloaded into a copy of it. Only a tournament `file` holds it to limits.
     """
     if move is not None:
         seat = _seat_that_chose(record, move, seat)
     setup = setup_of(record)
     limits, seeds = conditions_of(path, record)
-    if rules:
-        limits = table_from_file(rules, setup.variant, record.stage).limits
+    if file:
+        limits = table_from_file(file, setup.variant, record.stage).limits
     defaults = Config(variant=setup.variant, limits=limits)
     config = options.config_of_words([word], Overrides(fetch=fetch), defaults)
     is_strangers = any(map(is_imported, config.external_bots))
-    config = replace(config, sandbox=sandbox or ("auto" if is_strangers or rules else "off"))
+    config = replace(config, sandbox=sandbox or ("auto" if is_strangers or file else "off"))
     if config.sandbox == "off":  # Otherwise it may be a stranger's, and must see only its copy, as in a match.
         config = replace(config, bots=tuple(_where_it_lies(bot, fetch) for bot in config.bots))
     with scratch_folder() as scratch:
-        hosting = replace(hosting_for(config, [scratch, path], console.warn), debugging=not rules)
+        hosting = replace(hosting_for(config, [scratch, path], console.warn), debugging=not file)
         findings = prepare(survey(config, hosting), config, hosting, scratch, [setup])
         findings.report(None, console.warn)
         (bot,) = (ready.bot for ready in findings.ready.values())
@@ -65,24 +65,22 @@ def feed(
         if not fetch and (listed := _package_list(bot)):
             hint = f"It lists packages in {listed}. If one of them is missing, add --fetch."
         debugger = Debugger(scratch)
-        if move is not None:
-            debugger.mute()
-        with seated([bot if rules else debugger.attached_to(bot)], setup, hosting) as table:
+        debugger.mute(move is not None)
+        with seated([bot if file else debugger.attached_to(bot)], setup, hosting) as table:
             try:
                 _greet(table, debugger, hint)
                 console.say(plain(f"Game {record.id}, seat {seat}, where {record.seats[seat]} sat"))
-                if move is None:
-                    _compare_all(record, seat, table.players[0], seed)
-                else:
-                    _compare_one(record, seat, table.players[0], seed, move, debugger)
+                _compare(record, seat, table.players[0], seed, move, debugger)
             except BotFault as fault:
                 if not debugger.user_quit:
-                    raise CheckFailed(_with_evidence("the bot faulted.", fault, hint)) from None
+                    raise CheckFailed(f"the bot faulted. {_with_hint(fault, hint)}") from None
                 console.say("Stopped.")
             else:
                 table.dismiss()
             finally:
-                _show_stderr(table)
+                for player in table.externals:  # One that can be debugged has written straight to the terminal.
+                    if stderr := player.take_log().stderr.rstrip():
+                        console.note(stderr)
 
 
 def _where_it_lies(bot: BotSpec, fetch: bool) -> BotSpec:
@@ -134,47 +132,29 @@ def _greet(table: SeatedBots, debugger: Debugger, hint: str) -> None:
         except BotFault as fault:
             if debugger.user_quit:
                 raise
-            raise InputError(_with_evidence(f"{player.bot.name} cannot play.", fault, hint)) from None
+            raise InputError(f"{player.bot.name} cannot play. {_with_hint(fault, hint)}") from None
 
 
-def _compare_all(record: Record, seat: int, player: Player, seed: int) -> None:
+def _compare(record: Record, seat: int, player: Player, seed: int, move: int | None, debugger: Debugger) -> None:
+    """Show each difference, or one `move`. The decisions before that are fed too, so that the bot is as it was."""
     asked = differences = 0
-    for choice in second_opinions(record, seat, player, seed):
+    for choice in second_opinions(record, seat, player, seed, lambda number: debugger.mute(move not in (None, number))):
         asked += 1
-        if choice.chosen != choice.recorded:
-            differences += 1
-            _show(choice)
-    console.say(f"It chose differently at {differences} of {count(asked, 'decision')}.")
-
-
-def _compare_one(record: Record, seat: int, player: Player, seed: int, move: int, debugger: Debugger) -> None:
-    """The earlier decisions are fed too, so that the bot's memory and random numbers are as they were."""
-
-    def before_asking(number: int) -> None:
-        if number == move:
-            debugger.unmute()
-
-    for choice in second_opinions(record, seat, player, seed, before_asking):
+        differences += choice.chosen != choice.recorded
+        if choice.move_number == move or (move is None and choice.chosen != choice.recorded):
+            then = f"played {choice.recorded}" if choice.recorded else "forfeited"
+            console.say(
+                f"Move {choice.move_number}: {then}, now plays {choice.chosen} (legal: {' '.join(choice.legal)})"
+            )
         if choice.move_number == move:
-            _show(choice)
             return
-    console.say(f"The seat forfeited before it was asked for move {move}.")
+    if move is None:
+        console.say(f"It chose differently at {differences} of {count(asked, 'decision')}.")
+    else:
+        console.say(f"The seat forfeited before it was asked for move {move}.")
 
 
-def _show(choice: SecondOpinion) -> None:
-    then = f"played {choice.recorded}" if choice.recorded else "forfeited"
-    console.say(f"Move {choice.move_number}: {then}, now plays {choice.chosen} (legal: {' '.join(choice.legal)})")
-
-
-def _show_stderr(table: SeatedBots) -> None:
-    """A bot that can be debugged has no stderr to show, since it has written straight to the terminal."""
-    for player in table.externals:
-        if stderr := player.take_log().stderr.rstrip():
-            console.note(plain_lines(stderr))
-
-
-def _with_evidence(heading: str, fault: BotFault, hint_on_crash: str) -> str:
-    message = f"{heading} {fault}"
-    if hint_on_crash and fault.kind == "crash":
-        message += f" {hint_on_crash}"
-    return "\n".join([message, *evidence(fault.dialogue, fault.stderr)])
+def _with_hint(fault: BotFault, hint_on_crash: str) -> str:
+    if fault.kind == "crash":
+        fault.advice = f"{fault.advice} {hint_on_crash}".strip()
+    return fault.in_full()

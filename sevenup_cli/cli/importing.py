@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from sevenup_cli.cli import console, options
 from sevenup_cli.errors import CheckFailed, InputError
-from sevenup_cli.submissions.importing import EntryReport, import_entries
+from sevenup_cli.submissions.importing import import_entries
 from sevenup_cli.util.files import shown
 from sevenup_cli.util.outputs import check_private
 from sevenup_cli.util.text import count, plain
@@ -39,7 +39,7 @@ def import_(sources: tuple[Path, ...], out: Path, overwrite: tuple[str, ...], ow
     imported = import_entries(sources, out, overwrite, names_by_id)
     if not imported.rows:
         raise InputError("the sources hold only what a system or a tool left behind, and no submission.")
-    cells = [(row.name, plain(row.entrant), row.status, _remarks(row)) for row in imported.rows]
+    cells = [(row.name, plain(row.entrant), row.status, plain(row.note)) for row in imported.rows]
     console.say(tabulate(cells, ("Bot", "Entrant", "Status", "Notes"), "plain", disable_numparse=True))
     statuses = Counter(row.status for row in imported.rows)
     console.say(f"\nIn {shown(out)}: {', '.join(f'{number} {status}' for status, number in statuses.items())}.")
@@ -53,8 +53,3 @@ def import_(sources: tuple[Path, ...], out: Path, overwrite: tuple[str, ...], ow
         raise CheckFailed(
             f"{count(statuses['failed'], 'submission')} could not be imported. The Notes column says why."
         )
-
-
-def _remarks(row: EntryReport) -> str:
-    identical = f"identical to {', '.join(row.identical_to)}" if row.identical_to else ""
-    return plain("; ".join(filter(None, [identical, row.note])))

@@ -12,6 +12,7 @@ from sevenup_cli.config.bot_words import fillers
 from sevenup_cli.config.settings import NO_OVERRIDES
 from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.referee.series import Series
 from sevenup_cli.reports.formats import json_text
 from sevenup_cli.reports.standings import render
 from sevenup_cli.reports.summaries import comparison_fields, comparison_text, match_fields, score_sheet
@@ -27,7 +28,6 @@ ELO = options.Parsed("ELO", parse_margin)
 @click.argument("words", metavar="BOT BOT...", type=options.BOT, nargs=-1, required=True, callback=options.drop_litter)
 @click.option("--deals", type=options.COUNT, help=f"Each is played in every rotation of the seats.  [default: {DEALS}]")
 @options.series
-@options.rounds
 @options.config
 @options.playing
 @options.workers
@@ -38,16 +38,7 @@ ELO = options.Parsed("ELO", parse_margin)
 @click.option("--redo", metavar="BOT", multiple=True, help="Discard this bot's games in --out, and play again.")
 @options.standings_format
 def match(
-    words: tuple[str, ...],
-    best_of: int | None,
-    rounds: int | None,
-    dealer: str | None,
-    direction: str | None,
-    file: Path | None,
-    out: Path | None,
-    redo: tuple[str, ...],
-    form: str,
-    **flags: Any,
+    words: tuple[str, ...], file: Path | None, out: Path | None, redo: tuple[str, ...], form: str, **flags: Any
 ) -> None:
     """Play bots at one table.
 
@@ -60,12 +51,7 @@ def match(
       sevenup match ./mine "node bot.js" --variant lineup --best-of 7
       sevenup match ./mine expert greedy --rule scoring=pips --rounds 7
     """
-    _check_length(flags["deals"], best_of, rounds)
-    series = None
-    if best_of or rounds:
-        series = options.series_of(best_of, dealer, direction, rounds)
-    elif dealer or direction:
-        raise InputError("--dealer and --direction are for a series. Add --best-of N or --rounds N.")
+    series = _series(flags["deals"], **options.take(flags, Series))
     table = table_from_file(file, flags["variant"])
     words += tuple(fillers(table.variant, (table.players or 0) - len(words)))
     if file and table.players and len(words) > table.players:
@@ -75,18 +61,23 @@ def match(
         console.offer_resume()
     request = Request(series=series, redo=redo, explain_faults=True, takes_edits=not series, offers=("--redo",))
     standings = run_competition(config, out, request, console.HOOKS)
-    if standings.series and rounds and form == "text":
+    if standings.series and standings.series.series.rounds and form == "text":
         console.say(score_sheet(standings.series, list(standings.plan.bots)) + "\n")
     text = json_text(match_fields(standings, config.bots)) if form == "json" else render(standings, form)
     click.echo(text, nl=False)
 
 
-def _check_length(deals: int | None, best_of: int | None, rounds: int | None) -> None:
-    if deals and (best_of or rounds):
+def _series(deals: int | None, best_of: int | None, rounds: int | None, **seating: str | None) -> Series | None:
+    if best_of is None and rounds is None:
+        if any(seating.values()):
+            raise InputError("--dealer and --direction are for a series. Add --best-of N or --rounds N.")
+        return None
+    if deals:
         flag = "--best-of" if best_of else "--rounds"
         raise InputError(f"--deals plays every rotation, and {flag} plays a series. Give one of them.")
     if best_of and rounds:
         raise InputError("--best-of counts wins, and --rounds adds up points. Give one of them.")
+    return options.series_of(best_of, rounds, **seating)
 
 
 @click.command()
@@ -111,15 +102,7 @@ def _check_length(deals: int | None, best_of: int | None, rounds: int | None) ->
 @click.option("--out", type=options.PATH, metavar="DIR", help="Keep the games here; give it again to resume.")
 @options.formats("json")
 def compare(
-    new: str,
-    old: str,
-    margin: float | None,
-    not_worse: float | None,
-    against: tuple[str, ...],
-    file: Path | None,
-    out: Path | None,
-    form: str,
-    **flags: Any,
+    new: str, old: str, against: tuple[str, ...], file: Path | None, out: Path | None, form: str, **flags: Any
 ) -> None:
     """Play until it is clear whether NEW is stronger than OLD, weaker, or about equal.
 
@@ -132,7 +115,7 @@ def compare(
       sevenup compare . git:origin/main --not-worse 5 --variant lineup
       sevenup compare ./mine@depth=3 ./mine@depth=2 --against expert
     """
-    test = SequentialTest.asked_for(margin, not_worse)
+    test = SequentialTest.asked_for(flags.pop("margin"), flags.pop("not_worse"))
     table = options.overrides(**flags).applied_to(table_from_file(file, flags["variant"]))
     seats = seats_for(new, old, against, table)
     table = replace(table, players=len(seats.words), deals=flags["deals"] or test.usual_deals)

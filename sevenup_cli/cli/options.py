@@ -1,5 +1,6 @@
 """Flags that several commands share, and how they override a config."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -32,9 +33,7 @@ class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Gener
         self._words = list(words)
 
     def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str | None:
-        if isinstance(param, click.Option):
-            return self.name
-        return None
+        return self.name if isinstance(param, click.Option) else None
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not isinstance(value, str):  # A default, which needs no reading.
@@ -56,9 +55,9 @@ def one_of(choices: Sequence[str], parser: Callable[[str], Any] | None = None) -
     return Parsed(f"[{'|'.join(choices)}]", parser or (lambda text: values.choice(text, choices)), choices)
 
 
-def number(low: float, high: float) -> Parsed:
-    """The type of a flag that takes a number, whole or not."""
-    return Parsed("X", lambda text: values.number(text, low, high))
+def count(low: int, high: int = 10**9) -> Parsed:
+    """The type of a flag that takes a whole number."""
+    return Parsed("N", lambda text: values.whole(text, low, high))
 
 
 def _path(text: str) -> Path:
@@ -70,7 +69,7 @@ def _path(text: str) -> Path:
 PATH = Parsed("PATH", _path)
 BOT = Parsed("BOT", str, strategies_for(DEFAULT_VARIANT.name))
 COUNT = Parsed("N", values.whole)
-COUNT_FROM_ZERO = Parsed("N", lambda text: values.whole(text, 0))
+COUNT_FROM_ZERO = count(0)
 TIME = Parsed("TIME", values.seconds)
 VARIANT = one_of(list(VARIANTS), variant_named)
 SANDBOX = one_of(SANDBOX_MODES, parse_sandbox)
@@ -117,23 +116,20 @@ workers = click.option(
 )
 standings_format = formats("markdown", "csv", "json")
 series = stack(
-    click.option(
-        "--best-of",
-        type=Parsed("N", lambda text: values.whole(text, 1, 100_000)),
-        help="Play until someone has more than N/2 wins.",
-    ),
+    click.option("--best-of", type=count(1, 100_000), help="Play until someone has more than N/2 wins."),
+    click.option("--rounds", type=count(1, 100_000), help="Play N games; the lowest total of points wins."),
     click.option("--dealer", type=one_of(DEALERS), help="Who deals next in a series.  [default: clockwise]"),
     click.option("--direction", type=one_of(DIRECTIONS), help="Of play, in a series.  [default: clockwise]"),
 )
 ascii_only = click.option("--ascii", "ascii_only", is_flag=True, help="Draw suits as letters.")
 fetch = click.option("--fetch", is_flag=True, help="Download the packages that bots list for pip or npm.")
-rounds = click.option(
-    "--rounds",
-    type=Parsed("N", lambda text: values.whole(text, 1, 100_000)),
-    help="Play N games; the lowest total of points wins.",
-)
 without = click.option("--without", metavar="BOT", multiple=True, help="Leave out every game of this bot. Repeatable.")
 anchor = click.option("--anchor", metavar="BOT", help="Give this bot the rating 0, instead of the average.")
+
+
+def take(flags: dict[str, Any], kind: type[Any]) -> dict[str, Any]:
+    """Remove and return the flags that are named like the fields of this dataclass."""
+    return {field.name: flags.pop(field.name) for field in dataclasses.fields(kind) if field.name in flags}
 
 
 def overrides(rule_words: Sequence[str] = (), **flags: Any) -> Overrides:
@@ -147,9 +143,9 @@ def overrides(rule_words: Sequence[str] = (), **flags: Any) -> Overrides:
     return Overrides(rules=rules, **flags)
 
 
-def series_of(best_of: int | None, dealer: str | None, direction: str | None, rounds: int | None = None) -> Series:
+def series_of(best_of: int | None, rounds: int | None, dealer: str | None, direction: str | None) -> Series:
     """The series that the flags ask for."""
-    return Series(best_of or 1, dealer or DEALERS[0], direction or DIRECTIONS[0], rounds=rounds)
+    return Series(best_of or 1, dealer or DEALERS[0], direction or DIRECTIONS[0], rounds)
 
 
 def drop_litter(context: click.Context, parameter: click.Parameter, words: tuple[str, ...]) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from sevenup_cli.config.manifest import bot_name
 from sevenup_cli.config.settings import Config
 from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.game import Game, rule_text
+from sevenup_cli.games.game import rule_text
 from sevenup_cli.games.variants import DEFAULT_VARIANT, VARIANTS, variant_named
 from sevenup_cli.ui import saved_game
 from sevenup_cli.ui.front_end import Quit
@@ -41,7 +41,6 @@ from sevenup_cli.util import values
 )
 @options.config
 @options.series
-@options.rounds
 @options.playing
 @options.fetch
 @click.option(
@@ -54,17 +53,7 @@ from sevenup_cli.util import values
 @click.option("--plain", is_flag=True, help="Play in lines of text, not at the full-screen table.")
 @options.ascii_only
 @click.option("--out", type=options.PATH, metavar="DIR", help="Keep the games here, for 'sevenup replay'.")
-def play(
-    resume: bool,
-    pace: float,
-    auto: bool,
-    plain: bool,
-    ascii_only: bool,
-    variant: type[Game] | None,
-    out: Path | None,
-    file: Path | None,
-    **flags: Any,
-) -> None:
+def play(resume: bool, pace: float, auto: bool, plain: bool, ascii_only: bool, **flags: Any) -> None:
     """Play a game against these bots, or against sensible ones.
 
     Name no bot, and you get a full table. Name some, and you play just those, unless --players adds seats.
@@ -77,12 +66,12 @@ def play(
       sevenup play lineup expert --best-of 3
       sevenup play human ./mine
     """
-    settings = Settings(variant=variant.name if variant else None, out=str(out) if out else None, **flags)
-    settings = replace(settings, file=str(file) if file else None)
+    flags |= {name: str(flags[name]) for name in ("out", "file") if flags[name]}
+    settings = Settings(**flags | {"variant": flags["variant"] and flags["variant"].name})
     saved = _saved_game(settings) if resume else None
     settings = saved.settings if saved else _completed(settings)
     config = _config(settings)
-    series = options.series_of(settings.best_of, settings.dealer, settings.direction, settings.rounds)
+    series = options.series_of(settings.best_of, settings.rounds, settings.dealer, settings.direction)
     terminal = Terminal(ascii_only)
     how_to_continue = "sevenup play --continue --plain" if plain else "sevenup play --continue"
     with open_session(settings, config, series, saved, HOOKS, how_to_continue) as session:
@@ -96,7 +85,7 @@ def play(
         else:
             if terminal.is_interactive and not settings.words and not settings.level:
                 console.note("For other rivals, add --level easy or --level hard.")
-        if settings.out and (games := session.stored_games):
+        if settings.out and (games := session.run.store.games()):
             console.note(f"To see it again: sevenup replay {shlex.quote(settings.out)} --game {games} --step")
 
 
@@ -129,15 +118,8 @@ def _completed(asked: Settings) -> Settings:
 
 def _config(settings: Settings) -> Config:
     variant = variant_named(settings.variant) if settings.variant else DEFAULT_VARIANT
-    changes = options.overrides(
-        settings.rule_words,
-        variant=variant,
-        players=settings.seats(variant),
-        seed=settings.seed,
-        move_time=settings.move_time,
-        sandbox=settings.sandbox,
-        fetch=settings.fetch,
-    )
+    shared = {name: getattr(settings, name) for name in ("rule_words", "seed", "move_time", "sandbox", "fetch")}
+    changes = options.overrides(variant=variant, players=settings.seats(variant), **shared)
     variant.full_rules(settings.seats(variant), changes.rules_for(variant))
     if settings.level and not settings.level_in_use(variant):
         console.warn("--level has no effect, because you have named every rival. --players adds seats.")

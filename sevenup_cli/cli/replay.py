@@ -1,12 +1,13 @@
 """`sevenup replay`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from sevenup_cli.cli import console, options
 from sevenup_cli.cli.terminal import Terminal
-from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.errors import CheckFailed, InputError, about
 from sevenup_cli.referee.records import Record, setup_of, verify
 from sevenup_cli.storage import games
 from sevenup_cli.storage.games import verify_games
@@ -29,20 +30,7 @@ from sevenup_cli.util.text import count, plain, quote
     "--sandbox", type=options.SANDBOX, help="For --bot.  [default: off; auto for --config or an imported entry]"
 )
 @options.fetch
-def replay(
-    path: Path,
-    game: str | None,
-    move: int | None,
-    step: bool,
-    plain_only: bool,
-    ascii_only: bool,
-    verifying: bool,
-    bot: str | None,
-    seat: int | None,
-    file: Path | None,
-    sandbox: str | None,
-    fetch: bool,
-) -> None:
+def replay(path: Path, game: str | None, move: int | None, verifying: bool, bot: str | None, **flags: Any) -> None:
     """Show a recorded game, verify them all, or feed one to a bot.
 
     A bot that is fed has no limits, so that a debugger can stop it, unless --config gives it those of a tournament.
@@ -54,7 +42,9 @@ def replay(
       sevenup replay games.jsonl --verify
       sevenup replay runs/league --game 3 --bot ./mine --seat 2
     """
-    for flag, is_given in {"--seat": seat is not None, "--fetch": fetch, "--config": file}.items():
+    feeding = {name: flags.pop(name) for name in ("seat", "sandbox", "fetch", "file")}
+    given = {"--seat": feeding["seat"] is not None, "--fetch": feeding["fetch"], "--config": feeding["file"]}
+    for flag, is_given in given.items():
         if is_given and not bot:
             raise InputError(f"{flag} is for the bot that is fed the game. Add --bot BOT.")
     if verifying and bot:
@@ -65,35 +55,30 @@ def replay(
         _verify_all(path)
         return
     where, record = games.find_game(path, game)
-    try:
+    with about(f"{where}: game {quote(record.id)}", CheckFailed if verifying else InputError):
         verify(record)
-    except CheckFailed as error:
-        problem = f"{where}: game {quote(record.id)}: {error}"
-        if verifying:
-            raise CheckFailed(problem) from None
-        raise InputError(problem) from None
     if verifying:
         console.say("1 game verified.")
     elif bot:
         from sevenup_cli.cli.feeding import feed
 
-        feed(path, record, bot, seat, sandbox, move, fetch, file)
+        feed(path, record, bot, move, **feeding)
     else:
-        _show(record, Terminal(ascii_only), move, step, plain_only)
+        _show(record, move, **flags)
 
 
 def _verify_all(path: Path) -> None:
     found = verify_games(path)
     for problem in found.problems:
         console.say(problem)
-    if not found.holds:
+    if found.problems:
         raise CheckFailed(found.summary)
     console.say(found.summary)
 
 
-def _show(record: Record, terminal: Terminal, move: int | None, step: bool, plain_only: bool) -> None:
+def _show(record: Record, move: int | None, step: bool, plain_only: bool, ascii_only: bool) -> None:
     """Show the whole game, or one move with the position before it, or step through it from that move on."""
-    last, setup = len(record.moves), setup_of(record)
+    last, setup, terminal = len(record.moves), setup_of(record), Terminal(ascii_only)
     if move is not None and move > last:
         raise InputError(f"--move: game {quote(record.id)} has {count(last, 'move')}. Give a number from 0 to {last}.")
     console.say(f"Game {plain(record.id)}: {setup}")

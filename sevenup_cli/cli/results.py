@@ -15,10 +15,9 @@ from sevenup_cli.reports.data import EXPORT_FORMATS, exported
 from sevenup_cli.reports.standings import render
 from sevenup_cli.runner.cores import usable_cores
 from sevenup_cli.storage.proof import PAGE
-from sevenup_cli.storage.store import DATABASE, read_store
-from sevenup_cli.util import outputs, values
+from sevenup_cli.storage.store import folder_of, read_store
+from sevenup_cli.util import outputs
 from sevenup_cli.util.files import replace_file
-from sevenup_cli.util.hooks import Hooks
 from sevenup_cli.util.text import count
 
 
@@ -82,8 +81,7 @@ def report(run: Path, out: Path | None, without: tuple[str, ...], anchor: str | 
     from sevenup_cli.reports.page import report_page
 
     with read_store(run) as store:
-        database = run / DATABASE if run.is_dir() else run
-        out = out or database.with_name(NAME)
+        out = out or folder_of(run) / NAME
         outputs.check_file(out, outputs.REPORT)
         if out.name == PAGE and outputs.is_published(out.parent):
             raise InputError(f"--out: {out} belongs to published results. Renew them with 'sevenup publish'.")
@@ -102,7 +100,7 @@ def report(run: Path, out: Path | None, without: tuple[str, ...], anchor: str | 
 @click.option(
     "--review",
     "reviewed_games",
-    type=options.Parsed("N", lambda text: values.whole(text, 0, 10_000)),
+    type=options.count(0, 10_000),
     default=8,
     show_default=True,
     help="How many of each bot's games to search for mistakes.",
@@ -119,13 +117,11 @@ def feedback(run: Path, out: Path, without: tuple[str, ...], anchor: str | None,
     """
     from sevenup_cli.reports.feedback import MARKS_FILE, write_feedback
 
-    run_folder = run if run.is_dir() else run.parent
-    hooks = Hooks(warn=console.warn, progress=console.progress)
     with read_store(run) as store:
         standings = read_standings(store, without=without, anchor=anchor)
         if not standings.is_complete:
             console.warn("the run is not finished, so the ranks may still change.")
-        entrants = write_feedback(store, run_folder, standings, out, reviewed_games, usable_cores(), hooks)
+        entrants = write_feedback(store, folder_of(run), standings, out, reviewed_games, usable_cores(), console.HOOKS)
     console.say(f"Wrote {count(len(entrants), 'folder')} in {out}, and {out / MARKS_FILE}.")
     console.say(f"Give each entrant only their own folder. {MARKS_FILE} is for you alone.")
 
@@ -169,4 +165,4 @@ def audit(folder: Path, commitment: str | None) -> None:
     """
     from sevenup_cli.reports.audit import audit_folder, verdict
 
-    console.say(verdict(audit_folder(folder, commitment, Hooks(progress=console.progress))))
+    console.say(verdict(audit_folder(folder, commitment, console.HOOKS)))

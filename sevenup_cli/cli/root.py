@@ -11,7 +11,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from keyword import iskeyword
 from typing import Any
 
 import click
@@ -51,6 +50,7 @@ _MODULES = {
     **dict.fromkeys(("rules", "bots", "new-bot"), "about"),
     **dict.fromkeys(("match", "compare"), "matches"),
     **dict.fromkeys(("standings", "report", "export", "feedback", "publish", "audit"), "results"),
+    **dict.fromkeys(("review", "ask"), "advice"),
     "import": "importing",
 }
 """The file of each command that has none under its own name."""
@@ -62,7 +62,7 @@ _LESS_COMMON = (
 
 
 class _LazyGroup(click.Group):
-    """Finds the command `new-bot` as the function `new_bot` in its module."""
+    """Finds each command in its module."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -72,12 +72,8 @@ class _LazyGroup(click.Group):
             if ctx.resilient_parsing:  # The shell is asking for completions.
                 return None
             ctx.fail(f"No such command {cmd_name!r}. {suggest(cmd_name, COMMANDS)}")
-        python_name = cmd_name.replace("-", "_")
-        if iskeyword(python_name):
-            python_name += "_"
-        command: click.Command = getattr(
-            import_module(f"sevenup_cli.cli.{_MODULES.get(cmd_name, cmd_name)}"), python_name
-        )
+        module = vars(import_module(f"sevenup_cli.cli.{_MODULES.get(cmd_name, cmd_name)}"))
+        command = next(one for one in module.values() if isinstance(one, click.Command) and one.name == cmd_name)
         command.short_help = COMMANDS[cmd_name]
         command.params.sort(key=lambda param: param.opts[0] in _LESS_COMMON)
         return command

@@ -41,19 +41,7 @@ from sevenup_cli.tournament.runs import dry_run, init_run, open_run, play_league
 @click.option("--init", "only_init", is_flag=True, help="Only store a seed, and print the commitment to it.")
 @options.standings_format
 def tournament(
-    file: Path | None,
-    out: Path | None,
-    skip_broken: bool,
-    update: bool,
-    amend: str | None,
-    redo: tuple[str, ...],
-    disqualify: tuple[str, ...],
-    max_time: float | None,
-    scheduler: str | None,
-    only_forecast: bool,
-    only_init: bool,
-    form: str,
-    **flags: Any,
+    file: Path | None, out: Path | None, only_forecast: bool, only_init: bool, form: str, **flags: Any
 ) -> None:
     """Run a round robin and print its standings.
 
@@ -66,10 +54,11 @@ def tournament(
       sevenup tournament league.yaml --out runs/league --skip-broken
       sevenup tournament league.yaml --out runs/league --update
     """
-    if only_init and (only_forecast or update or amend or redo or disqualify):
+    request = Request(offers=("--update", "--redo", "--amend"), **options.take(flags, Request))
+    if only_init and (only_forecast or request.update or request.amend or request.redo or request.disqualify):
         raise InputError("--init only stores a seed. Leave out --dry-run, --update, --amend, --redo and --disqualify.")
-    if (update or amend is not None) and not (file and out):
-        flag = "--update" if update else "--amend REASON"
+    if (request.update or request.amend is not None) and not (file and out):
+        flag = "--update" if request.update else "--amend REASON"
         raise InputError(
             f"{flag} brings a stored run in line with its file, and withdraws every bot that is not listed there. "
             f"Name both, as in: sevenup tournament league.yaml --out runs/league {flag}"
@@ -79,16 +68,6 @@ def tournament(
         config = config_from_file(file, changes, with_bots=not only_init, unpack=options.unpack)
     else:
         config = _builtin_league(changes)
-    request = Request(
-        skip_broken=skip_broken,
-        update=update,
-        amend=amend,
-        redo=redo,
-        disqualify=disqualify,
-        max_time=max_time,
-        scheduler=scheduler,
-        offers=("--update", "--redo", "--amend"),
-    )
     if only_init:
         _init(config, out or new_folder_name(), form)
     elif only_forecast:

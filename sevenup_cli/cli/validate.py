@@ -9,14 +9,14 @@ from typing import Any
 import click
 
 from sevenup_cli.cli import console, options
-from sevenup_cli.config.bot_words import bots_from_words
+from sevenup_cli.config.bot_words import bots_from_words, distinct
 from sevenup_cli.config.languages import MANIFEST_NAMES
 from sevenup_cli.config.settings import ListedBot
 from sevenup_cli.config.tournament_file import SCALARS
 from sevenup_cli.errors import CheckFailed
 from sevenup_cli.reports import validation
 from sevenup_cli.submissions.repositories import changes_since
-from sevenup_cli.util import outputs
+from sevenup_cli.util import outputs, values
 from sevenup_cli.util.files import is_archive, replace_file, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import plain
@@ -31,7 +31,11 @@ _VARIANT_HELP = "Try only this game.  [default: each that the bot lists, or else
 @click.option("--changed-since", "revision", metavar="REV", help="Check only the bots that differ from this commit.")
 @options.config
 @click.option("--players", type=options.COUNT, help="Try only a table with this many seats.")
-@click.option("--min-score", type=options.number(0, 1), help="The score needed against random, whose own is 0.5.")
+@click.option(
+    "--min-score",
+    type=options.Parsed("X", lambda text: values.number(text, 0, 1)),
+    help="The score needed against random, whose own is 0.5.",
+)
 @click.option(
     "--deals",
     type=options.Parsed("N", SCALARS["batch_deals"]),
@@ -42,17 +46,7 @@ _VARIANT_HELP = "Try only this game.  [default: each that the bot lists, or else
 @click.option("--out", type=options.PATH, metavar="DIR", help="Keep each bot's games and stderr here.")
 @click.option("--junit", type=options.PATH, metavar="FILE", help="Also write a JUnit XML report.")
 @options.formats("json", "markdown", "github")
-def validate(
-    words: tuple[str, ...],
-    revision: str | None,
-    file: Path | None,
-    min_score: float | None,
-    deals: int | None,
-    out: Path | None,
-    junit: Path | None,
-    form: str,
-    **flags: Any,
-) -> None:
+def validate(words: tuple[str, ...], revision: str | None, junit: Path | None, form: str, **flags: Any) -> None:
     """Check submissions, and say what to fix.
 
     Each bot is built, started and played at the tables that it supports. The seed is fixed, so the games are the
@@ -67,10 +61,11 @@ def validate(
     if junit:
         outputs.check_private(junit, "--junit")
         outputs.check_file(junit, outputs.JUNIT, "--junit")
-    terms = Terms.of(file, options.overrides(**flags), min_score=min_score, deals=deals, out=out)
+    asked = options.take(flags, Terms)
+    terms = Terms.of(overrides=options.overrides(**flags), **asked)
     is_text, is_alone = form in ("text", "github"), len(words) == 1
     if revision is None:
-        bots = bots_from_words(words, terms.config.variant, options.unpack)
+        bots = distinct(bots_from_words(words, terms.config.variant, options.unpack))
     else:
         words, bots = _changed(words, revision, terms, console.say if is_text else console.note)
 
@@ -104,7 +99,7 @@ def _changed(words: Sequence[str], revision: str, terms: Terms, say: Warn) -> tu
     words = [word for word in words if word not in deleted]
     files += [Path(os.path.realpath(file)) for file in files]
     changed = []
-    for word, bot in zip(words, bots_from_words(words, terms.config.variant, options.unpack), strict=True):
+    for word, bot in zip(words, distinct(bots_from_words(words, terms.config.variant, options.unpack)), strict=True):
         homes = [Path(os.path.realpath(word))]
         if not os.path.isdir(word) and not is_archive(word) and (folder := getattr(bot, "folder", None)):
             homes.append(folder)

@@ -69,9 +69,9 @@ def read_bots(
             word = _word_of(item, variant)
             with item.blamed():
                 if is_pattern(word, base):
-                    matches = match_pattern(word, base)
-                    warnings += matches.warnings
-                    claims += [_from_match(folder, item) for folder in matches.folders[: MAX_BOTS + 1]]
+                    for folder in match_pattern(word, base, warnings)[: MAX_BOTS + 1]:
+                        bot = replace(submission(folder), name=name_from_path(folder))  # Whatever its bot.yaml says.
+                        claims.append(Claim.of_submission(bot, item, folder))
                 else:
                     claims.append(_from_word(word, item, base, variant, unpack))
         if len(claims) > MAX_BOTS:
@@ -99,11 +99,10 @@ def existing(text: str, base: Path) -> Path:
 
 
 def _word_of(item: Node, variant: type[Game]) -> str:
+    """What follows a built-in's name can only be a comment."""
     if item.is_null:
         return ""
-    if builtin_meant(item.text(), variant):  # What follows a built-in's name can only be a comment.
-        return item.text()
-    return item.phrase()
+    return item.text() if builtin_meant(item.text(), variant) else item.phrase()
 
 
 class NamedBy(IntEnum):
@@ -129,18 +128,11 @@ class Claim(NamedTuple):
     def of_submission(cls, bot: ListedBot, item: Node, source: Path) -> "Claim":
         """The claim of a submission that the organiser gave no name."""
         if bot.name != name_from_path(source):
-            if isinstance(bot, BrokenBot):
-                return cls(bot, item, NamedBy.AUTHOR_OF_A_BROKEN_BOT, source)
-            return cls(bot, item, NamedBy.AUTHOR, source)
+            author = NamedBy.AUTHOR_OF_A_BROKEN_BOT if isinstance(bot, BrokenBot) else NamedBy.AUTHOR
+            return cls(bot, item, author, source)
         if values.composed(own_name(source)) != values.composed(values.visible(bot.name)):
             return cls(bot, item, NamedBy.LOOKALIKE_FOLDER, source)
         return cls(bot, item, NamedBy.FOLDER, source)
-
-
-def _from_match(folder: Path, item: Node) -> Claim:
-    """A folder that a pattern matched goes by the folder's name, whatever its `bot.yaml` says."""
-    bot = replace(submission(folder), name=name_from_path(folder))
-    return Claim.of_submission(bot, item, folder)
 
 
 def _from_word(word: str, item: Node, base: Path, variant: type[Game], unpack: Unpack | None) -> Claim:
@@ -153,9 +145,7 @@ def _from_word(word: str, item: Node, base: Path, variant: type[Game], unpack: U
         return Claim(bot_from_word(word, base, variant, item.where, unpack), item)
     bot = bot_from_word(word, base, variant, item.where)
     has_own_file = isinstance(bot, BrokenBot) or bot.origin != item.where
-    if has_own_file:
-        return Claim.of_submission(bot, item, located(word, base))
-    return Claim(bot, item)
+    return Claim.of_submission(bot, item, located(word, base)) if has_own_file else Claim(bot, item)
 
 
 def _from_keys(item: Node, base: Path, variant: type[Game]) -> Claim:
@@ -172,7 +162,9 @@ def _from_keys(item: Node, base: Path, variant: type[Game]) -> Claim:
                 f"this does not go with '{kind}', which takes only 'name', 'options', 'entrant' and 'sandbox'."
             )
     if kind == "builtin":
-        return Claim(_labelled(_builtin(item, fields, variant), fields), item)
+        name = fields[kind].parse(lambda text: values.choice(text, strategies_for(variant.name), "built-in bot"))
+        options = builtin_options(fields.get("options"), name, variant)
+        return Claim(_labelled(BuiltinBot(name, item.where, strategy=name, options=options), fields), item)
     source = fields["path"].parse_phrase(lambda text: existing(text, base))
     bot = _labelled(submission(source), fields)
     options = free_options(fields.get("options"))
@@ -192,12 +184,6 @@ def _labelled(bot: ListedBot, fields: Mapping[str, Node]) -> ListedBot:
     return bot
 
 
-def _builtin(item: Node, fields: Mapping[str, Node], variant: type[Game]) -> BuiltinBot:
-    strategy = fields["builtin"].parse(lambda text: values.choice(text, strategies_for(variant.name), "built-in bot"))
-    options = builtin_options(fields.get("options"), strategy, variant)
-    return BuiltinBot(strategy, item.where, strategy=strategy, options=options)
-
-
 def _bot_in_place(item: Node, fields: Mapping[str, Node], base: Path) -> BotSpec:
     """A bot that the entry itself describes, with the keys of a `bot.yaml`."""
     folder = base
@@ -205,7 +191,13 @@ def _bot_in_place(item: Node, fields: Mapping[str, Node], base: Path) -> BotSpec
         folder = fields["cwd"].parse_phrase(lambda text: existing(text, base)).resolve()
         if not folder.is_dir():
             raise fields["cwd"].error("this is a file. Name the folder that the bot runs in.")
-    if _class_file_is_under(base, fields):
+    # `python` may name its file from the tournament's folder, like every path, rather than from `cwd`.
+    file = (
+        fields["python"].parse(lambda text: located(text.rpartition(":")[0].strip(), base))
+        if "python" in fields
+        else base
+    )
+    if os.path.isfile(file) and "build" not in fields:
         bot = external_bot(item, fields, "bot", base, confined=False)
         assert isinstance(bot, ClassBot)
         bot = replace(bot, folder=folder, file=os.path.relpath(base / bot.file, folder))
@@ -218,21 +210,7 @@ def _bot_in_place(item: Node, fields: Mapping[str, Node], base: Path) -> BotSpec
     return replace(bot, name=command_name(bot.command, folder))
 
 
-def _class_file_is_under(base: Path, fields: Mapping[str, Node]) -> bool:
-    """Whether `python` names its file from the tournament's folder, like every path, rather than from `cwd`."""
-    if "python" not in fields or "build" in fields:
-        return False
-    return os.path.isfile(fields["python"].parse(lambda text: located(text.rpartition(":")[0].strip(), base)))
-
-
 _WILDCARD = re.compile(r"[*?\[]")
-
-
-class Matches(NamedTuple):
-    """The folders that a pattern matches, in the order of their names, and what to say of the files that it skips."""
-
-    folders: list[Path]
-    warnings: list[str]
 
 
 def is_pattern(word: str, base: Path) -> bool:
@@ -245,14 +223,18 @@ def is_pattern(word: str, base: Path) -> bool:
     return not os.path.exists(located(word, base))
 
 
-def match_pattern(pattern: str, base: Path) -> Matches:
-    """What a pattern matches. Raises `InputError` if that is no folder."""
+def match_pattern(pattern: str, base: Path, warnings: list[str]) -> list[Path]:
+    """The folders that a pattern matches, of which there must be one. Skipped files add to `warnings`."""
     paths = _matching_paths(pattern.rstrip("/"), base)
-    folders = [path for path in paths if os.path.isdir(path) and not holds_only_litter(path)]
-    warnings = _warnings_about(pattern, [path for path in paths if not os.path.isdir(path)])
-    if not folders:
-        raise InputError(f"no folder matches {quote(pattern)}. {' '.join(warnings) or _advice(pattern, base)}")
-    return Matches(folders, warnings)
+    skipped = _warnings_about(pattern, [path for path in paths if not os.path.isdir(path)])
+    warnings += skipped
+    if folders := [path for path in paths if os.path.isdir(path) and not holds_only_litter(path)]:
+        return folders
+    home = located(_fixed_folder(pattern), base)
+    advice = "Paths are relative to this file." if os.path.exists(home) else no_such_path(home)
+    if "\\" in pattern:
+        advice = "Write paths with forward slashes."
+    raise InputError(f"no folder matches {quote(pattern)}. {' '.join(skipped) or advice}")
 
 
 def _matching_paths(pattern: str, base: Path) -> list[Path]:
@@ -285,15 +267,6 @@ def _warnings_about(pattern: str, files: list[Path]) -> list[str]:
     return warnings
 
 
-def _advice(pattern: str, base: Path) -> str:
-    if "\\" in pattern:
-        return "Write paths with forward slashes."
-    folder = located(_fixed_folder(pattern), base)
-    if not os.path.exists(folder):
-        return no_such_path(folder)
-    return "Paths are relative to this file."
-
-
 def _fixed_folder(pattern: str) -> str:
     """The part of a pattern before the first name that has a wildcard."""
     return os.path.dirname(_WILDCARD.split(pattern)[0])
@@ -321,16 +294,13 @@ def settle_names(claims: Sequence[Claim], base: Path) -> list[ListedBot]:
 def _without_its_name(claim: Claim, rival: Claim, base: Path) -> BrokenBot:
     """A submission whose name is taken cannot play, and goes by its path."""
     bot, source = claim.bot, claim.source
+    taken = f"the name {quote(bot.name)} is already used at {rival.item.where}"
     if source is None or (rival.source and os.path.samefile(source, rival.source)):
-        raise claim.item.error(
-            f"the name {quote(bot.name)} is already used at {rival.item.where}. "
-            "Give this bot another, like {name: other, builtin: random} or {name, path}."
-        )
+        raise claim.item.error(taken + ". Give this bot another, like {name: other, builtin: random} or {name, path}.")
     name = values.label(os.path.join(".", os.path.relpath(source, base)))
     if isinstance(bot, BrokenBot):
         return replace(bot, name=name)
     assert isinstance(bot, ExternalBot)
-    taken = f"the name {quote(bot.name)} is already used at {rival.item.where}"
     if rival.source:
         taken += f", by '{shown(rival.source)}'"
     if claim.named_by is NamedBy.AUTHOR:

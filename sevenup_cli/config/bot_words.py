@@ -32,7 +32,7 @@ from sevenup_cli.config.settings import (
 from sevenup_cli.config.yaml_files import Node, Pairs
 from sevenup_cli.errors import InputError, suggest
 from sevenup_cli.games.game import Game
-from sevenup_cli.strategies.builtins import ignored_options, strategies_for
+from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
 from sevenup_cli.util.files import (
     MAX_PATH,
@@ -74,16 +74,16 @@ def config_from_words(
     config = overrides.applied_to(defaults or Config())
     if config.players is not None:
         config.variant.full_rules(config.players, config.rules)
-    bots = _bots_as_named(words, config.variant, unpack)
+    bots = bots_from_words(words, config.variant, unpack)
     config = config.with_bots(distinct(bots))
     return replace(config, warnings=(*_renaming_warnings(bots), *ignored_option_warnings(config)))
 
 
-def bots_from_words(
-    words: Sequence[str | ListedBot], variant: type[Game], unpack: Unpack | None = None
-) -> list[ListedBot]:
-    """The bots of a command line, in order, each under a name of its own."""
-    return distinct(_bots_as_named(words, variant, unpack))
+def bots_from_words(words: Sequence[str | ListedBot], variant: type[Game], unpack: Unpack | None) -> list[ListedBot]:
+    """The bots of a command line, in order. Several may have the same name."""
+    if len(words) > MAX_BOTS:
+        raise InputError(TOO_MANY_BOTS)
+    return [bot_from_word(word, Path.cwd(), variant, "", unpack) if isinstance(word, str) else word for word in words]
 
 
 def bot_from_word(
@@ -133,9 +133,7 @@ def names_a_commit(word: str, base: Path) -> bool:
 def builtin_meant(word: str, variant: type[Game]) -> str | None:
     """The built-in bot that a word names, in any letter case, or `None`. `./random` is a path."""
     name = values.visible(word).strip().lower()
-    if name in strategies_for(variant.name):
-        return name
-    return None
+    return name if name in strategies_for(variant.name) else None
 
 
 def command_name(command: Sequence[str], folder: Path) -> str:
@@ -162,15 +160,7 @@ def distinct(bots: Sequence[ListedBot]) -> list[ListedBot]:
 
 def fillers(variant: type[Game], amount: int) -> list[str]:
     """The words for sensible bots to fill a table with."""
-    if "tactician" in strategies_for(variant.name):
-        return ["tactician"] * amount
-    return ["random"] * amount
-
-
-def _bots_as_named(words: Sequence[str | ListedBot], variant: type[Game], unpack: Unpack | None) -> list[ListedBot]:
-    if len(words) > MAX_BOTS:
-        raise InputError(TOO_MANY_BOTS)
-    return [bot_from_word(word, Path.cwd(), variant, "", unpack) if isinstance(word, str) else word for word in words]
+    return ["tactician" if "tactician" in strategies_for(variant.name) else "random"] * amount
 
 
 def _names_a_path(word: str, base: Path) -> bool:
@@ -293,7 +283,10 @@ def with_options(bot: ListedBot, text: str, variant: type[Game]) -> ListedBot:
     They become part of its name, so that the standings tell two settings of one bot apart.
     """
     node = _as_mapping(text, quote(f"{bot.name}@{text}"))
-    name = name_from(f"{bot.name}@{_as_named(node)}")
+    # Names are published, so a value that may be a path or a key is left out.
+    texts = {key.text(): value.text() for key, value in node.pairs()}
+    named = [f"{key}={value}" if _FIT_FOR_A_NAME.fullmatch(value) else key for key, value in texts.items()]
+    name = name_from(f"{bot.name}@{','.join(named)}")
     if isinstance(bot, BrokenBot):
         return replace(bot, name=name)
     if isinstance(bot, BuiltinBot):
@@ -307,16 +300,10 @@ def ignored_option_warnings(config: Config) -> list[str]:
     warnings = []
     for bot in config.bots:
         if isinstance(bot, BuiltinBot) and bot.options:
-            by_setup = [ignored_options(bot.strategy, setup, bot.options) for setup in setups]
-            if all(by_setup):
-                warnings += by_setup[0]
+            unused = [strategies_for(one.variant.name)[bot.strategy].unused_options(one) for one in setups]
+            ignored = [name for name in bot.options if all(name in reasons for reasons in unused)]
+            warnings += [f"{bot.strategy} ignores the option {name}, since {unused[0][name]}." for name in ignored]
     return list(dict.fromkeys(warnings))
-
-
-def _as_named(options: Node) -> str:
-    """The options as a name shows them. Names are published, so a value that may be a path or a key is left out."""
-    texts = [(key.text(), value.text()) for key, value in options.pairs()]
-    return ",".join(f"{key}={value}" if _FIT_FOR_A_NAME.fullmatch(value) else key for key, value in texts)
 
 
 def _as_mapping(text: str, where: str) -> Node:

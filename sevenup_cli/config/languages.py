@@ -37,10 +37,6 @@ _NODE_SUFFIXES = (".js", ".mjs", ".cjs")
 WRITE_ONE = "Say how to run it in its bot.yaml, with a line such as 'command: python3 bot.py'."
 
 
-class Ambiguous(InputError):
-    """The files are all there, but they do not show how to run the bot. Someone can still write its bot.yaml."""
-
-
 @dataclass(frozen=True)
 class Recipe:
     """One way to run the files: a `command` or a `python_class`. `start` names where the program begins.
@@ -61,7 +57,7 @@ class Recipe:
         if self.env:
             lines.append(f"env: {json.dumps(self.env, ensure_ascii=False)}")
         if self.python_class:
-            return [*lines, f"python: {yaml_quoted(self.python_class)}"]
+            return [*lines, f"python: {json.dumps(self.python_class, ensure_ascii=False)}"]
         return [*lines, f"command: {_yaml_command(self.command)}"]
 
     def cautions(self) -> list[str]:
@@ -119,6 +115,10 @@ def is_code(name: str) -> bool:
     return any(name.lower().endswith(language.endings) for language in LANGUAGES)
 
 
+def is_code_or_manifest(name: str) -> bool:
+    return is_code(name) or name.lower() in MANIFEST_NAMES
+
+
 def files_in(folder: Path) -> list[Path]:
     """The ordinary files at any depth, without litter, installed packages, or the output of a build or a run."""
 
@@ -160,7 +160,7 @@ def recipe_for(root: Path, found: Sequence[Path]) -> Recipe:
     """The one way to run the files that were `found` in `root`. Raises `InputError` if there is none, or several."""
     paths = [PurePosixPath(file.relative_to(root)) for file in found]
     project = _project(root, paths)
-    recipes = _from_build_file(project) or _from_sources(project)
+    recipes = _recipes(project)
     speaking = [
         recipe
         for recipe in recipes
@@ -171,22 +171,22 @@ def recipe_for(root: Path, found: Sequence[Path]) -> Recipe:
         return recipes[0]
     if recipes:
         candidates = some_of([recipe.start for recipe in recipes], 6)
-        raise Ambiguous(f"it has no bot.yaml, and could start from any of {candidates}. {WRITE_ONE}")
+        raise InputError(f"it has no bot.yaml, and could start from any of {candidates}. {WRITE_ONE}")
     for language in LANGUAGES:
         if not language.recipes and (own := _with_suffix(project.sources, *language.endings)):
-            raise Ambiguous(f"sevenup cannot work out how to run {language.name} ({some_of(own)}). {language.instead}")
+            raise InputError(f"sevenup cannot work out how to run {language.name} ({some_of(own)}). {language.instead}")
     where = f"among {some_of(project.sources or paths, 6)}" if paths else "in it: it is empty"
-    raise Ambiguous(f"it has no bot.yaml, and no program was found {where}. {WRITE_ONE}")
+    raise InputError(f"it has no bot.yaml, and no program was found {where}. {WRITE_ONE}")
 
 
 def _project(root: Path, paths: Sequence[PurePosixPath]) -> Project:
     not_the_bot = "|".join([_NEVER_THE_BOT, *(language.tools for language in LANGUAGES if language.tools)])
     files = [path for path in paths if not re.search(f"(^|/)({not_the_bot})", str(path))]
     if manifests := [file for file in files if file.name.lower() in MANIFEST_NAMES]:
-        raise Ambiguous(f"it holds several bots: {some_of(manifests, 6)}. Hand in only one.")
+        raise InputError(f"it holds several bots: {some_of(manifests, 6)}. Hand in only one.")
     code = [file for file in files if is_code(file.name)]
     if len(code) > _MOST_SOURCES:
-        raise Ambiguous(f"it has no bot.yaml, and too many source files to search. {WRITE_ONE}")
+        raise InputError(f"it has no bot.yaml, and too many source files to search. {WRITE_ONE}")
     sources = {path: glance_at(root / path, root) for path in code}
     for language in LANGUAGES:
         for path, text in _with_suffix(sources, *language.endings).items():
@@ -195,27 +195,21 @@ def _project(root: Path, paths: Sequence[PurePosixPath]) -> Project:
     return Project(root, files, sources, [path for path in paths if path.suffix in (".h", ".hpp")])
 
 
-def _from_build_file(project: Project) -> list[Recipe]:
-    """What the first build file that names a program says."""
+def _recipes(project: Project) -> list[Recipe]:
+    """What the first build file that names a program says, or else each source file at which a program starts."""
+    from_sources: list[Recipe] = []
     for language in LANGUAGES:
-        is_there = any(PurePosixPath(name) in project.files for name in language.build_files)
-        own = _with_suffix(project.sources, *language.endings)
-        if is_there and language.recipes and (recipes := list(language.recipes(project, own))):
-            return recipes
-    return []
-
-
-def _from_sources(project: Project) -> list[Recipe]:
-    """Each source file at which a program starts."""
-    recipes: list[Recipe] = []
-    for language in LANGUAGES:
-        if language.recipes and not language.build_files:
-            recipes += language.recipes(project, _with_suffix(project.sources, *language.endings))
-    return recipes
+        applies = not language.build_files or any(PurePosixPath(name) in project.files for name in language.build_files)
+        if language.recipes and applies:
+            found = list(language.recipes(project, _with_suffix(project.sources, *language.endings)))
+            if found and language.build_files:
+                return found
+            from_sources += found
+    return from_sources
 
 
 def _needs_packages(file: object, names: Iterable[str], instead: str) -> InputError:
-    return Ambiguous(f"its {file} needs {some_of(dict.fromkeys(names))}, but a build has no network. {instead}")
+    return InputError(f"its {file} needs {some_of(dict.fromkeys(names))}, but a build has no network. {instead}")
 
 
 def _cargo(project: Project, own: Sources) -> Iterator[Recipe]:
@@ -315,7 +309,7 @@ def _npm(project: Project, own: Sources) -> Iterator[Recipe]:
 
 def _python(project: Project, own: Sources) -> list[Recipe]:
     imports = {
-        path: {word for line in re.findall(r"^[ \t]*(?:from|import) .*", text, re.MULTILINE) for word in _words(line)}
+        path: set(re.findall(r"\w+", " ".join(re.findall(r"(?m)^[ \t]*(?:from|import) .*", text))))
         for path, text in own.items()
     }
     scripts = _scripts(own, imports, r"\bstdin\b|\binput\(|\bfileinput\b|\bopen\(0", r"__name__\s*==")
@@ -453,10 +447,6 @@ def _with_suffix(sources: Sources, *suffixes: str) -> Sources:
     return {path: text for path, text in sources.items() if path.suffix.lower() in suffixes}
 
 
-def _words(line: str) -> list[str]:
-    return re.findall(r"\w+", line)
-
-
 def _word(path: PurePosixPath) -> str:
     """A path as a word of a command, where it must not be taken for a flag or a home folder."""
     return f"./{path}" if str(path).startswith(("-", "@", "~")) else str(path)
@@ -541,11 +531,7 @@ def text_inside(file: Path, folder: Path) -> str:
 def _yaml_command(words: Sequence[str]) -> str:
     if all(re.fullmatch(r"[\w./+=-]+", word, re.ASCII) for word in words):
         return " ".join(words)
-    return f"[{', '.join(map(yaml_quoted, words))}]"
-
-
-def yaml_quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return json.dumps(list(words), ensure_ascii=False)
 
 
 _C_SUFFIXES = (".c", *_CPP_SUFFIXES)

@@ -12,8 +12,8 @@ from typing import Any
 
 from sevenup_cli.config.languages import MANIFEST_NAMES, Recipe, files_in, is_code, recipe_for, without_wrapping
 from sevenup_cli.config.settings import BrokenBot, ClassBot, ExternalBot, ListedBot, ProgramBot
-from sevenup_cli.config.yaml_files import Node, load_line, load_yaml
-from sevenup_cli.errors import InputError
+from sevenup_cli.config.yaml_files import Node, load_key, load_yaml
+from sevenup_cli.errors import InputError, about
 from sevenup_cli.games.game import RuleValue
 from sevenup_cli.games.variants import VARIANTS, variant_named
 from sevenup_cli.util import values
@@ -34,6 +34,7 @@ from sevenup_cli.util.text import plain, quote, some_of
 WRITTEN_BY_IMPORT = "# Written by 'sevenup import'. Later imports keep your changes."
 _NO_MANIFEST = ", which has no bot.yaml"
 IMPORT_PROBLEM_FILE = "import-problem.txt"
+"""Says why `sevenup import` could not make a bot of an entry."""
 MANIFEST_KEYS = ("name", "command", "python", "build", "env", "options", "variants", "plays", "entrant")
 LABEL_KEYS = ("entrant", "name")
 """The keys that say whose a bot is, rather than how it plays."""
@@ -93,7 +94,7 @@ def submission(path: Path) -> ListedBot:
     is_folder = os.path.isdir(path)
     folder = path if is_folder else path.parent
     label = _recorded_label(folder) if is_folder or path.name.lower() in MANIFEST_NAMES else ""
-    file = root = None
+    file = None
     bot: ListedBot
     try:
         home = _home_of_bot(path) if is_folder else folder
@@ -103,12 +104,11 @@ def submission(path: Path) -> ListedBot:
             )
         else:
             file = find_manifest(home) if is_folder else path
-            root = _load_manifest(file)
-            bot = _bot_of_manifest(file, root, name_from_path(path), is_imported=bool(label))
+            bot = read_manifest(file, name_from_path(path), is_imported=bool(label))
     except InputError as error:
-        problem = _import_problem(folder) or str(error)
-        name = _still_readable(file, root, "name", bot_name) or name_from_path(path)
-        bot = BrokenBot(name, problem, folder.resolve(), _still_readable(file, root, "entrant", entrant_label))
+        problem = plain(" ".join(glance_at(folder / IMPORT_PROBLEM_FILE, folder, 1000).split())) or str(error)
+        name = _still_readable(file, "name", bot_name) or name_from_path(path)
+        bot = BrokenBot(name, problem, folder.resolve(), _still_readable(file, "entrant", entrant_label))
     return replace(bot, name=name_from_path(path), entrant=label) if label else bot
 
 
@@ -122,12 +122,19 @@ def guessed_bot(recipe: Recipe, name: str, origin: str, folder: Path, owns_folde
     return ProgramBot(name, origin, command=recipe.command, build=recipe.build, **settings)
 
 
-def read_manifest(file: Path, is_imported: bool = False) -> ExternalBot:
-    """The bot that a file describes. Raises `InputError` if anything is wrong with it.
+def read_manifest(file: Path, name: str = "bot", is_imported: bool = False) -> ExternalBot:
+    """The bot that a file describes, with this `name` if it gives none. Raises `InputError` if anything is wrong.
 
     A `bot.yaml` stands for its whole folder. A bot file with another name runs in place, unless it builds.
     """
-    return _bot_of_manifest(file, _load_manifest(file), name_from_path(file), is_imported)
+    if not _may_be_read(file):
+        raise InputError(f"{shown(file)} must be an ordinary file in its folder, not a link to elsewhere.")
+    root = load_yaml(file)
+    fields = root.fields(MANIFEST_KEYS, refused=_REFUSED)
+    if is_imported:
+        fields = {key: value for key, value in fields.items() if key not in LABEL_KEYS}
+    bot = external_bot(root, fields, name, file.parent.resolve(), confined=True)
+    return replace(bot, owns_folder=True) if file.name.lower() in MANIFEST_NAMES else bot
 
 
 def _recorded_label(folder: Path) -> str:
@@ -148,44 +155,15 @@ def _home_of_bot(folder: Path) -> Path:
         raise InputError(f"cannot read the folder {shown(Path(error.filename))}. Check its permissions.") from None
 
 
-def _load_manifest(file: Path) -> Node:
-    if not _may_be_read(file):
-        raise InputError(f"{shown(file)} must be an ordinary file in its folder, not a link to elsewhere.")
-    return load_yaml(file)
-
-
 def _may_be_read(file: Path) -> bool:
     leads_outside = file.name.lower() in MANIFEST_NAMES and not is_inside(file, file.parent)
     return os.path.isfile(file) and not leads_outside
 
 
-def _bot_of_manifest(file: Path, root: Node, name: str, is_imported: bool) -> ExternalBot:
-    fields = root.fields(MANIFEST_KEYS, refused=_REFUSED)
-    if is_imported:
-        fields = {key: value for key, value in fields.items() if key not in LABEL_KEYS}
-    bot = external_bot(root, fields, name, file.parent.resolve(), confined=True)
-    if file.name.lower() in MANIFEST_NAMES:
-        return replace(bot, owns_folder=True)
-    return bot
-
-
-def _import_problem(folder: Path) -> str:
-    """Why `sevenup import` could not make a bot of an entry, if it left a note of that in the folder."""
-    return plain(" ".join(glance_at(folder / IMPORT_PROBLEM_FILE, folder, 1000).split()))
-
-
-def _still_readable(file: Path | None, root: Node | None, key: str, parser: Callable[[str], str]) -> str:
-    """One key of a file in which something else is wrong, or an empty string. A broken bot is still somebody's.
-
-    `root` is `None` if the file could not be loaded at all.
-    """
+def _still_readable(file: Path | None, key: str, parser: Callable[[str], str]) -> str:
+    """One key of a file in which something else is wrong, or an empty string. A broken bot is still somebody's."""
     with suppress(InputError):
-        value = None
-        if root is not None:
-            value = {values.fold(name.text()): node for name, node in root.pairs()}.get(key)
-        elif file is not None and _may_be_read(file):
-            value = load_line(file, key)
-        if value is not None and not value.is_null:
+        if file and _may_be_read(file) and (value := load_key(file, key)) and not value.is_null:
             return value.parse_phrase(parser)
     return ""
 
@@ -204,7 +182,7 @@ def external_bot(
         "build": read_command,
         "env": read_environment,
         "options": free_options,
-        "variants": _read_variants,
+        "variants": lambda value: tuple(dict.fromkeys(item.parse(variant_named).name for item in value.items())),
         "plays": _read_plays,
         "entrant": lambda value: value.parse_phrase(entrant_label),
     }
@@ -221,10 +199,6 @@ def external_bot(
         return ProgramBot(command=read_command(fields["command"]), **settings)
     file, class_name = fields["python"].parse(lambda text: python_class(text, folder, confined))
     return ClassBot(file=file, class_name=class_name, **settings)
-
-
-def _read_variants(node: Node) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(item.parse(variant_named).name for item in node.items()))
 
 
 def _read_plays(node: Node) -> dict[str, tuple[RuleValue, ...]]:
@@ -250,20 +224,18 @@ def entrant_label(text: str) -> str:
     return values.label(text)
 
 
-def bot_name(text: str) -> str:
-    """Read a bot's name, which may be in any script. Control characters are spelt out here, for every later use."""
+def bot_name(text: str, whose: str = "bot") -> str:
+    """Read a name, which may be in any script. Control characters are spelt out here, for every later use."""
     name = values.composed(text.strip())
     if len(name) > MAX_NAME or not values.visible(name).strip():
-        raise InputError(f"{quote(name, 30)} is not a bot's name. Give one of 1 to {MAX_NAME} characters.")
+        raise InputError(f"{quote(name, 30)} is not a {whose}'s name. Give one of 1 to {MAX_NAME} characters.")
     return values.label(name)
 
 
 def name_from(text: str) -> str:
     """A name for a bot that was given none."""
     name = values.composed(text.strip())[:MAX_NAME]
-    if not values.visible(name).strip():
-        return "bot"
-    return values.label(name)
+    return values.label(name) if values.visible(name).strip() else "bot"
 
 
 def name_from_path(path: Path) -> str:
@@ -302,9 +274,7 @@ def python_class(text: str, folder: Path, confined: bool) -> tuple[str, str]:
 
 def free_options(node: Node | None) -> dict[str, Any]:
     """Read the `options` of an external bot, which may hold any data."""
-    if node is None:
-        return {}
-    return {key.text(): value.data() for key, value in node.pairs()}
+    return {key.text(): value.data() for key, value in node.pairs()} if node else {}
 
 
 # Well inside what the system and the sandbox take, so that no submission can make a launch fail.
@@ -396,10 +366,8 @@ def _recipe_of_folder(folder: Path) -> Recipe:
     elif (archives := [file for file in files if is_archive(file.name)]) and not any(is_code(f.name) for f in files):
         advice = f"It has {listed(archives)}, still packed. 'sevenup import' unpacks it."
     else:
-        try:
+        with about(shown(folder)):
             return recipe_for(folder, files)
-        except InputError as error:
-            raise InputError(f"{shown(folder)}: {error}") from None
     raise InputError(f"{shown(folder)} has no bot.yaml. {advice}")
 
 

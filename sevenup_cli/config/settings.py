@@ -275,9 +275,7 @@ NO_OVERRIDES = Overrides()
 
 def parse_workers(text: str) -> int | None:
     """A number of workers, or `None` for `auto`."""
-    if values.fold(text) == "auto":
-        return None
-    return values.whole(text, 1, 1024)
+    return None if values.fold(text) == "auto" else values.whole(text, 1, 1024)
 
 
 def parse_sandbox(text: str) -> str:

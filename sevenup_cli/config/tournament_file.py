@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +46,6 @@ def misplaced_settings() -> dict[str, str]:
     return advice
 
 
-def parse_schedule(text: str) -> str:
-    return values.choice(text, SCHEDULES, "schedule")
-
-
 def read_limits(node: Node | None, inherited: Limits, overridden: Collection[str] = ()) -> Limits:
     """The `inherited` limits, with those that the node gives in their place. The `overridden` ones are not read."""
     if node is None:
@@ -72,7 +69,7 @@ SCALARS: dict[str, Callable[[str], Any]] = {
     "deals": values.whole,
     "batch_deals": lambda text: values.whole(text, 1, 10_000),
     "seed": values.seed,
-    "schedule": parse_schedule,
+    "schedule": lambda text: values.choice(text, SCHEDULES, "schedule"),
     "max_tables": values.whole,
     "workers": parse_workers,
     "sandbox": parse_sandbox,
@@ -141,15 +138,20 @@ def _read_settings(root: Node, fields: Mapping[str, Node], file: Path, overrides
     variant = overrides.variant or DEFAULT_VARIANT
     if "variant" in fields:
         variant = fields["variant"].parse(variant_named)
+    settings: dict[str, Any] = {}
+    lists = {"pass_env": variable_name, "sandbox_paths": lambda text: existing(text, file.parent).resolve()}
+    for key, node in fields.items():
+        if key in lists:
+            settings[key] = tuple(item.parse(lists[key]) for item in node.items())
+        elif key in SCALARS:
+            settings[key] = node.parse_phrase(SCALARS[key]) if key in _FREE_TEXT else node.parse(SCALARS[key])
     return Config(
         file=file,
         variant=variant,
         origin=fields.get("players", root).where,
         rules=read_rules(fields.get("rules"), variant, overridden=overrides.rules_for(variant)),
         limits=read_limits(fields.get("limits"), Limits(), overridden=overrides.given),
-        pass_env=_read_list(fields.get("pass_env"), variable_name),
-        sandbox_paths=_read_list(fields.get("sandbox_paths"), lambda text: existing(text, file.parent).resolve()),
-        **{key: _read_scalar(key, node) for key, node in fields.items() if key in SCALARS},
+        **settings,
     )
 
 
@@ -161,21 +163,14 @@ def _check_table(config: Config, fields: Mapping[str, Node]) -> None:
                 config.variant.full_rules(players, config.rules)
 
 
-def _read_scalar(key: str, node: Node) -> Any:
-    if key in _FREE_TEXT:
-        return node.parse_phrase(SCALARS[key])
-    return node.parse(SCALARS[key])
-
-
-def _read_list(node: Node | None, parser: Callable[[str], Any]) -> tuple[Any, ...]:
-    if node is None:
-        return ()
-    return tuple(item.parse(parser) for item in node.items())
-
-
 STAGE_KEYS = ("name", "variant", "players", "rules", "deals", "schedule", "limits", "weight", "top")
 MAX_STAGES = 100
-MAX_STAGE_NAME = 100
+_STAGE_SCALARS: dict[str, Callable[[str], Any]] = {
+    **{key: SCALARS[key] for key in ("players", "deals", "schedule")},
+    "variant": variant_named,
+    "weight": lambda text: values.number(text, 0.001, 1000),
+    "top": lambda text: values.whole(text, 2, 1000),
+}
 _FOR_ALL_STAGES = dict.fromkeys(
     ("bots", "seed", "anchor", "fetch", "batch_deals", "max_tables", "workers", "sandbox", "sandbox_paths", "pass_env"),
     "is the same for every stage. Move it to the top level of the file.",
@@ -202,50 +197,29 @@ def _read_stage(item: Node, default_name: str, config: Config, overrides: Overri
     fields = item.fields(STAGE_KEYS, refused=misplaced_settings() | _FOR_ALL_STAGES)
     if "top" in fields and "weight" in fields:
         raise fields["weight"].error("a stage with 'top' alone decides the order of those who play it. Remove this.")
-    stage = _inherited(fields, default_name, item.where, config)
-    parsers: dict[str, Callable[[str], Any]] = {
-        "players": values.whole,
-        "deals": values.whole,
-        "schedule": parse_schedule,
-        "weight": lambda text: values.number(text, 0.001, 1000),
-        "top": lambda text: values.whole(text, 2, 1000),
+    settings = {key: fields[key].parse(parser) for key, parser in _STAGE_SCALARS.items() if key in fields}
+    variant = settings.get("variant", config.variant)
+    inherited = {
+        "variant": variant,
+        "deals": config.deals,
+        "schedule": "round-robin" if "top" in fields else config.schedule,
     }
-    stage = replace(stage, **{key: fields[key].parse(parser) for key, parser in parsers.items() if key in fields})
+    if variant is config.variant:
+        inherited |= {"players": config.players, "rules": config.rules}
+    stage = StageSettings(name=default_name, origin=item.where, **inherited | settings)
     stage = replace(
         stage,
-        rules={**stage.rules, **read_rules(fields.get("rules"), stage.variant)},
-        limits=overrides.applied_to_limits(read_limits(fields.get("limits"), stage.limits)),
+        name=fields["name"].parse_phrase(partial(bot_name, whose="stage")) if "name" in fields else stage.name,
+        rules={**stage.rules, **read_rules(fields.get("rules"), variant)},
+        limits=overrides.applied_to_limits(read_limits(fields.get("limits"), config.limits)),
         deals=overrides.deals or stage.deals,
     )
     with item.blamed():
-        _check_stage_seats(stage)
-    return stage
-
-
-def _inherited(fields: Mapping[str, Node], name: str, origin: str, config: Config) -> StageSettings:
-    """The stage as it would be if it gave only its name and its variant."""
-    if "name" in fields:
-        name = fields["name"].parse_phrase(_stage_name)
-    schedule = "round-robin" if "top" in fields else config.schedule
-    stage = StageSettings(name=name, origin=origin, deals=config.deals, schedule=schedule, limits=config.limits)
-    if "variant" in fields and (variant := fields["variant"].parse(variant_named)) is not config.variant:
-        return replace(stage, variant=variant)
-    return replace(stage, variant=config.variant, players=config.players, rules=config.rules)
-
-
-def _stage_name(text: str) -> str:
-    if len(text) > MAX_STAGE_NAME or not values.visible(text).strip():
-        raise InputError(f"{quote(text, 30)} is not a stage's name. Give one of 1 to {MAX_STAGE_NAME} characters.")
-    return values.label(text)
-
-
-def _check_stage_seats(stage: StageSettings) -> None:
-    stage.variant.full_rules(stage.players or stage.variant.tournament_seats, stage.rules)
+        variant.full_rules(stage.players or variant.tournament_seats, stage.rules)
     if stage.top and stage.players and stage.top < stage.players:
-        raise InputError(
-            f"the best {stage.top} bots cannot fill {stage.players} seats. "
-            f"Raise 'top', or give this stage 'players: {stage.top}'."
-        )
+        advice = f"Raise 'top', or give this stage 'players: {stage.top}'."
+        raise item.error(f"the best {stage.top} bots cannot fill {stage.players} seats. {advice}")
+    return stage
 
 
 def _check_order(stage: StageSettings, earlier: list[StageSettings]) -> None:

@@ -7,15 +7,15 @@ import json
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
-from sevenup_cli.errors import InputError
+from sevenup_cli.errors import InputError, about
 from sevenup_cli.util import values
 from sevenup_cli.util.files import glance_at, read_text, shown
 from sevenup_cli.util.text import plain, quote, shorten
@@ -59,17 +59,15 @@ class Node:
 
     def error(self, message: str) -> InputError:
         """An error that names this node's place."""
-        if self.key:
-            return InputError(f"{self.where}: {self.key}: {message}")
-        return InputError(f"{self.where}: {message}")
+        return InputError(f"{self._place}: {message}")
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def blamed(self) -> AbstractContextManager[None]:
         """Give this node's place to an `InputError` raised inside."""
-        try:
-            yield
-        except InputError as error:
-            raise self.error(str(error)) from None
+        return about(self._place)
+
+    @property
+    def _place(self) -> str:
+        return f"{self.where}: {self.key}" if self.key else self.where
 
     def text(self) -> str:
         """The scalar as it was written."""
@@ -104,15 +102,15 @@ class Node:
         if isinstance(self.value, dict):
             raise self.error("expected a list here. Start each entry with '- '.")
         if isinstance(self.value, list):
-            return [item._under(self.key) for item in self.value]
+            return [replace(item, key=self.key) for item in self.value]
         words = self.value.split(",") if self.bare else [self.value]
-        return [Node(word.strip(), self.where, self.bare, self.after, self.key) for word in words]
+        return [replace(self, value=word.strip()) for word in words]
 
     def pairs(self) -> list[tuple["Node", "Node"]]:
         """The keys and values of a mapping, whatever its keys are."""
         if not isinstance(self.value, dict):
             raise self.error("expected 'key: value' entries here, each with a space after the colon.")
-        return [(key, value._under(quote(name, 40)[1:-1])) for name, (key, value) in self.value.items()]
+        return [(key, replace(value, key=quote(name, 40)[1:-1])) for name, (key, value) in self.value.items()]
 
     def fields(self, known: Iterable[str], what: str = "key", refused: Mapping[str, str] = {}) -> dict[str, "Node"]:
         """The values of a mapping whose keys must be among the `known` ones, under their proper spellings.
@@ -143,24 +141,9 @@ class Node:
         if self.text().lower() in _BOOLEANS:
             return self.parse(values.flag)
         text = self.phrase()
-        if _NUMBER.fullmatch(text):
-            return _number(text)
-        if self.is_null:
-            return None
-        return text
-
-    def _under(self, key: str) -> "Node":
-        """A copy that names `key` in its errors. An alias puts one node under several keys."""
-        return Node(self.value, self.where, self.bare, self.after, key)
-
-
-def _number(text: str) -> int | float | str:
-    """A decimal as a number. One that is too large for JSON stays text."""
-    if text.lstrip("+-").isdigit():
-        return int(text)
-    if math.isfinite(float(text)):
-        return float(text)
-    return text
+        if _NUMBER.fullmatch(text) and math.isfinite(float(text)):  # One that is too large for JSON stays text.
+            return int(text) if text.lstrip("+-").isdigit() else float(text)
+        return None if self.is_null else text
 
 
 def repeated(key: Node, first: Node) -> InputError:
@@ -282,22 +265,15 @@ def _pairs(nodes: list[Node], in_braces: bool) -> Pairs:
                 raise key.error(f"{quote(name)} has no value. Write 'key: value', with a colon and a space.")
             raise key.error(f"{quote(name)} has no value. {_COMMA}")
         if name == "<<" and key.bare:
-            _merge(key, value, merged)
+            for source in value.items() if value.is_list else [value]:
+                if not isinstance(source.value, dict):
+                    raise key.error("'<<' merges 'key: value' entries. Give it an alias of some, like <<: *shared.")
+                merged |= {name: pair for name, pair in source.value.items() if name not in merged}
         elif name in own:
             raise repeated(key, own[name][0])
         else:
             own[name] = (key, value)
     return merged | own
-
-
-def _merge(key: Node, value: Node, merged: Pairs) -> None:
-    """Add the entries of a `<<` key to `merged`. The first to give a key wins."""
-    sources = value.items() if value.is_list else [value]
-    for source in sources:
-        if not isinstance(source.value, dict):
-            raise key.error("'<<' merges 'key: value' entries. Give it an alias of some, like <<: *shared.")
-        for name, pair in source.value.items():
-            merged.setdefault(name, pair)
 
 
 def _check_commas(nodes: list[Node]) -> None:
@@ -379,11 +355,10 @@ def _yaml_text(path: Path) -> str:
     return _IN_DOUBLE_QUOTES.sub(lambda quoted: _ESCAPE.sub(joined, quoted[0]), read_text(path))
 
 
-def load_line(path: Path, key: str) -> Node | None:
-    """The value on the last line that begins with `key:`, read by itself. It is `None` if there is no such value.
-
-    This gets at one setting of a file that is not valid YAML as a whole.
-    """
+def load_key(path: Path, key: str) -> Node | None:
+    """The value of one key. If the file is not valid YAML as a whole, the last line with that key is read by itself."""
+    with suppress(InputError):
+        return {values.fold(name.text()): node for name, node in load_yaml(path).pairs()}.get(key)
     with suppress(InputError, yaml.YAMLError, ValueError, OverflowError):
         if lines := re.findall(rf"(?mi)^{re.escape(key)} *: .{{1,1000}}$", glance_at(path, path.parent)):
             ((_, value),) = TreeBuilder(shown(path), lines[-1]).root().pairs()

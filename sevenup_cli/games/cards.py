@@ -21,24 +21,12 @@ _IGNORED_IN_A_CARD = re.compile(r"[\s\ufe0e\ufe0f_-]|of")
 """Spaces, the marks that make a symbol an emoji, dashes, and the "of" in "ten of hearts"."""
 
 
-def _rank_spellings() -> dict[str, str]:
-    spellings = {"1": "A", "10": "T"}
-    for rank, name in zip(RANKS, _RANK_NAMES, strict=True):
-        spellings[rank.lower()] = rank
-        spellings[name] = rank
-    return spellings
-
-
-def _suit_spellings() -> dict[str, str]:
-    spellings = {}
-    for suit, name, hollow in zip(SUITS, SUIT_NAMES, _HOLLOW_SYMBOLS, strict=True):
-        for spelling in (suit.lower(), name, name + "s", SYMBOLS[suit], hollow):
-            spellings[spelling] = suit
-    return spellings
-
-
-_RANK_SPELLINGS = _rank_spellings()
-_SUIT_SPELLINGS = _suit_spellings()
+_RANK_SPELLINGS = {"1": "A", "10": "T"} | dict(zip([*RANKS.lower(), *_RANK_NAMES], 2 * RANKS, strict=True))
+_SUIT_SPELLINGS = {
+    spelling: suit
+    for suit, name, hollow in zip(SUITS, SUIT_NAMES, _HOLLOW_SYMBOLS, strict=True)
+    for spelling in (suit.lower(), name, name + "s", SYMBOLS[suit], hollow)
+}
 
 
 def card_of(rank: int, suit: str) -> str:

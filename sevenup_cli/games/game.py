@@ -10,7 +10,7 @@ from functools import cached_property
 from random import Random
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from sevenup_cli.errors import IllegalMove, InputError, suggest
+from sevenup_cli.errors import IllegalMove, InputError, about, suggest
 from sevenup_cli.games.cards import DECK
 from sevenup_cli.util import values
 from sevenup_cli.util.text import count, quote
@@ -298,10 +298,8 @@ class Game(ABC):
     def parse_rule(cls, key: str, text: str) -> tuple[str, Any]:
         """Read one rule as a user typed it. Returns its proper name and its value, or raises `InputError`."""
         name = values.choice(key, cls.options, f"{cls.name} rule")
-        try:
+        with about(f"rule {name}"):
             return name, cls.options[name].parse(text)
-        except InputError as error:
-            raise InputError(f"rule {name}: {error}") from None
 
     @classmethod
     def full_rules(cls, players: int, chosen: ChosenRules) -> Rules:

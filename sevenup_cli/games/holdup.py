@@ -6,6 +6,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import zip_longest
 from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -50,7 +51,7 @@ PASS = "pass"
 ONE_DECK_SEATS = 6
 MAX_SEATS = 12
 ANY_SEVEN = "any"
-SCORINGS = ("places", "cards", "pips")
+_SCORINGS = ("places", "cards", "pips")
 
 
 @dataclass(frozen=True)
@@ -80,14 +81,6 @@ class HoldupRules(Rules):
         return rules
 
 
-def _parse_decks(text: str) -> int:
-    return values.whole(text, 1, 2)
-
-
-def _parse_finish(text: str) -> str:
-    return values.choice(text, ("first", "last"))
-
-
 def _parse_opening(text: str) -> str:
     if values.fold(text) == ANY_SEVEN:
         return ANY_SEVEN
@@ -97,15 +90,15 @@ def _parse_opening(text: str) -> str:
     return card
 
 
-def _parse_scoring(text: str) -> str:
-    return values.choice(text, SCORINGS)
-
-
 OPTIONS = {
-    "decks": Option(_parse_decks, 1, "1 or 2; 2 is the default above six players"),
-    "finish": Option(_parse_finish, "first", "first, or last to play on to one loser"),
+    "decks": Option(partial(values.whole, high=2), 1, "1 or 2; 2 is the default above six players"),
+    "finish": Option(
+        partial(values.choice, choices=("first", "last")), "first", "first, or last to play on to one loser"
+    ),
     "opening": Option(_parse_opening, "7H", "the seven that starts the game, or any to let seat 0 begin"),
-    "scoring": Option(_parse_scoring, "places", "places, or penalty points for the cards or pips left"),
+    "scoring": Option(
+        partial(values.choice, choices=_SCORINGS), "places", "places, or penalty points for the cards or pips left"
+    ),
 }
 
 
@@ -303,7 +296,8 @@ release one that leads to your own far cards."""
             else:
                 self._second_layer ^= toggled
             if self._second_copies[seat] & bit:
-                self._drop_second_copy(seat, bit)
+                copies = self._second_copies
+                self._second_copies = (*copies[:seat], copies[seat] ^ bit, *copies[seat + 1 :])
             else:
                 hands[seat] ^= bit
             if not hands[seat]:
@@ -316,11 +310,6 @@ release one that leads to your own far cards."""
             self.legal = CARDS_BY_MASK[playable & MINOR_SUITS] + CARDS_BY_MASK[playable & MAJOR_SUITS]
         else:
             self.legal = _ONLY_PASS
-
-    def _drop_second_copy(self, seat: int, bit: int) -> None:
-        second_copies = list(self._second_copies)
-        second_copies[seat] ^= bit
-        self._second_copies = tuple(second_copies)
 
     def _go_out(self, seat: int) -> None:
         """Take a seat with no cards out of the game, and finish the game if the rules say so."""

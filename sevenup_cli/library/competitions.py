@@ -14,12 +14,12 @@ from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.config.bot_words import Unpack, config_from_words
 from sevenup_cli.config.settings import Config, Overrides
 from sevenup_cli.config.tournament_file import LIMITS, SCALARS, config_from_file
-from sevenup_cli.errors import InputError
+from sevenup_cli.errors import InputError, about
 from sevenup_cli.games.variants import GivenRules, rules_from, variant_named
 from sevenup_cli.library.bots import GivenBot, word_or_spec
 from sevenup_cli.referee.records import Record
 from sevenup_cli.reports.data import as_json
-from sevenup_cli.reports.standings import as_html, render
+from sevenup_cli.reports.standings import NOTEBOOK, document, render
 from sevenup_cli.reports.summaries import comparison_fields, comparison_text, match_fields
 from sevenup_cli.storage import games
 from sevenup_cli.submissions.entries import unpacked_bot
@@ -68,7 +68,7 @@ class Result:
 
     def _repr_html_(self) -> str:
         warnings = "".join(f"<pre>Warning: {html.escape(warning)}</pre>" for warning in self.warnings)
-        return as_html(self._standings) + warnings
+        return document(self._standings, NOTEBOOK) + warnings
 
 
 @dataclass(frozen=True)
@@ -217,10 +217,8 @@ def _read(**arguments: object) -> dict[str, Any]:
     """The arguments, each read by the same parser as the flag of that name. `None` stays as it is."""
     parsed = {}
     for name, given in arguments.items():
-        try:
+        with about(name):
             parsed[name] = None if given is None else _PARSERS[name](str(given))
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
     return parsed
 
 

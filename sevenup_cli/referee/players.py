@@ -9,6 +9,9 @@ from sevenup_cli.games.game import Outcome, View
 class Player(ABC):
     """Plays one game after another. `start` and `move` may raise `BotFault`, which forfeits the game."""
 
+    last_move_time: float | None = None
+    """Its own time over its latest move, answered or not, if it knows that better than the wall clock does."""
+
     @abstractmethod
     def start(self, view: View, seed: int) -> None:
         """Begin a game. `view` shows it from the player's seat, and `seed` is for the player's random choices."""
@@ -43,6 +46,9 @@ class BotFault(Exception):
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.detail}. {self.advice}".rstrip()
+
+    def in_full(self) -> str:
+        return "\n".join([str(self), *evidence(self.dialogue, self.stderr)])
 
 
 def evidence(dialogue: list[str], stderr: list[str]) -> list[str]:

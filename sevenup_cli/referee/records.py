@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.errors import CheckFailed, InputError, about
 from sevenup_cli.games.cards import RANK, check_cards, parse_card
 from sevenup_cli.games.deals import Deal
 from sevenup_cli.games.game import Game, Observation, Outcome, Reshuffle, Setup, places_by, rule_text
@@ -223,15 +223,13 @@ def outcome_after_forfeits(game: Game, faults: Sequence[Fault]) -> Outcome:
 def setup_of(record: Record) -> Setup:
     """What was played in a recorded game. A rule that the record lacks has its default."""
     rules = tuple((name, rule_text(value)) for name, value in record.rules.items())
-    try:
-        return _setup(record.variant, len(record.seats), rules)
-    except InputError as error:
-        raise CheckFailed(str(error)) from None
+    return _setup(record.variant, len(record.seats), rules)
 
 
 @lru_cache(maxsize=16)
 def _setup(variant: str, players: int, rules: tuple[tuple[str, str], ...]) -> Setup:
-    return Setup.parse(variant_named(variant), players, dict(rules))
+    with about("", CheckFailed):
+        return Setup.parse(variant_named(variant), players, dict(rules))
 
 
 def positions(record: Record, asked: int | None = None, deal: Deal | None = None) -> Iterator[Game]:

@@ -88,7 +88,7 @@ class SecondOpinion(NamedTuple):
 
 
 def second_opinions(
-    record: Record, seat: int, player: Player, seed: int, before_asking: Callable[[int], None] = lambda number: None
+    record: Record, seat: int, player: Player, seed: int, before_asking: Callable[[int], None]
 ) -> Iterator[SecondOpinion]:
     """Ask the player at each of the seat's decisions. Raises its `BotFault`, if it makes one.
 

@@ -1,6 +1,5 @@
 """How long players take over their decisions, and what the clock learns of the machine meanwhile."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Literal
@@ -52,18 +51,14 @@ class Clock(msgspec.Struct, array_like=True):
     total: float = 0.0
     longest: float = 0.0
 
+    @property
+    def mean(self) -> float:
+        return self.total / self.moves
+
     def add(self, other: "Clock") -> None:
         self.moves += other.moves
         self.total += other.total
         self.longest = max(self.longest, other.longest)
-
-
-class SelfTimed(Player):
-    """A player that knows better than the wall clock how long it took."""
-
-    @abstractmethod
-    def last_move_time(self) -> float:
-        """Its own time over its latest move, whether that ended in an answer or a fault."""
 
 
 class Timed(Player):
@@ -71,7 +66,6 @@ class Timed(Player):
 
     def __init__(self, player: Player) -> None:
         self._player = player
-        self._own_time = player.last_move_time if isinstance(player, SelfTimed) else None
         self.clock = Clock()
 
     def start(self, view: View, seed: int) -> None:
@@ -82,7 +76,9 @@ class Timed(Player):
         try:
             return self._player.move(legal)
         finally:
-            taken = self._own_time() if self._own_time else perf_counter() - started
+            taken = self._player.last_move_time
+            if taken is None:
+                taken = perf_counter() - started
             clock = self.clock
             clock.moves += 1
             clock.total += taken

@@ -5,11 +5,10 @@ import hashlib
 import io
 import json
 import re
-from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future
 from dataclasses import asdict
-from itertools import zip_longest
+from functools import partial
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,11 +26,10 @@ from sevenup_cli.reports.standings import render
 from sevenup_cli.runner.cores import usable_cores
 from sevenup_cli.storage.plan import Plan, Stage
 from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, Proof, read_proof
-from sevenup_cli.storage.store import Stored
 from sevenup_cli.tournament.audit import PublishedBatch, Schedule, checked_batches, record_in
 from sevenup_cli.util.files import no_such_path, shown
 from sevenup_cli.util.hooks import SILENT, Advance, Hooks
-from sevenup_cli.util.process_pool import process_pool
+from sevenup_cli.util.process_pool import in_order
 from sevenup_cli.util.text import count, plain, quote, shorten
 
 _GAMES_WORTH_A_WORKER = 10_000
@@ -59,19 +57,33 @@ def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SIL
 
     Raises `CheckFailed` at the first thing that does not hold, and `InputError` if there is no proof to check.
     """
-    announced = None if commitment is None else _parsed_commitment(commitment)
-    text, file = _proof_in(folder), _published(folder, GAMES)
+    announced = None if commitment is None else commitment.strip().lower()
+    if announced is not None and not re.fullmatch("[0-9a-f]{64}", announced):
+        raise InputError(
+            f"--commitment: {quote(announced)} is not a commitment. Give all 64 of its hexadecimal digits."
+        )
+    if not folder.exists():
+        raise InputError(no_such_path(folder))
+    if not (folder / PROOF).is_file():
+        raise InputError(
+            f"{shown(folder)} has no {PROOF}, so it cannot be audited. Only 'sevenup publish --final' writes one."
+        )
+
+    text, file = (folder / PROOF).read_bytes(), _published(folder, GAMES)
     proof = read_proof(text, most_games=_GAMES_WORTH_A_WORKER + file.stat().st_size // _SHORTEST_GAME)
-    plan = proof.plan
-    _check_seed(proof, announced)
+    plan, actual = proof.plan, proof.plan.commitment
+    if actual != proof.commitment:
+        raise CheckFailed(f"the seed in {PROOF} does not match the commitment {quote(proof.commitment)} beside it.")
+    if announced not in (None, actual):
+        raise CheckFailed(f"the seed in {PROOF} does not match the announced commitment. Its commitment is {actual}.")
     check_fields(plan)
     expected = 0 if plan.series else plan.games
     workers = max(1, min(usable_cores(), expected // _GAMES_WORTH_A_WORKER))
     try:
-        with process_pool(workers) as executor, hooks.progress(expected or None, 0, "games") as advance:
+        with hooks.progress(expected or None, 0, "games") as advance:
             batches = _until_the_series_ends(plan, Schedule(plan).batches_in(file))
-            sums = _checked(plan, batches, executor, 2 * workers, advance)
-            standings = standings_of(plan, sums, without=proof.without, anchor=proof.anchor)
+            sums = in_order(partial(checked_batches, plan.seed), _tasks(plan, batches, advance), workers)
+            standings = standings_of(plan, chain.from_iterable(sums), without=proof.without, anchor=proof.anchor)
     except (InputError, LookupError, ValueError) as error:  # A stranger's games may name a stage or a bot that is not.
         raise CheckFailed(f"the plan in {PROOF} does not fit the games: {plain(str(error))}") from None
     check_cuts(standings)
@@ -80,35 +92,10 @@ def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SIL
     return Audit(proof, standings, games, announced is not None, hashlib.sha256(text).hexdigest())
 
 
-def _parsed_commitment(text: str) -> str:
-    commitment = text.strip().lower()
-    if not re.fullmatch("[0-9a-f]{64}", commitment):
-        raise InputError(f"--commitment: {quote(text)} is not a commitment. Give all 64 of its hexadecimal digits.")
-    return commitment
-
-
-def _proof_in(folder: Path) -> bytes:
-    if not folder.exists():
-        raise InputError(no_such_path(folder))
-    if not (folder / PROOF).is_file():
-        raise InputError(
-            f"{shown(folder)} has no {PROOF}, so it cannot be audited. Only 'sevenup publish --final' writes one."
-        )
-    return (folder / PROOF).read_bytes()
-
-
 def _published(folder: Path, name: str) -> Path:
     if not (folder / name).is_file():
         raise CheckFailed(f"{shown(folder)} lacks {name}. Fetch every published file.")
     return folder / name
-
-
-def _check_seed(proof: Proof, announced: str | None) -> None:
-    actual = proof.plan.commitment
-    if actual != proof.commitment:
-        raise CheckFailed(f"the seed in {PROOF} does not match the commitment {quote(proof.commitment)} beside it.")
-    if announced not in (None, actual):
-        raise CheckFailed(f"the seed in {PROOF} does not match the announced commitment. Its commitment is {actual}.")
 
 
 def _until_the_series_ends(plan: Plan, batches: Iterable[PublishedBatch]) -> Iterator[PublishedBatch]:
@@ -128,25 +115,21 @@ def _until_the_series_ends(plan: Plan, batches: Iterable[PublishedBatch]) -> Ite
         raise CheckFailed(f"{GAMES}: the series is not over after its last game, so games are missing.")
 
 
-def _checked(
-    plan: Plan, batches: Iterable[PublishedBatch], executor: Executor, window: int, advance: Advance
-) -> Iterator[Stored]:
-    """The sums of each batch that counts, once its games are checked. Only `window` tasks are in memory at a time."""
+def _tasks(
+    plan: Plan, batches: Iterable[PublishedBatch], advance: Advance
+) -> Iterator[list[tuple[Stage, PublishedBatch]]]:
+    """The batches with their stages, in portions that are worth sending to a worker."""
     # A worker needs a stage's rules and not its rosters, which can be large. A series has only one, of one table.
     stages = {one.key: one if plan.series else replace(one, rosters=()) for one in [*plan.superseded, *plan.stages]}
-    pending: deque[Future[list[Stored]]] = deque()
     task, games = [], 0
     for batch in batches:
         task.append((stages[batch.key.table.stage_key], batch))
         games += len(batch.lines)
         advance(len(batch.lines) if batch.counts else 0)
         if games >= _GAMES_IN_A_TASK:
-            pending.append(executor.submit(checked_batches, plan.seed, task))
+            yield task
             task, games = [], 0
-        while pending and (len(pending) >= window or pending[0].done()):
-            yield from pending.popleft().result()
-    for future in [*pending, executor.submit(checked_batches, plan.seed, task)]:
-        yield from future.result()
+    yield task
 
 
 def _check_published_standings(folder: Path, proof: Proof, standings: Standings) -> None:
@@ -187,18 +170,12 @@ def check_cuts(standings: Standings) -> None:
             )
 
 
-def unseated(plan: Plan, stage: Stage) -> list[str]:
-    """The bots that had a right to play a stage and did not. The plan claims that they do not support its game."""
-    invited = stage.finalists or [entry.name for entry in plan.current]
-    return sorted(set(invited) - {entry.name for entry in stage.field})
-
-
 def check_fields(plan: Plan) -> None:
     """Raise `CheckFailed` if a bot was kept out of a stage whose game it evidently supports."""
     for stage in plan.stages:
         alike = [other for other in plan.stages if other.setup == stage.setup]
         able = {entry.name for other in alike for entry in other.field}
-        for name in unseated(plan, stage):
+        for name in plan.unseated(stage):
             if name in able:
                 raise CheckFailed(plain(f"{name} should have played in the stage {stage.name}, but has no seat there."))
 
@@ -345,7 +322,7 @@ def _played(audit: Audit) -> list[str]:
 def _unproved(audit: Audit) -> list[str]:
     plan = audit.proof.plan
     unproved = []
-    if not _was_committed_at_the_start(plan):
+    if [change.kind for change in plan.changes[:2]] != ["committed", "began"]:  # As in a run of format 1.
         unproved.append("That the seed was fixed before the games. This run began without a commitment.")
     elif not audit.was_announced:
         unproved.append(
@@ -357,7 +334,7 @@ def _unproved(audit: Audit) -> list[str]:
         "stages could have been taken out afterwards, together with their games."
     )
     for stage in plan.stages:
-        if names := unseated(plan, stage):
+        if names := plan.unseated(stage):
             unproved.append(f"That these bots really do not support {stage.name}, and so scored 0: {', '.join(names)}.")
     unproved += [
         "That the bots really chose these moves and made these faults, or that the code was what was handed in.",
@@ -368,9 +345,3 @@ def _unproved(audit: Audit) -> list[str]:
         unproved.append(f"Anything about the games that were cancelled or discarded: {plan.cancelled_games:,} in all.")
     unproved.append(f"That {PAGE} shows the same standings, or that any note on the machine is true.")
     return unproved
-
-
-def _was_committed_at_the_start(plan: Plan) -> bool:
-    """A run of format 1 had no commitment until a later sevenup resumed or closed it."""
-    kinds = [change.kind for change in plan.changes]
-    return kinds[:2] == ["committed", "began"]

@@ -9,11 +9,16 @@ from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.games.game import winner
 from sevenup_cli.referee.records import Record, from_lines
 from sevenup_cli.referee.series import Score
-from sevenup_cli.reports.formats import csv_rows
+from sevenup_cli.reports.formats import csv_rows, rounded
 from sevenup_cli.storage.store import Store
 
 Fields = dict[str, Any]
 _DECIMALS = 5
+_FIGURES = (
+    *("rank", "name", "games", "wins", "win_rate", "score", "elo", "elo_low", "elo_high", "faults", "skipped"),
+    *("version", "points", "rank_low", "rank_high"),
+)
+_OVERALL_FIGURES = ("expected_score", "reached")
 
 
 def as_json(standings: Standings, *, history: bool = False, stage: str | None = None) -> Fields:
@@ -45,7 +50,7 @@ def as_csv(standings: Standings, *, history: bool = False, stage: str | None = N
     def line(row: StandingsRow) -> Fields:
         fields = _figures(row)
         if is_overall:
-            fields |= _overall_figures(row)
+            fields |= _figures(row, _OVERALL_FIGURES)
         if score and score.series.rounds:
             fields["total_points"] = score.points[row.name]
         if history:
@@ -72,7 +77,7 @@ def _stage_fields(stage: StageStandings, history: bool) -> Fields:
         "unwon": stage.unwon,
         "anchor": stage.anchor and stage.anchor.name,
         "standings": [_row_fields(row, history) for row in (stage.history if history else stage.rows)],
-        "neighbours": _gap_fields(stage.gaps),
+        "neighbours": list(map(_gap_fields, stage.gaps)),
     }
 
 
@@ -88,8 +93,8 @@ def _overall_fields(standings: Standings, history: bool) -> Fields:
         "endings": standings.endings,
         "unwon": standings.unwon,
         "anchor": standings.anchor,
-        "standings": [_row_fields(row, history) | _overall_figures(row) for row in rows],
-        "neighbours": _gap_fields(standings.gaps),
+        "standings": [_row_fields(row, history) | _figures(row, _OVERALL_FIGURES) for row in rows],
+        "neighbours": list(map(_gap_fields, standings.gaps)),
         "stages": stages,
     }
 
@@ -101,35 +106,14 @@ def _series_fields(score: Score) -> Fields:
     return fields
 
 
-def _figures(row: StandingsRow) -> Fields:
-    return {
-        "rank": row.rank,
-        "name": row.name,
-        "games": row.games,
-        "wins": row.wins,
-        "win_rate": _rounded(row.win_rate),
-        "score": _rounded(row.score),
-        "elo": row.elo,
-        "elo_low": row.elo_low,
-        "elo_high": row.elo_high,
-        "faults": row.faults,
-        "skipped": row.skipped,
-        "version": row.version,
-        "points": _rounded(row.points),
-        "rank_low": row.rank_low,
-        "rank_high": row.rank_high,
-    }
-
-
-def _overall_figures(row: StandingsRow) -> Fields:
-    return {"expected_score": _rounded(row.expected_score), "reached": row.reached}
+def _figures(row: StandingsRow, names: Sequence[str] = _FIGURES) -> Fields:
+    return rounded({name: getattr(row, name) for name in names}, _DECIMALS)
 
 
 def _row_fields(row: StandingsRow, history: bool) -> Fields:
-    fields = _figures(row) | {
-        "expected_score": _rounded(row.expected_score),
+    fields = _figures(row, [*_FIGURES, "expected_score"]) | {
         "fault_kinds": dict(sorted(row.fault_kinds.items())),
-        "against": {rival: _rounded(meeting.score) for rival, meeting in row.meetings.items()},
+        "against": {rival: round(meeting.score, _DECIMALS) for rival, meeting in row.meetings.items()},
         "games_against": {rival: meeting.games for rival, meeting in row.meetings.items()},
     }
     if history:
@@ -137,22 +121,9 @@ def _row_fields(row: StandingsRow, history: bool) -> Fields:
     return fields
 
 
-def _gap_fields(gaps: Sequence[Gap]) -> list[Fields]:
-    return [
-        {
-            "upper": gap.upper,
-            "lower": gap.lower,
-            "verdict": gap.verdict,
-            gap.unit: gap.size,
-            "margin": gap.margin,
-            "more_deals": gap.more_deals,
-        }
-        for gap in gaps
-    ]
-
-
-def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, _DECIMALS)
+def _gap_fields(gap: Gap) -> Fields:
+    pair = {"upper": gap.upper, "lower": gap.lower, "verdict": gap.verdict}
+    return pair | {gap.unit: gap.size, "margin": gap.margin, "more_deals": gap.more_deals}
 
 
 EXPORT_FORMATS = ("jsonl", "csv")

@@ -3,17 +3,14 @@
 import hashlib
 import os
 import re
-import shlex
 import shutil
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from jinja2 import Template
 from msgspec.structs import replace
 
 from sevenup_cli.analysis.review import DEFAULT_SAMPLES, Mistake, SeatToReview, review_seats
@@ -22,9 +19,8 @@ from sevenup_cli.analysis.standings import Standings, notes_on_damage
 from sevenup_cli.config.languages import MANIFEST_NAMES
 from sevenup_cli.errors import InputError
 from sevenup_cli.referee.records import Fault, Record, to_lines
-from sevenup_cli.reports import wording
 from sevenup_cli.reports.formats import csv_rows
-from sevenup_cli.reports.page import html_templates
+from sevenup_cli.reports.page import templates
 from sevenup_cli.reports.publication import RULES, rules_file
 from sevenup_cli.reports.wording import without_paths
 from sevenup_cli.storage.keys import seeds_given
@@ -34,7 +30,7 @@ from sevenup_cli.storage.store import DATABASE, Store
 from sevenup_cli.util import outputs
 from sevenup_cli.util.files import draft_folder, shown
 from sevenup_cli.util.hooks import Advance, Hooks
-from sevenup_cli.util.text import count, file_name, plain, plain_lines
+from sevenup_cli.util.text import count, file_name, plain_lines, storable
 from sevenup_cli.util.values import composed
 
 MARKS_FILE = "marks.csv"
@@ -67,31 +63,23 @@ def entrants_of(standings: Standings) -> list[Entrant]:
     rows = {row.name: row for row in standings.rows}
     names = [*rows, *sorted(plan.bots.keys() - rows.keys())]
     folders = _folder_names(names)
-    return [Entrant(name, plan.bots[name], folders[name], _status(name, standings), rows.get(name)) for name in names]
-
-
-def _status(name: str, standings: Standings) -> str:
-    if name in standings.without:
-        return "disqualified"
-    return _STATUSES[standings.plan.bots[name].status]
+    statuses = {
+        name: "disqualified" if name in standings.without else _STATUSES[plan.bots[name].status] for name in names
+    }
+    return [Entrant(name, plan.bots[name], folders[name], statuses[name], rows.get(name)) for name in names]
 
 
 def _folder_names(names: Collection[str]) -> dict[str, str]:
     """A folder has the bot's very name, unless that is unsafe or some system would take it for another's."""
+
+    def folded(name: str) -> str:
+        return composed(name, "NFKC").casefold()
+
     uses = Counter([MARKS_FILE])
     for name in names:
-        uses.update({_as_compared(name), _as_compared(file_name(name))})
-    fit = {name for name in names if _FIT_FOR_A_FOLDER.fullmatch(name) and _can_be_stored(name)}
-    return {name: name if name in fit and uses[_as_compared(name)] == 1 else file_name(name) for name in names}
-
-
-def _as_compared(name: str) -> str:
-    return composed(name, "NFKC").casefold()
-
-
-def _can_be_stored(name: str) -> bool:
-    encoding = sys.getfilesystemencoding()
-    return name.encode(encoding, "replace").decode(encoding) == name
+        uses.update({folded(name), folded(file_name(name))})
+    fit = {name for name in names if _FIT_FOR_A_FOLDER.fullmatch(name) and storable(name) == name}
+    return {name: name if name in fit and uses[folded(name)] == 1 else file_name(name) for name in names}
 
 
 @dataclass
@@ -115,7 +103,7 @@ def sort_games(
     picked: defaultdict[str, list[Record]] = defaultdict(list)
     for stored, records in store.batches_with_games():
         records = records[: plan.games_that_count(stored.table, stored.block)]
-        if not records or any(name in without for name in stored.names):
+        if not records or any(name in without for name in stored.table.names):
             continue
         for entry in stored.table.entries:
             name = entry.name
@@ -123,7 +111,9 @@ def sort_games(
                 file.write(to_lines([_as_shown_to(name, record, plan.seed) for record in records]))
             if entry == plan.entry(name):
                 found[name].faults |= {record.id: fault for record in records if (fault := _own_fault(name, record))}
-                picked[name] = sorted([*picked[name], *records], key=_lot)[:most_reviewed]
+                picked[name] += records  # The hash gives an order that is as good as random, and the same every time.
+                picked[name].sort(key=lambda record: hashlib.sha256(record.id.encode()).digest())
+                del picked[name][most_reviewed:]
         advance(len(records))
     for name, records in picked.items():
         found[name].to_review = [SeatToReview(to_lines([record]), record.seats.index(name)) for record in records]
@@ -132,11 +122,6 @@ def sort_games(
 
 def _own_fault(name: str, record: Record) -> Fault | None:
     return next((one for one in record.faults if record.seats[one.seat] == name and one.kind != "skipped"), None)
-
-
-def _lot(record: Record) -> bytes:
-    """Puts games in an order that is as good as random, and the same every time."""
-    return hashlib.sha256(record.id.encode()).digest()
 
 
 def _as_shown_to(name: str, record: Record, seed: str) -> Record:
@@ -287,7 +272,10 @@ def _page(
     standings: Standings, entrant: Entrant, games: OwnGames, mistakes: list[Mistake] | None, folder: Path, store: Store
 ) -> str:
     """The page for the files in `folder`. `mistakes` is `None` if no game was reviewed."""
-    return _template().render(
+    template = templates().get_template("feedback.html")
+    return template.render(
+        count=count,
+        meaning_of_fault=_MEANING_OF_FAULT,
         standings=standings,
         entrant=entrant,
         row=entrant.row,
@@ -298,14 +286,6 @@ def _page(
         damage=notes_on_damage(store.damaged),  # Those notes tell the organiser what to do.
         files={name: about for name, about in _WHAT_EACH_HOLDS.items() if (folder / name).exists()},
     )
-
-
-@cache
-def _template() -> Template:
-    environment = html_templates("sevenup_cli.reports")
-    environment.globals |= {"wording": wording, "count": count, "meaning_of_fault": _MEANING_OF_FAULT}
-    environment.filters |= {"plain": plain, "plain_lines": plain_lines, "shell_word": shlex.quote}
-    return environment.get_template("feedback.html")
 
 
 _FIGURES = (
@@ -322,14 +302,9 @@ def marks_csv(standings: Standings, entrants: Sequence[Entrant]) -> bytes:
     stage_headings = [f"{stage.name} {figure}" for stage in stages for figure in _STAGE_FIGURES]
     lines: list[list[object]] = [["entrant", "name", "status", *_FIGURES, *stage_headings, "folder"]]
     for entrant in entrants:
-        line = [entrant.bot.entrant, entrant.name, entrant.status, *_cells(entrant.row, _FIGURES)]
-        for rows in stage_rows:
-            line += _cells(rows.get(entrant.name), _STAGE_FIGURES)
-        lines.append([*line, entrant.folder])
+        # A figure that the bot does not have is an empty cell, which a spreadsheet does not take for 0.
+        figures = [getattr(entrant.row, figure, None) for figure in _FIGURES]
+        figures += [getattr(rows.get(entrant.name), figure, None) for rows in stage_rows for figure in _STAGE_FIGURES]
+        cells = [round(figure, 4) if isinstance(figure, float) else figure for figure in figures]
+        lines.append([entrant.bot.entrant, entrant.name, entrant.status, *cells, entrant.folder])
     return csv_rows(lines).encode("utf-8-sig")
-
-
-def _cells(row: StandingsRow | None, figures: Sequence[str]) -> list[object]:
-    """A figure that the bot does not have is an empty cell, which a spreadsheet does not take for 0."""
-    values = [getattr(row, figure) if row else None for figure in figures]
-    return [round(value, 4) if isinstance(value, float) else value for value in values]

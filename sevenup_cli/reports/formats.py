@@ -5,7 +5,8 @@ import io
 import json
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from wcwidth import wcswidth
 
@@ -27,11 +28,8 @@ def filled(text: str, bullet: str = "", width: int = 80) -> str:
 def markdown(text: str) -> str:
     """One line in which nothing is markup. Only a code span keeps an address or a mention from becoming a link."""
     parts = _WORD.split(plain(text))
-    return "".join(f"`{part}`" if _is_link(part) else _MARKUP.sub(r"\\\g<0>", part) for part in parts)
-
-
-def _is_link(part: str) -> bool:
-    return bool(_WORD.fullmatch(part) and _SIGN_OF_A_LINK.search(part))
+    links = [part for part in parts[1::2] if _SIGN_OF_A_LINK.search(part)]
+    return "".join(f"`{part}`" if part in links else _MARKUP.sub(r"\\\g<0>", part) for part in parts)
 
 
 def csv_rows(rows: Iterable[Iterable[object]]) -> str:
@@ -43,6 +41,10 @@ def csv_rows(rows: Iterable[Iterable[object]]) -> str:
     return output.getvalue()
 
 
+def rounded(fields: Mapping[str, Any], decimals: int = 6) -> dict[str, Any]:
+    return {name: round(value, decimals) if isinstance(value, float) else value for name, value in fields.items()}
+
+
 def json_text(value: object) -> str:
     """JSON in ASCII, free of the `##[` that a CI runner would take as a command."""
     return json.dumps(value, indent=2, allow_nan=False).replace("##[", "#\\u0023[") + "\n"
@@ -52,6 +54,4 @@ def _csv_cell(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
     text = plain(cell)
-    if text.lstrip().startswith(_FORMULA_STARTS):
-        return f"'{text}"
-    return text
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import math
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -21,19 +22,7 @@ from sevenup_cli.reports.standings import rank_labels, rank_text, run_columns, s
 from sevenup_cli.reports.viewer import LONG_GAME, PackedGames, packed_games, sample_games
 from sevenup_cli.storage.store import Store
 from sevenup_cli.ui.pictures import short_names
-from sevenup_cli.util.text import count, plain, shorten
-
-
-def html_templates(package: str) -> Environment:
-    """The templates in a package's `templates/` folder. Every value is escaped, and a misspelt name is an error."""
-    return Environment(
-        loader=PackageLoader(package),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-
+from sevenup_cli.util.text import count, plain, plain_lines, shorten
 
 SHADES = 4
 """The steps of colour on each side of an even score."""
@@ -98,17 +87,19 @@ class Heat(NamedTuple):
     def shade(self, score: float) -> str:
         """The class of a cell in the style sheet."""
         steps = round(SHADES * (score - 0.5) / self.reach)
-        if steps > 0:
-            return f"up{steps}"
-        if steps < 0:
-            return f"down{-steps}"
-        return "even"
+        if steps == 0:
+            return "even"
+        return f"up{steps}" if steps > 0 else f"down{-steps}"
 
 
 MOST_IN_HEAT_MAP = 16
 MOST_TIMED = 12
 MOST_GAPS = 250
 _SHORT_NAME = 14
+_POLICY = (
+    "default-src 'none'; style-src {style}; script-src {script}; img-src data:; base-uri 'none'; form-action 'none'"
+)
+"""The browser may use the page's own style and script, and nothing else."""
 _SCRIPTS = ("address.js", "standings.js", "viewer.js", "start.js")
 
 
@@ -125,14 +116,18 @@ def report_page(store: Store, standings: Standings, data_files: Sequence[str] = 
     short = dict(zip(plan.bots, short_names(list(map(plain, plan.bots)), _SHORT_NAME), strict=True))
     games = packed_games(sample_games(store, standings), short)
     position = {row.name: index for index, row in enumerate(standings.rows)}
-    timed = sorted((row for row in standings.rows if row.clock.moves), key=_mean_time, reverse=True)
+    timed = sorted((row for row in standings.rows if row.clock.moves), key=lambda row: row.clock.mean, reverse=True)
+    results = defaultdict(list)
+    for stage in standings.stages:
+        for row in stage.history:
+            results[row.name].append(StageResult(stage, row))
     style = _asset("report.css")
     script = Markup("\n").join(map(_asset, _SCRIPTS))
-    template = _environment().get_template("report.html")
+    template = templates().get_template("report.html")
     return template.render(
         style=style,
         script=script,
-        policy=_security_policy(style, script),
+        policy=_POLICY.format(style=_hash(style), script=_hash(script)),
         version=__version__,
         title=shorten(plan.name, 200) or f"Seven Up {'series' if plan.series else 'tournament'}",
         standings=standings,
@@ -143,20 +138,12 @@ def report_page(store: Store, standings: Standings, data_files: Sequence[str] = 
         notes=list(dict.fromkeys([*notes_on_damage(store.damaged), *standings.notes])),
         short=short,
         position=position,
-        results=_results_by_name(standings.stages),
+        results=results,
         timed=timed,
-        time_axis=TimeAxis.around(time for row in timed[:MOST_TIMED] for time in (_mean_time(row), row.clock.longest)),
+        time_axis=TimeAxis.around(time for row in timed[:MOST_TIMED] for time in (row.clock.mean, row.clock.longest)),
         shown_games={game.id for game in games.listed},
         data=_script_data(standings.rows, position, games),
     )
-
-
-def _results_by_name(stages: Sequence[StageStandings]) -> dict[str, list[StageResult]]:
-    results = defaultdict(list)
-    for stage in stages:
-        for row in stage.history:
-            results[row.name].append(StageResult(stage, row))
-    return results
 
 
 def _script_data(rows: Sequence[StandingsRow], position: Mapping[str, int], games: PackedGames) -> dict[str, Any]:
@@ -173,8 +160,12 @@ def _script_data(rows: Sequence[StandingsRow], position: Mapping[str, int], game
 
 
 @cache
-def _environment() -> Environment:
-    environment = html_templates("sevenup_cli.reports")
+def templates() -> Environment:
+    """The templates of both pages. Every value is escaped, and a misspelt name is an error."""
+    loader = PackageLoader("sevenup_cli.reports")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals |= {
         "rank_labels": rank_labels,
@@ -193,18 +184,15 @@ def _environment() -> Environment:
     environment.filters |= {
         "counted": count,
         "duration": wording.duration_text,
-        "mean_time": _mean_time,
         "number": "{:,}".format,
         "percent": "{:.1%}".format,
         "plain": plain,
+        "plain_lines": plain_lines,
+        "shell_word": shlex.quote,
         "rule": rule_text,
         "win_rates_by_seat": _win_rates_by_seat,
     }
     return environment
-
-
-def _mean_time(row: StandingsRow) -> float:
-    return row.clock.total / row.clock.moves
 
 
 def _win_rates_by_seat(stage: StageStandings) -> list[float]:
@@ -214,14 +202,6 @@ def _win_rates_by_seat(stage: StageStandings) -> list[float]:
 
 def _asset(name: str) -> Markup:
     return Markup((files("sevenup_cli.reports") / "templates" / name).read_text(encoding="utf-8"))
-
-
-def _security_policy(style: str, script: str) -> str:
-    """The browser may use the page's own style and script, and nothing else."""
-    return (
-        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
-        "base-uri 'none'; form-action 'none'"
-    )
 
 
 def _hash(source: str) -> str:

@@ -18,7 +18,7 @@ from sevenup_cli.reports.standings import render
 from sevenup_cli.storage import run_folder
 from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
-from sevenup_cli.storage.store import DATABASE, Store, checked_store, read_store, write_store
+from sevenup_cli.storage.store import DATABASE, Store, checked_store, folder_of, read_store, write_store
 from sevenup_cli.util import outputs
 from sevenup_cli.util.files import glance_at, replacing, shown
 from sevenup_cli.util.hooks import Warn
@@ -50,9 +50,10 @@ def publish_run(
     if final and not games:
         raise InputError("--final needs the games, which an audit checks. Leave out --no-games.")
     with read_store(run) as store:
-        folder = run if run.is_dir() else run.parent
+        folder = folder_of(run)
         _check_folder(out, folder, final, store.plan().commitment)
-        _check_sound(store)
+        if lost := [damage for damage in store.check() if damage.loses_games]:
+            raise CheckFailed(f"nothing was published, since the run is damaged. {lost[0]}")
         read_standings(store, without=without, anchor=anchor)  # A mistyped name must not cost the closing of the run.
     if final and not store.plan().closed:
         _close(run, folder, warn)
@@ -68,7 +69,11 @@ def publish_run(
         if final:
             files[PROOF] = [json_text(proof_fields(store.plan(), standings.without, standings.anchor)).encode()]
         files = {PAGE: [report_page(store, standings, list(files)).encode()], **files}
-        _write_together(out, files)
+        with ExitStack() as stack:  # No file takes the place of an old one until all are written.
+            for name, parts in reversed(files.items()):
+                stream = stack.enter_context(replacing(out / name))
+                stream.writelines(parts)
+                stream.flush()
     if not games:
         (out / GAMES).unlink(missing_ok=True)  # An earlier one would not fit these standings.
     if standings.plan.seed_is_chosen:
@@ -111,12 +116,6 @@ def _check_folder(out: Path, folder: Path, final: bool, commitment: str | None) 
         )
 
 
-def _check_sound(store: Store) -> None:
-    for damage in store.check():
-        if damage.loses_games:
-            raise CheckFailed(f"nothing was published, since the run is damaged. {damage}")
-
-
 def _close(run: Path, folder: Path, warn: Warn) -> None:
     """Close a finished run. This comes before the proof is written, so no game is ever played on a public seed."""
     if not run.is_dir() and run.name != DATABASE:
@@ -154,12 +153,3 @@ def _public_games(store: Store) -> Iterator[bytes]:
         for record in records:
             record.faults = [replace(fault, detail=wording.without_paths(fault.detail)) for fault in record.faults]
         yield to_lines(records)
-
-
-def _write_together(folder: Path, files: dict[str, Iterable[bytes]]) -> None:
-    """No file takes the place of an old one until all are written. They then do so in the order given."""
-    with ExitStack() as stack:
-        for name, parts in reversed(files.items()):
-            stream = stack.enter_context(replacing(folder / name))
-            stream.writelines(parts)
-            stream.flush()

@@ -10,10 +10,9 @@ from tabulate import tabulate
 from sevenup_cli.analysis.review import BotReview, Mistake, Review
 from sevenup_cli.engine.evaluation import Hint
 from sevenup_cli.games.game import Observation
-from sevenup_cli.reports.formats import filled, json_text
+from sevenup_cli.reports.formats import filled, json_text, rounded
 from sevenup_cli.util.text import count, plain
 
-_DIGITS = 6
 _LEGEND = (
     "Cost is {} in an average game. Each move is judged by what its seat could know, and is a mistake only if "
     "another was clearly better."
@@ -28,20 +27,14 @@ _UNITS = {
 
 def review_json(review: Review) -> str:
     """The review as one JSON object. docs/reference/review.md lists its fields."""
-    bots = [
-        _rounded(bot._asdict()) | {"kinds": [_rounded(kind._asdict()) for kind in bot.kinds]} for bot in review.bots
-    ]
+    bots = [rounded(bot._asdict()) | {"kinds": [rounded(kind._asdict()) for kind in bot.kinds]} for bot in review.bots]
     return json_text({"bots": bots, "mistakes": [_mistake_fields(mistake) for mistake in review.mistakes]})
 
 
 def _mistake_fields(mistake: Mistake) -> dict[str, Any]:
-    fields = _rounded(mistake._asdict())
+    fields = rounded(mistake._asdict())
     del fields["observation"], fields["good"], fields["rate"]
     return {**fields, "legal": list(mistake.observation.legal), "view": mistake.observation.to_view()}
-
-
-def _rounded(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: round(value, _DIGITS) if isinstance(value, float) else value for name, value in fields.items()}
 
 
 def review_text(review: Review, source: str) -> str:
@@ -118,7 +111,7 @@ class Answer(NamedTuple):
 def answers_json(answers: Sequence[Answer]) -> str:
     positions = []
     for seen, hint, moves, expected in answers:
-        values = {move: _rounded(estimate._asdict()) for move, estimate in hint.estimates.items()}
+        values = {move: rounded(estimate._asdict()) for move, estimate in hint.estimates.items()}
         positions.append({"legal": list(seen.legal), "values": values, "moves": moves, "expect": list(expected)})
     return json_text({"positions": positions})
 

@@ -4,10 +4,9 @@ They stay short whatever the size of the field. The rest is in the JSON and the 
 """
 
 import html
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from string import ascii_lowercase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tabulate import tabulate
 
@@ -48,13 +47,6 @@ def rank_labels(rows: Sequence[StandingsRow]) -> dict[str, str]:
     return labels
 
 
-def version_suffix(row: StandingsRow, always: bool = False) -> str:
-    """What follows a bot's name. A first version goes without saying, unless `always` is set."""
-    if row.version > 1 or always:
-        return f" v{row.version}"
-    return ""
-
-
 def run_columns(standings: Standings) -> list[Column]:
     """The columns that follow the rank and the name in a run's main table."""
     if standings.plan.has_stages:
@@ -76,9 +68,9 @@ def stage_columns(stage: StageStandings) -> list[Column]:
         Column("elo", "Elo", lambda row: wording.elo_text(row.elo)),
         Column("interval", "95% interval", interval, spare=1),
         *_ranks_column(stage.rows),
-        Column("score", "Score", _if_played(lambda row: f"{row.score:.3f}")),
+        Column("score", "Score", lambda row: _score_text(row.score if row.games else None)),
         *_points_column(stage.rows),
-        Column("wins", "Wins", _if_played(lambda row: f"{row.win_rate:.1%}"), spare=2),
+        Column("wins", "Wins", lambda row: f"{row.win_rate:.1%}" if row.games else NOTHING, spare=2),
         _GAMES,
         _FAULTS,
     ]
@@ -129,10 +121,6 @@ def _score_text(score: float | None) -> str:
     return NOTHING if score is None else f"{score:.3f}"
 
 
-def _if_played(cell: Callable[[StandingsRow], str]) -> Callable[[StandingsRow], str]:
-    return lambda row: cell(row) if row.games else NOTHING
-
-
 _GAMES = Column("games", "Games", lambda row: f"{row.games:,}", spare=3)
 _FAULTS = Column("faults", "Faults", lambda row: f"{row.faults:,}")
 
@@ -144,72 +132,59 @@ _MOST_IN_HEAD_TO_HEAD = 8
 _MOST_FAULTY_LISTED = 5
 
 
-class Style(ABC):
-    """How one format writes paragraphs, lists and tables."""
+class Style(NamedTuple):
+    """How one format writes a paragraph, a list and a table.
 
-    @abstractmethod
-    def paragraph(self, text: str) -> str: ...
+    A table has the names after its first column. Its last argument says whether a first version is marked too.
+    """
 
-    @abstractmethod
-    def bullets(self, lines: Sequence[str]) -> str: ...
-
-    @abstractmethod
-    def table(self, rows: Sequence[StandingsRow], columns: Sequence[Column], all_versions: bool) -> str:
-        """The columns, with the names after the first. With `all_versions`, a first version is marked too."""
+    paragraph: Callable[[str], str]
+    bullets: Callable[[Sequence[str]], str]
+    table: Callable[[Sequence[StandingsRow], Sequence[Column], bool], str]
 
 
-class TerminalStyle(Style):
-    def paragraph(self, text: str) -> str:
-        return filled(text)
+def version_suffix(row: StandingsRow, always: bool = False) -> str:
+    """What follows a bot's name. A first version goes without saying, unless `always` is set."""
+    return f" v{row.version}" if row.version > 1 or always else ""
 
-    def bullets(self, lines: Sequence[str]) -> str:
-        return "\n".join(filled(line, "- ") for line in lines)
 
-    def table(self, rows: Sequence[StandingsRow], columns: Sequence[Column], all_versions: bool) -> str:
-        """Names get the room that the figures leave. If that is too little, spare columns go."""
-        names = [plain(row.name) for row in rows]
-        suffixes = [version_suffix(row, all_versions) for row in rows]
-        suffix_width = max(map(len, suffixes), default=0)
-        wanted = min(max(map(width_of, names), default=0), _LEAST_ROOM_FOR_NAMES) + suffix_width
-        kept = [column._replace(heading=shorten(plain(column.heading), _WIDEST_HEADING)) for column in columns]
-        while self._room_for_names(rows, kept) < wanted and any(column.spare for column in kept):
-            kept.remove(max(reversed(kept), key=lambda column: column.spare))
-        short = short_names(names, self._room_for_names(rows, kept) - suffix_width, "~")
-        return self._drawn(rows, [name + suffix for name, suffix in zip(short, suffixes, strict=True)], kept)
+def _terminal_table(rows: Sequence[StandingsRow], columns: Sequence[Column], all_versions: bool) -> str:
+    """Names get the room that the figures leave. If that is too little, spare columns go."""
+    names = [plain(row.name) for row in rows]
+    suffixes = [version_suffix(row, all_versions) for row in rows]
+    suffix_width = max(map(len, suffixes), default=0)
+    wanted = min(max(map(width_of, names), default=0), _LEAST_ROOM_FOR_NAMES) + suffix_width
+    kept = [column._replace(heading=shorten(plain(column.heading), _WIDEST_HEADING)) for column in columns]
 
-    def _room_for_names(self, rows: Sequence[StandingsRow], columns: Sequence[Column]) -> int:
-        rule = self._drawn(rows, [""] * len(rows), columns).split("\n")[1]
-        return WIDTH - len(rule) + len("Bot")
-
-    def _drawn(self, rows: Sequence[StandingsRow], names: Sequence[str], columns: Sequence[Column]) -> str:
+    def lines(labels: Sequence[str]) -> list[str]:
         # Given as an ordinary row, the headings are not padded, which leaves more room for names.
-        rule, headings, *body, _ = _tabulated(_cells(rows, names, columns), "simple", headers=()).split("\n")
-        return "\n".join([headings, rule, *body])
+        return _tabulated(rows, labels, kept, "simple", headers=()).split("\n")
+
+    while (room := WIDTH - len(lines([""] * len(rows))[0]) + len("Bot")) < wanted and any(one.spare for one in kept):
+        kept.remove(max(reversed(kept), key=lambda column: column.spare))
+    short = short_names(names, room - suffix_width, "~")
+    rule, headings, *body, _ = lines([name + suffix for name, suffix in zip(short, suffixes, strict=True)])
+    return "\n".join([headings, rule, *body])
 
 
-class MarkdownStyle(Style):
-    def paragraph(self, text: str) -> str:
-        return markdown(text)
-
-    def bullets(self, lines: Sequence[str]) -> str:
-        return "\n".join(f"- {markdown(line)}" for line in lines)
-
-    def table(self, rows: Sequence[StandingsRow], columns: Sequence[Column], all_versions: bool) -> str:
-        names = [markdown(row.name) + version_suffix(row, all_versions) for row in rows]
-        escaped = [column._replace(heading=markdown(column.heading)) for column in columns[1:]]
-        return _tabulated(_cells(rows, names, [columns[0], *escaped]), "pipe")
+def _markdown_table(rows: Sequence[StandingsRow], columns: Sequence[Column], all_versions: bool) -> str:
+    names = [markdown(row.name) + version_suffix(row, all_versions) for row in rows]
+    escaped = [column._replace(heading=markdown(column.heading)) for column in columns[1:]]
+    return _tabulated(rows, names, [columns[0], *escaped], "pipe")
 
 
-class NotebookStyle(Style):
-    def paragraph(self, text: str) -> str:
-        return f"<p>{html.escape(plain(text))}</p>"
+def _html_table(rows: Sequence[StandingsRow], columns: Sequence[Column], all_versions: bool) -> str:
+    names = [plain(row.name) + version_suffix(row, all_versions) for row in rows]
+    return _tabulated(rows, names, columns, "html")  # This format of tabulate escapes every cell.
 
-    def bullets(self, lines: Sequence[str]) -> str:
-        return "<ul>" + "".join(f"<li>{html.escape(plain(line))}</li>" for line in lines) + "</ul>"
 
-    def table(self, rows: Sequence[StandingsRow], columns: Sequence[Column], all_versions: bool) -> str:
-        names = [plain(row.name) + version_suffix(row, all_versions) for row in rows]
-        return _tabulated(_cells(rows, names, columns), "html")  # This format of tabulate escapes every cell.
+TERMINAL = Style(filled, lambda lines: "\n".join(filled(line, "- ") for line in lines), _terminal_table)
+MARKDOWN = Style(markdown, lambda lines: "\n".join(f"- {markdown(line)}" for line in lines), _markdown_table)
+NOTEBOOK = Style(
+    lambda text: f"<p>{html.escape(plain(text))}</p>",
+    lambda lines: "<ul>" + "".join(f"<li>{html.escape(plain(line))}</li>" for line in lines) + "</ul>",
+    _html_table,
+)
 
 
 def document(standings: Standings, style: Style, *, history: bool = False, stage: str | None = None) -> str:
@@ -217,17 +192,17 @@ def document(standings: Standings, style: Style, *, history: bool = False, stage
     if stage is None:
         results: Standings | StageStandings = standings
         headline, columns, is_final = wording.headline(standings), run_columns(standings), standings.is_complete
+        legend = wording.overall_legend(standings) if standings.plan.has_stages else wording.legend(standings.stages[0])
     else:
         results = one = standings.stage(stage)
+        legend = wording.legend(one)
         headline, columns, is_final = wording.stage_headline(one), stage_columns(one), not one.games_to_play
     rows = results.history if history else results.rows
 
     parts = [style.paragraph(headline)]
     if rows:
-        parts += [
-            style.table(rows, [Column("place", "#", rank_text), *columns], history),
-            style.paragraph(_legend(standings, results)),
-        ]
+        parts.append(style.table(rows, [Column("place", "#", rank_text), *columns], history))
+        parts.append(style.paragraph(f"{legend} {wording.unwon(results)}".strip()))
     if not standings.series and (verdict := wording.verdict(results.leads, is_final)):
         parts.append(style.paragraph(verdict))
     if history:
@@ -241,16 +216,6 @@ def document(standings: Standings, style: Style, *, history: bool = False, stage
         parts += [style.paragraph("Notes:"), style.bullets(standings.notes)]
     parts += [style.paragraph(text) for text in (wording.left_out(standings), wording.series(standings)) if text]
     return "\n\n".join(parts) + "\n"
-
-
-def _legend(standings: Standings, results: Standings | StageStandings) -> str:
-    if isinstance(results, StageStandings):
-        meanings = wording.legend(results)
-    elif standings.plan.has_stages:
-        meanings = wording.overall_legend(standings)
-    else:
-        meanings = wording.legend(standings.stages[0])
-    return f"{meanings} {wording.unwon(results)}".strip()
 
 
 def _changes(stages: Sequence[StageStandings], style: Style) -> list[str]:
@@ -297,18 +262,14 @@ def _faults(rows: Sequence[StandingsRow], style: Style) -> list[str]:
     return [style.paragraph("Faults, each of which forfeits a game:"), style.bullets(lines)]
 
 
-def _cells(rows: Sequence[StandingsRow], names: Sequence[str], columns: Sequence[Column]) -> list[list[str]]:
-    """The headings, and then a line for each row."""
+def _tabulated(
+    rows: Sequence[StandingsRow], names: Sequence[str], columns: Sequence[Column], form: str, headers: Any = "firstrow"
+) -> str:
     first, *figures = columns
-    lines = [[first.heading, "Bot", *(column.heading for column in figures)]]
+    cells = [[first.heading, "Bot", *(column.heading for column in figures)]]
     for row, name in zip(rows, names, strict=True):
-        lines.append([first.cell(row), name, *(column.cell(row) for column in figures)])
-    return lines
-
-
-def _tabulated(cells: Sequence[Sequence[str]], form: str, headers: str | Sequence[str] = "firstrow") -> str:
-    alignment = ["right", "left", *["right"] * (len(cells[0]) - 2)]
-    return tabulate(cells, headers, form, disable_numparse=True, colalign=alignment)
+        cells.append([first.cell(row), name, *(column.cell(row) for column in figures)])
+    return tabulate(cells, headers, form, disable_numparse=True, colalign=["right", "left", *["right"] * len(figures)])
 
 
 def render(standings: Standings, form: str, *, history: bool = False, stage: str | None = None) -> str:
@@ -320,10 +281,5 @@ def render(standings: Standings, form: str, *, history: bool = False, stage: str
         return json_text(as_json(standings, history=history, stage=stage))
     if form == "csv":
         return as_csv(standings, history=history, stage=stage)
-    style = MarkdownStyle() if form == "markdown" else TerminalStyle()
+    style = MARKDOWN if form == "markdown" else TERMINAL
     return plain_lines(document(standings, style, history=history, stage=stage))
-
-
-def as_html(standings: Standings) -> str:
-    """The standings as a fragment of HTML, for a notebook."""
-    return document(standings, NotebookStyle())

@@ -140,16 +140,9 @@ def _stage_lines(plan: Plan, stage: Stage) -> list[str]:
 
 
 def _stage_fields(plan: Plan, stage: Stage) -> dict[str, Any]:
-    return {
-        "name": stage.name,
-        "variant": stage.variant,
-        "players": stage.players,
-        "top": stage.top,
-        "bots": None if stage.awaits_cut else [entry.name for entry in stage.field],
-        "tables": plan.tables_in(stage),
-        "deals": plan.games_in(stage) // stage.players,
-        "games": plan.games_in(stage),
-    }
+    bots, games = None if stage.awaits_cut else [entry.name for entry in stage.field], plan.games_in(stage)
+    settings = {"name": stage.name, "variant": stage.variant, "players": stage.players, "top": stage.top}
+    return settings | {"bots": bots, "tables": plan.tables_in(stage), "deals": games // stage.players, "games": games}
 
 
 def score_sheet(score: Score, names: Sequence[str]) -> str:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.games.game import winner
-from sevenup_cli.referee.records import Fault, Record
+from sevenup_cli.referee.records import Record
 from sevenup_cli.reports import wording
 from sevenup_cli.storage.keys import Entry, TableKey
 from sevenup_cli.storage.schema import Damage
@@ -43,11 +43,8 @@ class Sample:
     shows_fault: bool = False
 
 
-class _Place(NamedTuple):
-    """Where a batch is stored."""
-
-    table: TableKey
-    block: int
+_Place = tuple[TableKey, int]
+"""Where a batch is stored: its table and its block."""
 
 
 class _Wish(NamedTuple):
@@ -74,7 +71,7 @@ class _Survey:
 
     def add(self, stored: Stored) -> None:
         table, block, tally = stored
-        place = _Place(table, block)
+        place = (table, block)
         self.sizes[place] = tally.games
         for entry, wins in zip(table.entries, tally.seat_wins, strict=True):
             # A bot would most like to see a win, and one from the last stage that it reached.
@@ -92,9 +89,9 @@ class _Survey:
         """Each bot's own game, each way of ending without a win, and each bot's every kind of fault."""
         yield from self._own_games()
         for ending, place in sorted(self._unwon.items()):
-            yield _Wish(place, partial(_ended_in, ending))
+            yield _Wish(place, partial(_has, "ending", ending))
         for game_id, place in self._faults.items():
-            yield _Wish(place, partial(_has_id, game_id), shows_fault=True)
+            yield _Wish(place, partial(_has, "id", game_id), shows_fault=True)
 
     def _own_games(self) -> Iterator[_Wish]:
         waiting = {row.entry for row in self._rows} & self._best_batch.keys()
@@ -102,7 +99,7 @@ class _Survey:
             if row.entry not in waiting:
                 continue
             _, place = self._best_batch[row.entry]
-            owners = waiting.intersection(place.table.entries) if self._must_share else {row.entry}
+            owners = waiting.intersection(place[0].entries) if self._must_share else {row.entry}
             waiting -= owners
             yield _Wish(place, partial(_worth_to, row.name), sorted(entry.name for entry in owners))
 
@@ -120,7 +117,7 @@ def sample_games(store: Store, standings: Standings) -> list[Sample]:
 def _chosen_games(store: Store, standings: Standings) -> list[Sample]:
     survey = _Survey(standings)
     for stored in store.counted():
-        if set(standings.without).isdisjoint(stored.names):
+        if set(standings.without).isdisjoint(stored.table.names):
             survey.add(stored)
     wishes = list(survey.wishes())
     wishes_at = defaultdict(list)
@@ -158,12 +155,8 @@ def _worth_to(name: str, record: Record) -> int:
     return int(all(fault.seat != seat for fault in record.faults))
 
 
-def _ended_in(ending: str, record: Record) -> bool:
-    return record.ending == ending
-
-
-def _has_id(game_id: str, record: Record) -> bool:
-    return record.id == game_id
+def _has(name: str, value: str, record: Record) -> bool:
+    return bool(getattr(record, name) == value)
 
 
 def _spread(sizes: dict[_Place, int]) -> dict[_Place, list[int]]:
@@ -240,11 +233,17 @@ def _drawn_game(record: Record, short: Mapping[str, str], moves: set[int]) -> di
     # The causes are given apart from the frames, without their paths.
     shown = list(frames(record, only=moves, width=COLUMNS, names=labels, causes=False))
     pictured = {tuple(row) for frame in shown for row in frame.picture}
+    forfeits = []
+    for fault in record.faults:
+        who, cause = plain(record.seats[fault.seat]), f": {wording.without_paths(fault.detail)}" if fault.detail else ""
+        forfeits.append(
+            {"move": fault.turn, "text": f"{who} forfeited at move {fault.turn + 1:,} ({fault.kind}){cause}."}
+        )
     return {
         "stage": record.stage,
         "seats": record.seats,
         "versions": record.versions,
-        "forfeits": [{"move": fault.turn, "text": _forfeit_text(record, fault)} for fault in record.faults],
+        "forfeits": forfeits,
         "frames": [[frame.moves, numbered(frame.narration), numbered(frame.picture)] for frame in shown],
         "columns": max(width_of(text_of(list(row)).rstrip()) for row in pictured),
         "lines": list(lines),
@@ -259,12 +258,6 @@ def _shown_moves(record: Record, is_excerpt: bool) -> set[int]:
     for fault in record.faults:
         moves.update(range(fault.turn - _AROUND_A_FORFEIT, fault.turn + _AROUND_A_FORFEIT + 1))
     return moves
-
-
-def _forfeit_text(record: Record, fault: Fault) -> str:
-    name = plain(record.seats[fault.seat])
-    cause = f": {wording.without_paths(fault.detail)}" if fault.detail else ""
-    return f"{name} forfeited at move {fault.turn + 1:,} ({fault.kind}){cause}."
 
 
 def _game_title(sample: Sample, short: Mapping[str, str]) -> str:

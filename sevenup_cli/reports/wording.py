@@ -55,11 +55,8 @@ def stage_summary(stage: StageStandings) -> str:
 
 def legend(stage: StageStandings) -> str:
     """What the columns of a stage's standings mean."""
-    sentences = ["Score is the share of opponents beaten (par 0.500)."]
-    if stage.anchor:
-        sentences.append(f"Elo is measured from {stage.anchor.name}.")
-    else:
-        sentences.append("Elo averages 0.")
+    scale = f"Elo is measured from {stage.anchor.name}." if stage.anchor else "Elo averages 0."
+    sentences = ["Score is the share of opponents beaten (par 0.500).", scale]
     if any(row.rank_low for row in stage.rows):
         sentences.append("Ranks are those that the games cannot rule out.")
     if stage.setup.rules.counts_points:

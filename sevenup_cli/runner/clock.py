@@ -29,6 +29,7 @@ STARVED_SHARE = 1 / 15
 """A machine that gives the referee less than this share of a core, with the bots paused, is starved."""
 _TEST_LENGTH = 0.5
 _TEST_EVERY = 3.0
+_quota = cache(cpu_quota)
 
 
 class Spent(NamedTuple):
@@ -78,7 +79,8 @@ class Stopwatch:
         self._allowed = allowed
         self._started = started
         self._one_core_at_most = one_core_at_most
-        self._core = _core_to_watch()
+        # The core whose idleness proves that the bot is asleep. Under a quota, a core idles while the bot waits.
+        self._core = cores.only_core() if usage.can_measure_waiting() and _quota() is None else None
         self._last = self._read()
         unmeasured = self._last.moment - started
         self._processor = min(tree.processor_time_since(baseline), unmeasured)
@@ -117,7 +119,7 @@ class Stopwatch:
 
     def _read(self) -> _Reading:
         self._monitor.find_members()
-        bot = self._tree.read_usage()
+        bot = self._tree.last_usage = usage.read(self._tree.members)
         idle = 0.0 if self._core is None else usage.idle_time(self._core)
         transfers = self._tree.process.transfers
         return _Reading(time.monotonic(), bot, time.thread_time(), usage.own_waiting(), idle, transfers)
@@ -130,7 +132,8 @@ class Stopwatch:
         """Divide the time since the last reading between the bot and the machine."""
         before, after = self._last, self._read()
         self._last = after
-        frozen = self._time_frozen(before, after)
+        # How late this reading is, beyond what the referee's own work and waiting explain.
+        frozen = _less(after.moment - self.next_update, _referee_time_between(before, after))
         elapsed = after.moment - before.moment - frozen
 
         processor, lost_a_child = _processor_time_between(before.bot, after.bot)
@@ -157,10 +160,6 @@ class Stopwatch:
         if not _never_slept(before.bot, after.bot):
             self._core_idle += min(after.core_idle - before.core_idle, not_running)
 
-    def _time_frozen(self, before: _Reading, after: _Reading) -> float:
-        """How late a reading is, beyond what the referee's own work and waiting explain."""
-        return _less(after.moment - self.next_update, _referee_time_between(before, after))
-
     def _test_machine(self) -> None:
         """See what share of a core an ordinary program gets. The bot is paused, so it cannot sway the answer."""
         self._tree.pause()
@@ -177,18 +176,6 @@ class Stopwatch:
         self._least_rate = share / 2
         self._last = self._read()
         self._next_test = self._last.moment + _TEST_EVERY
-
-
-@cache
-def _has_quota() -> bool:
-    return cpu_quota() is not None
-
-
-def _core_to_watch() -> int | None:
-    """The core whose idleness proves that the bot is asleep. Under a quota, a core idles while the bot waits."""
-    if _has_quota() or not usage.can_measure_waiting():
-        return None
-    return cores.only_core()
 
 
 def _less(seconds: float, deduction: float) -> float:

@@ -21,7 +21,6 @@ _QUICK_MOVE = 0.02
 _QUICK_START = 0.5
 _QUICK_SHARE = 0.05
 """Neither of those is ever more than this share of its limit."""
-_LOOK_OUT_EVERY = 0.002
 _TIME_TO_DIE = 0.25
 """How long to wait for the exit status of a bot that seems to be ending."""
 _DIALOGUE_LINES = 5
@@ -72,8 +71,7 @@ class Connection:
 
     def tell(self, lines: bytes) -> None:
         """Send some lines without waiting for an answer."""
-        if self.tree.paused:
-            self.tree.resume()
+        self.tree.resume()
         self._dialogue.append((b"> ", lines))
         self.process.send(lines)
 
@@ -104,13 +102,11 @@ class Connection:
 
     def first_line(self, allowed: float) -> bytes:
         """The first line that the bot writes. It is charged for all its processor time since the launch."""
-        if self.tree.paused:
-            self.tree.resume()
+        self.tree.resume()
         if not self._monitor.enforcing:
             return self._listen_without_limit()
         quick_start = min(_QUICK_START, allowed * _QUICK_SHARE)
-        quick_until = monotonic() + quick_start
-        line = self._look_out_for_bot(quick_until) or self._listen(quick_until)
+        line = self._listen(monotonic() + quick_start)
         if self.tree.starting_elsewhere:
             self._monitor.bring_home(self.tree)
         return self._time_the_rest(line, allowed, self._launched, AT_LAUNCH, quick_start)
@@ -139,17 +135,6 @@ class Connection:
         if used_since_last_answer > self._free_thinking and self._monitor.enforcing:
             self._thinks_between_turns = True
         self._processor_time_asked = processor_time
-
-    def _look_out_for_bot(self, deadline: float) -> bytes | None:
-        """Find a lone bot inside its sandbox early, so that its exit can be read exactly even if it dies at once.
-
-        Bots are first tried alone. At a full table, this would slow every start.
-        """
-        while self._monitor.watches_one() and not self.tree.own_members and monotonic() < deadline:
-            if line := self._listen(monotonic() + _LOOK_OUT_EVERY):
-                return line
-            self._monitor.find_members()
-        return None
 
     def _time_the_rest(
         self, line: bytes | None, allowed: float, started: float, baseline: Baseline, waited: float
@@ -189,25 +174,25 @@ class Connection:
             # The pipes are served after the time is read, so a referee that was held up still hears the answer.
             left = deadline - monotonic()
             heard = process.pump(min(left, INTERVAL) if left > 0 else 0)
-            if not (process.unsent or tree.breach) and (line := process.next_line()) is not None:
-                self._dialogue.append((b"< ", line))
+            if not process.unsent and (line := self._next_line()) is not None:
                 return line
             if monotonic() >= monitor.next_check:
                 monitor.check_limits()
                 heard = False  # Or a child that keeps writing would hide that the bot itself has died.
             if tree.breach or process.stdout_closed or (not heard and process.exit_status() is not None):
-                return self._last_line()
+                status = self.wait_for_exit()
+                if (line := self._next_line()) is not None:  # It may be an answer, or the first cause.
+                    return line
+                process.check_sandbox()
+                raise Ended(status)
             if left <= 0:
                 return None
 
-    def _last_line(self) -> bytes:
-        """What a bot wrote before it died comes first: it may be an answer, or the first cause."""
-        status = self.wait_for_exit()
-        if not self.tree.breach and (line := self.process.next_line()) is not None:
+    def _next_line(self) -> bytes | None:
+        line = None if self.tree.breach else self.process.next_line()
+        if line is not None:
             self._dialogue.append((b"< ", line))
-            return line
-        self.process.check_sandbox()
-        raise Ended(status)
+        return line
 
 
 class Finished(NamedTuple):

@@ -11,7 +11,7 @@ from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner import toolchains, usage
 from sevenup_cli.runner.clock import Spent
 from sevenup_cli.runner.launch import PYTHON_PACKAGES, Launch
-from sevenup_cli.runner.monitor import SIGNAL_OFFSET, ProcessTree, memory_limit
+from sevenup_cli.runner.monitor import ProcessTree, memory_limit
 from sevenup_cli.runner.process import Process
 from sevenup_cli.runner.sandbox import Box
 from sevenup_cli.util.text import plain, quote, shorten
@@ -20,6 +20,7 @@ from sevenup_cli.util.values import MEGABYTE
 _USE_LESS = "Use less, or ask the organiser to raise it under 'limits'."
 _FLUSH = "Flush stdout after each answer, and read stdin line by line, not to its end."
 _READ_INPUT = "It left its input unread. Read every line of stdin as it comes, including those that need no answer."
+_SIGNAL_OFFSET = 128
 _SHELL_CANNOT_RUN = (126, 127)
 _SIGNAL_NAMES = {int(number): number.name for number in signal.Signals}
 
@@ -57,7 +58,8 @@ def _cause_of_delay(tree: ProcessTree, spent: Spent, starting: bool, has_answere
 
 def _cause_of_silence(tree: ProcessTree, has_answered: bool) -> str:
     """It read the message and then did next to nothing. Where it sleeps tells why."""
-    places = b" ".join(usage.sleeping_places(tree.own_members))
+    threads = [f"/proc/{pid}/task/{thread}" for pid in tree.own_members for thread in usage.threads(pid)]
+    places = b" ".join(usage.read_proc(f"{thread}/wchan") for thread in threads)
     if b"pipe_" in places:
         if has_answered:
             return "It went back to reading without an answer. See that every path through its code answers the turn."
@@ -74,9 +76,8 @@ def death(tree: ProcessTree, status: int | None, starting: bool) -> BotFault:
         return BotFault("crash", f"it was killed for going over {tree.breach}", _USE_LESS)
     if status is None:
         return BotFault("crash", "it closed its stdout", "Keep stdout open until the referee says bye.")
-    exact = tree.exact_status(status)
-    ended = exit_text(status, sandboxed=True) if exact is None else exit_text(exact)
-    if status != 0 and ran_out_of_memory(process.stderr_tail):
+    ended = exit_text(status, sandboxed=process.launch.in_bubblewrap)
+    if status != 0 and _OUT_OF_MEMORY.search(_last_failure(process.stderr_tail)):
         return BotFault("crash", f"it {ended} on reaching {memory_limit(process.launch.memory)}", _USE_LESS)
     never_ran = starting and (status in _SHELL_CANNOT_RUN or b"bwrap: execvp" in process.stderr_tail)
     return BotFault("startup" if never_ran else "crash", f"it {ended}", _advice_on_exit(process, status))
@@ -93,10 +94,10 @@ def _advice_on_exit(process: Process, status: int) -> str:
 
 
 def exit_text(status: int, sandboxed: bool = False) -> str:
-    """How a process ended, such as `exited with status 2`. A status from the sandbox may stand for a signal."""
+    """How a process ended, such as `exited with status 2`. A status from bubblewrap may stand for a signal."""
     if status < 0:
         return f"died of signal {_SIGNAL_NAMES.get(-status, -status)}"
-    if sandboxed and (name := _SIGNAL_NAMES.get(status - SIGNAL_OFFSET)):
+    if sandboxed and (name := _SIGNAL_NAMES.get(status - _SIGNAL_OFFSET)):
         return f"ended with status {status} (its own exit code, or signal {name})"
     return f"exited with status {status}"
 
@@ -148,11 +149,6 @@ def gist(lines: list[str], most: int) -> list[str]:
     return lines[-most:]
 
 
-def ran_out_of_memory(output: bytes) -> bool:
-    """Whether Python, Node or the JVM says that its heap was full."""
-    return _OUT_OF_MEMORY.search(_last_failure(output)) is not None
-
-
 def advice_from_output(output: bytes, launch: Launch) -> str:
     """What to do about the failure that this output shows. It is empty if the output shows no known cause."""
     output = _last_failure(output)
@@ -170,7 +166,10 @@ def advice_from_output(output: bytes, launch: Launch) -> str:
     if module := _PYTHON_MODULE.search(output):
         return _missing_python_module(module[1].decode(), launch)
     if module := _NODE_MODULE.search(output):
-        return _missing_node_module(module[1].decode(errors="replace"))
+        name = quote(module[1].decode(errors="replace"))
+        if module[1].startswith((b".", b"/")):
+            return f"Node found no file {name}. Check the name, and that the file is in the bot's folder."
+        return f"Node found no package {name}. List it in the bot's package.json, and run with --fetch."
     for sign, advice in _SANDBOX_SIGNS:
         if launch.sandboxed and re.search(sign, output):
             return advice
@@ -223,9 +222,7 @@ def _last_failure(output: bytes) -> bytes:
 
 def _missing_python_module(name: str, launch: Launch) -> str:
     pythons = [program for program in launch.programs if program.name.startswith(("python", "pypy"))]
-    python = "the Python that it started"
-    if pythons:
-        python = plain(str(pythons[-1]))
+    python = plain(str(pythons[-1])) if pythons else "the Python that it started"
     cause = f"It ran on {python}, which has no module {quote(name)}."
     if name.partition(".")[0] == "sevenup_cli" and Path(sys.executable) not in pythons:
         return f"{cause} Enter the bot as 'python: FILE:CLASS', which runs on sevenup's own Python."
@@ -233,12 +230,6 @@ def _missing_python_module(name: str, launch: Launch) -> str:
         f"{cause} If the module is your own, put it in the bot's folder. "
         "If it is a package, list it in requirements.txt there, and run with --fetch."
     )
-
-
-def _missing_node_module(name: str) -> str:
-    if name.startswith((".", "/")):
-        return f"Node found no file {quote(name)}. Check the name, and that the file is in the bot's folder."
-    return f"Node found no package {quote(name)}. List it in the bot's package.json, and run with --fetch."
 
 
 _ABSOLUTE_PATH = re.compile(r"""(?<![\w.])/[^\s\0'"`:,;()\[\]<>‘’]{1,1000}""")

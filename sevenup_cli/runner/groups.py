@@ -96,13 +96,9 @@ def _reaper() -> "subprocess.Popen[bytes]":
     )
 
 
-def _has_reaper() -> bool:
-    return _reaper.cache_info().currsize > 0
-
-
 def _dismiss_reaper() -> None:
     """End its input, and give it a moment to kill whatever is left."""
-    if _has_reaper():
+    if _reaper.cache_info().currsize:
         with suppress(subprocess.TimeoutExpired):
             _reaper().communicate(timeout=_REAPER_ENDS_WITHIN)
 
@@ -112,7 +108,7 @@ def _leave_reaper_to_parent() -> None:
     global _starting_reaper
     _starting_reaper = threading.RLock()
     _live.clear()
-    if _has_reaper():
+    if _reaper.cache_info().currsize:
         reaper = _reaper()
         assert reaper.stdin is not None
         reaper.stdin.close()

@@ -139,22 +139,16 @@ def _has_sandbox(config: Config, bots: Sequence[ExternalBot], warn: Warn) -> boo
     return False
 
 
-def play_launch(bot: ExternalBot, hosting: Hosting) -> Launch:
-    """The process that plays for a bot. Raises a `startup` fault if its program cannot run."""
-    if isinstance(bot, ClassBot):
-        command: Sequence[str] = (sys.executable, str(_CLASS_RUNNER), bot.file, bot.class_name)
-    else:
-        assert isinstance(bot, ProgramBot)
+def launch_of(bot: ExternalBot, hosting: Hosting, build_home: Path | None = None) -> Launch:
+    """The process that plays for a bot. Raises a `startup` fault if its program cannot run.
+
+    With `build_home`, an empty folder for caches, it is the process that builds the bot, and may write to its folder.
+    """
+    command = bot.build
+    if build_home is None and isinstance(bot, ProgramBot):
         command = bot.command
-    return _launch(bot, command, hosting, build_home=None)
-
-
-def build_launch(bot: ExternalBot, hosting: Hosting, home: Path) -> Launch:
-    """The process that builds a bot. It may write to the bot's folder. `home` is an empty folder for its caches."""
-    return _launch(bot, bot.build, hosting, build_home=home)
-
-
-def _launch(bot: ExternalBot, command: Sequence[str], hosting: Hosting, build_home: Path | None) -> Launch:
+    elif build_home is None and isinstance(bot, ClassBot):
+        command = (sys.executable, str(_CLASS_RUNNER), bot.file, bot.class_name)
     if not bot.folder.is_dir():
         raise MachineError(f"the folder of {bot.name} ({bot.folder}) is not on this machine. Put it back.")
     building = build_home is not None

@@ -65,10 +65,11 @@ def exceeds(pids: Collection[int], limit: int, in_bubblewrap: bool, thorough: bo
     if in_bubblewrap and holders:
         files.systems.update(_temp_folders(holders[0]))
     for holder in holders:
-        _add_open_files(holder, files)
-    if thorough:
-        for holder in holders:
-            _add_mapped_files(holder, files)
+        for file in _open_files(holder, _MEMORY_FILES):
+            if not files.include(file.st_dev, file.st_ino):
+                files.singles[file.st_dev, file.st_ino] = file.st_blocks * _BLOCK
+    for holder in holders if thorough else ():
+        _add_mapped_files(holder, files)
     if files.size + sum(holder.size for holder in holders) <= limit:
         return False
     # That sum is quick but too high if pages are shared. The exact one is slow.
@@ -143,12 +144,6 @@ def _temp_folders(holder: _Holder) -> Iterable[tuple[int, int]]:
             used = (space.f_blocks - space.f_bfree) * space.f_frsize
             if used and (device := os.stat(path).st_dev) != os.stat(name).st_dev:
                 yield device, used
-
-
-def _add_open_files(holder: _Holder, files: _Files) -> None:
-    for file in _open_files(holder, _MEMORY_FILES):
-        if not files.include(file.st_dev, file.st_ino):
-            files.singles[file.st_dev, file.st_ino] = file.st_blocks * _BLOCK
 
 
 def _open_files(holder: _Holder, starts: tuple[str, ...]) -> Iterator[os.stat_result]:

@@ -11,12 +11,11 @@ from sevenup_cli.config.settings import BotSpec, BuiltinBot, ExternalBot, InProc
 from sevenup_cli.games.game import Outcome, Setup, View
 from sevenup_cli.referee.players import BotFault, FaultKind, Player
 from sevenup_cli.referee.records import Record
-from sevenup_cli.referee.timing import MachineLoad, MachineNote, SelfTimed
+from sevenup_cli.referee.timing import MachineLoad, MachineNote
 from sevenup_cli.runner import cores, debugging, diagnosis, protocol, usage
 from sevenup_cli.runner.connection import Connection, Ended, OutOfTime
-from sevenup_cli.runner.launch import Hosting, Launch, play_launch
+from sevenup_cli.runner.launch import Hosting, Launch, launch_of
 from sevenup_cli.runner.monitor import Monitor
-from sevenup_cli.runner.process import Process
 from sevenup_cli.strategies.builtins import new_strategy
 
 
@@ -25,23 +24,17 @@ class Allowance:
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._left_from_startup = 0.0
+        self.left_from_startup = 0.0
         self.bank_left = limits.time_bank
 
-    def process_started(self, taken: float) -> None:
-        self._left_from_startup = max(self._limits.startup_time - taken, 0.0)
-
-    def game_started(self) -> None:
-        self.bank_left = self._limits.time_bank
-
     def for_next_move(self) -> float:
-        return self._limits.move_time + self._left_from_startup + self.bank_left
+        return self._limits.move_time + self.left_from_startup + self.bank_left
 
     def move_made(self, taken: float) -> None:
-        from_bank = taken - self._limits.move_time - self._left_from_startup
+        from_bank = taken - self._limits.move_time - self.left_from_startup
         if from_bank > 0:
             self.bank_left = max(self.bank_left - from_bank, 0.0)
-        self._left_from_startup = 0.0
+        self.left_from_startup = 0.0
 
     def describe(self, first_move: bool) -> str:
         """The limit in words. They go into the game's record, so they hold no measured time."""
@@ -66,7 +59,7 @@ class Log(NamedTuple):
     faults: list[BotFault]
 
 
-class ExternalPlayer(SelfTimed):
+class ExternalPlayer(Player):
     """Plays one bot for one batch. A fault ends its process, and the next game gets a fresh one.
 
     `start` and `end` need no answer, so they are written together with the next message that does. That wakes
@@ -88,7 +81,7 @@ class ExternalPlayer(SelfTimed):
         self._ready = False
         self._queued = b""
         self._turn_id = 0
-        self._last_move_time = 0.0
+        self.last_move_time = 0.0
         self._stderr = bytearray()
         self._faults: list[BotFault] = []
         self._faults_in_a_row = 0
@@ -134,7 +127,7 @@ class ExternalPlayer(SelfTimed):
         if not self._ready:
             self.handshake()
         self._view = view
-        self._allowance.game_started()
+        self._allowance.bank_left = self._hosting.limits.time_bank
         self._queued += self.encode(protocol.start(view, seed))
 
     def move(self, legal: tuple[str, ...]) -> str:
@@ -157,14 +150,11 @@ class ExternalPlayer(SelfTimed):
         except BotFault as fault:
             raise self._charged(fault) from None
         finally:
-            self._last_move_time = taken = connection.taken
+            self.last_move_time = taken = connection.taken
         allowance.move_made(taken)
         if taken > self.slowest_later_move and self._turn_id > 1:
             self.slowest_later_move = taken
         return move
-
-    def last_move_time(self) -> float:
-        return self._last_move_time
 
     def end(self, outcome: Outcome) -> None:
         self.recall(None)
@@ -172,7 +162,7 @@ class ExternalPlayer(SelfTimed):
 
     def say_bye(self) -> None:
         if self.connection:
-            self.connection.tell(self._queued + self.encode(protocol.bye()))
+            self.connection.tell(self._queued + self.encode({"type": "bye"}))
             self._queued = b""
 
     def close(self, fault: BotFault | None = None) -> None:
@@ -189,7 +179,7 @@ class ExternalPlayer(SelfTimed):
 
     def _connect(self) -> Connection:
         if self._launch is None:
-            self._launch = play_launch(self.bot, self._hosting)
+            self._launch = launch_of(self.bot, self._hosting)
         move_time = self._hosting.limits.move_time
         # A sandboxed bot may be a stranger's. It never gets the terminal, not even as its stderr.
         if self._launch.sandboxed or not self._hosting.debugging:
@@ -216,7 +206,7 @@ class ExternalPlayer(SelfTimed):
                 connection.process.note_stdout()
                 raise diagnosis.death(connection.tree, status, starting=True) from None
             raise
-        self._allowance.process_started(connection.taken)
+        self._allowance.left_from_startup = max(allowed - connection.taken, 0.0)
 
     def _charged(self, fault: BotFault) -> BotFault:
         self.recall(fault.kind)
@@ -289,9 +279,6 @@ class SeatedBots:
         if not usage.can_measure_waiting():
             notes.append("wall_clock")
         return notes
-
-    def processes(self) -> list[Process]:
-        return [player.connection.process for player in self.externals if player.connection]
 
     def dismiss(self, grace: float = GRACE) -> list[int | None]:
         """Say bye and end every process. Returns the running bots' exit statuses, with `None` for one that stayed."""

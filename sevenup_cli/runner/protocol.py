@@ -48,13 +48,7 @@ def start(view: View, seed: int) -> Message:
 
 
 def turn(number: int, legal: tuple[str, ...], view: View) -> Message:
-    return {
-        "type": "turn",
-        "id": number,
-        "legal": legal,
-        "view": view.fields(),
-        "events": _new_events(view),
-    }
+    return {"type": "turn", "id": number, "legal": legal, "view": view.fields(), "events": _new_events(view)}
 
 
 def end(outcome: Outcome, view: View) -> Message:
@@ -63,10 +57,6 @@ def end(outcome: Outcome, view: View) -> Message:
         message["points"] = outcome.points
     message["events"] = _new_events(view)
     return message
-
-
-def bye() -> Message:
-    return {"type": "bye"}
 
 
 def _new_events(view: View) -> list[Message]:

@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from sevenup_cli.errors import MachineError
 from sevenup_cli.runner import groups, landlock, seccomp, toolchains
-from sevenup_cli.util.files import remove_folder
+from sevenup_cli.util.files import remove
 from sevenup_cli.util.text import quote
 from sevenup_cli.util.values import MEGABYTE, choice
 
@@ -88,9 +88,7 @@ def chosen() -> str:
 
 def obstacle() -> str:
     """Why no sandbox can be used here. It is empty if one can."""
-    if sys.platform != "linux":
-        return "it needs Linux"
-    return "" if chosen() else ", and ".join(map(obstacle_to, _kinds_to_try()))
+    return "" if chosen() else ", and ".join(dict.fromkeys(map(obstacle_to, _kinds_to_try())))
 
 
 def obstacle_to(kind: str) -> str:
@@ -101,16 +99,14 @@ def obstacle_to(kind: str) -> str:
         return _obstacle_to_landlock()
     if not shutil.which("bwrap"):
         return "bubblewrap is not installed (on Debian and Ubuntu: apt install bubblewrap)"
-    _, problem = _best_features()
-    return problem
+    return _best_features()[1]
 
 
 def still_works() -> bool:
     """Whether an empty sandbox starts now. Unlike `obstacle`, this tries again each time."""
     if chosen() == LANDLOCK:
         return not _obstacle_to_landlock.__wrapped__()
-    features, _ = _best_features()
-    return not _try_empty_sandbox(features)
+    return not _try_empty_sandbox(_best_features()[0])
 
 
 def _kinds_to_try() -> Sequence[str]:
@@ -127,7 +123,7 @@ class Landlocked:
     def __init__(self, box: Box, inherited: Mapping[str, str], stack: ExitStack) -> None:
         self.temp = Path(tempfile.mkdtemp(prefix="sevenup-temp-")).resolve()
         stack.enter_context(groups.removed_if_killed(self.temp))
-        stack.callback(remove_folder, self.temp)
+        stack.callback(remove, self.temp)
         own = [box.own_folder.resolve()] if box.own_folder else []
         self.writable = [self.temp, *own] if box.writable else [self.temp]
         self.env = {**inherited, "HOME": str(self.temp), "TMPDIR": str(self.temp), **_WITHOUT_GIT, **box.env}
@@ -163,12 +159,6 @@ def _obstacle_to_landlock() -> str:
     return "Landlock or its seccomp filter is refused here"
 
 
-def wrap(command: Sequence[str], box: Box) -> list[str]:
-    """The words that run `command` inside bubblewrap."""
-    features, _ = _best_features()
-    return _wrap(command, box, features)
-
-
 def filter_for_bubblewrap(stack: ExitStack) -> int | None:
     """An open file for bubblewrap's `--seccomp`, if there is a filter for this kind of processor."""
     if not seccomp.knows_this_machine():
@@ -196,7 +186,7 @@ def _try_empty_sandbox(features: _Features) -> str:
     A passing shortage raises `OSError` instead: it must end the run, not let the bots out of the sandbox.
     """
     command, box = _empty_sandbox()
-    trial = subprocess.run(_wrap(command, box, features), env={"PATH": os.defpath}, capture_output=True, check=False)
+    trial = subprocess.run(wrap(command, box, features), env={"PATH": os.defpath}, capture_output=True, check=False)
     if trial.returncode == 0:
         return ""
     said = trial.stderr.decode(errors="replace").strip()
@@ -210,7 +200,9 @@ def _try_empty_sandbox(features: _Features) -> str:
     return problem
 
 
-def _wrap(command: Sequence[str], box: Box, features: _Features) -> list[str]:
+def wrap(command: Sequence[str], box: Box, features: _Features | None = None) -> list[str]:
+    """The words that run `command` inside bubblewrap, by default with all the features that work here."""
+    features = features or _best_features()[0]
     words = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     if features.no_nested_namespaces:
         words += ["--unshare-user", "--disable-userns"]
@@ -270,17 +262,11 @@ def _fork_guard(processes: int) -> list[str]:
 
 
 def _empty_sandbox() -> tuple[list[str], Box]:
-    command = _trivial_command()
+    """A trivial command, and a box for it. Some systems, such as NixOS, keep `true` outside /bin and /usr/bin."""
+    true = shutil.which("true", path=os.pathsep.join([os.defpath, *filter(os.path.isabs, os.get_exec_path())]))
+    command = [true] if true else [sys.executable, "-I", "-S", "-c", ""]
     readable = [*toolchains.system_paths(), *toolchains.paths_for([Path(command[0])])]
     return command, Box(Path("/tmp"), readable, temp_size=MEGABYTE, processes=8)
-
-
-def _trivial_command() -> list[str]:
-    """Some systems, such as NixOS, keep `true` outside /bin and /usr/bin."""
-    folders = [os.defpath, *filter(os.path.isabs, os.get_exec_path())]
-    if true := shutil.which("true", path=os.pathsep.join(folders)):
-        return [true]
-    return [sys.executable, "-I", "-S", "-c", ""]
 
 
 def _outermost(paths: Iterable[Path]) -> list[Path]:

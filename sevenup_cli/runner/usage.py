@@ -101,7 +101,8 @@ def processor_time(pid: int) -> float | None:
     """The time that a process's threads have run, finished ones included, or `None` if it is gone."""
     try:
         if can_measure_waiting():
-            return time.clock_gettime(_clock_id_of(pid))
+            # This is the clock that Linux's clock_getcpuclockid would name. It is very quick to read.
+            return time.clock_gettime((~pid << _CLOCK_KIND_BITS) | _RUNNING_TIME_CLOCK)
         times = psutil.Process(pid).cpu_times()
     except (OSError, psutil.Error):
         return None
@@ -115,8 +116,6 @@ def children_time(pids: Iterable[int]) -> float:
 
 def own_waiting() -> float:
     """How long the calling thread has waited for a core in all."""
-    if not can_measure_waiting():
-        return 0.0
     return _waited("/proc/thread-self")
 
 
@@ -137,25 +136,13 @@ def share_of_core(seconds: float) -> float:
     return ran / (ran + waited)
 
 
-def sleeping_places(pids: Iterable[int]) -> list[bytes]:
-    """The kernel's functions in which these processes' threads are asleep, where it tells."""
-    return [read_proc(f"/proc/{pid}/task/{thread}/wchan") for pid in pids for thread in threads(pid)]
-
-
-def _clock_id_of(pid: int) -> int:
-    """The clock of a process's running time, as Linux's clock_getcpuclockid numbers it. It is very quick to read."""
-    return (~pid << _CLOCK_KIND_BITS) | _RUNNING_TIME_CLOCK
-
-
 def _process_usage(pid: int) -> ProcessUsage | None:
     seconds = processor_time(pid)
     if seconds is None:
         return None
-    if not can_measure_waiting():
-        return ProcessUsage(seconds)
     # The process's name comes first, in brackets, and may itself hold anything.
     fields = read_proc(f"/proc/{pid}/stat").rpartition(b")")[2].split()
-    if not fields:
+    if not fields or not can_measure_waiting():
         return ProcessUsage(seconds)
     faults, children_faults, _, _, _, _, children_user, children_system = map(int, fields[7:15])
     return ProcessUsage(seconds, (children_user + children_system) * TICK, faults, children_faults)

@@ -7,14 +7,13 @@ newest games are in a second file, `results.db-wal`. When the run ends, the two 
 import os
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli.errors import InputError, MachineError
-from sevenup_cli.util.files import shown
+from sevenup_cli.util.files import scratch_folder, shown
 from sevenup_cli.util.text import plain
 
 OWNER_ONLY = 0o600
@@ -152,7 +151,7 @@ def _open_to_read(file: Path, lacks_wal: bool, stack: ExitStack) -> sqlite3.Conn
         suffixes = [suffix for suffix in _SIDE_FILES if side_file(file, suffix).exists()]
         if not suffixes:
             raise
-    copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sevenup-")), file.name)
+    copy = stack.enter_context(scratch_folder()) / file.name
     for suffix in ("", *suffixes):
         shutil.copyfile(side_file(file, suffix), side_file(copy, suffix))
     return _begin_reading(copy, "mode=rw")

@@ -16,7 +16,7 @@ from sevenup_cli.storage.keys import GAME_ID, TableKey, seeds_given
 from sevenup_cli.storage.proof import PROOF, read_proof
 from sevenup_cli.storage.schema import Damage
 from sevenup_cli.storage.store import Store, read_store
-from sevenup_cli.storage.tally import Tally, recounted
+from sevenup_cli.storage.tally import recounted
 from sevenup_cli.util.files import shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count, plain, quote
@@ -170,10 +170,6 @@ class Verification:
     problems: list[str] = field(default_factory=list)
 
     @property
-    def holds(self) -> bool:
-        return not self.problems
-
-    @property
     def summary(self) -> str:
         games = count(self.games, "game")
         sentences = [f"{self.failed_games:,} of {games} did not verify." if self.failed_games else f"{games} verified."]
@@ -183,35 +179,11 @@ class Verification:
             sentences.append(f"The first {MOST_LISTED} are listed.")
         return " ".join(sentences)
 
-    def fail_game(self, problem: str) -> None:
-        self.failed_games += 1
-        self._list(problem)
-
-    def fail_run(self, problem: str) -> None:
-        self.other_failures += 1
-        self._list(problem)
-
-    def _list(self, problem: str) -> None:
+    def fail(self, problem: str, is_a_game: bool = True) -> None:
+        self.failed_games += is_a_game
+        self.other_failures += not is_a_game
         if len(self.problems) < MOST_LISTED:
             self.problems.append(plain(problem))
-
-
-class _SeenIds:
-    """The ids that were met so far. They are kept in a temporary file, so that memory does not grow with them."""
-
-    def __init__(self) -> None:
-        self._db = sqlite3.connect("")
-        self._db.execute("CREATE TABLE seen (id BLOB PRIMARY KEY, number INTEGER) WITHOUT ROWID")
-
-    def first_number(self, game_id: str, number: int) -> int:
-        """Note that the game with this number has this id. Returns the number of the first game that had it."""
-        key = game_id.encode(errors="surrogatepass")
-        if self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (key, number)).rowcount:
-            return number
-        return int(self._db.execute("SELECT number FROM seen WHERE id = ?", (key,)).fetchone()[0])
-
-    def close(self) -> None:
-        self._db.close()
 
 
 def verify_games(path: Path) -> Verification:
@@ -221,17 +193,20 @@ def verify_games(path: Path) -> Verification:
     """
     found = Verification()
     games = _games_of_run(path, found) if is_run(path) else _games_of_file(path, found)
-    with closing(_SeenIds()) as seen:
+    with closing(sqlite3.connect("")) as seen:  # This is a temporary file, so memory does not grow with the ids.
+        seen.execute("CREATE TABLE seen (id BLOB PRIMARY KEY, number INTEGER) WITHOUT ROWID")
         for where, record in games:
             found.games += 1
+            key = record.id.encode(errors="surrogatepass")
+            is_new = seen.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (key, found.games)).rowcount
             try:
-                first = seen.first_number(record.id, found.games)
                 verify(record)
-                if first != found.games:
+                if not is_new:
+                    (first,) = seen.execute("SELECT number FROM seen WHERE id = ?", (key,)).fetchone()
                     raise CheckFailed(f"its id is repeated: game number {first:,} has it too.")
             except CheckFailed as error:
-                found.fail_game(f"{where}: game {quote(record.id)}: {error}")
-    if found.holds and not found.games:
+                found.fail(f"{where}: game {quote(record.id)}: {error}")
+    if not found.problems and not found.games:
         raise no_games(path)
     return found
 
@@ -242,7 +217,7 @@ def _games_of_file(path: Path, found: Verification) -> Iterator[tuple[str, Recor
             yield line.where, line.record()
         except CheckFailed as error:
             found.games += 1
-            found.fail_game(f"{line.where}: {error}")
+            found.fail(f"{line.where}: {error}")
 
 
 def _games_of_run(path: Path, found: Verification) -> Iterator[tuple[str, Record]]:
@@ -252,15 +227,10 @@ def _games_of_run(path: Path, found: Verification) -> Iterator[tuple[str, Record
             failed_before = found.failed_games
             for record in records:
                 yield f"{name}, number {found.games + 1}", record
-            # Games that break the rules may not add up at all.
-            if found.failed_games == failed_before and not _adds_up(records, table, tally):
-                found.fail_run(f"{name}: the sums of the batch {table.text}, block {block}, differ from its games.")
+            if found.failed_games > failed_before:  # Games that break the rules may not add up at all.
+                continue
+            if set(map(TableKey.of_game, records)) != {table} or recounted(records, table.names, tally) != tally:
+                found.fail(f"{name}: the sums of the batch {table.text}, block {block}, differ from its games.", False)
         store.check_structure()
         for damage in store.damaged:
-            found.fail_run(f"{name}: {damage}")
-
-
-def _adds_up(records: list[Record], table: TableKey, tally: Tally) -> bool:
-    if any(TableKey.of_game(record) != table for record in records):
-        return False
-    return recounted(records, table.names, tally) == tally
+            found.fail(f"{name}: {damage}", is_a_game=False)

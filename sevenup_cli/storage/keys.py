@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
+from itertools import starmap
 from typing import NamedTuple
 
 from sevenup_cli.games.deals import Deal, derive, root_key
@@ -48,10 +49,7 @@ class TableKey(NamedTuple):
         cls, names: Iterable[str], versions: Iterable[int] | None = None, stage: str = "", edition: int = 1
     ) -> "TableKey":
         """The table of these bots, in any order. Without `versions`, each is at its first."""
-        if versions:
-            entries = [Entry(name, version) for name, version in zip(names, versions, strict=True)]
-        else:
-            entries = [Entry(name) for name in names]
+        entries = starmap(Entry, zip(names, versions, strict=True)) if versions else map(Entry, names)
         return cls(tuple(sorted(entries)), stage, edition)
 
     @classmethod

@@ -7,7 +7,7 @@ import hashlib
 import math
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
@@ -220,6 +220,10 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return any(stage.top and (stage.rosters or self.logged("cut")) for stage in self.stages)
 
     @property
+    def stage_awaiting_cut(self) -> Stage | None:
+        return next((stage for stage in self.stages if stage.awaits_cut), None)
+
+    @property
     def closed(self) -> bool:
         """Whether its seed has been published, so that it takes no more games."""
         return bool(self.logged("closed"))
@@ -293,6 +297,15 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         """How many games of a batch can count, from its first. It may be more than the batch holds."""
         deals = self.deals_that_count(table) - block * self.block_deals
         return max(0, deals) * len(table.entries)
+
+    def unseated(self, stage: Stage) -> list[str]:
+        """The bots that had a right to play a stage and did not, which means that they do not support its game."""
+        invited = stage.finalists or [entry.name for entry in self.current]
+        return sorted(set(invited) - {entry.name for entry in stage.field})
+
+    def redoing_drops(self, table: TableKey | None, names: Collection[str]) -> bool:
+        """Whether `--redo` of these bots discards a table's games. Those that an amendment set aside are kept."""
+        return table is not None and not set(names).isdisjoint(table.names) and bool(self.deals_that_count(table))
 
     def with_stage(self, changed: Stage) -> "Plan":
         """The plan with `changed` in place of the stage of the same name."""

@@ -36,7 +36,7 @@ class Proof(NamedTuple):
     written_by: str
 
 
-class _ProofFile(msgspec.Struct, kw_only=True):
+class _ProofFile(msgspec.Struct):
     """The seed and its salt are taken out of the plan, to stand where a reader will look for them."""
 
     format: int
@@ -53,16 +53,8 @@ def proof_fields(plan: Plan, without: list[str], anchor: str | None) -> dict[str
     """The proof of a closed run, as JSON values."""
     assert plan.commitment is not None
     fields = msgspec.to_builtins(plan.for_proof())
-    file = _ProofFile(
-        format=PROOF_FORMAT,
-        sevenup=__version__,
-        commitment=plan.commitment,
-        seed=fields.pop("seed"),
-        salt=fields.pop("salt"),
-        without=without,
-        anchor=anchor,
-        plan=fields,
-    )
+    seed, salt = fields.pop("seed"), fields.pop("salt")
+    file = _ProofFile(PROOF_FORMAT, __version__, plan.commitment, seed, salt, without, anchor, fields)
     return msgspec.structs.asdict(file)
 
 
@@ -83,7 +75,7 @@ def read_proof(text: bytes, most_games: int = MAX_GAMES) -> Proof:
         check(plan, most_games)
         if number < PROOF_FORMAT:
             format_2.check_counts(fields, plan)
-        if not (plan.closed and plan.has_begun) or any(stage.awaits_cut for stage in plan.stages):
+        if not (plan.closed and plan.has_begun) or plan.stage_awaiting_cut:
             raise ImpossiblePlan("its run was not finished and closed")
         told = {change.text.rpartition(" was ")[0] for change in plan.logged("withdrawn", "disqualified")}
         if not told >= {name for name, bot in plan.bots.items() if bot.versions and not bot.is_ranked}:

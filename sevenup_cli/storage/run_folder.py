@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.referee.players import BotFault, evidence
 from sevenup_cli.runner.player import Log
 from sevenup_cli.storage.store import DATABASE
 from sevenup_cli.submissions import copies
@@ -71,12 +70,7 @@ def append_logs(folder: Path, logs: Mapping[str, Log]) -> None:
     for name, log in logs.items():
         stderr_file, faults_file = log_files(folder, name)
         _append(stderr_file, log.stderr)
-        _append(faults_file, "".join(map(_fault_entry, log.faults)))
-
-
-def _fault_entry(fault: BotFault) -> str:
-    lines = [f"Game {fault.game}", str(fault), *evidence(fault.dialogue, fault.stderr)]
-    return "\n".join(lines) + "\n\n"
+        _append(faults_file, "".join(f"Game {fault.game}\n{fault.in_full()}\n\n" for fault in log.faults))
 
 
 def _append(path: Path, text: str) -> None:

@@ -91,7 +91,9 @@ class Schema:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
-        connection.create_function("stage_of", 1, _stage_of)
+        connection.create_function(
+            "stage_of", 1, lambda bots: (table := _table(bots)) and compact_json(table.stage_key)
+        )
 
     def create(self) -> None:
         self._db.execute("CREATE TABLE plan (json TEXT NOT NULL, checksum INTEGER NOT NULL)")
@@ -127,13 +129,13 @@ class Schema:
 
     def put_plan(self, plan: Plan) -> None:
         """The plan is kept twice, since nothing could replace the seed in it."""
-        text = _json(plan)
+        text = msgspec.json.encode(plan).decode()
         self._db.execute("DELETE FROM plan")
         self._db.executemany("INSERT INTO plan VALUES (?, ?)", [(text, zlib.crc32(text.encode()))] * _PLAN_COPIES)
 
     def put_batch(self, table: TableKey, block: int, tally: Tally, records: bytes) -> None:
         key = (block, table.text)
-        sums = (tally.deals, tally.games, _json(tally))
+        sums = (tally.deals, tally.games, msgspec.json.encode(tally).decode())
         columns = (*key, *sums, _checksum(*key, _sums(*sums)), _checksum(*key, records), records)
         self._db.execute("INSERT OR REPLACE INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?)", columns)
 
@@ -230,11 +232,6 @@ def _table(bots: str) -> TableKey | None:
         return None
 
 
-def _stage_of(bots: str) -> str | None:
-    table = _table(bots)
-    return compact_json(table.stage_key) if table else None
-
-
 def _checksum(block: int, bots: str, data: bytes) -> int:
     """It covers the key too, so that one batch cannot pass for another."""
     return zlib.crc32(data, zlib.crc32(f"{block}\n{bots}\n".encode()))
@@ -242,7 +239,3 @@ def _checksum(block: int, bots: str, data: bytes) -> int:
 
 def _sums(deals: int, games: int, tally: str) -> bytes:
     return f"{deals}\n{games}\n{tally}".encode()
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()

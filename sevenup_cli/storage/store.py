@@ -3,7 +3,6 @@
 import os
 import shutil
 import sqlite3
-import tempfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,7 +14,7 @@ import msgspec
 from sevenup_cli.errors import InputError
 from sevenup_cli.referee.records import Record, from_lines
 from sevenup_cli.storage import database
-from sevenup_cli.storage.keys import BatchKey, Names, TableKey
+from sevenup_cli.storage.keys import BatchKey, TableKey
 from sevenup_cli.storage.older import format_1, format_2
 from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.plan_check import ImpossiblePlan, check
@@ -34,7 +33,7 @@ from sevenup_cli.storage.schema import (
     packed,
 )
 from sevenup_cli.storage.tally import Tally, recounted
-from sevenup_cli.util.files import no_such_path, shown
+from sevenup_cli.util.files import no_such_path, scratch_folder, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import free_name
 
@@ -45,10 +44,6 @@ class Stored(NamedTuple):
     table: TableKey
     block: int
     tally: Tally
-
-    @property
-    def names(self) -> Names:
-        return self.table.names
 
 
 class Store:
@@ -247,7 +242,7 @@ class WritableStore(Store):
         with _transaction(self._db):
             self._schema.put_plan(plan)
             if forget:
-                self._schema.delete(row for row in self._rows() if _is_forgotten(row.table(), forget, plan))
+                self._schema.delete(row for row in self._rows() if plan.redoing_drops(row.table(), forget))
         self._plan = plan
         self._db.execute("PRAGMA wal_checkpoint(PASSIVE)")  # The seed must outlast a power cut.
         self._note_last_row()
@@ -255,6 +250,11 @@ class WritableStore(Store):
     def _note_last_row(self) -> None:
         """By this mark, a reader tells a `-wal` file that was merged from one that was lost."""
         os.pwrite(self._mark.fileno(), b"%020d" % self._schema.last_row(), 0)
+
+
+def folder_of(run: Path) -> Path:
+    """A run may be named by its folder, or by its database."""
+    return run if run.is_dir() else run.parent
 
 
 @contextmanager
@@ -327,7 +327,7 @@ def _opened(file: Path) -> Iterator[Store | None]:
     with database.reading(file) as (connection, lacks_wal), ExitStack() as stack:
         number, damage = _checked_format(connection, file), []
         if number == 1:
-            copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sevenup-")), DATABASE)
+            copy = stack.enter_context(scratch_folder()) / DATABASE
             try:
                 with _new_database(copy) as converted:
                     damage = format_1.convert(connection, converted)
@@ -412,10 +412,6 @@ def _transaction(connection: sqlite3.Connection) -> Iterator[None]:
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         yield
-
-
-def _is_forgotten(table: TableKey | None, names: Collection[str], plan: Plan) -> bool:
-    return table is not None and bool(plan.deals_that_count(table)) and any(name in names for name in table.names)
 
 
 def _holds_the_last_row(file: Path, schema: Schema) -> bool:

@@ -108,16 +108,18 @@ class Tables(NamedTuple):
 
     @property
     def number_playing(self) -> int:
-        if self.sample is not None:
-            return len(self.sample)
-        return self.field.possible_tables
+        return self.field.possible_tables if self.sample is None else len(self.sample)
 
 
 @lru_cache(maxsize=32)
 def tables_after(rosters: tuple[Roster, ...], players: int, fixed_seats: int) -> Tables:
     """The tables that follow from one or more rosters. A stored run is resumed by working them out again."""
     first, *later = rosters
-    tables = _first_tables(Field.of(first, players, fixed_seats))
+    field = Field.of(first, players, fixed_seats)
+    tables = Tables(field, None, {})
+    if field.is_too_large:
+        chosen = balanced_sample(len(field.rotating), field.seats, field.max_tables, field.key, connect=not field.fixed)
+        tables = Tables(field, [field.table(indices) for indices in chosen], {})
     tables_each = tables.field.tables_each
     short: set[Entries] = set()
     for roster in later:
@@ -133,18 +135,11 @@ def tables_after(rosters: tuple[Roster, ...], players: int, fixed_seats: int) ->
             tables = Tables(field, None, retired)
             continue
         sample = list(dict.fromkeys([*_with_current_versions(tables.playing(), roster.entries), *returning]))
-        played = [table for table, spans in retired.items() if spans and _still_counts(table, roster)]
+        played = [table for table, spans in retired.items() if spans and not dict(table).keys() & roster.disqualified]
         sample += _tables_to_top_up(field, sample, [table for table in played if table not in short], tables_each)
         sample += _tables_to_link(field, sample + played)
         tables = Tables(field, sample, retired)
     return tables
-
-
-def _first_tables(field: Field) -> Tables:
-    if not field.is_too_large:
-        return Tables(field, None, {})
-    sample = balanced_sample(len(field.rotating), field.seats, field.max_tables, field.key, connect=not field.fixed)
-    return Tables(field, [field.table(indices) for indices in sample], {})
 
 
 def _retire(before: Tables, roster: Roster) -> tuple[dict[Entries, Spans], list[Entries]]:
@@ -160,10 +155,6 @@ def _retire(before: Tables, roster: Roster) -> tuple[dict[Entries, Spans], list[
     for table in returning:
         del retired[table]
     return retired, returning
-
-
-def _still_counts(table: Entries, roster: Roster) -> bool:
-    return not any(entry.name in roster.disqualified for entry in table)
 
 
 def _with_current_versions(tables: Iterable[Entries], entries: Sequence[Entry]) -> Iterator[Entries]:

@@ -1,6 +1,7 @@
 """The built-in bots by name. `expert` and `master` need numpy, so their policies are imported only when they play."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import ClassVar
 
 from sevenup_cli.games.game import Option, Setup, View
@@ -18,15 +19,13 @@ from sevenup_cli.strategies.heuristics import (
 from sevenup_cli.util import values
 
 
-def _parse_effort(text: str) -> int:
-    return values.whole(text, 0, 5)
-
-
 class Expert(Strategy):
     """What `expert` has in common across the variants, so that one list of bots suits them all."""
 
     accepts: ClassVar[Mapping[str, Option]] = {
-        "effort": Option(_parse_effort, 1, "0 to 5: how much it searches near the end of one-deck holdup")
+        "effort": Option(
+            partial(values.whole, low=0, high=5), 1, "0 to 5: how much it searches near the end of one-deck holdup"
+        )
     }
 
 
@@ -104,9 +103,3 @@ def strategies_for(variant: str) -> dict[str, type[Strategy]]:
 def new_strategy(name: str, setup: Setup, options: Options) -> Strategy:
     """The built-in bot of this name, ready to play at this table. Options that are left out take their defaults."""
     return strategies_for(setup.variant.name)[name](setup, options)
-
-
-def ignored_options(name: str, setup: Setup, options: Options) -> list[str]:
-    """A warning for each option that a user gave this built-in bot, and that changes nothing at this table."""
-    reasons = strategies_for(setup.variant.name)[name].unused_options(setup)
-    return [f"{name} ignores the option {option}, since {reasons[option]}." for option in options if option in reasons]

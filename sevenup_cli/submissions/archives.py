@@ -27,10 +27,10 @@ from pathlib import Path
 from types import MethodType
 from typing import IO, Any
 
-from sevenup_cli.config.languages import MANIFEST_NAMES, is_code
+from sevenup_cli.config.languages import is_code_or_manifest
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import folders
-from sevenup_cli.util.files import MAX_DEPTH, is_archive, is_litter, remove_folder, start_of, walk
+from sevenup_cli.util.files import MAX_DEPTH, MAX_PATH, is_archive, is_litter, remove, scratch_folder, start_of, walk
 from sevenup_cli.util.text import quote, shorten, some_of
 from sevenup_cli.util.values import composed
 
@@ -39,10 +39,11 @@ CHUNK = 1 << 20
 TOO_LARGE = f"it holds {folders.TOO_LARGE}. Hand in only what the bot needs."
 MOST_TAR_BYTES = folders.MAX_BYTES + 2048 * folders.MAX_FILES
 """The largest folder, with room for the headers of its files."""
-_DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
+_OPENERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
+    b"": partial(open, mode="rb"),
 }
 _UNREAD_FORMATS = {b"7z\xbc\xaf": "7-Zip", b"Rar!": "RAR", b"\x28\xb5\x2f\xfd": "Zstandard"}
 _SIGNS_OF_DAMAGE = (
@@ -104,11 +105,11 @@ def archive_members(archive: Path) -> Iterator[list[Member]]:
 
 def may_hold_code(archive: Member) -> bool:
     """Whether this file, which is an archive, may hold a bot rather than only data."""
-    with folders.scratch_folder() as scratch, suppress(InputError):
+    with scratch_folder() as scratch, suppress(InputError):
         unpack([replace(archive, name="archive", kind=Kind.FILE)], scratch / "packed")
         with archive_members(scratch / "packed/archive") as members:
             names = [os.path.basename(member.name) for member in members]
-        return any(is_code(name) or is_archive(name) or name.lower() in MANIFEST_NAMES for name in names)
+        return any(is_code_or_manifest(name) or is_archive(name) for name in names)
     return True
 
 
@@ -169,7 +170,10 @@ def _zip_members(archive: zipfile.ZipFile) -> list[Member]:
     members = []
     for info in archive.infolist():
         stated = _stated_name(info)
-        name = (stated or _unstated_name(info)).replace("\\", "/")
+        name = stated or info.orig_filename  # The format prescribes the DOS code page, but Unix stores plain bytes.
+        if not stated and info.create_system == _ZIP_MADE_ON_UNIX:
+            name = os.fsdecode(name.encode("cp437"))
+        name = name.replace("\\", "/")
         mode = info.external_attr >> 16
         if name.endswith("/") or stat.S_ISDIR(mode):
             kind = Kind.FOLDER
@@ -197,13 +201,6 @@ def _stated_name(info: zipfile.ZipInfo) -> str:
     with suppress(UnicodeDecodeError):
         return stored.decode()
     return ""
-
-
-def _unstated_name(info: zipfile.ZipInfo) -> str:
-    """Unix stores the bytes of a name as they are. For other systems the format prescribes the DOS code page."""
-    if info.create_system == _ZIP_MADE_ON_UNIX:
-        return os.fsdecode(info.orig_filename.encode("cp437"))
-    return info.orig_filename
 
 
 def _open(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
@@ -242,10 +239,7 @@ class _BoundedStream(io.BufferedIOBase):
 
 @contextmanager
 def _decompressed(archive: Path, head: bytes) -> Iterator[_BoundedStream]:
-    opener: Callable[[Path], Any] = partial(open, mode="rb")
-    for signature, decompressor in _DECOMPRESSORS.items():
-        if head.startswith(signature):
-            opener = decompressor
+    opener = next(opener for signature, opener in _OPENERS.items() if head.startswith(signature))
     if opener is lzma.open:
         try:
             lzma.LZMADecompressor(memlimit=_MOST_XZ_MEMORY).decompress(start_of(archive, archive, 4096), 1)
@@ -314,7 +308,6 @@ def _link(name: str, target: str) -> Member:
 
 Parts = tuple[str, ...]
 """A path inside the folder, split at its slashes."""
-_LONGEST_PATH = 1024
 _FAULTS_OF_A_NAME = (errno.ENAMETOOLONG, errno.EILSEQ, errno.EEXIST, errno.ENOTDIR, errno.EISDIR)
 
 
@@ -330,15 +323,16 @@ def unpack(members: Iterable[Member], folder: Path) -> list[str]:
     Raises `InputError`, and leaves no folder, if they are damaged, too large, or lead out of the folder.
     """
     wanted = _without_litter([(_parts_of(member), member) for member in members])
-    _check_limits(wanted)
-    _check_names(wanted)
+    if sum(member.size for _, member in wanted) > folders.MAX_BYTES or len(wanted) > folders.MAX_FILES:
+        raise InputError(TOO_LARGE)
+    _check_members(wanted)
     links = {parts: _link_target(member) for parts, member in wanted if member.kind is Kind.LINK}
-    _check_links(links)
+    check_links(links)
     folder.mkdir(parents=True)
     try:
         _write(wanted, links, folder)
     except BaseException as error:
-        remove_folder(folder)
+        remove(folder)
         if isinstance(error, UnicodeError) or (isinstance(error, OSError) and error.errno in _FAULTS_OF_A_NAME):
             raise InputError("it has a file whose name is too long or too odd for this machine. Rename it.") from None
         raise
@@ -354,7 +348,7 @@ def _parts_of(member: Member) -> Parts:
     parts = tuple(part for part in name.split("/") if part not in ("", "."))
     if re.match(r"/|[A-Za-z]:/", name) or ".." in parts:
         raise InputError(f"{quote(name)} leads out of the archive's folder. Make the archive from inside that folder.")
-    if "\0" in name or len(name) > _LONGEST_PATH or (not parts and member.kind is not Kind.FOLDER):
+    if "\0" in name or len(name) > MAX_PATH or (not parts and member.kind is not Kind.FOLDER):
         raise InputError(f"{quote(name)} cannot be the name of a file. Rename it.")
     return parts
 
@@ -375,24 +369,18 @@ def _without_litter(listed: list[tuple[Parts, Member]]) -> list[tuple[Parts, Mem
     return [(parts, member) for parts, member in listed if is_wanted(parts)]
 
 
-def _check_limits(wanted: list[tuple[Parts, Member]]) -> None:
-    if sum(member.size for _, member in wanted) > folders.MAX_BYTES or len(wanted) > folders.MAX_FILES:
-        raise InputError(TOO_LARGE)
+def _check_members(wanted: list[tuple[Parts, Member]]) -> None:
+    """Refuse what cannot be written, such as two things at one path. As on macOS, case and accents do not count."""
+    seen: dict[str, tuple[str, Kind]] = {}
     for parts, member in wanted:
         if len(parts) > MAX_DEPTH:
             raise InputError(f"its folders are nested more than {MAX_DEPTH} deep. Flatten them.")
         if member.kind is Kind.SPECIAL:
             raise InputError(f"{quote(member.name)} is a device, a pipe or a link to another place. Leave it out.")
-
-
-def _check_names(wanted: list[tuple[Parts, Member]]) -> None:
-    """Refuse two things at one path, as macOS sees paths: without regard to letter case or how an accent is stored."""
-    seen: dict[str, tuple[str, Kind]] = {}
-    for parts, member in wanted:
         for step in _with_parents(parts):
             name = "/".join(step)
             kind = member.kind if step == parts else Kind.FOLDER
-            key = _folded(name)
+            key = unicodedata.normalize("NFC", name).casefold()
             if key not in seen:
                 seen[key] = (name, kind)
             elif seen[key][0] != name:
@@ -405,13 +393,13 @@ def _check_names(wanted: list[tuple[Parts, Member]]) -> None:
 
 def _link_target(member: Member) -> str:
     with reporting_damage(), member.open() as stream:
-        target = stream.read(_LONGEST_PATH + 1)
-    if not target or b"\0" in target or len(target) > _LONGEST_PATH:
+        target = stream.read(MAX_PATH + 1)
+    if not target or b"\0" in target or len(target) > MAX_PATH:
         raise InputError(f"the link {quote(member.name)} leads nowhere. Leave it out.")
     return composed(os.fsdecode(target))
 
 
-def _check_links(links: Mapping[Parts, str]) -> None:
+def check_links(links: Mapping[Parts, str]) -> None:
     """A link may only climb and then descend, as in `../lib/a`, and may not climb out of the folder.
 
     Then no chain of links can lead out either: that would take a `..` after a link.
@@ -458,7 +446,3 @@ def _write_file(member: Member, path: Path) -> None:
 
 def _with_parents(parts: Parts) -> list[Parts]:
     return [parts[:length] for length in range(1, len(parts) + 1)]
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

@@ -13,11 +13,13 @@ import re
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from threading import Event
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import msgspec
 
 from sevenup_cli.config.manifest import is_guessed
 from sevenup_cli.config.settings import BotSpec, ClassBot, ExternalBot, ProgramBot, Version
@@ -26,10 +28,10 @@ from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner import diagnosis, sandbox
 from sevenup_cli.runner.connection import run_timed
 from sevenup_cli.runner.diagnosis import TURN_ON_FETCH, advice_on_installing, exit_text
-from sevenup_cli.runner.launch import Hosting, build_launch
+from sevenup_cli.runner.launch import Hosting, launch_of
 from sevenup_cli.runner.programs import advice_on_scripts, explain_failure, files_of
 from sevenup_cli.submissions import entries, fetching, fingerprints, folders
-from sevenup_cli.util.files import MAX_DEPTH, is_inside, replace_file, start_of
+from sevenup_cli.util.files import MAX_DEPTH, is_inside, remove, replace_file, scratch_folder, start_of
 from sevenup_cli.util.text import file_name, plain_lines
 from sevenup_cli.util.values import MEGABYTE
 
@@ -95,13 +97,13 @@ def built_copy(
     # A build may record its own path, so it runs in the copy's final place.
     copy = replace(bot, folder=copies.resolve() / copy_name(bot.name, version.fingerprint))
     pinned = version.packages if is_stored else None
-    receipt = _intact_receipt(copy.folder)
+    receipt = intact_receipt(copy.folder)
     had_receipt = _receipt_file(copy.folder).exists() or (version.method > 1 and copy.folder.exists())
     was_damaged = is_stored and had_receipt and receipt is None
     if receipt is None or not _has_the_right_packages(receipt, pinned, fetch):
         if pinned and not fetch:
             raise InputError(f"its copy must be made again, with the packages that it had. {TURN_ON_FETCH}")
-        shared = _intact_receipt(twin.bot.folder) if twin and isinstance(twin.bot, ExternalBot) else None
+        shared = intact_receipt(twin.bot.folder) if twin and isinstance(twin.bot, ExternalBot) else None
         _remove_copy(copy.folder)
         try:
             if shared and _has_the_right_packages(shared, pinned, fetch):
@@ -133,23 +135,16 @@ def _finished(
     return Receipt(copy, fetched)
 
 
-def stored_copy(name: str, version: Version, copies: Path) -> ExternalBot | None:
-    """An earlier version of a bot, to be played from its copy. It is `None` if the copy is gone or damaged."""
-    receipt = _intact_receipt(copies.resolve() / copy_name(name, version.fingerprint))
-    return receipt.bot if receipt else None
-
-
 def keep_only_copies(copies: Path, wanted: Collection[str]) -> None:
     """Remove every copy but those whose names are wanted, and those that they share. Anything else is left alone."""
     wanted = {*wanted, *(os.path.basename(os.path.realpath(copies / name)) for name in wanted)}
     for path in sorted(copies.resolve().glob("*"), reverse=True):  # A receipt goes before its copy.
         found = _COPY_OR_ITS_NOTE.fullmatch(path.name)
         if found and found["copy"] not in wanted:
-            folders.remove(path)
+            remove(path)
 
 
 def keep_finished_copies(copies: Path) -> None:
-    """Remove the copies that were not finished."""
     keep_only_copies(copies, {path.name for path in copies.glob("*") if _receipt_file(path).exists()})
 
 
@@ -178,7 +173,7 @@ def _has_the_right_packages(receipt: Receipt, pinned: Mapping[str, str] | None, 
 
 def _remove_copy(copy: Path) -> None:
     for path in (_receipt_file(copy), copy, copy.with_name(copy.name + ".unfinished")):
-        folders.remove(path)
+        remove(path)
 
 
 def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
@@ -191,9 +186,9 @@ def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
         if len(log) > 2 * _LOGGED_AT_EACH_END:
             log[_LOGGED_AT_EACH_END:-_LOGGED_AT_EACH_END] = _DROPPED
 
-    with tempfile.TemporaryDirectory(prefix="sevenup-home-", ignore_cleanup_errors=True) as home:
+    with scratch_folder() as home:
         try:
-            launch = build_launch(bot, hosting, Path(home))
+            launch = launch_of(bot, hosting, home)
             finished = run_timed(launch, hosting.limits.build_time, stop, add_to_log)
         except BotFault as fault:
             raise cannot_start_build(fault) from None
@@ -201,7 +196,7 @@ def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
             return
         if stop.is_set():
             raise fetching.Abandoned
-        written_to = [bot.folder] if hosting.sandboxed else [bot.folder, Path(home)]
+        written_to = [bot.folder] if hosting.sandboxed else [bot.folder, home]
         _check_disks(bot, written_to, bytes(log))
 
     if finished.breach:
@@ -241,7 +236,10 @@ def _check_disks(bot: ExternalBot, written_to: list[Path], log: bytes) -> None:
     A compiler removes what it could not finish, so the disk need not be full now. But the words of a build are not
     enough, or any bot could stop a run: the disk must also lack the room that a bot's folder is allowed.
     """
-    used = sum(_size(Path(parent, name)) for parent, _, names in os.walk(bot.folder) for name in names)
+    used = 0
+    for parent, _, names in os.walk(bot.folder):
+        with suppress(OSError):
+            used += sum(Path(parent, name).lstat().st_size for name in names)
     if used > folders.MAX_BYTES:
         return
     for folder in written_to:
@@ -250,13 +248,6 @@ def _check_disks(bot: ExternalBot, written_to: list[Path], log: bytes) -> None:
             raise MachineError(
                 f"the disk that holds {folder.parent} filled up while {bot.name} was being built. Free some space."
             )
-
-
-def _size(file: Path) -> int:
-    try:
-        return file.lstat().st_size
-    except OSError:
-        return 0
 
 
 def _takes_a_write(folder: Path) -> bool:
@@ -282,25 +273,26 @@ def _write_receipt(receipt: Receipt) -> None:
     del settings["folder"]
     checksums = {os.path.relpath(path, copy): folders.checksum(path) for path in _everything_in(copy)}
     body = json.dumps({"bot": settings, "packages": receipt.packages, "files": checksums}, indent=1).encode()
-    replace_file(_receipt_file(copy), _checksum_line(body) + body)
+    replace_file(_receipt_file(copy), hashlib.sha256(body).hexdigest().encode() + b"\n" + body)
 
 
-def _intact_receipt(copy: Path) -> Receipt | None:
+def intact_receipt(copy: Path) -> Receipt | None:
     """The copy's receipt, or `None` if it is missing or damaged, or if anything that it lists is lost or changed.
 
     Files that were added are no damage: without the sandbox, a bot may write to its own folder.
     """
     try:
-        first_line, newline, body = _receipt_file(copy).read_bytes().partition(b"\n")
+        first_line, _, body = _receipt_file(copy).read_bytes().partition(b"\n")
     except (FileNotFoundError, IsADirectoryError, PermissionError):
         return None
-    if first_line + newline != _checksum_line(body):
+    if first_line != hashlib.sha256(body).hexdigest().encode():
         return None
     fields = json.loads(body)
-    for name, checksum in fields["files"].items():
-        if folders.checksum(copy / name) != checksum:
-            return None
-    return Receipt(_bot_from(fields["bot"], copy.resolve()), fields["packages"])
+    if any(folders.checksum(copy / name) != checksum for name, checksum in fields["files"].items()):
+        return None
+    settings = fields["bot"] | {"folder": copy.resolve()}
+    kind: type[ExternalBot] = ProgramBot if "command" in settings else ClassBot
+    return Receipt(msgspec.convert(settings, kind), fields["packages"])
 
 
 def _everything_in(copy: Path) -> list[Path]:
@@ -313,18 +305,3 @@ def _everything_in(copy: Path) -> list[Path]:
             folder_names.clear()
         paths += [Path(parent, name) for name in sorted(folder_names + file_names)]
     return paths
-
-
-def _checksum_line(body: bytes) -> bytes:
-    return hashlib.sha256(body).hexdigest().encode() + b"\n"
-
-
-def _bot_from(settings: dict[str, Any], copy: Path) -> ExternalBot:
-    """JSON has turned the tuples into lists."""
-    for key in ("command", "build", "variants"):
-        if key in settings:
-            settings[key] = tuple(settings[key])
-    settings["plays"] = {rule: tuple(supported) for rule, supported in settings["plays"].items()}
-    if "command" in settings:
-        return ProgramBot(folder=copy, **settings)
-    return ClassBot(folder=copy, **settings)

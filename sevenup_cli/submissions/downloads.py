@@ -132,10 +132,9 @@ def _submissions_of(source: Path, stack: ExitStack, is_alone: bool) -> list[Subm
 def _in_folder(folder: Path, is_alone: bool) -> list[Submission]:
     children = sorted(child for child in folder.iterdir() if _is_worth_a_look(child.name) and not child.is_symlink())
     children = [child for child in children if git_folder_of(child) or not holds_only_litter(child)]
-    names = [child.name for child in children]
     packed = [archives.path_member(child, child.name) for child in children if is_archive(child.name)]
-    entries = _packed_entries(packed, names) + sum(map(_is_bot_folder, children)) if is_alone else 0
-    if not _holds_several(names, entries):
+    bots = [one for one in children if git_folder_of(one) or any(os.path.isfile(one / name) for name in MANIFEST_NAMES)]
+    if not _holds_several([child.name for child in children], is_alone, packed, len(bots)):
         return []
     by_key: dict[str, Submission] = {}
     others = []
@@ -152,7 +151,7 @@ def _in_archive(listed: list[Member], is_alone: bool) -> list[Submission]:
         (inside,) = items.values()
         items = _by_top_name([member for member in inside if member.name])
     packed = [replace(inside[0], name=name) for name, inside in items.items() if is_archive(name)]
-    if not _holds_several(items, _packed_entries(packed, items) if is_alone else 0):
+    if not _holds_several(items, is_alone, packed):
         return []
     by_key: dict[str, Submission] = {}
     others = []
@@ -160,26 +159,19 @@ def _in_archive(listed: list[Member], is_alone: bool) -> list[Submission]:
         is_named = _add_platform_item(by_key, name, partial(_named, inside))
         is_folder = any(member.name for member in inside)
         if not is_named and (is_folder or is_archive(name) or is_code(name)):
-            stem = name if is_folder else _stem(name)
-            others.append(
-                Submission(values.label(stem) or "bot", stem, "", [partial(_named, inside, name)], None, Path(name))
-            )
+            stem, lister = name if is_folder else _stem(name), partial(_named, inside, name)
+            others.append(Submission(values.label(stem) or "bot", stem, listers=[lister], path=Path(name)))
     return [*by_key.values(), *others]
 
 
-def _packed_entries(packed: list[Member], names: Collection[str]) -> int:
-    """How many of these archives are entries. Where `names` include a source file, they may be its data instead."""
-    if len(packed) < 2 or not any(map(is_code, names)):
-        return len(packed)
-    return sum(map(archives.may_hold_code, packed))
-
-
-def _holds_several(names: Collection[str], plain_entries: int) -> bool:
+def _holds_several(names: Collection[str], is_alone: bool, packed: list[Member], bot_folders: int = 0) -> bool:
     """Whether a folder or an archive with these names at its top holds the entries of several people."""
     if any(name.lower() in MANIFEST_NAMES for name in names):
         return False
+    if is_alone and len(packed) > 1 and any(map(is_code, names)):  # The archives may be that code's data.
+        packed = list(filter(archives.may_hold_code, packed))
     from_a_platform = sum(1 for name in names if _platform_match(name))
-    return 2 * from_a_platform > len(names) or plain_entries >= 2
+    return 2 * from_a_platform > len(names) or (is_alone and len(packed) + bot_folders > 1)
 
 
 def _add_platform_item(by_key: dict[str, Submission], name: str, lister: Callable[[str], list[Member]]) -> bool:
@@ -248,7 +240,3 @@ def _stem(file_name: str) -> str:
 
 def _is_worth_a_look(name: str) -> bool:
     return bool(name) and not name.startswith(".") and not is_litter(name)
-
-
-def _is_bot_folder(path: Path) -> bool:
-    return git_folder_of(path) is not None or any(os.path.isfile(path / name) for name in MANIFEST_NAMES)

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sevenup_cli.config.bot_words import Committed
-from sevenup_cli.config.languages import MANIFEST_NAMES, Ambiguous, files_in, is_code, recipe_for, without_wrapping
+from sevenup_cli.config.languages import files_in, is_code_or_manifest, recipe_for, without_wrapping
 from sevenup_cli.config.manifest import (
     IMPORT_PROBLEM_FILE,
     WRITTEN_BY_IMPORT,
@@ -21,12 +20,11 @@ from sevenup_cli.config.manifest import (
 )
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import folders, repositories
-from sevenup_cli.submissions.archives import may_hold_code, path_member, unpack, unpack_archive
+from sevenup_cli.submissions.archives import check_links, may_hold_code, path_member, unpack, unpack_archive
 from sevenup_cli.submissions.downloads import Submission, lone_submission
 from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION
-from sevenup_cli.submissions.folders import scratch_folder
-from sevenup_cli.util.files import glance_at, is_archive, remove_folder, shown, start_of, walk
-from sevenup_cli.util.text import plain, quote, some_of
+from sevenup_cli.util.files import draft_folder, glance_at, is_archive, remove, scratch_folder, shown, start_of, walk
+from sevenup_cli.util.text import plain, some_of
 
 
 @dataclass(frozen=True)
@@ -51,21 +49,18 @@ def make_entry(submission: Submission, folder: Path) -> Unpacked:
         notes = _unpack_tidily(submission, folder, cautions)
     except (InputError, PermissionError) as error:
         problem = str(error) if isinstance(error, InputError) else f"cannot read {plain(str(error.filename))}."
-        remove_folder(folder)
+        remove(folder)
         folder.mkdir()
-        _write_placeholder(folder, problem)
-        return Unpacked(problem, has_files=False)
+        return _failed(folder, problem, has_files=False)
 
     for own_note in (IMPORT_PROBLEM_FILE, FAILED_RESUBMISSION):
-        folders.remove(folder / own_note)
+        remove(folder / own_note)
     if not has_manifest(folder):
         try:
             check_for_packed_code(folder)
             recipe = recipe_for(folder, files_in(folder))
         except InputError as error:
-            problem = "; ".join([*cautions, _without_path(str(error), folder)])
-            _write_placeholder(folder, problem)
-            return Unpacked(problem)
+            return _failed(folder, "; ".join([*cautions, _without_path(str(error), folder)]))
         _write_manifest(folder, recipe.as_yaml())
         notes.append(f"wrote a bot.yaml for {plain(recipe.start)}")
         cautions += recipe.cautions()
@@ -86,8 +81,7 @@ def manifest_problem(folder: Path) -> str:
 def _unpack_tidily(submission: Submission, folder: Path, cautions: list[str]) -> list[str]:
     """Returns notes for the entry's row, and adds to `cautions`."""
     notes = []
-    scratch = Path(tempfile.mkdtemp(prefix=".unpacking-", dir=folder.parent))
-    try:
+    with draft_folder(folder.parent) as scratch:
         unpacked = scratch / "files"
         if submission.repository and (commit := repositories.head_commit(submission.repository)):
             repositories.unpack_commit(submission.repository, commit, unpacked)
@@ -100,19 +94,19 @@ def _unpack_tidily(submission: Submission, folder: Path, cautions: list[str]) ->
         root, dropped = bot_root(unpacked, cautions)
         if dropped:
             notes.append(f"left out {some_of(dropped, 6)}, which lay outside the bot's folder")
-        check_links(root)
+        links = filter(Path.is_symlink, map(Path, walk(root)))
+        check_links({link.relative_to(root).parts: os.readlink(link) for link in links})  # The root may be a new one.
         mend(root)
         shutil.move(root, folder)
-    finally:
-        remove_folder(scratch)
     return notes
 
 
-def _write_placeholder(folder: Path, problem: str) -> None:
+def _failed(folder: Path, problem: str, has_files: bool = True) -> Unpacked:
     """With these files a tournament names the entry and its problem, so that the entrant does not vanish."""
     advice = f"# {IMPORT_PROBLEM_FILE} says why this entry cannot play. Delete that file once it is mended."
     _write_manifest(folder, [advice])
     (folder / IMPORT_PROBLEM_FILE).write_text(f"{problem}\n", encoding="utf-8")
+    return Unpacked(problem, has_files=has_files)
 
 
 def _write_manifest(folder: Path, lines: Sequence[str]) -> None:
@@ -153,11 +147,13 @@ def bot_root(unpacked: Path, cautions: list[str]) -> tuple[Path, list[str]]:
     for depth in range(_MOST_NESTED_ARCHIVES + 1):
         outer, folder = folder, without_wrapping(folder)
         outside = [file for file in files_under(outer) if folder not in file.parents]
-        dropped += [os.path.relpath(file, outer) for file in outside if _is_code(file.name) or is_archive(file.name)]
+        dropped += [
+            os.path.relpath(file, outer) for file in outside if is_code_or_manifest(file.name) or is_archive(file.name)
+        ]
         inner = unpacked.with_name(f"{unpacked.name}-{depth}")
         files = files_under(folder)
         archives = [file for file in files if is_archive(file.name)]
-        has_code = any(_is_code(file.name) for file in files)
+        has_code = any(is_code_or_manifest(file.name) for file in files)
         commit = repositories.head_commit(folder) if repositories.git_folder_of(folder) else None
         if commit:
             repositories.unpack_commit(folder, commit, inner)
@@ -168,34 +164,20 @@ def bot_root(unpacked: Path, cautions: list[str]) -> tuple[Path, list[str]]:
         else:
             raise InputError(f"it holds several archives: {some_of(file.name for file in archives)}. Hand in only one.")
         cautions += repositories.pointers_in(inner, is_commit=bool(commit))
-        remove_folder(folder)
+        remove(folder)
         folder = inner
     raise InputError(f"it has archives inside archives, over {_MOST_NESTED_ARCHIVES} deep. Hand in one plain zip.")
 
 
 def check_for_packed_code(root: Path) -> None:
-    """Raise `Ambiguous` if an archive beside the source files may hold a bot too. It could be someone else's."""
+    """Raise `InputError` if an archive beside the source files may hold a bot too. It could be someone else's."""
     packed = [file for file in files_in(root) if is_archive(file.name)]
     if suspects := [archive for archive in packed if may_hold_code(path_member(archive, archive.name))]:
-        raise Ambiguous(
+        raise InputError(
             f"it has no bot.yaml, and holds both source files and {some_of(file.name for file in suspects)}, "
             "so there may be several bots in it. Each needs a folder or an archive of its own, or else one bot.yaml "
             "must say what to run."
         )
-
-
-def _is_code(name: str) -> bool:
-    return is_code(name) or name.lower() in MANIFEST_NAMES
-
-
-def check_links(root: Path) -> None:
-    """A link that stayed inside the archive may still lead out of the bot's own folder."""
-    for entry in walk(root, lambda entry: True):
-        if entry.is_symlink() and Path(os.readlink(entry)).parts.count("..") >= len(
-            Path(entry).relative_to(root).parts
-        ):
-            name = quote(os.path.relpath(entry, root))
-            raise InputError(f"the link {name} leads out of the bot's folder. Hand in the file itself.")
 
 
 def mend(root: Path) -> None:
@@ -219,4 +201,4 @@ def mend(root: Path) -> None:
 
 def files_under(folder: Path) -> list[Path]:
     """The ordinary files at any depth."""
-    return [Path(entry) for entry in walk(folder, lambda entry: True) if entry.is_file(follow_symlinks=False)]
+    return [Path(entry) for entry in walk(folder) if entry.is_file(follow_symlinks=False)]

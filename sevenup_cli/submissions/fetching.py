@@ -8,7 +8,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,7 +16,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any
 
 from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
@@ -30,6 +29,8 @@ from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.runner import groups
 from sevenup_cli.runner.launch import PYTHON_PACKAGES
 from sevenup_cli.submissions import folders, package_lists
+from sevenup_cli.submissions.package_lists import MOST_PACKAGES, ONLY_FROM_THE_REGISTRY
+from sevenup_cli.util.files import remove, scratch_folder
 from sevenup_cli.util.text import plain, quote, shorten
 
 MOST_MINUTES = 15
@@ -40,12 +41,6 @@ class Abandoned(Exception):
     """The caller gave up waiting for the work."""
 
 
-class Answer(NamedTuple):
-    succeeded: bool
-    stdout: str
-    stderr: str
-
-
 @dataclass(frozen=True)
 class Workshop:
     """An empty `folder` in which to fetch for one bot. The work is given up once `stop` is set."""
@@ -53,38 +48,30 @@ class Workshop:
     folder: Path
     stop: Event
 
-    def run(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> Answer:
+    def run(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> "subprocess.CompletedProcess[str]":
         """Run a tool to its end, in the organiser's environment unless `env` is given."""
         deadline = time.monotonic() + MOST_MINUTES * 60
-        with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-            tool = subprocess.Popen(
-                command,
-                cwd=self.folder,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                start_new_session=True,
-            )
+        pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(
+            command, cwd=self.folder, env=env, errors="replace", start_new_session=True, **pipes
+        ) as tool:
             groups.watch(tool.pid)
             try:
-                while tool.poll() is None:
-                    if self.stop.is_set():
-                        raise Abandoned
+                while not self.stop.is_set():
                     if time.monotonic() > deadline:
                         raise InputError(f"its packages took over {MOST_MINUTES} minutes to fetch. List fewer.")
                     with suppress(subprocess.TimeoutExpired):
-                        tool.wait(_POLL_INTERVAL)
+                        stdout, stderr = tool.communicate(timeout=_POLL_INTERVAL)
+                        return subprocess.CompletedProcess(command, tool.returncode, stdout, stderr)
+                raise Abandoned
             finally:
                 groups.end(tool.pid)
-                tool.wait()
-            stdout.seek(0)
-            stderr.seek(0)
-            return Answer(tool.returncode == 0, *(file.read().decode(errors="replace") for file in (stdout, stderr)))
 
 
-_PIP_INSTALL = re.compile(r"(python[\d.]* -m )?pip[\d.]* install( --?[a-zA-Z-]+)* (-r|--requirement) requirements\.txt")
-_NPM_INSTALL = re.compile(r"npm (install|i|ci)( --?[a-zA-Z=-]+)*")
+_INSTALLS = {
+    "pip": r"(python[\d.]* -m )?pip[\d.]* install( --?[a-zA-Z-]+)* (-r|--requirement) requirements\.txt",
+    "npm": r"npm (install|i|ci)( --?[a-zA-Z=-]+)*",
+}
 
 
 def fetch_into(copy: ExternalBot, pinned: Mapping[str, str] | None, stop: Event) -> dict[str, str]:
@@ -98,54 +85,44 @@ def fetch_into(copy: ExternalBot, pinned: Mapping[str, str] | None, stop: Event)
         pins = None
         if pinned is not None:
             pins = {name.removeprefix(tool): version for name, version in pinned.items() if name.startswith(tool)}
-        with tempfile.TemporaryDirectory(prefix="sevenup-fetch-", ignore_cleanup_errors=True) as folder:
-            fetched = fetch(copy, pins, Workshop(Path(folder), stop))
+        with scratch_folder() as folder:
+            fetched = fetch(copy, pins, Workshop(folder, stop))
         versions |= {tool + name: version for name, version in fetched.items()}
     return versions
 
 
 def build_only_fetches(bot: ExternalBot, packages: Mapping[str, str]) -> bool:
     """Whether the bot's `build` is just a command to install packages that have now been fetched."""
-    tools = {name.partition(":")[0] for name in packages}
-    build = " ".join(bot.build)
-    return bool(
-        ("pip" in tools and _PIP_INSTALL.fullmatch(build)) or ("npm" in tools and _NPM_INSTALL.fullmatch(build))
-    )
+    return any(re.fullmatch(_INSTALLS[name.partition(":")[0]], " ".join(bot.build)) for name in packages)
 
 
 def _fetch_for_python(copy: ExternalBot, pins: Mapping[str, str] | None, workshop: Workshop) -> dict[str, str]:
     pip = Pip(copy, workshop)
-    if pins is None:
-        if requirements := package_lists.python_requirements(copy.folder):
-            pip.download(requirements)
-    else:
+    if pins is not None:
         pip.download_exactly(pins)
+    elif requirements := package_lists.python_requirements(copy.folder):
+        pip.download(requirements)
     unpacked = workshop.folder / PYTHON_PACKAGES
     versions = pip.install(unpacked)
     if versions:
-        folders.remove(copy.folder / PYTHON_PACKAGES)
+        remove(copy.folder / PYTHON_PACKAGES)
         shutil.move(unpacked, copy.folder / PYTHON_PACKAGES)
     return versions
 
 
 def _fetch_for_node(copy: ExternalBot, pins: Mapping[str, str] | None, workshop: Workshop) -> dict[str, str]:
     """A bot that brings all of its packages in its own `node_modules` keeps those."""
-    is_needed = _absent_node_packages(copy) if pins is None else pins
-    if not is_needed:
+    sections = package_lists.node_dependencies(copy.folder, for_building=bool(copy.build)) if pins is None else {}
+    names = [name for ranges in sections.values() for name in ranges]
+    if not pins and all(os.path.exists(f"{copy.folder}/{_NODE_MODULES}/{name}") for name in names):
         return {}
     npm = Npm(workshop)
     if pins is None:
-        npm.download(package_lists.node_dependencies(copy.folder, for_building=bool(copy.build)))
+        npm.download(sections)
     else:
         npm.download_exactly(pins)
-    folders.remove(copy.folder / _NODE_MODULES)
+    remove(copy.folder / _NODE_MODULES)
     return npm.install(copy.folder / _NODE_MODULES)
-
-
-def _absent_node_packages(bot: ExternalBot) -> list[str]:
-    sections = package_lists.node_dependencies(bot.folder, for_building=bool(bot.build))
-    names = [name for ranges in sections.values() for name in ranges]
-    return [name for name in names if not os.path.exists(f"{bot.folder}/{_NODE_MODULES}/{name}")]
 
 
 _INDEX_FAILED = re.compile(
@@ -223,10 +200,8 @@ class Pip:
         return variables | dict(os.environ)
 
     def _meet_needs(self) -> None:
-        if len(self._needs) > package_lists.MOST_PACKAGES:
-            raise InputError(
-                f"it needs over {package_lists.MOST_PACKAGES} Python packages. List only what the bot needs."
-            )
+        if len(self._needs) > MOST_PACKAGES:
+            raise InputError(f"it needs over {MOST_PACKAGES} Python packages. List only what the bot needs.")
         unmet = [f"{name}{need.versions}" for name, need in sorted(self._needs.items()) if not need.is_met]
         if not unmet:
             return
@@ -247,9 +222,7 @@ class Pip:
                 raise InputError(f"{plain(wheel.name)} needs {quote(line)}, which is no package's name.") from None
             if _applies(requirement, environment, parent.extras):
                 if not package_lists.is_from_registry(requirement):
-                    raise InputError(
-                        f"{plain(wheel.name)} needs {quote(line)}. {package_lists.ONLY_FROM_THE_REGISTRY}."
-                    )
+                    raise InputError(f"{plain(wheel.name)} needs {quote(line)}. {ONLY_FROM_THE_REGISTRY}.")
                 yield requirement
 
     def _run(self, action: str, *words: str, env: Mapping[str, str] | None = None) -> str:
@@ -257,7 +230,7 @@ class Pip:
         log = self._workshop.folder / "pip.log"
         log.write_bytes(b"")
         answer = self._workshop.run([*self._command, "--log", str(log), action, *words], env)
-        if answer.succeeded:
+        if answer.returncode == 0:
             return answer.stdout
         lines = answer.stderr.strip().splitlines() or ["no output"]
         errors = [line.removeprefix("ERROR: ") for line in lines if line.startswith("ERROR: ")]
@@ -358,15 +331,15 @@ class Npm:
             for name, wanted in ranges.items():
                 if not package_lists.is_npm_registry_package(name, wanted):
                     listed = quote(f"{name}: {wanted}")
-                    raise InputError(f"{PACKAGE_JSON} lists {listed}. {package_lists.ONLY_FROM_THE_REGISTRY}.")
-        self._write(PACKAGE_JSON, sections)
+                    raise InputError(f"{PACKAGE_JSON} lists {listed}. {ONLY_FROM_THE_REGISTRY}.")
+        (self._workshop.folder / PACKAGE_JSON).write_text(json.dumps(sections))
         # A package may bring a lock file of its own, whose addresses npm would follow without asking the registry.
         self._run("install", "--package-lock-only")
         for place, package in self._locked().items():
             if package.get("hasShrinkwrap"):
                 raise InputError(
                     f"the package {quote(place)} names its own sources in npm-shrinkwrap.json. "
-                    f"{package_lists.ONLY_FROM_THE_REGISTRY}, so hand it in under {_NODE_MODULES} instead."
+                    f"{ONLY_FROM_THE_REGISTRY}, so hand it in under {_NODE_MODULES} instead."
                 )
         self._run("ci")
 
@@ -380,8 +353,10 @@ class Npm:
                 packages[path]["name"] = wanted.removeprefix("npm:").rpartition("@")[0]
             parent, _, name = path.rpartition(f"{_NODE_MODULES}/")
             packages[parent.rstrip("/")]["dependencies"][name] = wanted
-        self._write(PACKAGE_JSON, packages[""])
-        self._write("package-lock.json", {"lockfileVersion": 3, "packages": packages})
+        (self._workshop.folder / PACKAGE_JSON).write_text(json.dumps(packages[""]))
+        (self._workshop.folder / "package-lock.json").write_text(
+            json.dumps({"lockfileVersion": 3, "packages": packages})
+        )
         self._run("ci")
         # That lock file does not name the packages' commands, so they are linked from what was unpacked.
         (self._workshop.folder / _NODE_MODULES / ".package-lock.json").unlink(missing_ok=True)
@@ -408,13 +383,10 @@ class Npm:
         lock = json.loads((self._workshop.folder / "package-lock.json").read_bytes())
         return {path.removeprefix(f"{_NODE_MODULES}/"): package for path, package in lock["packages"].items() if path}
 
-    def _write(self, name: str, content: Mapping[str, Any]) -> None:
-        (self._workshop.folder / name).write_text(json.dumps(content))
-
     def _run(self, *words: str) -> None:
         refusals = [f"--{setting}=none" for setting in _OTHER_SOURCES]
         answer = self._workshop.run([self._program, *words, *_FLAGS, "--lockfile-version=3", *refusals])
-        if answer.succeeded:
+        if answer.returncode == 0:
             return
         try:
             error = json.loads(answer.stdout)["error"]
@@ -427,7 +399,5 @@ class Npm:
         if _REGISTRY_FAILED.fullmatch(code):
             raise MachineError(f"npm cannot use its registry ({code}). Check the network, and 'npm config list'.")
         if code.startswith("EALLOW"):
-            raise InputError(
-                f"one of its packages needs another source ({said}). {package_lists.ONLY_FROM_THE_REGISTRY}."
-            )
+            raise InputError(f"one of its packages needs another source ({said}). {ONLY_FROM_THE_REGISTRY}.")
         raise InputError(f"npm cannot fetch its packages ({said}). Check the names and versions in package.json.")

@@ -43,7 +43,12 @@ def version_of(bot: BotSpec, private: Collection[Path], known: Version | None = 
     `private` paths are no part of any bot. Raises `InputError` if the bot's files are unreadable or too large,
     or are not the latest that its entrant handed in.
     """
-    _check_is_latest(bot)
+    if (
+        isinstance(bot, ExternalBot)
+        and bot.owns_folder
+        and (note := glance_at(bot.folder / FAILED_RESUBMISSION, bot.folder, 1000))
+    ):
+        raise InputError(f"its latest submission could not be imported: {plain(note.strip())}")
     today = Version(fingerprint(bot, private, known.method if known else CURRENT_METHOD))
     if known is None:
         return today
@@ -72,14 +77,6 @@ def copy_what_counts(bot: ExternalBot, target: Path, private: Collection[Path], 
         for path in paths:
             if _loses_its_labels(target / path, target, method):
                 (target / path).write_bytes(_without_labels(target / path, method))
-
-
-def _check_is_latest(bot: BotSpec) -> None:
-    """A resubmission that could not be imported counts as a broken one, so that the run and the entrant hear of it."""
-    if isinstance(bot, ExternalBot) and bot.owns_folder:
-        note = glance_at(bot.folder / FAILED_RESUBMISSION, bot.folder, 1000)
-        if note:
-            raise InputError(f"its latest submission could not be imported: {plain(note.strip())}")
 
 
 def _contents(bot: ExternalBot, private: Collection[Path], method: int) -> list[Path]:
@@ -121,7 +118,8 @@ def _blaming_the_files(bot: BotSpec) -> Iterator[None]:
 def _settings(bot: BotSpec) -> list[object]:
     """A list of the strategy, the command, the class, the build, the environment and the options."""
     if isinstance(bot, BuiltinBot):
-        return [bot.strategy, [], None, [], {}, bot.options, *_revisions(bot.strategy)]
+        revisions = {name: getattr(strategies_for(name).get(bot.strategy), "revision", 1) for name in sorted(VARIANTS)}
+        return [bot.strategy, [], None, [], {}, bot.options, *(pair for pair in revisions.items() if pair[1] > 1)]
     if not isinstance(bot, ExternalBot):
         return ["human", [], None, [], {}, bot.options]
     if isinstance(bot, ClassBot):
@@ -131,23 +129,9 @@ def _settings(bot: BotSpec) -> list[object]:
     return ["", command, None, bot.build, bot.env, bot.options]
 
 
-def _revisions(strategy: str) -> list[tuple[str, int]]:
-    """The variants in which a built-in bot's play has changed since it was first released, with its revision."""
-    revised = []
-    for variant in sorted(VARIANTS):
-        revision = getattr(strategies_for(variant).get(strategy), "revision", 1)
-        if revision > 1:
-            revised.append((variant, revision))
-    return revised
-
-
 def _file_pieces(bot: ExternalBot, private: Collection[Path], method: int) -> Iterator[bytes]:
     """The bytes that are hashed for a bot's files."""
-    if bot.owns_folder:
-        contents = _contents(bot, private, method)
-        paths = [bot.folder / path for path in contents]
-    else:
-        paths = files_of(bot)
+    paths = [bot.folder / path for path in _contents(bot, private, method)] if bot.owns_folder else files_of(bot)
     for path in paths:
         yield os.fsencode(os.path.relpath(path, bot.folder)) + b"\0"
         if bot.owns_folder and path.is_symlink():

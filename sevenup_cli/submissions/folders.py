@@ -4,14 +4,12 @@ import hashlib
 import os
 import shutil
 import stat
-import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from sevenup_cli.config.languages import MANIFEST_NAMES
 from sevenup_cli.errors import InputError
-from sevenup_cli.util.files import is_litter, remove_folder, shown, walk
+from sevenup_cli.util.files import is_litter, shown, walk
 
 MAX_BYTES = 1 << 30
 MAX_FILES = 200_000
@@ -42,7 +40,8 @@ def contents(folder: Path, private: Collection[Path], ignores: Callable[[Path], 
             return False
         if entry.is_symlink() or entry.is_file():
             return True
-        return entry.is_dir() and not _is_another_bot_or_a_run(entry.path)
+        holds = {name for name in (*MANIFEST_NAMES, "results.db", "logs") if os.path.exists(f"{entry.path}/{name}")}
+        return entry.is_dir() and holds.isdisjoint(MANIFEST_NAMES) and not holds >= {"results.db", "logs"}
 
     paths, size = [], 0
     for entry in walk(folder, belongs):
@@ -104,28 +103,3 @@ def checksum(path: Path) -> str:
         return "unreadable"
     kind = "program" if mode & stat.S_IXUSR else "file"
     return f"{kind} {whole.hexdigest()[:32]}"
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A folder that lasts as long as the block."""
-    folder = Path(tempfile.mkdtemp(prefix="sevenup-"))
-    try:
-        yield folder
-    finally:
-        remove_folder(folder)
-
-
-def remove(path: Path) -> None:
-    """Remove whatever is at `path`, without following a link."""
-    if path.is_dir() and not path.is_symlink():
-        remove_folder(path)
-    else:
-        path.unlink(missing_ok=True)
-
-
-def _is_another_bot_or_a_run(folder: str) -> bool:
-    def holds(name: str) -> bool:
-        return os.path.exists(os.path.join(folder, name))
-
-    return any(map(holds, MANIFEST_NAMES)) or (holds("results.db") and holds("logs"))

@@ -8,7 +8,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -28,7 +28,7 @@ from sevenup_cli.util.files import (
     is_litter,
     read_text,
     record_file,
-    remove_folder,
+    remove,
     replace_file,
     shown,
     walk,
@@ -49,7 +49,6 @@ class EntryReport:
     entrant: str
     status: Status
     note: str = ""
-    identical_to: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def import_entries(
                 status, note = _import_one(submission, entrant, out / name, scratch / name, name in overwrite)
             except PermissionError:
                 status, note = "failed", "its folder here cannot be read or changed. Check its permissions."
-            remove_folder(scratch / name)
+            remove(scratch / name)
             book.save(name)
             rows.append(EntryReport(name, entrant.label, status, "; ".join(filter(None, [remark, note]))))
     present = {name: entrant for name, entrant in book.entrants.items() if entrant.files and (out / name).is_dir()}
@@ -219,7 +218,7 @@ def _clashes(edits: set[str], earlier: Checksums, incoming: Checksums, staged: P
 
 def _carry_over(edits: Collection[str], folder: Path, staged: Path) -> None:
     for path in edits:
-        folders.remove(staged / path)
+        remove(staged / path)
         if os.path.lexists(folder / path):
             (staged / path).parent.mkdir(parents=True, exist_ok=True)
             if (folder / path).is_symlink() or (folder / path).is_file():
@@ -258,8 +257,10 @@ def _flag_identical(rows: Sequence[EntryReport], entrants: Mapping[str, Entrant]
         contents[name] = tuple(sorted(checksum.split()[-1] for checksum in _own_files(entrant.files).values()))
         names_by_content[contents[name]].append(name)
     for row in rows:
-        if mine := contents.get(row.name):
-            row.identical_to = [name for name in names_by_content[mine] if name != row.name]
+        if (mine := contents.get(row.name)) and (
+            twins := [name for name in names_by_content[mine] if name != row.name]
+        ):
+            row.note = f"identical to {', '.join(twins)}; {row.note}".removesuffix("; ")
 
 
 def _checksums(folder: Path) -> dict[str, str]:
@@ -290,7 +291,7 @@ def _workplace(out: Path) -> Iterator[Path]:
         def tidy() -> None:
             for work in scratch.glob("*"):
                 _finish(work, out / work.name)
-            remove_folder(scratch)
+            remove(scratch)
 
         tidy()
         try:

@@ -40,7 +40,7 @@ def head_commit(git_folder: Path) -> str | None:
     """
     packed = re.findall(r"^(\w+) (refs/heads/.+)$", _read(git_folder / "packed-refs", git_folder), re.MULTILINE)
     commits: dict[str, str] = {branch: commit for commit, branch in packed}
-    for entry in walk(git_folder / "refs", lambda entry: True):
+    for entry in walk(git_folder / "refs"):
         commits[os.path.relpath(entry, git_folder)] = _read(Path(entry), git_folder)
     branches = {name: commit for name, commit in commits.items() if name.startswith("refs/heads/")}
     branches = {name: commit for name, commit in branches.items() if _COMMIT.fullmatch(commit)}
@@ -79,8 +79,13 @@ def pointers_in(folder: Path, is_commit: bool) -> list[str]:
 
 def unpack_commit(git_folder: Path, commit: str, folder: Path) -> None:
     """Fill the new `folder` with the files of a commit. Raises `InputError`."""
-    _check_self_contained(git_folder / "objects")
-    _unpack(git_folder / "objects", commit, folder)
+    objects = git_folder / "objects"
+    # A repository could otherwise pass off a rival's commit as its own, or make git wait on a pipe.
+    entries = walk(objects)
+    is_plain = all(entry.is_file(follow_symlinks=False) or entry.is_dir(follow_symlinks=False) for entry in entries)
+    if not is_plain or objects.is_symlink() or git_folder.is_symlink() or (objects / "info/alternates").exists():
+        raise InputError("the git repository borrows from another one. Hand in one from 'git clone --dissociate'.")
+    _unpack(objects, commit, folder)
 
 
 def unpack_revision(revision: str, base: Path, folder: Path) -> None:
@@ -132,14 +137,6 @@ def _unpack(objects: Path, commit: str, folder: Path) -> None:
         env["GIT_OBJECT_DIRECTORY"] = str(objects.absolute())
         _save_output([git, "archive", "--format=tar", commit], env, tar)
         unpack_archive(tar, folder)
-
-
-def _check_self_contained(objects: Path) -> None:
-    """A repository could otherwise pass off a rival's commit as its own, or make git wait on a pipe."""
-    entries = walk(objects, lambda entry: True)
-    is_plain = all(entry.is_file(follow_symlinks=False) or entry.is_dir(follow_symlinks=False) for entry in entries)
-    if not is_plain or objects.is_symlink() or objects.parent.is_symlink() or (objects / "info/alternates").exists():
-        raise InputError("the git repository borrows from another one. Hand in one from 'git clone --dissociate'.")
 
 
 def _save_output(command: list[str], env: dict[str, str], file: Path) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.errors import CheckFailed, InputError, about
 from sevenup_cli.games.game import View
 from sevenup_cli.referee.players import RandomPlayer
 from sevenup_cli.referee.records import Record, RecordLine, positions, record_lines, verify
@@ -110,15 +110,13 @@ class Schedule:
 
 def _lines(file: Path) -> Iterator[GameLine]:
     """Only the ids are read here, since a line is read in full by the worker that checks it."""
-    try:
+    with about("", CheckFailed):
         for line in record_lines(file):
             try:
                 game = _ID_DECODER.decode(line.text).id
             except UNREADABLE:
                 game = record_in(line).id
             yield GameLine(line, game)
-    except InputError as error:
-        raise CheckFailed(str(error)) from None
 
 
 def record_in(line: RecordLine) -> Record:
@@ -136,10 +134,8 @@ def checked_batches(seed: str, work: Iterable[tuple[Stage, PublishedBatch]]) -> 
     for stage, (key, lines, counts) in work:
         records = [record_in(game.line) for game in lines]
         for game, record, scheduled in zip(lines, records, scheduled_games(seed, stage, key), strict=True):
-            try:
+            with about(game.where):
                 _check_game(record, scheduled, key.table)
-            except CheckFailed as error:
-                raise CheckFailed(f"{game.where}: {error}") from None
         if counts:
             sums.append(Stored(key.table, key.block, recounted(records, key.names)))
     return sums

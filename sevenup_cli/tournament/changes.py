@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -161,7 +161,8 @@ def differences(old: Plan, new: Plan) -> Iterator[Difference]:
     names, asked = [stage.name for stage in old.stages], [stage.name for stage in new.stages]
     started = [stage.name for stage in old.stages if stage.rosters]
     if names != asked:
-        text = f"the stages were {_stage_list(names)} and are now {_stage_list(asked)}"
+        was, now = (", ".join(quote(name) for name in listed if name) or "none" for listed in (names, asked))
+        text = f"the stages were {was} and are now {now}"
         yield Difference(text, "nothing" if asked[: len(started)] == started else "--amend")
     for index, stage in enumerate(old.stages):
         renamed = [other for other in new.stages if other.key == stage.key]
@@ -220,10 +221,6 @@ def _compared(before: dict[str, Any], after: dict[str, Any], needs: Needs) -> It
     for name in [name for name in before if name in after and before[name] != after[name]]:
         was, now = ("unset" if value is None else rule_text(value) for value in (before[name], after[name]))
         yield Difference(f"{name} was {was} and is now {now}", needs)
-
-
-def _stage_list(names: Collection[str]) -> str:
-    return ", ".join(quote(name) for name in names if name) or "none"
 
 
 def _length(series: Series) -> str:

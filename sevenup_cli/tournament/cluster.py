@@ -35,8 +35,11 @@ _NO_WORKERS = "the Dask scheduler has no workers. Waiting for one: start it with
 class Scheduler:
     """A Dask scheduler that we are connected to, through `client`."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, warn: Warn) -> None:
         self.address = address
+        self._warn = warn
+        self._checked: set[str] = set()
+        self._is_waiting = False
         self._patience = float(parse_timedelta(dask.config.get("distributed.comm.timeouts.connect")))
         self.client = _connect(address, min(self._patience, _MOST_SECONDS_TO_CONNECT))
 
@@ -51,6 +54,20 @@ class Scheduler:
                 f"the Dask scheduler at {self.address} has not answered for {self._patience:g} s. "
                 "Check its machine and the network, or start it again."
             ) from None
+
+    def count_workers(self) -> int:
+        """Each is checked when it is first seen. With none it is 1, so that a batch waits for the first to join."""
+        threads = self.workers()
+        if new := sorted(threads.keys() - self._checked):
+            self._check_versions_of(new)
+        for worker in new:
+            if threads[worker] != 1:
+                raise InputError(f"the Dask worker {worker} has {threads[worker]} threads. Start it with --nthreads 1.")
+        self._checked.update(new)
+        if not threads and not self._is_waiting:
+            self._warn(_NO_WORKERS)
+        self._is_waiting = not threads
+        return max(1, len(threads))
 
     def call(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """Call a method of the client. It may take as long as it needs, while the scheduler keeps answering."""
@@ -76,7 +93,7 @@ class Scheduler:
             version = None
         _check_same("the Dask scheduler", "sevenup", version, __version__)
 
-    def check_versions_of(self, workers: list[str]) -> None:
+    def _check_versions_of(self, workers: list[str]) -> None:
         """Raise `InputError` unless these workers run what this machine does. One that has just left is let be."""
         found = self.call(self.client.get_versions)
         for worker in found["workers"].keys() & workers:
@@ -92,33 +109,6 @@ class Scheduler:
             self.client.sync(self.client.unregister_worker_plugin, plugin_name, callback_timeout=_SECONDS_TO_CLOSE)
         with suppress(Exception):
             self.client.close(timeout=_SECONDS_TO_CLOSE)
-
-
-class _Workers:
-    """The cluster's workers. Each is checked when it is first seen."""
-
-    def __init__(self, scheduler: Scheduler, warn: Warn) -> None:
-        self._scheduler = scheduler
-        self._warn = warn
-        self._checked: set[str] = set()
-        self._waiting = False
-
-    def count(self) -> int:
-        """How many there are now. With none it is 1, so that a batch is waiting for the first to join."""
-        threads = self._scheduler.workers()
-        if new := sorted(threads.keys() - self._checked):
-            self._check(new, threads)
-        if not threads and not self._waiting:
-            self._warn(_NO_WORKERS)
-        self._waiting = not threads
-        return max(1, len(threads))
-
-    def _check(self, workers: list[str], threads: dict[str, int]) -> None:
-        self._scheduler.check_versions_of(workers)
-        for worker in workers:
-            if threads[worker] != 1:
-                raise InputError(f"the Dask worker {worker} has {threads[worker]} threads. Start it with --nthreads 1.")
-        self._checked.update(workers)
 
 
 class _Batches:
@@ -166,37 +156,26 @@ def cluster_pool(address: str, bots: Iterable[BotSpec], advance: Advance, warn: 
     """Play on the Dask cluster at this address. Dask itself replays the batch of a worker that dies."""
     plugin_name = f"sevenup-{uuid.uuid4().hex}"
     with ExitStack() as stack:
-        stack.enter_context(_logging_off())
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.CRITICAL)  # Dask logs tracebacks for what is reported here in one message.
         judging_thread = stack.enter_context(ThreadPoolExecutor(1))
-        scheduler = Scheduler(address)
+        scheduler = Scheduler(address, warn)
         stack.callback(scheduler.close, plugin_name)
         client = scheduler.client
-        workers = _Workers(scheduler, warn)
         try:
             scheduler.check_own_versions()
-            workers.count()
+            scheduler.count_workers()
             scheduler.call(client.register_plugin, Tidier(plugin_name, client.id))
             scheduler.call(client.register_plugin, BotsPlugin(plugin_name, external_among(bots)))
             client.subscribe_topic(plugin_name, lambda event: advance(event[1]["games"]))
             batches = _Batches(client.get_executor(pure=False), plugin_name, judging_thread)
-            yield Pool(batches.submit, workers.count, _SPARE_BATCHES)
+            yield Pool(batches.submit, scheduler.count_workers, _SPARE_BATCHES)
         except distributed.KilledWorker:
             raise MachineError(
                 "several Dask workers died while playing the same batch. See their logs for the cause."
             ) from None
         except (ConnectionResetError, ConnectionRefusedError, CommClosedError, CancelledError):
             raise scheduler.lost() from None
-
-
-@contextmanager
-def _logging_off() -> Iterator[None]:
-    """Dask logs tracebacks for what is reported here in one message."""
-    before = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logging.disable(before)
 
 
 _MOST_SECONDS_TO_CONNECT = 10

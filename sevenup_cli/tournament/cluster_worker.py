@@ -21,7 +21,7 @@ from sevenup_cli.runner.launch import without_sandbox_error
 from sevenup_cli.submissions.installing import try_handshake
 from sevenup_cli.tournament.batch import Batch, Played
 from sevenup_cli.tournament.loop import play_with_progress
-from sevenup_cli.util.files import remove_folder
+from sevenup_cli.util.files import remove
 
 _TRIES_TO_START = 8
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -72,7 +72,7 @@ class BotsPlugin(WorkerPlugin):
         if self._playing:
             groups.end_all()
         if self._root:
-            remove_folder(self._root)
+            remove(self._root)
 
     def play(self, worker: Any, batch: Batch) -> WorkerReport:
         def advance(games: int) -> None:
@@ -99,23 +99,19 @@ class BotsPlugin(WorkerPlugin):
         if any(map(batch.hosting.contains, external_among(batch.bots))) and (obstacle := sandbox.obstacle()):
             raise without_sandbox_error(f"on the Dask worker {address}", obstacle)
         hosting = replace(batch.hosting, private=(*batch.hosting.private, self._root))
-        return replace(batch, bots=tuple(_unpacked(bot, self._root) for bot in batch.bots), hosting=hosting)
+        sent = [bot for bot in external_among(batch.bots) if bot.owns_folder]
+        unpacked = {bot.name: replace(bot, folder=self._root / bot.folder.name) for bot in sent}
+        return replace(batch, bots=tuple(unpacked.get(bot.name, bot) for bot in batch.bots), hosting=hosting)
 
     def _never_started(self, batch: Batch) -> dict[str, str]:
         """Try each bot before its first batch here. Once one has started, any later failure is its own."""
         faults = {}
         for bot in external_among(batch.bots):
             if bot.name not in self._first_starts:
-                self._first_starts[bot.name] = _fault_of_every_start(bot, batch)
+                self._first_starts[bot.name] = fault_at_start(bot, batch, _TRIES_TO_START)
             if fault := self._first_starts[bot.name]:
                 faults[bot.name] = str(fault)
         return faults
-
-
-def _unpacked(bot: BotSpec, root: Path) -> BotSpec:
-    if isinstance(bot, ExternalBot) and bot.owns_folder:
-        return replace(bot, folder=root / bot.folder.name)
-    return bot
 
 
 class Tidier(SchedulerPlugin):
@@ -145,20 +141,10 @@ def play_on_worker(plugin_name: str, version: str, pickled_batch: bytes) -> Work
     return plugin.play(worker, pickle.loads(pickled_batch))
 
 
-def fault_at_start(bot: BotSpec, batch: Batch) -> BotFault | None:
-    """Start a bot of the batch once. Returns why that failed, if it did."""
+def fault_at_start(bot: BotSpec, batch: Batch, tries: int = 1) -> BotFault | None:
+    """Why a bot of the batch failed to start, if it did so every time."""
     try:
         try_handshake(bot, batch.setup, batch.hosting)
     except BotFault as fault:
-        return fault
+        return fault_at_start(bot, batch, tries - 1) if tries > 1 else fault
     return None
-
-
-def _fault_of_every_start(bot: BotSpec, batch: Batch) -> BotFault | None:
-    """A bot that starts only some of the time is at fault itself, and its games will show that."""
-    fault = None
-    for _ in range(_TRIES_TO_START):
-        fault = fault_at_start(bot, batch)
-        if fault is None:
-            break
-    return fault

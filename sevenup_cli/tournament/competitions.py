@@ -72,9 +72,6 @@ class Run:
         last = min((key.block + 1) * self.plan.block_deals, self.plan.deals_that_count(key.table))
         return key._replace(deals=range(key.deals.stop, last + 1))
 
-    def can_play(self, key: BatchKey) -> bool:
-        return all(name in self.bots for name in key.names)
-
     def batch(self, key: BatchKey) -> Batch:
         """All that a worker needs to play a batch, under the rules and limits of its stage."""
         stage = self.plan.stage_of(key.table)
@@ -147,17 +144,13 @@ class League(Competition):
         while not any(self._missing_keys()) and self._make_next_cut():
             self._look_ahead()
 
-    def _look_ahead(self) -> None:
-        self._keys = self._playable_keys()
-        self._next = next(self._keys, None)
-
     def _turn_of(self, key: BatchKey) -> tuple[int, int]:
         """Stage by stage, and the earliest deals first. So every table gets on alike, even in short batches."""
         return [stage.key for stage in self._run.plan.stages].index(key.table.stage_key), key.deals.start
 
     def useful_workers(self, most: int) -> int:
         """How many workers the rest of the run can keep busy, up to `most`."""
-        if self._stage_awaiting_cut():
+        if self._run.plan.stage_awaiting_cut:
             return most
         return max(1, len(list(islice(self._playable_keys(), most))))
 
@@ -166,7 +159,7 @@ class League(Competition):
         """Whether playing on would add games, without any bot being mended."""
         if any(self._playable_keys()):
             return True
-        return self._stage_awaiting_cut() is not None and not any(self._missing_keys())
+        return self._run.plan.stage_awaiting_cut is not None and not any(self._missing_keys())
 
     def _missing_keys(self) -> Iterator[BatchKey]:
         for stage in self._run.plan.stages:
@@ -174,15 +167,16 @@ class League(Competition):
                 yield from self._run.missing_keys(stage)
 
     def _playable_keys(self) -> Iterator[BatchKey]:
-        return filter(self._run.can_play, self._missing_keys())
+        return (key for key in self._missing_keys() if all(name in self._run.bots for name in key.names))
 
-    def _stage_awaiting_cut(self) -> Stage | None:
-        return next((stage for stage in self._run.plan.stages if stage.awaits_cut), None)
+    def _look_ahead(self) -> None:
+        self._keys = self._playable_keys()
+        self._next = next(self._keys, None)
 
     def _make_next_cut(self) -> bool:
         """Seat the next stage's finalists, if all the games before it are played. Returns whether it did."""
         run, plan = self._run, self._run.plan
-        stage = self._stage_awaiting_cut()
+        stage = self._run.plan.stage_awaiting_cut
         if stage is None:
             return False
         if key := next(self._missing_keys(), None):
@@ -302,7 +296,7 @@ class SeriesTable(Competition):
     def __init__(self, run: Run, bots: SeatedBots, players: Mapping[str, Player], max_games: int | None) -> None:
         self.players = players
         self._run = run
-        self._bots = bots
+        self.bots = bots
         self._max_games = max_games
         self._is_game_out = False
         self.score = Score(self._series.house_rules, max_games=max_games)
@@ -326,10 +320,6 @@ class SeriesTable(Competition):
     def keep(self, record: Record, clocks: Mapping[str, Clock] | None = None) -> None:
         """Store the game that is due, as someone else has refereed it."""
         self.take(self._result(record, clocks or {}))
-
-    def pause(self) -> None:
-        """Stop the bots until they are next spoken to. Nothing watches them while a person is being waited for."""
-        self._bots.pause()
 
     def begin_series(self) -> None:
         """Start another series under the same house rules, with new deals."""
@@ -370,42 +360,25 @@ class SeriesTable(Competition):
         while store.has(key := self._next_key):
             (record,) = store.records_of(key.table, key.block)
             self.score.add(record)
-            self._bots.recall([record])
+            self.bots.recall([record])
 
     def _referee(self, overrides: Mapping[str, Player], watch: Watch | None = None) -> tuple[Record, dict[str, Clock]]:
         game = self.next_game()
-        timed: dict[str, Timed] = {}
-        for name, player in {**self.players, **overrides}.items():
-            if isinstance(self._run.bots[name], Person):
-                timed[name] = _PausingTheBots(player, self._bots)
-            else:
-                timed[name] = Timed(player)
+        timed = {name: Timed(player) for name, player in {**self.players, **overrides}.items()}
         players, seeds = [timed[name] for name in game.seats], game.deal.seeds(0)
-        self._bots.launch()
+        self.bots.launch()
         try:
             record = referee(game.deal.new_game(), players, seeds, game.seats, game.id, game.deal_id, watch)
         except BaseException:
-            self._bots.close()
+            self.bots.close()
             raise
         return record, {name: player.clock for name, player in timed.items()}
 
     def _result(self, record: Record, clocks: Mapping[str, Clock]) -> Played:
         if self.score.would_end_with(record):
-            self._bots.dismiss()  # First, so that the logs have what the bots write as they finish.
+            self.bots.dismiss()  # First, so that the logs have what the bots write as they finish.
         key = self._next_key
-        return Played.of(key, [record], [clocks.get(name, Clock()) for name in key.names], self._bots)
-
-
-class _PausingTheBots(Timed):
-    """Wraps a person's player. The bots are paused while the person thinks."""
-
-    def __init__(self, person: Player, bots: SeatedBots) -> None:
-        super().__init__(person)
-        self._bots = bots
-
-    def move(self, legal: tuple[str, ...]) -> str:
-        self._bots.pause()
-        return super().move(legal)
+        return Played.of(key, [record], [clocks.get(name, Clock()) for name in key.names], self.bots)
 
 
 @contextmanager

@@ -58,16 +58,10 @@ PAUSES = (2.0, 10.0, 30.0)
 _POLL_SECONDS = 1.0
 
 
-def play_all(competition: Competition, pool: Pool, hooks: Hooks, max_time: float | None = None) -> None:
-    """Play until the competition is finished. After `max_time` no batch is begun, and those under way are played out.
+class Loop:
+    """Plays a competition. After `max_time` no batch is begun, and those under way are played out."""
 
-    Raises `MachineError` if the machine fails, or stays starved. The results so far have been handed over by then.
-    """
-    _Loop(competition, pool, hooks, max_time).run()
-
-
-class _Loop:
-    def __init__(self, competition: Competition, pool: Pool, hooks: Hooks, max_time: float | None) -> None:
+    def __init__(self, competition: Competition, pool: Pool, hooks: Hooks, max_time: float | None = None) -> None:
         self._competition = competition
         self._pool = pool
         self._hooks = hooks
@@ -81,6 +75,7 @@ class _Loop:
         self._has_warned_of_cores = False
 
     def run(self) -> None:
+        """Raises `MachineError` if the machine fails, or stays starved. The results so far are handed over first."""
         while not self._competition.is_decided:
             self._submit()
             if self._pending:
@@ -92,29 +87,29 @@ class _Loop:
 
     def _submit(self) -> None:
         window = self._pool.size() + self._spare
-        while len(self._pending) < window and self._may_begin_a_batch():
+        while len(self._pending) < window and self._paused_until <= time.monotonic() < self._deadline:
             batch = self._to_repeat.pop(0) if self._to_repeat else self._competition.next_batch()
             if batch is None:
                 return
             self._pending[self._pool.submit(batch)] = batch
 
-    def _may_begin_a_batch(self) -> bool:
-        now = time.monotonic()
-        is_paused = now < self._paused_until
-        return not is_paused and now < self._deadline
-
     def _collect(self) -> None:
         done, _ = wait(self._pending, _POLL_SECONDS, FIRST_COMPLETED)
         # Whatever finished is handed over before a failure is raised.
-        for future in sorted(done, key=_has_failed):
+        for future in sorted(done, key=lambda future: future.cancelled() or future.exception() is not None):
             batch = self._pending.pop(future)
             try:
                 played = future.result()
             except StarvedError as error:
                 self._repeat_later(batch, error)
-            else:
-                self._warn_of_shared_core(played)
-                self._competition.take(played)
+                continue
+            if "shared_core" in played.tally.machine and not self._has_warned_of_cores:
+                self._has_warned_of_cores = True
+                self._hooks.warn(
+                    "a table could not get a core of its own, since other runs or workers hold them all. Bots are "
+                    "not charged for waiting, but the run is slower. Use fewer --workers, or one run at a time."
+                )
+            self._competition.take(played)
 
     def _repeat_later(self, batch: Batch, error: StarvedError) -> None:
         tries = self._times_starved[batch.key]
@@ -125,15 +120,3 @@ class _Loop:
         self._times_starved[batch.key] += 1
         self._to_repeat.append(batch)
         self._paused_until = max(self._paused_until, time.monotonic() + PAUSES[tries])
-
-    def _warn_of_shared_core(self, played: Played) -> None:
-        if "shared_core" in played.tally.machine and not self._has_warned_of_cores:
-            self._has_warned_of_cores = True
-            self._hooks.warn(
-                "a table could not get a core of its own, since other runs or workers hold them all. "
-                "Bots are not charged for waiting, but the run is slower. Use fewer --workers, or one run at a time."
-            )
-
-
-def _has_failed(future: "Future[Played]") -> bool:
-    return future.cancelled() or future.exception() is not None

@@ -48,6 +48,7 @@ class Revision(NamedTuple):
 class Planner:
     """Plans one request. `stored` is the run's plan so far, with the `batches` that it holds.
 
+    Once a cut has been made from their results, the bots cannot change.
     `where` names the run in messages. `redoing` names the bots whose `--redo` is unfinished, and so resumes.
     """
 
@@ -64,17 +65,12 @@ class Planner:
         return not self.batches and not self.stored.logged("redone", "repaired")
 
     @property
-    def _is_frozen(self) -> bool:
-        """Once a cut has been made from their results, the bots cannot change."""
-        return self.stored.has_cut
-
-    @property
     def _is_updating(self) -> bool:
-        return not self._is_frozen and (self.request.update or bool(self.request.amend) or self._is_empty)
+        return not self.stored.has_cut and (self.request.update or bool(self.request.amend) or self._is_empty)
 
     def heeded(self, surveyed: Findings, warn: Warn) -> Findings:
         """The survey without what was handed in after a cut. The run has its own copies of the bots that play."""
-        if not self._is_frozen:
+        if not self.stored.has_cut:
             return surveyed
         if not set(self.request.redo) <= set(self.redoing):
             raise InputError(
@@ -147,13 +143,13 @@ class Planner:
             bots = stored.bots | {name: replace(stored.bots[name], status="disqualified", problem="", log="")}
             stored = replace(stored, bots=bots, stages=[replace(stage, finalists=None) for stage in stored.stages])
             stored = stored.with_change("disqualified", f"{name} was disqualified, and its games no longer count.")
-        absent = {*broken, *(name for name, _ in stored.current if self._is_frozen)} - found.ready.keys()
+        absent = {*broken, *(name for name, _ in stored.current if self.stored.has_cut)} - found.ready.keys()
         listed: list[ListedBot] = [
             *(ready.bot for ready in found.ready.values()),
             *(BrokenBot(name, "") for name in absent),
         ]
         config = self.config
-        if self._is_frozen:
+        if self.stored.has_cut:
             config = dataclasses.replace(config, first_bot=next(iter(stored.bots)))
         return with_settings(stored, config, self._series(), listed)
 
@@ -180,7 +176,7 @@ class Planner:
             yield Difference(f"the seating was {', '.join(before)} and is now {', '.join(after)}", "a new run")
         if _is_gauntlet(self.stored) and _is_gauntlet(plan) and before[0] != self.config.first_bot:
             text = f"the first bot was {before[0]} and is now {self.config.first_bot}"
-            yield Difference(text, "a new run" if self._is_frozen else "--amend")
+            yield Difference(text, "a new run" if self.stored.has_cut else "--amend")
 
     def _old_bots(self, surveyed: Findings) -> Iterator[Difference]:
         """What has become of the run's own bots. That is known before any is built."""
@@ -189,9 +185,9 @@ class Planner:
             if name in self.request.disqualify or name in surveyed.failed:
                 continue
             if name not in surveyed.ready:
-                if not (self._is_frozen and known.source):
+                if not (self.stored.has_cut and known.source):
                     yield self._about_a_bot(f"the bot {quote(name)} is no longer listed", "withdraws it")
-            elif self.request.takes_edits and not self._is_frozen:
+            elif self.request.takes_edits and not self.stored.has_cut:
                 continue
             elif has_changed(self.stored, surveyed.ready[name]) and known.status != "held" and not self._redoes(name):
                 redo = f"--redo {quote(name)} takes the change and discards its games"
@@ -200,7 +196,7 @@ class Planner:
 
     def _about_a_bot(self, text: str, update: str, redo: str = "") -> Difference:
         """`update` and `redo` say what those flags would do about it."""
-        if self._is_frozen:
+        if self.stored.has_cut:
             return Difference(f"{text}, and the bots cannot change once a cut has been made", "a new run")
         ways = {"--update": f"--update {update}", "--redo": redo}
         offered = "; ".join(ways[flag] for flag in self.request.offers if ways.get(flag))
@@ -218,7 +214,7 @@ class Planner:
         raise InputError(f"{self.where} holds a run with other settings:{listed}\n{advice}")
 
     def _redoes(self, name: str) -> bool:
-        return name in self.request.redo and not self._is_frozen
+        return name in self.request.redo and not self.stored.has_cut
 
     def _has_room(self, plan: Plan, bots: int) -> bool:
         """Whether the run can grow to this many bots. Without `--update`, it must go on playing every table."""
@@ -226,7 +222,7 @@ class Planner:
             return True
         started = [stage for stage in plan.stages if stage.rosters]
         is_full = any(stage.is_sampled or stage.possible_tables(bots) > plan.max_tables for stage in started)
-        return not (plan.series or self._is_frozen or is_full)
+        return not (plan.series or self.stored.has_cut or is_full)
 
     def _is_late(self, name: str, found: Findings, plan: Plan) -> bool:
         """Whether a bot that was broken, and can now play, has to wait for `--update`."""
@@ -241,7 +237,7 @@ class Planner:
         if known.status == "disqualified" or name in self.request.disqualify:
             return "disqualified"
         if name not in found.failed:
-            if self._is_frozen:
+            if self.stored.has_cut:
                 return "held" if known.status == "waiting" and name in copies else known.status
             return "withdrawn"
         if known.is_ranked:
@@ -299,7 +295,9 @@ class Planner:
         has_news = plan.changes != self.stored.changes or discarded
         for name in self.request.redo:
             if name in discarded:
-                deals = count(sum(len(key.deals) for key in self.batches if self._drops(plan, key, [name])), "deal")
+                deals = count(
+                    sum(len(key.deals) for key in self.batches if plan.redoing_drops(key.table, [name])), "deal"
+                )
                 plan = plan.with_change(
                     "redone", f"The games of {name} were discarded ({deals}), to be played again.", name
                 )
@@ -307,16 +305,12 @@ class Planner:
                 plan = plan.with_change("redone", f"The games of {name} are still being played again.", name)
         return plan
 
-    @staticmethod
-    def _drops(plan: Plan, key: BatchKey, discarded: Sequence[str]) -> bool:
-        return not set(discarded).isdisjoint(key.names) and bool(plan.deals_that_count(key.table))
-
     def _with_rosters(self, plan: Plan, bots: Mapping[str, BotSpec], discarded: Sequence[str]) -> Plan:
         """The plan with its current bots seated in each stage that has no cut.
 
         In any stage, it notes what its retired tables lack: a batch of theirs that is lost cannot be played again.
         """
-        kept = [key for key in self.batches if not self._drops(plan, key, discarded)]
+        kept = [key for key in self.batches if not plan.redoing_drops(key.table, discarded)]
         if plan.series and not kept:  # A series that starts afresh has no earlier table to account for.
             plan = plan.with_stage(replace(plan.stages[0], rosters=(), schedule=InSeries(plan.series.house_rules)))
         deals_before = {stage.key: stage.deals for stage in self.stored.stages}

@@ -23,13 +23,12 @@ from sevenup_cli.storage.plan import Change, Plan
 from sevenup_cli.storage.store import Store, checked_store, write_store
 from sevenup_cli.storage.tables import Roster
 from sevenup_cli.submissions import installing
-from sevenup_cli.submissions.copies import copy_name, keep_only_copies, stored_copy
-from sevenup_cli.submissions.folders import scratch_folder
+from sevenup_cli.submissions.copies import copy_name, intact_receipt, keep_only_copies
 from sevenup_cli.submissions.installing import Findings
 from sevenup_cli.tournament.batch import Pool
 from sevenup_cli.tournament.changes import USUAL, Request, checked_request, with_known_names, without_other_entrants
 from sevenup_cli.tournament.competitions import Comparison, League, Run, Seats, plan_deals, seat_series
-from sevenup_cli.tournament.loop import local_pool, play_all
+from sevenup_cli.tournament.loop import Loop, local_pool
 from sevenup_cli.tournament.planning import (
     Planner,
     Revision,
@@ -40,7 +39,7 @@ from sevenup_cli.tournament.planning import (
 )
 from sevenup_cli.tournament.schedule import playing_keys
 from sevenup_cli.tournament.stages import with_cut
-from sevenup_cli.util.files import shown
+from sevenup_cli.util.files import scratch_folder, shown
 from sevenup_cli.util.hooks import SILENT, Advance, Hooks, Warn
 from sevenup_cli.util.text import count
 
@@ -188,18 +187,17 @@ def _planner(config: Config, request: Request, folder: Path | None, store: Store
 
 def _check_apart(folder: Path, config: Config) -> None:
     """The run's folder is hidden from the bots, so it cannot be where they live."""
-    real = Path(os.path.realpath(folder))
     for bot in config.external_bots:
-        if bot.folder.is_relative_to(real):
+        if bot.folder.is_relative_to(os.path.realpath(folder)):
             raise InputError(f"{shown(folder)} holds the bot {bot.name}. Give --out a folder of its own.")
 
 
 def _last_version(name: str, version: Version, copies: Path, setups: list[Setup], hosting: Hosting | None) -> BotSpec:
     """A bot from the run's copy. Raises `InputError` if there is none, or if it does not start under `hosting`."""
-    bot = stored_copy(name, version, copies)
-    if bot is None:
+    receipt = intact_receipt(copies.resolve() / copy_name(name, version.fingerprint))
+    if receipt is None:
         raise InputError(f"the run has no undamaged copy of it in {shown(copies)}.")
-    setup = next(filter(bot.supports, setups), None)
+    bot, setup = receipt.bot, next(filter(receipt.bot.supports, setups), None)
     try:
         if hosting and setup:  # It would otherwise forfeit every game that it has left.
             installing.try_handshake(bot, setup, hosting)
@@ -274,9 +272,8 @@ def play_league(run: Run, request: Request = USUAL) -> League:
     if stored:
         action = "Updating" if request.update or request.amend else "Resuming"
         run.hooks.note(f"{action}: {stored:,} of {total:,} games are already played.")
-    workers = league.useful_workers(_most_workers(run))
-    with run.hooks.progress(total, stored, "games") as advance, _pool(run, workers, request.scheduler, advance) as pool:
-        play_all(league, pool, run.hooks, request.max_time)
+    with run.hooks.progress(total, stored, "games") as advance, _pool(run, request.scheduler, advance) as pool:
+        Loop(league, pool, run.hooks, request.max_time).run()
     return league
 
 
@@ -287,7 +284,7 @@ def _play_series(run: Run) -> Score:
         run.hooks.progress(table.score.series.rounds, table.score.games, "games") as advance,
         local_pool(1, advance, table.play_batch) as pool,
     ):
-        play_all(table, pool, run.hooks)
+        Loop(table, pool, run.hooks).run()
     return table.score
 
 
@@ -301,12 +298,8 @@ def run_comparison(
         if not comparison.is_decided and run.plan.stages[0].deals < config.deals:
             plan_deals(run, config.deals, f"The comparison goes on, to at most {config.deals:,} deals.")
             comparison = Comparison(run, test, seats)
-        workers = League(run).useful_workers(_most_workers(run))
-        with (
-            hooks.progress(None, comparison.test.games, "games") as advance,
-            _pool(run, workers, None, advance) as pool,
-        ):
-            play_all(comparison, pool, hooks)
+        with hooks.progress(None, comparison.test.games, "games") as advance, _pool(run, None, advance) as pool:
+            Loop(comparison, pool, hooks).run()
         _explain_faults(run)
     for name, games in comparison.forfeits.items():
         if games:
@@ -327,20 +320,12 @@ def _explain_faults(run: Run) -> None:
         run.hooks.warn(f"{name}'s first fault, in game {fault.game}: {fault}")
 
 
-def _most_workers(run: Run) -> int:
-    if _has_in_process_bots(run):
-        return 1
-    return run.config.workers or usable_cores()
-
-
-def _has_in_process_bots(run: Run) -> bool:
-    return any(isinstance(bot, InProcessBot) for bot in run.bots.values())
-
-
-def _pool(run: Run, workers: int, scheduler: str | None, advance: Advance) -> AbstractContextManager[Pool]:
+def _pool(run: Run, scheduler: str | None, advance: Advance) -> AbstractContextManager[Pool]:
+    has_classes = any(isinstance(bot, InProcessBot) for bot in run.bots.values())
     if not scheduler:
-        return local_pool(workers, advance)
-    if _has_in_process_bots(run):
+        most = 1 if has_classes else run.config.workers or usable_cores()
+        return local_pool(League(run).useful_workers(most), advance)
+    if has_classes:
         raise InputError("a bot that is passed as a class cannot be sent to Dask. Name it as file.py:Class instead.")
     try:
         from sevenup_cli.tournament.cluster import cluster_pool

@@ -29,7 +29,10 @@ def with_settings(stored: Plan, config: Config, series: InSeries | None, bots: S
     stages = [_stage(wanted, config, stored, bots) for wanted in config.played_stages]
     if series:
         if series.house_rules.rounds and not stages[0].setup.rules.counts_points:
-            raise InputError(_why_no_rounds(config))
+            why = f"{config.variant.name} counts none. Use"
+            if "scoring" in config.variant.options:
+                why = "these rules count none. Add --rule scoring=pips, or use"
+            raise InputError(f"--rounds adds up points, and {why} --best-of N.")
         stages = [replace(stages[0], schedule=series)]
     plan = replace(
         stored.salted(),
@@ -46,8 +49,12 @@ def with_settings(stored: Plan, config: Config, series: InSeries | None, bots: S
     games = 0
     for stage in plan.stages:
         size = min(len(bots), stage.top or len(bots))
-        if not stage.rosters:
-            _check_links(stage, size, plan.max_tables)
+        least = math.ceil((size - 1) / (stage.players - 1))
+        if plan.max_tables < least and not stage.rosters:
+            raise InputError(
+                f"{count(plan.max_tables, 'table')} cannot link {size} bots into one ranking. "
+                f"Raise 'max_tables' to {least} at the very least, and better to {4 * least}."
+            )
         games += min(stage.possible_tables(size), plan.max_tables) * stage.deals * stage.players
     if games > MAX_GAMES:
         raise InputError(f"that makes {games:,} games, and {MAX_GAMES:,} is the most. Lower 'deals' or 'max_tables'.")
@@ -124,16 +131,6 @@ def _carried_on(old: Plan, new: Plan, first_bot: str) -> Plan:
     return replace(new, stages=stages, superseded=[*old.superseded, *superseded])
 
 
-def _check_links(stage: Stage, bots: int, max_tables: int) -> None:
-    """Refuse a stage with too few tables to rank its bots against each other."""
-    least = math.ceil((bots - 1) / (stage.players - 1))
-    if max_tables < least:
-        raise InputError(
-            f"{count(max_tables, 'table')} cannot link {bots} bots into one ranking. "
-            f"Raise 'max_tables' to {least} at the very least, and better to {4 * least}."
-        )
-
-
 def _seats_that_can_be_filled(wanted: StageSettings, bots: Sequence[ListedBot], size: int) -> int:
     """The usual number of seats, or fewer if too few of the bots support a stage of that size."""
     usual = min(wanted.variant.tournament_seats, size)
@@ -143,12 +140,6 @@ def _seats_that_can_be_filled(wanted: StageSettings, bots: Sequence[ListedBot], 
         if len(bots) - len(unable) >= seats:
             return seats
     return usual
-
-
-def _why_no_rounds(config: Config) -> str:
-    if "scoring" in config.variant.options:
-        return "--rounds adds up points, and these rules count none. Add --rule scoring=pips, or use --best-of N."
-    return f"--rounds adds up points, and {config.variant.name} counts none. Use --best-of N."
 
 
 def seat_stage(
@@ -167,7 +158,12 @@ def seat_stage(
         names = [name for name in names if name in bots or name in seated]
     entries = [plan.entry(name) for name in names if name not in unable]
     if len(entries) < stage.players:
-        raise InputError(_why_too_few(stage, len(entries), unable))
+        where = f"the stage {quote(stage.name)}" if stage.name else "the table"
+        fix = "Add bots, or start a new run with fewer 'players'." if stage.rosters else "Add bots, or lower 'players'."
+        fix += "".join(f"\n- {name}: {reason}" for name, reason in unable.items())
+        raise InputError(
+            f"{where} has {stage.players} seats, and only {len(entries)} of its bots can play there. {fix}"
+        )
     if stage.schedule.fixed_seats and not stage.top and names[0] in unable:
         raise InputError(f"a gauntlet cannot go on without its first bot, {names[0]}: {unable[names[0]]}.")
     return with_roster(plan, stage, entries, kept)
@@ -210,10 +206,3 @@ def _shortfalls(stage: Stage, present: set[Entry], kept: Iterable[BatchKey]) -> 
         for table, spans in expected.items()
         if not present.issuperset(table) and held[table] != spans
     )
-
-
-def _why_too_few(stage: Stage, able: int, unable: Mapping[str, str]) -> str:
-    where = f"the stage {quote(stage.name)}" if stage.name else "the table"
-    reasons = "".join(f"\n- {name}: {reason}" for name, reason in unable.items())
-    fix = "Add bots, or start a new run with fewer 'players'." if stage.rosters else "Add bots, or lower 'players'."
-    return f"{where} has {stage.players} seats, and only {able} of its bots can play there. {fix}{reasons}"

@@ -58,32 +58,26 @@ class GameReview:
         from sevenup_cli.engine.evaluation import loss_in_words
 
         self._you = seating.you
-        self._came_first = any(record.places[seat] == 1 for seat in seating.people)
         try:
             reviews = [review_seat(record, seat) for seat in seating.people]
         except InputError:
             reviews = []  # The variant cannot be evaluated.
-        self._is_possible = bool(reviews)
-        self._had_a_choice = any(review.decisions for review in reviews)
-        self._cost = sum(review.cost for review in reviews)
-        self._cost_in_words = loss_in_words(sum(review.lost for review in reviews), record.points is not None)
-        mistakes = [mistake for review in reviews for mistake in review.mistakes]
-        self._found = len(mistakes)
-        mistakes.sort(key=lambda mistake: -mistake.cost)
+        mistakes = sorted((one for review in reviews for one in review.mistakes), key=lambda mistake: -mistake.cost)
         self.mistakes = sorted(mistakes[:MOST_MISTAKES], key=lambda mistake: mistake.move)
+        if mistakes:
+            self._verdict = f"The review found {count(len(mistakes), 'costly move')}."
+        elif sum(review.cost for review in reviews) > _NEXT_TO_NOTHING:
+            cost = loss_in_words(sum(review.lost for review in reviews), record.points is not None)
+            self._verdict = f"No one move was clearly wrong, but together they cost {cost}."
+        else:
+            had_a_choice = any(review.decisions for review in reviews)
+            finding = "No move of yours was clearly wrong" if had_a_choice else "You never had a choice"
+            came_first = any(record.places[seat] == 1 for seat in seating.people)
+            self._verdict = finding + ("." if came_first else ": the deal was to blame.") if reviews else ""
 
     def verdict(self, drawing: Drawing[Any]) -> Picture:
         """One sentence on how well the people played."""
-        if not self._is_possible:
-            return []
-        if self.mistakes:
-            return drawing.wrapped(f"The review found {count(self._found, 'costly move')}.")
-        if self._cost > _NEXT_TO_NOTHING:
-            return drawing.wrapped(f"No one move was clearly wrong, but together they cost {self._cost_in_words}.")
-        finding = "No move of yours was clearly wrong" if self._had_a_choice else "You never had a choice"
-        if self._came_first:
-            return drawing.wrapped(f"{finding}.")
-        return drawing.wrapped(f"{finding}: the deal was to blame.")
+        return drawing.wrapped(self._verdict) if self._verdict else []
 
     def lesson(self, drawing: Drawing[Any], mistake: "Mistake") -> Picture:
         """What was played, what was better and why, and by how much."""

@@ -263,10 +263,11 @@ def result(drawing: Drawing[Any], record: Record, you: int | None = None) -> Pic
     if record.faults:
         names = ", ".join(drawing.name(seat, you) for seat in sorted(fault.seat for fault in record.faults))
         picture += drawing.wrapped(f"{names} forfeited, which means last place whatever a stand-in achieves.")
+    points = [f" ({count(own, 'point')})" for own in record.points or ()] or [""] * len(record.seats)
     groups = []
     for place in sorted(set(record.places)):
         seats = [seat for seat, own in enumerate(record.places) if own == place]
-        names = ", ".join(drawing.name(seat, you) + _points(record, seat) for seat in seats)
+        names = ", ".join(drawing.name(seat, you) + points[seat] for seat in seats)
         tied = "tied " if len(seats) > 1 else ""
         groups.append(f"{tied}{_ORDINALS.get(place, f'{place}th')} {names}")
     return picture + drawing.wrapped(f"Places: {'; '.join(groups)}.")
@@ -279,12 +280,6 @@ def _verdict(drawing: Drawing[Any], record: Record, you: int | None) -> str:
     if record.ending == "win":
         return "Nobody wins."
     return f"{record.ending.replace('_', ' ').capitalize()}: nobody wins."
-
-
-def _points(record: Record, seat: int) -> str:
-    if record.points is None:
-        return ""
-    return f" ({count(record.points[seat], 'point')})"
 
 
 def cause(drawing: Drawing[Any], fault: Fault) -> Picture:

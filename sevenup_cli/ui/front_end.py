@@ -69,10 +69,7 @@ class LiveGame:
 
     def last_choice(self, seat: int | None = None) -> Turn | None:
         """The latest choice of this seat, or else of any person."""
-        for choice in reversed(self.choices):
-            if seat is None or choice.seat == seat:
-                return choice
-        return None
+        return next((choice for choice in reversed(self.choices) if seat in (None, choice.seat)), None)
 
 
 class Quit(Exception):
@@ -137,7 +134,7 @@ def command_in(text: str) -> str | None:
     return word if word in COMMANDS else None
 
 
-def commands_page(drawing: Drawing[Any]) -> Picture:
+def commands_page(drawing: Drawing[Any], seating: Seating) -> Picture:
     return [row for word, effect in COMMANDS.items() for row in drawing.wrapped(f"  {word:<6} {effect}")]
 
 
@@ -161,14 +158,16 @@ def level_page(drawing: Drawing[Any], seating: Seating) -> Picture:
     return drawing.wrapped(f"{now} For another, quit, and then run sevenup play --level easy, medium, hard or master.")
 
 
+PAGES = {"rules": rules_page, "score": score_page, "level": level_page, "help": commands_page}
+"""The commands that only show something."""
+
+
 def outcome_page(drawing: Drawing[Any], seating: Seating, record: Record) -> Picture:
     """The result of a game, the cause of each forfeit, and then the score of the series."""
     picture = result(drawing, record, seating.you)
     for fault in record.faults:
         picture += cause(drawing, fault)
-    if seating.score is None:
-        return picture
-    return stacked(picture, score_page(drawing, seating))
+    return stacked(picture, score_page(drawing, seating) if seating.score else [])
 
 
 def game_title(seating: Seating) -> str:

@@ -97,11 +97,7 @@ class HoldupDrawing(Drawing[HoldupObservation]):
         return flowed(cards, self.width, label=label)
 
     def sentences(self, story: Sequence[ToldEvent]) -> list[Line]:
-        sentences = []
-        for event, subject, forced in story:
-            cards = [event.card] if isinstance(event, Play) else []
-            sentences.append(self._sentence(subject, cards, forced))
-        return sentences
+        return [sentence for told in story for sentence in self.summary([told])]
 
     def summary(self, story: Sequence[ToldEvent]) -> list[Line]:
         """One sentence for each player, and last the moves that were made for you."""
@@ -110,12 +106,15 @@ class HoldupDrawing(Drawing[HoldupObservation]):
             cards = laid.setdefault((subject, forced), [])
             if isinstance(event, Play):
                 cards.append(event.card)
-        return [self._sentence(subject, cards, forced) for (subject, forced), cards in laid.items()]
-
-    def _sentence(self, subject: str, cards: Sequence[str], forced: bool) -> Line:
-        if not cards:
-            return line(subject, " had to pass." if forced else " passed.")
-        return line(subject, " had to play " if forced else " played ", joined(map(self.card, cards)), ".")
+        sentences = []
+        for (subject, forced), cards in laid.items():
+            if cards:
+                sentences.append(
+                    line(subject, " had to play " if forced else " played ", joined(map(self.card, cards)), ".")
+                )
+            else:
+                sentences.append(line(subject, " had to pass." if forced else " passed."))
+        return sentences
 
     def _read_word(self, text: str, seen: HoldupObservation) -> str:
         if text.lower() in (PASS, "p"):

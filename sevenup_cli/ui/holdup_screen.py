@@ -42,7 +42,8 @@ class HoldupArt(Art[HoldupObservation]):
             yield from self._layouts_with_open_hands()
             return
         rivals = Rivals(self)
-        fans, two_lines, names = rivals.with_fans(), rivals.in_two_lines(), rivals.in_a_list()
+        fans, two_lines = rivals.with_fans(), rivals.in_columns(last_move_line=1, lines_below=0)
+        names = Canvas.of(flowed(map(rivals.name_and_count, rivals.seats), self.drawing.width, "  "))
         for top, rows, row_step, hand in (
             (fans, LARGE, 5, LARGE),
             (fans, LARGE, 5, TALL),
@@ -58,7 +59,7 @@ class HoldupArt(Art[HoldupObservation]):
             (names, FLAT, 1, SMALL),
             (names, FLAT, 1, FLAT),
         ):
-            if top and self._hand_fits(hand):
+            if top and (hand == FLAT or self._fan_step(self._dealt, hand) >= _LEAST_STEP[hand]):
                 blocks = [top, self._rows(rows, row_step), self._hand(hand)]
                 if row_step == rows.height > 1:  # The roomy layouts are worth it only if the hand stands clear.
                     blocks.insert(2, Canvas(0, 1))
@@ -129,9 +130,6 @@ class HoldupArt(Art[HoldupObservation]):
         return [(rows[-1], latest)]
 
     # The hands.
-
-    def _hand_fits(self, size: CardSize) -> bool:
-        return size == FLAT or self._fan_step(self._dealt, size) >= _LEAST_STEP[size]
 
     def _fan_step(self, cards: int, size: CardSize) -> int:
         """The columns from one card of a hand to the next."""
@@ -213,16 +211,16 @@ class Rivals:
 
     def __init__(self, art: Art[HoldupObservation]) -> None:
         self._art = art
-        self._seats = rivals_of(art.seen.seat, art.seen.players)
-        self._column_width = min(_WIDEST_COLUMN, art.drawing.width // len(self._seats))
+        self.seats = rivals_of(art.seen.seat, art.seen.players)
+        self._column_width = min(_WIDEST_COLUMN, art.drawing.width // len(self.seats))
 
     def with_fans(self) -> Canvas | None:
         """For each rival: its name, its cards face down, and its last move."""
-        canvas = self._in_columns(last_move_line=SMALL.height + 1, lines_below=1)
+        canvas = self.in_columns(last_move_line=SMALL.height + 1, lines_below=1)
         if canvas is None:
             return None
         painter = CardPainter(canvas, SMALL, self._art.drawing.unicode)
-        for column, seat in enumerate(self._seats):
+        for column, seat in enumerate(self.seats):
             shown = min(self._art.seen.hand_sizes[seat], self._column_width - SMALL.width - 1)
             fan_width = shown - 1 + SMALL.width
             left = column * self._column_width + (self._column_width - fan_width) // 2
@@ -230,26 +228,18 @@ class Rivals:
                 painter.back(left + index, 1)
         return canvas
 
-    def in_two_lines(self) -> Canvas | None:
-        """For each rival: its name, and its last move."""
-        return self._in_columns(last_move_line=1, lines_below=0)
-
-    def in_a_list(self) -> Canvas:
-        """Just the names, in as many lines as they take."""
-        return Canvas.of(flowed(map(self._name_and_count, self._seats), self._art.drawing.width, "  "))
-
-    def _in_columns(self, last_move_line: int, lines_below: int) -> Canvas | None:
-        longest_name = max(width_of(self._art.drawing.name(seat)) for seat in self._seats)
+    def in_columns(self, last_move_line: int, lines_below: int) -> Canvas | None:
+        longest_name = max(width_of(self._art.drawing.name(seat)) for seat in self.seats)
         if self._column_width < max(_LEAST_COLUMN, longest_name + _AROUND_A_NAME):
             return None
-        canvas = Canvas(self._column_width * len(self._seats), last_move_line + 1 + lines_below)
-        for column, seat in enumerate(self._seats):
+        canvas = Canvas(self._column_width * len(self.seats), last_move_line + 1 + lines_below)
+        for column, seat in enumerate(self.seats):
             middle = column * self._column_width + self._column_width // 2
-            canvas.write_centred(middle, 0, self._name_and_count(seat))
+            canvas.write_centred(middle, 0, self.name_and_count(seat))
             canvas.write_centred(middle, last_move_line, self._last_move(seat))
         return canvas
 
-    def _name_and_count(self, seat: int) -> Line:
+    def name_and_count(self, seat: int) -> Line:
         return line(self._art.seat_label(seat), f" ({self._art.seen.hand_sizes[seat] or 'out'})")
 
     def _last_move(self, seat: int) -> Line:

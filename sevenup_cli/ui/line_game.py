@@ -8,7 +8,7 @@ from sevenup_cli.ui import front_end
 from sevenup_cli.ui.advice import Advice, GameReview
 from sevenup_cli.ui.drawing import Drawing, WrongMove, narrate
 from sevenup_cli.ui.front_end import FrontEnd, LiveGame, Quit, Seating, Start, Undo, command_in
-from sevenup_cli.ui.looks import Frame, frames
+from sevenup_cli.ui.looks import frames
 from sevenup_cli.ui.pictures import Picture, as_ascii, render, stacked, text_of, wrapped
 from sevenup_cli.util.text import plain
 
@@ -19,23 +19,18 @@ _ROOM_TO_TYPE = 5
 
 
 class Console(Protocol):
-    """A screen and a keyboard."""
+    """A screen and a keyboard. Unless it shows `unicode`, all that it is given is ASCII.
 
-    @property
-    def colour(self) -> bool:
-        """Whether it shows ANSI colours."""
+    If it `is_interactive`, a person types the answers. If not, a script gives them, and is asked nothing optional.
+    """
 
-    @property
-    def unicode(self) -> bool:
-        """Whether it shows suit symbols. If not, all that it is given is ASCII."""
+    colour: bool
+    unicode: bool
+    is_interactive: bool
 
     @property
     def width(self) -> int:
         """The columns that a line may take now."""
-
-    @property
-    def is_interactive(self) -> bool:
-        """Whether a person types the answers. If not, they come from a script, which is asked nothing optional."""
 
     def say(self, text: str) -> None:
         """Show text, which may span lines, and end the line."""
@@ -176,24 +171,16 @@ class LineGame(FrontEnd):
             *first_lines, last_line = wrapped(prompt.rstrip(), drawing.width - _ROOM_TO_TYPE)
             self._show(first_lines)
             typed = self._console.ask(f"{text_of(last_line)} ")
-            if typed is None:
+            if typed is None or (command := front_end.command_in(typed)) == "quit":
                 raise Quit
-            command = front_end.command_in(typed)
-            if command == "quit":
-                raise Quit
-            if command == "rules":
-                self._show([[], *front_end.rules_page(drawing, self._seating), []])
-            elif command == "score":
-                self._show(front_end.score_page(drawing, self._seating))
-            elif command == "level":
-                self._show(front_end.level_page(drawing, self._seating))
-            elif command == "help":
-                how = drawing.wrapped(
+            if command not in front_end.PAGES:
+                return typed.strip()
+            page = front_end.PAGES[command](drawing, self._seating)
+            if command == "help":
+                page[:0] = drawing.wrapped(
                     drawing.how_to_move, " A number from the menu will do too. Enter shows the table."
                 )
-                self._show(how + front_end.commands_page(drawing))
-            else:
-                return typed.strip()
+            self._show([[], *page, []] if command == "rules" else page)
 
     def _show(self, picture: Picture) -> None:
         if picture:
@@ -204,7 +191,13 @@ class LineGame(FrontEnd):
 def show_in_lines(console: Console, record: Record, only: Container[int] | None = None) -> None:
     """Show the deal and every move of the game, or `only` the moves with these numbers."""
     for frame in frames(record, console.unicode, only, width=console.width):
-        _show_frame(console, record, frame)
+        lines = [f"\n--- Move {frame.moves} of {len(record.moves)}" if frame.moves else ""]
+        lines.append(render(stacked(frame.narration, frame.picture), console.colour))
+        for fault in record.faults if frame.moves == len(record.moves) else ():
+            who = f"{record.seats[fault.seat]}, in seat {fault.seat},"
+            lines.append(plain(f"{who} forfeited after move {fault.turn} ({fault.kind}): {fault.detail}"))
+        text = "\n".join(lines)
+        console.say(text if console.unicode else as_ascii(text))
 
 
 def step_in_lines(console: Console, record: Record, move: int) -> None:
@@ -216,18 +209,4 @@ def step_in_lines(console: Console, record: Record, move: int) -> None:
         typed = console.ask("Enter for the next move, or quit: ")
         if typed is None or command_in(typed) == "quit":
             return
-        if typed.strip().lower() in ("b", "back"):
-            move = max(0, move - 1)
-        else:
-            move += 1
-
-
-def _show_frame(console: Console, record: Record, frame: Frame) -> None:
-    lines = [f"\n--- Move {frame.moves} of {len(record.moves)}" if frame.moves else ""]
-    lines.append(render(stacked(frame.narration, frame.picture), console.colour))
-    if frame.moves == len(record.moves):
-        for fault in record.faults:
-            who = f"{record.seats[fault.seat]}, in seat {fault.seat},"
-            lines.append(plain(f"{who} forfeited after move {fault.turn} ({fault.kind}): {fault.detail}"))
-    text = "\n".join(lines)
-    console.say(text if console.unicode else as_ascii(text))
+        move = max(0, move - 1) if typed.strip().lower() in ("b", "back") else move + 1

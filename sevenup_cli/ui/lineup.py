@@ -10,7 +10,7 @@ from sevenup_cli.strategies.heuristics import discard_fills_gap, discard_flips_s
 from sevenup_cli.ui.canvas import FLAT, LARGE, SMALL, Art, Canvas, CardPainter, CardSize, Look
 from sevenup_cli.ui.drawing import Drawing, ToldEvent, WrongMove
 from sevenup_cli.ui.holdup_lines import rivals_of
-from sevenup_cli.ui.pictures import Line, Part, Picture, Span, flowed, joined, line, padded, stacked, width_of
+from sevenup_cli.ui.pictures import Line, Picture, Span, flowed, joined, line, padded, stacked, width_of
 from sevenup_cli.util.text import count, quote
 
 _WORDS = {STOCK: STOCK, DISCARD: DISCARD, "s": STOCK, "d": DISCARD, "draw": STOCK, "take": DISCARD, "pick": DISCARD}
@@ -43,10 +43,18 @@ class LineupDrawing(Drawing[LineupObservation]):
 
     def overview(self, seen: Sequence[LineupObservation], you: int | None = None) -> Picture:
         public = seen[0]
-        if self._label_width + _LINEUP_WIDTH + _SLOTS_WIDTH <= self.width:
-            seats = self._one_line_each(public, you)
-        else:
-            seats = self._two_lines_each(public, you)
+        is_wide = self._label_width + _LINEUP_WIDTH + _SLOTS_WIDTH <= self.width
+        indent, width = (self._label_width, _LINEUP_WIDTH) if is_wide else (2, _RANKS_WIDTH)
+        seats = [line(" " * indent, padded(Span("Line-up", "heading"), width), Span("Face-down slots", "heading"))]
+        for seat, (kept, face_down) in enumerate(zip(public.lineups, public.face_down, strict=True)):
+            label, progress = self._seat_label(seat, public, you), Span(f"{len(kept)} of {SLOTS}", "dim")
+            marks = [Span(RANKS[rank - 1], "kept") if rank in kept else self.gap for rank in NEEDED_RANKS]
+            ranks, flipped = padded(joined(marks), _RANKS_WIDTH), line(" ", self.gap, " ")
+            slots = line(*(Span(f"[{slot}]", "back") if slot in face_down else flipped for slot in NEEDED_RANKS))
+            if is_wide:
+                seats.append(line(label, padded(line(ranks, progress), width), slots))
+            else:
+                seats += [line(label, progress), line("  ", ranks, slots)]
         return stacked(seats + self._stand_in_note(public), self._piles(public))
 
     def short_label(self, move: str, seen: LineupObservation) -> Line:
@@ -57,37 +65,6 @@ class LineupDrawing(Drawing[LineupObservation]):
             return line("draw from the stock")
         uses = "; ".join(uses_of_discard(seen)) or "no use to you"
         return line("take the discard, ", self.card(seen.discard[-1]), Span(f" ({uses})", "dim"))
-
-    def _one_line_each(self, seen: LineupObservation, you: int | None) -> Picture:
-        picture = [self._headings(self._label_width, _LINEUP_WIDTH)]
-        for seat in range(seen.players):
-            lineup = padded(line(self._ranks(seen, seat), self._progress(seen, seat)), _LINEUP_WIDTH)
-            picture.append(line(self._seat_label(seat, seen, you), lineup, self._slots(seen, seat)))
-        return picture
-
-    def _two_lines_each(self, seen: LineupObservation, you: int | None) -> Picture:
-        picture = [self._headings(2, _RANKS_WIDTH)]
-        for seat in range(seen.players):
-            picture.append(line(self._seat_label(seat, seen, you), self._progress(seen, seat)))
-            picture.append(line("  ", self._ranks(seen, seat), self._slots(seen, seat)))
-        return picture
-
-    def _headings(self, indent: int, lineup_width: int) -> Line:
-        return line(" " * indent, padded(Span("Line-up", "heading"), lineup_width), Span("Face-down slots", "heading"))
-
-    def _ranks(self, seen: LineupObservation, seat: int) -> Line:
-        kept = seen.lineups[seat]
-        ranks = [Span(RANKS[rank - 1], "kept") if rank in kept else self.gap for rank in NEEDED_RANKS]
-        return padded(joined(ranks), _RANKS_WIDTH)
-
-    def _progress(self, seen: LineupObservation, seat: int) -> Span:
-        return Span(f"{len(seen.lineups[seat])} of {SLOTS}", "dim")
-
-    def _slots(self, seen: LineupObservation, seat: int) -> Line:
-        slots: list[Part] = []
-        for slot in NEEDED_RANKS:
-            slots.append(Span(f"[{slot}]", "back") if slot in seen.face_down[seat] else line(" ", self.gap, " "))
-        return line(*slots)
 
     def _piles(self, seen: LineupObservation) -> Picture:
         discard = line("Discard: empty")

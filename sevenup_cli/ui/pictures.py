@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from os.path import commonprefix
 from typing import Literal, NamedTuple
 
@@ -46,9 +45,7 @@ def line(*parts: Part) -> Line:
 def _spans_of(part: Part) -> Line:
     if isinstance(part, str):
         return [Span(part)]
-    if isinstance(part, Span):
-        return [part]
-    return part
+    return [part] if isinstance(part, Span) else part
 
 
 def joined(parts: Iterable[Part], gap: str = " ") -> Line:
@@ -68,11 +65,6 @@ def width_of(part: Part) -> int:
     text = text_of(part)
     if text.isascii():
         return len(text)
-    return _width_of_any_text(text)
-
-
-@lru_cache(maxsize=4096)
-def _width_of_any_text(text: str) -> int:
     return max(wcswidth(text), sum(max(0, wcwidth(char)) for char in text))
 
 
@@ -139,14 +131,12 @@ _CODES: dict[Style, str] = {"red": "31", "dim": "2", "playable": "32", "heading"
 
 def render(picture: Picture, colour: bool = False) -> str:
     """The lines of the picture, with no line break after the last."""
-    rows = ["".join(map(_coloured, row)) if colour else text_of(row) for row in picture]
+
+    def shown(span: Span) -> str:
+        return f"\x1b[{_CODES[span.style]}m{span.text}\x1b[0m" if colour and span.style in _CODES else span.text
+
+    rows = ["".join(map(shown, row)) for row in picture]
     return "\n".join(row.rstrip() for row in rows)
-
-
-def _coloured(span: Span) -> str:
-    if span.style not in _CODES:
-        return span.text
-    return f"\x1b[{_CODES[span.style]}m{span.text}\x1b[0m"
 
 
 _ACCENTS = re.compile("[\u0300-\u036f]")

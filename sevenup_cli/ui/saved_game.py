@@ -141,7 +141,3 @@ def load() -> SavedGame:
 
 def damaged() -> InputError:
     return InputError(f"the saved game in {shown(saved_file())} is damaged. {_START_AGAIN}")
-
-
-def discard() -> None:
-    saved_file().unlink(missing_ok=True)

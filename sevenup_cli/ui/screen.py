@@ -24,7 +24,7 @@ from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.styles import Style
 
 from sevenup_cli.games.game import Setup
-from sevenup_cli.ui.canvas import Art, Canvas, Position
+from sevenup_cli.ui.canvas import Canvas, Position
 from sevenup_cli.ui.drawing import Drawing
 from sevenup_cli.ui.front_end import Quit
 from sevenup_cli.ui.looks import LEAST_COLUMNS, LEAST_LINES, LOOKS, drawing_for
@@ -51,7 +51,7 @@ class Button(NamedTuple):
     target: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Scene:
     """All that a screen shows, whatever its size.
 
@@ -81,9 +81,11 @@ class Scene:
         message = self.message(self._drawing(self._text_width(width)))
         room = height - _FIXED_LINES - max(MESSAGE_LINES, len(message))
         art = LOOKS[self.setup.variant.name].art(self._drawing(width), self.position) if self.position else None
-        if blocks := _largest_layout(art, width, room):
-            _spread(canvas, blocks, room)
-            canvas.paste(margin, 1 + room, Canvas.of(message))
+        for blocks in art.layouts() if art else ():
+            if sum(block.height for block in blocks) <= room and all(block.width <= width for block in blocks):
+                _spread(canvas, blocks, room)
+                canvas.paste(margin, 1 + room, Canvas.of(message))
+                break
         else:
             self._paint_page(canvas, margin)
         self._paint_bars(canvas, margin, art.statuses() if art else ())
@@ -123,24 +125,13 @@ class Scene:
         canvas.put(margin, 0, title, "bar heading")
         if self.note:
             canvas.put(canvas.width - margin - width_of(self.note) - 2, 0, f"  {self.note}", "bar")
-        if self.typed:
-            end = canvas.put(margin, last - 1, f"> {self.typed}_", "accent")
-            canvas.write(end + 2, last - 1, self.prompt)
-        else:
-            canvas.write(margin, last - 1, self.prompt)
+        x = canvas.put(margin, last - 1, f"> {self.typed}_", "accent") + 2 if self.typed else margin
+        canvas.write(x, last - 1, self.prompt)
         x = margin
         for button in self.buttons:
             x = canvas.put(x, last, f"[{button.label}]", "bar button", button.target) + 1
         status = next((text for text in statuses if x + len(text) <= canvas.width - margin), "")
         canvas.put(canvas.width - margin - len(status), last, status, "bar")
-
-
-def _largest_layout(art: Art[Any] | None, width: int, room: int) -> list[Canvas]:
-    """The blocks of the largest layout that fits. There are none if no layout does."""
-    for blocks in art.layouts() if art else ():
-        if sum(block.height for block in blocks) <= room and all(block.width <= width for block in blocks):
-            return blocks
-    return []
 
 
 def _spread(canvas: Canvas, blocks: Sequence[Canvas], room: int) -> None:
@@ -172,21 +163,8 @@ _COLOURS = {
     "edge": "#949494",
 }
 _NO_COLOURS = {"heading": "bold", "accent": "bold", "latest": "bold", "selected": "bold reverse"}
-_KEY_NAMES = {
-    "left": "left",
-    "right": "right",
-    "up": "up",
-    "down": "down",
-    "home": "home",
-    "end": "end",
-    "tab": "right",
-    "s-tab": "left",
-    "enter": "enter",
-    "c-j": "enter",
-    "backspace": "backspace",
-    "escape": "escape",
-    "c-u": "escape",
-}
+_KEY_NAMES = {name: name for name in ("left", "right", "up", "down", "home", "end", "enter", "backspace", "escape")}
+_KEY_NAMES |= {"tab": "right", "s-tab": "left", "c-j": "enter", "c-u": "escape"}
 _SIZE_CHECK_SECONDS = 0.1
 _WHEEL = {MouseEventType.SCROLL_UP: "scroll-up", MouseEventType.SCROLL_DOWN: "scroll-down"}
 
@@ -232,23 +210,29 @@ class Screen:
 
     def read(self) -> Key:
         """Wait for the next key. Raises `Quit` at Ctrl-D, and if the terminal is gone."""
-        return self._checked(self._inputs.get())
+        key = self.wait(None)
+        assert key is not None
+        return key
 
-    def wait(self, seconds: float) -> Key | None:
+    def wait(self, seconds: float | None) -> Key | None:
         """Like `read`, but gives `None` if no key comes in this time."""
         try:
-            return self._checked(self._inputs.get(timeout=seconds))
+            received = self._inputs.get(timeout=seconds)
         except Empty:
             return None
+        if isinstance(received, Exception):
+            raise received
+        self.was_touched = True
+        return received
+
+    def open(self) -> None:
+        self._thread.start()
+        self._started.wait()
 
     def drop_keys(self) -> None:
         """Forget what was typed ahead, since it was meant for an earlier scene."""
         while self.wait(0):
             pass
-
-    def open(self) -> None:
-        self._thread.start()
-        self._started.wait()
 
     def close(self) -> None:
         """Give the terminal back as it was."""
@@ -259,12 +243,6 @@ class Screen:
             with suppress(RuntimeError):  # The loop has just ended by itself.
                 loop.call_soon_threadsafe(self._exit)
         self._thread.join()
-
-    def _checked(self, received: Key | Exception) -> Key:
-        if isinstance(received, Exception):
-            raise received
-        self.was_touched = True
-        return received
 
     # What follows runs in the screen's own thread.
 

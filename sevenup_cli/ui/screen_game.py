@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sevenup_cli.games.game import Game, Observation
+from sevenup_cli.games.game import Observation
 from sevenup_cli.referee.records import Record, positions, setup_of
 from sevenup_cli.ui import front_end
 from sevenup_cli.ui.advice import Advice, GameReview
@@ -25,26 +25,23 @@ _NOTICES = {Start.CONTINUED: "Welcome back.", Start.UNDONE: "Your last choice is
 
 
 class Picker:
-    """The state of one turn: which move is selected, and what has been typed."""
+    """The state of one turn: which move the arrows have `marked`, and what has been typed."""
 
     def __init__(self, drawing: Drawing[Any], seen: Observation, typed: str = "") -> None:
         self.typed = typed
         self._drawing = drawing
         self._seen = seen
         self._art = LOOKS[seen.variant].art
-        self._selected = self._art.obvious_move(seen)
+        self.marked = self._art.obvious_move(seen)
 
     @property
     def selected(self) -> str | None:
         """The move that Enter would make. While something is typed, it is the move that the text means."""
         if not self.typed:
-            return self._selected
+            return self.marked
         with suppress(WrongMove):
             return self._drawing.read_move(self.typed, self._seen)
         return None
-
-    def select(self, move: str | None) -> None:
-        self._selected = move
 
     def prompt(self) -> Line:
         """What Enter would do, or how to choose."""
@@ -78,17 +75,17 @@ class Picker:
 
     def _submit(self) -> str | None:
         """With nothing selected, Enter only selects. So one press too many cannot make a real choice by accident."""
-        answer, self.typed = self.typed or self._selected, ""
+        answer, self.typed = self.typed or self.marked, ""
         if answer is None:
             self._step(1)
         return answer
 
     def _step(self, step: int) -> None:
         legal = self._seen.legal
-        if self._selected is None:
-            self._selected = legal[0] if step > 0 else legal[-1]
+        if self.marked is None:
+            self.marked = legal[0] if step > 0 else legal[-1]
         else:
-            self._selected = legal[(legal.index(self._selected) + step) % len(legal)]
+            self.marked = legal[(legal.index(self.marked) + step) % len(legal)]
 
 
 class ScreenGame(FrontEnd):
@@ -154,7 +151,9 @@ class ScreenGame(FrontEnd):
             read_scrolling(screen, replace(self._last_wait, prompt=_call("Press a key to play on.")))
         everyone = tuple(live.game.observe(seat) for seat in range(live.game.players))
         position = Position(everyone[seating.people[0]], seating.you, everyone=everyone)
-        self._result = partial(self._hands_and_outcome, everyone, record)
+        self._result = lambda drawing: stacked(
+            drawing.overview(everyone, seating.you), front_end.outcome_page(drawing, seating, record)
+        )
         screen.drop_keys()
         screen.show(self._scene(partial(self._ending, position.seen, record, None), position))
         review = GameReview(seating, record)
@@ -163,9 +162,7 @@ class ScreenGame(FrontEnd):
 
     def parting(self, width: int) -> Picture:
         """What to leave in the terminal once the table is gone: the result, if the game was finished."""
-        if self._result is None:
-            return []
-        return self._result(self._seating.drawing(self._unicode, width))
+        return self._result(self._seating.drawing(self._unicode, width)) if self._result else []
 
     # A turn.
 
@@ -193,15 +190,11 @@ class ScreenGame(FrontEnd):
             self._notice = partial(front_end.level_page, seating=self._seating)
         elif command == "hint":
             advice = Advice(live.game.observe(seat))
-            picker.select(advice.move)
+            picker.marked = advice.move
             self._notice = advice.picture
         else:
-            pages: dict[str, Words] = {
-                "rules": lambda drawing: front_end.rules_page(drawing, self._seating),
-                "score": lambda drawing: front_end.score_page(drawing, self._seating),
-                "help": lambda drawing: stacked(drawing.wrapped(_HELP), front_end.commands_page(drawing)),
-            }
-            page = self._scene(lambda drawing: [[], *pages[command](drawing)])
+            how, show = _saying(_HELP if command == "help" else ""), front_end.PAGES[command]
+            page = self._scene(lambda drawing: [[], *stacked(how(drawing), show(drawing, self._seating))])
             read_scrolling(self._screen, replace(page, prompt=_call("Press a key to go back to the game.")))
 
     def _turn_scene(self, live: LiveGame, picker: Picker) -> Scene:
@@ -223,15 +216,8 @@ class ScreenGame(FrontEnd):
 
     def _scene(self, message: Words, position: Position[Any] | None = None) -> Scene:
         setup, level = self._seating.setup, self._seating.level
-        return Scene(
-            setup=setup,
-            names=self._seating.names,
-            unicode=self._unicode,
-            title=f"{setup}, level {level}" if level else str(setup),
-            note=self._note,
-            message=message,
-            position=position,
-        )
+        title = f"{setup}, level {level}" if level else str(setup)
+        return Scene(setup, self._seating.names, self._unicode, title, message, self._note, position)
 
     def _story(self, seen: Observation, drawing: Drawing[Any], height: int = MESSAGE_LINES) -> Picture:
         """As many of the latest moves as fit, up to one for each seat."""
@@ -252,10 +238,6 @@ class ScreenGame(FrontEnd):
     def _ending(self, seen: Observation, record: Record, review: GameReview | None, drawing: Drawing[Any]) -> Picture:
         verdict = review.verdict(drawing) if review else [line(Span("Looking back over the game...", "dim"))]
         return self._story(seen, drawing, 1) + front_end.outcome_page(drawing, self._seating, record) + verdict
-
-    def _hands_and_outcome(self, everyone: tuple[Observation, ...], record: Record, drawing: Drawing[Any]) -> Picture:
-        hands = drawing.overview(everyone, self._seating.you)
-        return stacked(hands, front_end.outcome_page(drawing, self._seating, record))
 
     def _offer_another(self, ending: Scene, review: GameReview) -> bool:
         answers = {"y": "y", "n": "q", "q": "q", "escape": "q"}
@@ -300,7 +282,7 @@ class ScreenGame(FrontEnd):
 
 
 def _saying(text: str) -> Words:
-    return lambda drawing: drawing.wrapped(text)
+    return lambda drawing: drawing.wrapped(text) if text else []
 
 
 def _call(text: str) -> Span:
@@ -338,7 +320,11 @@ def step_through(screen: Screen, record: Record, unicode: bool, move: int) -> in
 
 def _scene(record: Record, unicode: bool, move: int) -> Scene:
     setup = setup_of(record)
-    game, since = _game_after(record, move)
+    since = 0
+    for game in positions(record):
+        if len(game.moves) == move:
+            break
+        since = len(game.events)
     everyone = tuple(game.observe(seat) for seat in range(game.players))
     keys = "← → step back and forward." if unicode else "The arrow keys step back and forward."
     return Scene(
@@ -352,13 +338,3 @@ def _scene(record: Record, unicode: bool, move: int) -> Scene:
         prompt=Span(keys, "dim"),
         buttons=[*_REPLAY_BUTTONS, Button("q quit", "q")],
     )
-
-
-def _game_after(record: Record, move: int) -> tuple[Game, int]:
-    """The game after this many moves, and the number of events before the last of them."""
-    since = 0
-    for game in positions(record):
-        if len(game.moves) == move:
-            break
-        since = len(game.events)
-    return game, since

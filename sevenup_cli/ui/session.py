@@ -78,7 +78,7 @@ class Session:
     def __init__(self, run: Run, table: SeriesTable, settings: Settings) -> None:
         self.has_begun = False
         self.causes: dict[str, BotFault] = {}
-        self._run = run
+        self.run = run
         self._table = table
         self._settings = settings
         self._finished: list[Record] = []
@@ -87,11 +87,6 @@ class Session:
         self._past = Progress()
         self._attempt: Attempt | None = None
         self._is_over = False
-
-    @property
-    def stored_games(self) -> int:
-        """How many games the run holds, with those of earlier sessions."""
-        return self._run.store.games()
 
     def restore(self, saved: SavedGame) -> None:
         """Go back to where an earlier session was left. Raises `InputError` if its run has moved on since."""
@@ -105,7 +100,7 @@ class Session:
                 self._table.begin_series()
             for record in self._finished[self._series_start :]:
                 self._table.keep(record)
-        if self._table.next_game().id != bookmark.game_id or self._run.plan.seed != saved.seed:
+        if self._table.next_game().id != bookmark.game_id or self.run.plan.seed != saved.seed:
             raise InputError(
                 "the saved game cannot be continued, because its --out folder has changed since. "
                 "Start a new game with 'sevenup play'."
@@ -122,7 +117,7 @@ class Session:
             self._is_over = not series_goes_on(live.seating)
             self._attempt, self._past, self._start = None, Progress(), Start.NEXT_GAME
             self.has_begun = not self._is_over
-            self._table.pause()
+            self._table.bots.pause()
             if not front_end.conclude(live, record):
                 return
             if self._is_over:
@@ -144,7 +139,7 @@ class Session:
     def _play_game(self, front_end: FrontEnd) -> tuple[LiveGame, Record]:
         seating = self._seating()
         while True:
-            self._attempt = attempt = Attempt(seating, self._past, front_end, self._table.pause)
+            self._attempt = attempt = Attempt(seating, self._past, front_end, self._table.bots.pause)
             front_end.begin(seating, self._start)
             try:
                 record = self._table.play(self._players(attempt), attempt.watch)
@@ -160,16 +155,16 @@ class Session:
             return attempt.live, record
 
     def _seating(self) -> Seating:
-        bots, names = self._run.bots, self._table.next_game().seats
+        bots, names = self.run.bots, self._table.next_game().seats
         people = tuple(seat for seat, name in enumerate(names) if isinstance(bots[name], Person))
         score = self._table.score if self._settings.is_series else None
-        setup = self._run.plan.stages[0].setup
+        setup = self.run.plan.stages[0].setup
         level = self._settings.level_in_use(setup.variant)
-        return Seating(setup, tuple(names), tuple(self._run.plan.bots), people, score, level)
+        return Seating(setup, tuple(names), tuple(self.run.plan.bots), people, score, level)
 
     def _players(self, attempt: Attempt) -> dict[str, Player]:
         players: dict[str, Player] = {}
-        for name, bot in self._run.bots.items():
+        for name, bot in self.run.bots.items():
             if isinstance(bot, Person):
                 players[name] = PersonPlayer(attempt)
             else:
@@ -214,7 +209,7 @@ def _keep_place(session: Session, settings: Settings, seed: str, was_continued: 
     bookmark = session.bookmark()
     if bookmark is None:
         if was_continued:
-            saved_game.discard()
+            saved_game.saved_file().unlink(missing_ok=True)
         return ""
     if saved_game.saved_file().exists() and not session.has_begun and not was_continued:
         return "Your earlier game is still saved."

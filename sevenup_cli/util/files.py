@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -212,6 +213,16 @@ def replacing(file: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
 
 
 @contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder that lasts as long as the block."""
+    folder = Path(tempfile.mkdtemp(prefix="sevenup-"))
+    try:
+        yield folder
+    finally:
+        remove(folder)
+
+
+@contextmanager
 def draft_folder(parent: Path) -> Iterator[Path]:
     """A folder for files that are not finished yet. It lasts as long as the block."""
     draft = _partial_path(parent)
@@ -221,7 +232,7 @@ def draft_folder(parent: Path) -> Iterator[Path]:
         _mark_in_use(descriptor)
         yield draft
     finally:
-        remove_folder(draft)
+        remove(draft)
         os.close(descriptor)
 
 
@@ -240,16 +251,21 @@ def replace_file(file: Path, data: bytes, mode: int = 0o666) -> None:
         stream.write(data)
 
 
-def remove_folder(folder: Path) -> None:
-    """Remove a folder if it is there, even if a bot has locked parts of it or nested them too deep for Python."""
+def remove(path: Path) -> None:
+    """Remove whatever is at `path`, without following a link, even if a bot has locked it or nested it too deep."""
+    if os.path.islink(path) or not os.path.isdir(path):
+        path.unlink(missing_ok=True)
+        return
     with suppress(RecursionError):
-        shutil.rmtree(folder, ignore_errors=True)
-    if os.path.isdir(folder) and not os.path.islink(folder):
+        shutil.rmtree(path, ignore_errors=True)
+    if os.path.isdir(path):
         script = 'command -p chmod -R u+rwx "$0"; command -p rm -rf "$0"'
-        subprocess.run(["/bin/sh", "-c", script, folder.absolute()], capture_output=True, check=False)
+        subprocess.run(["/bin/sh", "-c", script, path.absolute()], capture_output=True, check=False)
 
 
-def walk(folder: Path, wanted: Callable[[os.DirEntry[str]], bool], depth: int = 1) -> Iterator[os.DirEntry[str]]:
+def walk(
+    folder: Path, wanted: Callable[[os.DirEntry[str]], bool] | None = None, depth: int = 1
+) -> Iterator[os.DirEntry[str]]:
     """The wanted entries under a folder, in order of name, parents first. Links are not followed."""
     if depth > MAX_DEPTH:
         raise InputError(f"the bot's folders are nested more than {MAX_DEPTH} deep. Flatten them.")

@@ -9,12 +9,12 @@ Advance = Callable[[int], object]
 """Is told how many more things are done. It may be called from another thread, but never from two at once."""
 
 
-def _ignore(news: object) -> None:
+def ignore(news: object) -> None:
     pass
 
 
 def _no_progress(total: int | None, done: int, unit: str) -> AbstractContextManager[Advance]:
-    return nullcontext(_ignore)
+    return nullcontext(ignore)
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Hooks:
     how much of that is already done, and what is counted.
     """
 
-    warn: Warn = _ignore
-    note: Warn = _ignore
+    warn: Warn = ignore
+    note: Warn = ignore
     progress: Callable[[int | None, int, str], AbstractContextManager[Advance]] = _no_progress
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli.errors import InputError
-from sevenup_cli.util.files import LEDGER_FOLDER, PARTIAL_FILES, is_in_imported_entry, remove_folder, shown
+from sevenup_cli.util.files import LEDGER_FOLDER, PARTIAL_FILES, is_in_imported_entry, remove, shown
 
 _BYTES_TO_RECOGNISE = 256 << 10
 
@@ -138,7 +138,6 @@ def _clear_partial_files(folder: Path) -> None:
             descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                remove_folder(path)
-                path.unlink(missing_ok=True)
+                remove(path)
             finally:
                 os.close(descriptor)

@@ -12,7 +12,8 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -21,9 +22,11 @@ from queue import SimpleQueue
 from typing import ParamSpec, TypeVar, cast
 
 from sevenup_cli.errors import MachineError
+from sevenup_cli.util.hooks import Advance, ignore
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+Task = TypeVar("Task")
 
 _WORKER_PROGRAM = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(int(sys.argv[1]))"
 _SECONDS_TO_EXIT = 0.5
@@ -55,12 +58,12 @@ class _Worker:
         try:
             with their_end:
                 command = [sys.executable, "-c", _WORKER_PROGRAM, str(their_end.fileno()), *map(str, sys.path)]
-                self._process = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[their_end.fileno()])
+                self.process = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[their_end.fileno()])
                 self.connection.send(before_exit)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
-    def run(self, task: Callable[[], Result], advance: Callable[[int], object]) -> Result:
+    def run(self, task: Callable[[], Result], advance: Advance) -> Result:
         try:
             self.connection.send(task)
             while isinstance(answer := self.connection.recv(), int):
@@ -72,24 +75,13 @@ class _Worker:
             raise outcome from RuntimeError(f"In the worker:\n{failure}")
         return cast(Result, outcome)
 
-    def dismiss(self) -> None:
-        assert self._process.stdin is not None
-        self._process.stdin.close()
-
-    def wait(self) -> None:
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(_SECONDS_TO_EXIT)
-        self._process.kill()
-        self._process.wait()
-
 
 class _ProcessExecutor(Executor):
     """Has a thread for each worker, which waits for that worker's answer."""
 
-    def __init__(self, size: int, advance: Callable[[int], object] | None) -> None:
-        self._threads = ThreadPoolExecutor(size)
-        self._workers: list[_Worker] = []
-        self._idle: SimpleQueue[_Worker] = SimpleQueue()
+    def __init__(self, size: int, advance: Advance) -> None:
+        self.threads = ThreadPoolExecutor(size)
+        self.idle: SimpleQueue[_Worker] = SimpleQueue()
         self._advance = advance
         self._advancing = threading.Lock()
 
@@ -97,41 +89,25 @@ class _ProcessExecutor(Executor):
         self, function: Callable[Arguments, Result], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> "Future[Result]":
         try:
-            return self._threads.submit(self._run, partial(function, *args, **kwargs))
+            return self.threads.submit(self._run, partial(function, *args, **kwargs))
         except RuntimeError as error:
             raise MachineError(f"{error}. Raise the limit on processes (ulimit -u), or use fewer workers.") from None
 
-    def start(self, workers: int, before_exit: Callable[[], object] | None) -> None:
-        for _ in range(workers):
-            self._workers.append(_Worker(before_exit))
-            self._idle.put(self._workers[-1])
-
-    def close(self) -> None:
-        """End the workers, whatever they are doing. That frees the threads that wait for them."""
-        for worker in self._workers:
-            worker.dismiss()
-        for worker in self._workers:
-            worker.wait()
-        self._threads.shutdown(cancel_futures=True)
-        for worker in self._workers:
-            worker.connection.close()
-
     def _run(self, task: Callable[[], Result]) -> Result:
-        worker = self._idle.get()
+        worker = self.idle.get()
         try:
             return worker.run(task, self._pass_on)
         finally:
-            self._idle.put(worker)
+            self.idle.put(worker)
 
     def _pass_on(self, amount: int) -> None:
-        if self._advance:
-            with self._advancing:
-                self._advance(amount)
+        with self._advancing:
+            self._advance(amount)
 
 
 @contextmanager
 def process_pool(
-    workers: int, advance: Callable[[int], object] | None = None, before_exit: Callable[[], object] | None = None
+    workers: int, advance: Advance = ignore, before_exit: Callable[[], object] | None = None
 ) -> Iterator[Executor]:
     """An executor with this many workers. One worker is this process itself.
 
@@ -142,12 +118,33 @@ def process_pool(
     if workers == 1:
         yield _InlineExecutor()
         return
-    executor = _ProcessExecutor(workers, advance)
+    executor, started = _ProcessExecutor(workers, advance), []
     try:
-        executor.start(workers, before_exit)
+        for _ in range(workers):
+            started.append(_Worker(before_exit))
+            executor.idle.put(started[-1])
         yield executor
     finally:
-        executor.close()
+        for worker in started:  # Ending the workers frees the threads that wait for them.
+            with suppress(subprocess.TimeoutExpired):
+                worker.process.communicate(timeout=_SECONDS_TO_EXIT)
+            worker.process.kill()
+            worker.process.wait()
+        executor.threads.shutdown(cancel_futures=True)
+        for worker in started:
+            worker.connection.close()
+
+
+def in_order(function: Callable[[Task], Result], tasks: Iterable[Task], workers: int) -> Iterator[Result]:
+    """The result of each task. Only a few wait for a worker at any time, so that memory does not grow with them."""
+    waiting: deque[Future[Result]] = deque()
+    with process_pool(workers) as executor:
+        for task in tasks:
+            waiting.append(executor.submit(function, task))
+            while waiting and (len(waiting) > 4 * workers or waiting[0].done()):
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
 
 
 def report_progress(amount: int) -> None:

@@ -46,6 +46,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}s"
 
 
+def storable(name: str) -> str:
+    """The name, with a question mark for each letter that this system's file names cannot hold."""
+    return name.encode(sys.getfilesystemencoding(), "replace").decode(sys.getfilesystemencoding())
+
+
 def file_name(name: str) -> str:
     """A safe file name for a bot. It cannot leave its folder, and no two differ only in letter case.
 
@@ -53,9 +58,7 @@ def file_name(name: str) -> str:
     """
     if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
         return name
-    encoding = sys.getfilesystemencoding()
-    storable = name.encode(encoding, "replace").decode(encoding)
-    readable = re.sub(r"[^\w-]+", "_", storable).strip("_-")[:40] or "bot"
+    readable = re.sub(r"[^\w-]+", "_", storable(name)).strip("_-")[:40] or "bot"
     digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()
     return f"{readable}.{digest[:8]}"
 

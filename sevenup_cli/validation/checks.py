@@ -14,17 +14,16 @@ from sevenup_cli.config.bot_words import config_from_words
 from sevenup_cli.config.manifest import find_manifest
 from sevenup_cli.config.settings import BotSpec, BrokenBot, ExternalBot, ListedBot
 from sevenup_cli.errors import InputError
-from sevenup_cli.referee.players import BotFault, FaultKind, evidence
+from sevenup_cli.referee.players import BotFault, FaultKind
 from sevenup_cli.referee.records import Record, to_lines
 from sevenup_cli.runner.diagnosis import exit_text
 from sevenup_cli.runner.launch import Hosting, hosting_for
 from sevenup_cli.runner.player import seated
 from sevenup_cli.submissions.copies import BuildFailure, built_copy
 from sevenup_cli.submissions.fingerprints import version_of
-from sevenup_cli.submissions.folders import scratch_folder
 from sevenup_cli.submissions.installing import check_supported, try_handshake
 from sevenup_cli.util import outputs
-from sevenup_cli.util.files import replace_file
+from sevenup_cli.util.files import replace_file, scratch_folder
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count, file_name, plain_lines
 from sevenup_cli.validation import trials
@@ -379,7 +378,4 @@ class Examination:
         raise finding
 
     def _log_fault(self, fault: BotFault) -> None:
-        if isinstance(fault, BuildFailure):
-            self._log += [fault.log, f"\n{fault}\n"]
-        else:
-            self._log.append("\n".join(["", str(fault), *evidence(fault.dialogue, fault.stderr), ""]))
+        self._log.append(f"{fault.log}\n{fault}\n" if isinstance(fault, BuildFailure) else f"\n{fault.in_full()}\n")

@@ -111,7 +111,7 @@ def play_trial(
             trial.records.append(_play_game(setup, seed, number, players, names))
             if any(fault.seat == seat for fault in trial.records[-1].faults):
                 break
-        processes = seated_bots.processes()
+        processes = [player.connection.process for player in seated_bots.externals if player.connection]
         statuses = seated_bots.dismiss(exit_grace)
     trial.slowest_move = timed.clock.longest
     if statuses:

@@ -88,7 +88,7 @@ def test_few_deals_give_no_interval_and_no_verdict():
 def test_a_partial_run_that_does_not_link_the_bots_claims_nothing():
     plan = plan_for("abcde", players=2, deals=50)
     batches, _ = simulated_run(np.random.default_rng(1), plan)
-    table = standings_of(plan, [batch for batch in batches if batch.names in (("a", "b"), ("c", "d"))])
+    table = standings_of(plan, [batch for batch in batches if batch.table.names in (("a", "b"), ("c", "d"))])
     assert {gap.verdict for gap in table.gaps} == {"too_few_deals"}
     assert (table.rows[-1].name, table.rows[-1].elo, table.rows[-1].rank) == ("e", None, 5)
 

@@ -45,7 +45,7 @@ def test_the_overall_order_allows_for_whom_a_bot_met():
     """b meets only the strong, and c only the weak."""
     met = {("a", "b"), ("a", "d"), ("c", "d")}
     batches = round_robin("a b c d", {"a": 300, "b": 200, "d": -100}, "One", deals=500)
-    rows = standings_of(plan_with(stage_for("a b c d", "One")), [b for b in batches if b.names in met]).rows
+    rows = standings_of(plan_with(stage_for("a b c d", "One")), [b for b in batches if b.table.names in met]).rows
     assert names_of(rows) == "abcd"
     assert rows[1].score < 0.5 < rows[2].score
 
@@ -86,7 +86,7 @@ def test_several_cuts_in_a_row():
 
 def test_a_clear_cut():
     cut = make_cut(*league_and_final(finalists=""), "Final")
-    assert (cut.names, cut.too_close, cut.warning) == (["a", "b", "c"], False, "")
+    assert (cut.names, cut.too_close) == (["a", "b", "c"], False)
 
 
 def test_a_cut_that_is_too_close_to_call_says_so():
@@ -101,7 +101,7 @@ def test_a_cut_that_is_too_close_to_call_says_so():
 
 
 def test_a_cut_takes_all_that_tie_with_the_last():
-    gauntlet = [batch for batch in round_robin("a b c", {"a": 9999}, "League") if "a" in batch.names]
+    gauntlet = [batch for batch in round_robin("a b c", {"a": 9999}, "League") if "a" in batch.table.names]
     plan = plan_with(stage_for("a b c", "League"), stage_for("", "Final", top=2))
     assert make_cut(plan, gauntlet, "Final").names == ["a", "b", "c"]
 

@@ -19,7 +19,7 @@ TRUTH = {"a": 100, "b": -200, "b2": 200, "c": 0, "d": -100}
 def two_weeks(deals=400):
     """In the second week b is resubmitted, and d withdraws."""
     first = round_robin("a b c d", TRUTH, deals=deals)
-    second = [batch for batch in round_robin("a b2 c", TRUTH, deals=deals, seed=1) if "b" in batch.names]
+    second = [batch for batch in round_robin("a b2 c", TRUTH, deals=deals, seed=1) if "b" in batch.table.names]
     return plan_with(stage_for("a b2 c", deals=deals), withdrawn="d"), first + second
 
 
@@ -95,7 +95,7 @@ def test_versions_that_no_game_links_to_the_present_do_not_spoil_its_intervals()
 
 def test_an_anchor_keeps_an_unchanged_bot_still_while_the_field_grows_stronger():
     first = round_robin("a b c", {"a": 50}, deals=2000)
-    newcomer = [batch for batch in round_robin("a b c d", {"a": 50, "d": 400}, deals=2000) if "d" in batch.names]
+    newcomer = [batch for batch in round_robin("a b c d", {"a": 50, "d": 400}, deals=2000) if "d" in batch.table.names]
 
     def ratings_of_a(anchor):
         weeks = [("a b c", first), ("a b c d", first + newcomer)]
@@ -128,7 +128,9 @@ def test_where_the_anchor_did_not_play_ratings_average_zero():
 def test_without_a_bot_is_as_if_it_had_never_been_listed():
     batches = round_robin("a b c d", TRUTH, players=3) + round_robin("a b2 c", TRUTH, players=3)
     left_out = standings_of(plan_with(stage_for("a b2 c d", players=3)), batches, without=["b"])
-    never_listed = standings_of(plan_with(stage_for("a c d", players=3)), [b for b in batches if "b" not in b.names])
+    never_listed = standings_of(
+        plan_with(stage_for("a c d", players=3)), [b for b in batches if "b" not in b.table.names]
+    )
     assert as_json(left_out)["standings"] == as_json(never_listed)["standings"]
     assert sorted(names_of(left_out.history)) == ["a", "c", "d"]
     assert (left_out.games, left_out.is_complete) == (150, True)

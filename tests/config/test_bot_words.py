@@ -33,7 +33,7 @@ def test_a_word_means_the_same_in_a_file_and_on_the_command_line(word, name, fie
     write_bot("greedy")
     write_bot("my bot [v2]")
     write("mine/deep.yml", RUN + "options: {depth: 9}")
-    for bot in (listed("random", word).bots[1], *bots_from_words([word], DEFAULT_VARIANT)):
+    for bot in (listed("random", word).bots[1], *bots_from_words([word], DEFAULT_VARIANT, None)):
         assert (bot.name, {key: getattr(bot, key) for key in fields}) == (name, fields)
 
 
@@ -44,7 +44,7 @@ def test_a_program_runs_in_its_own_folder(tmp_path):
 
 
 def test_a_repeated_word_is_numbered():
-    bots = bots_from_words(["random", "greedy", "Random", "random"], DEFAULT_VARIANT)
+    bots = config_from_words(["random", "greedy", "Random", "random"]).bots
     assert names(bots) == ["random", "greedy", "random-2", "random-3"]
 
 

@@ -16,7 +16,7 @@ from sevenup_cli.referee.series import Series
 from sevenup_cli.reports import wording
 from sevenup_cli.reports.data import as_json
 from sevenup_cli.reports.page import report_page
-from sevenup_cli.reports.standings import as_html, render
+from sevenup_cli.reports.standings import NOTEBOOK, document, render
 from sevenup_cli.storage.keys import Entry
 from sevenup_cli.storage.plan import InSeries
 from sevenup_cli.storage.schema import packed
@@ -28,7 +28,7 @@ def every_format(run):
     with read_store(run) as store:
         standings = read_standings(store)
         texts = {form: render(standings, form) for form in ("table", "markdown", "csv", "json")}
-        texts |= {"notebook": as_html(standings), "report": report_page(store, standings)}
+        texts |= {"notebook": document(standings, NOTEBOOK), "report": report_page(store, standings)}
     return {form: " ".join(text.split()) for form, text in texts.items()}
 
 
@@ -123,7 +123,7 @@ def test_39_bots_get_one_verdict_and_a_range_of_ranks_each():
 
 
 def test_bots_that_share_a_rank_can_be_told_apart_in_the_head_to_head():
-    gauntlet = [batch for batch in round_robin("a b c", {"a": 9999}) if "a" in batch.names]
+    gauntlet = [batch for batch in round_robin("a b c", {"a": 9999}) if "a" in batch.table.names]
     text = render(standings_of(plan_with(stage_for("a b c")), gauntlet), "table")
     headings, _, *rows = (line.split() for line in text.split("\n\n")[-1].splitlines())
     assert headings[2:] == [row[0] for row in rows] == ["1", "2a", "2b"]
@@ -193,7 +193,7 @@ def test_a_run_with_stages_gives_the_overall_order_and_each_stage():
 
 def test_a_notebook_shows_names_as_text():
     field = [Entry("<b>"), Entry("a&b")]
-    text = as_html(standings_of(plan_with(stage_for(field), name="<i>"), round_robin(field)))
+    text = document(standings_of(plan_with(stage_for(field), name="<i>"), round_robin(field)), NOTEBOOK)
     assert "<table>" in text and "&lt;b&gt;" in text and "<b>" not in text and "<i>" not in text
 
 

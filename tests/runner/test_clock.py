@@ -85,7 +85,7 @@ def test_waiting_is_no_excuse_while_the_core_is_idle(sandbox, monkeypatch):
     """The core is made to look idle, and the bot's threads to have waited for it all the time."""
     monkeypatch.setattr(usage, "idle_time", lambda core: time.monotonic())
     monkeypatch.setattr(clock, "_waiting_between", lambda before, after: 100)
-    monkeypatch.setattr(clock, "_has_quota", lambda: False)
+    monkeypatch.setattr(clock, "_quota", lambda: None)
     with busy_core(0):
         assert fault_of(spending("sleep", [0, 2]), sandbox, moves=2, move_time=MOVE_TIME).kind == "timeout"
 
@@ -191,7 +191,7 @@ def test_a_stall_does_not_bring_back_the_children_of_earlier_moves(sandbox, monk
         send = player.connection.process.send
         monkeypatch.setattr(player.connection.process, "send", lambda data: (send(data), time.sleep(0.6)))
         ask(player, moves=1)
-        assert player.last_move_time() < 0.4
+        assert player.last_move_time < 0.4
 
 
 def test_a_system_that_cannot_claim_cores_is_not_said_to_share_them(monkeypatch):

@@ -48,7 +48,7 @@ def resume():
 
 def assert_mended_by_a_resume(games):
     said = resume()
-    assert "damaged" in said and games_in() == games and verify_games(RUN).holds
+    assert "damaged" in said and games_in() == games and not verify_games(RUN).problems
     return said
 
 
@@ -138,12 +138,12 @@ def test_no_changed_bit_anywhere_in_the_file_gives_a_wrong_result(games):
         try:
             table, notes = standings()
             assert table == before or notes or not table["complete"], position
-            if verify_games(RUN).holds:
+            if not verify_games(RUN).problems:
                 assert table == before and games_in() == games, position
             else:
                 noticed += 1
                 resume()
-                assert games_in() == games and verify_games(RUN).holds, position
+                assert games_in() == games and not verify_games(RUN).problems, position
         except SevenUpError as error:
             assert "results.db" in str(error), position
     assert noticed > 20

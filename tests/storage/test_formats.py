@@ -53,7 +53,7 @@ def migrate(run):
 def test_format_1_is_read_without_a_write_and_migrates_to_the_same(old_run):
     files = files_in(old_run)
     before = contents(old_run)
-    assert verify_games(old_run).holds and files_in(old_run) == files
+    assert not verify_games(old_run).problems and files_in(old_run) == files
     assert all(game.versions == [1] * len(game.seats) for game in from_lines(before[2]))
     assert migrate(old_run) == ""
     assert sql(old_run, "PRAGMA user_version") == [(3,)] and contents(old_run) == before
@@ -73,9 +73,9 @@ def test_the_faults_of_format_1_are_given_their_games():
 def test_wrong_sums_in_format_1_are_found_by_verifying_and_mended_by_migrating(old_run):
     before = contents(old_run)
     sql(old_run, """UPDATE batches SET tally = replace(tally, '"pair_sums":[', '"pair_sums":[1') WHERE block = 0""")
-    assert not verify_games(old_run).holds
+    assert verify_games(old_run).problems
     assert "The sums of the batch" in migrate(old_run)
-    assert verify_games(old_run).holds and contents(old_run)[2] == before[2]
+    assert not verify_games(old_run).problems and contents(old_run)[2] == before[2]
 
 
 @pytest.mark.parametrize("column", ["records", "bots"])
@@ -106,7 +106,7 @@ def test_format_2_opens_whole(format_2, run):
         assert not store.check()
         assert within(json.loads(json.dumps(as_json(read_standings(store), history=True))), table) == table
     assert games_in(run) == from_lines(Path(f"{run}.jsonl").read_bytes())
-    assert verify_games(Path(run)).holds and verify_games(Path(f"{run}.jsonl")).holds
+    assert not verify_games(Path(run)).problems and not verify_games(Path(f"{run}.jsonl")).problems
 
 
 def test_format_2_resumes_and_its_short_block_replays_the_same(format_2):
@@ -135,4 +135,4 @@ def test_a_conversion_that_is_killed_loses_nothing(folder, run, step):
     sevenup(*words, status=-signal.SIGKILL, preexec_fn=die.start)
     assert games_in(run) == before
     sevenup(*words)
-    assert all(game in games_in(run) for game in before[::7]) and verify_games(Path(run)).holds
+    assert all(game in games_in(run) for game in before[::7]) and not verify_games(Path(run)).problems

@@ -5,11 +5,12 @@ import hashlib
 import numpy as np
 import pytest
 from support.built_in import move_of
+from support.command import sevenup, write_config
 from support.playing import deal, refereed, table
 
 from sevenup_cli import new_game
 from sevenup_cli.errors import InputError
-from sevenup_cli.strategies.builtins import ignored_options, new_strategy, strategies_for
+from sevenup_cli.strategies.builtins import new_strategy, strategies_for
 from sevenup_cli.strategies.holdup_playouts import Playouts, deal_hidden_cards
 from sevenup_cli.training.strength import Pairing, measure
 
@@ -111,6 +112,12 @@ def test_moves_are_the_same_on_every_machine(setup, digest):
     ids=str,
 )
 def test_an_effort_that_changes_nothing_gets_a_warning(setup, reason):
-    assert ignored_options("expert", setup, {"effort": 3}) == [f"expert ignores the option effort, since {reason}."]
-    assert ignored_options("expert", setup, {}) == []
-    assert ignored_options("expert", table("holdup", 4), {"effort": 3}) == []
+    rivals = [{"name": name, "builtin": "random"} for name in "abcdefgh"]
+
+    def warnings(setup, **options):
+        bots = [{"builtin": "expert", "options": options}, *rivals[1 : setup.players]]
+        config = write_config(bots=bots, variant=setup.variant.name, players=setup.players, deals=1)
+        return sevenup("tournament", config, "--dry-run").stderr
+
+    assert f"expert ignores the option effort, since {reason}." in warnings(setup, effort=3)
+    assert "ignores" not in warnings(setup) + warnings(table("holdup", 4), effort=3)

@@ -16,7 +16,7 @@ from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import DEFAULT_VARIANT
 from sevenup_cli.runner.launch import Hosting
 from sevenup_cli.submissions import installing
-from sevenup_cli.submissions.copies import built_copy, keep_finished_copies, stored_copy
+from sevenup_cli.submissions.copies import built_copy, intact_receipt, keep_finished_copies
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.util.hooks import SILENT, Hooks
 
@@ -63,10 +63,10 @@ def test_a_damaged_copy_is_made_again_and_an_intact_one_is_not(damage):
     assert before["made"] == Program(b"a\n")
     save(ready.bot.folder / "what-it-learnt", "")
     assert copy_of(folder) == ready and Path("builds").read_text() == "built\n"
-    assert stored_copy("mine", ready.version, COPIES) == ready.bot
+    assert intact_receipt(ready.bot.folder).bot == ready.bot
 
     DAMAGE[damage](ready.bot.folder)
-    assert stored_copy("mine", ready.version, COPIES) is None
+    assert intact_receipt(ready.bot.folder) is None
     assert copy_of(folder) == ready and files_in(ready.bot.folder) == before
 
 

@@ -1,6 +1,7 @@
 """`sevenup import`, from what entrants hand in to the folders that a tournament reads."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -55,7 +56,9 @@ def test_a_moodle_download_gives_each_entrant_a_row_and_a_folder():
             }
         )
     )
-    assert {name: (row.entrant, row.status, row.identical_to) for name, row in rows.items()} == {
+    assert {
+        name: (row.entrant, row.status, re.findall("identical to ([^;]+)", row.note)) for name, row in rows.items()
+    } == {
         "doe-jane": ("11", "new", []),
         "doe-jane-2": ("12", "new", ["李-明"]),
         "李-明": ("13", "new", ["doe-jane-2"]),
@@ -300,7 +303,7 @@ def test_a_repository_gives_its_last_commit_and_runs_nothing(repository):
         git("-C", "ann", "config", key, command)
     save_all(repository, {"a.py": "not committed", "b.py": ""})
     rows = imported("ann", "bob.git")
-    assert rows["ann"].note.startswith("took commit") and rows["ann"].identical_to == ["bob"]
+    assert rows["ann"].note.startswith("identical to bob; took commit")
     assert (ENTRIES / "ann/a.py").read_text() == "committed" and not Path("ran").exists()
     git("-C", "ann", "checkout", "a.py")
     assert Path("ran").exists(), "git itself would have run it"

@@ -41,7 +41,7 @@ def play_with(work, warnings, **settings):
 
     file = league_file(bots=["random", "greedy", "tactician"], **settings)
     with open_run(config_from_file(file), Path("run")) as run:
-        loop.play_all(League(run), Pool(submit, lambda: 2, 2), Hooks(warn=warnings.append))
+        loop.Loop(League(run), Pool(submit, lambda: 2, 2), Hooks(warn=warnings.append)).run()
 
 
 def starved_on_second_blocks(times):

@@ -110,7 +110,7 @@ def test_a_series_goes_on_from_anywhere_as_if_it_had_not_been_left():
 @slow
 def test_a_secret_seed_is_saved_and_an_untouched_game_does_not_replace_it():
     left = play("--variant", "lineup", answers="1\nquit\n").stdout
-    assert "earlier game is still saved" in play(answers="quit\n").stderr
+    assert "earlier game is still saved" in play("--seed", 1, answers="quit\n").stderr
     continued = play("--continue", answers="quit\n").stdout
     assert left.endswith(continued.partition("Welcome back.\n")[2])
 

@@ -22,12 +22,12 @@ class Debugger:
             return bot
         return replace(bot, env={**bot.env, "SEVENUP_DEBUGGER": str(self._folder.resolve())})
 
-    def mute(self) -> None:
-        """Let the bot run through its breakpoints."""
-        (self._folder / "muted").touch()
-
-    def unmute(self) -> None:
-        (self._folder / "muted").unlink(missing_ok=True)
+    def mute(self, muted: bool) -> None:
+        """A bot that is muted runs through its breakpoints."""
+        if muted:
+            (self._folder / "muted").touch()
+        else:
+            (self._folder / "muted").unlink(missing_ok=True)
 
     @property
     def user_quit(self) -> bool:

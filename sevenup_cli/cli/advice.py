@@ -1,4 +1,4 @@
-"""`sevenup ask`: what each move of a position is worth, and which of them a bot makes."""
+"""`sevenup review` and `ask`: what the moves of a game or of a position are worth."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
+from sevenup_cli.analysis.review import DEFAULT_SAMPLES, review_seats, seats_to_review
 from sevenup_cli.cli import console, options
-from sevenup_cli.config.positions import Question, position_from, read_questions
+from sevenup_cli.config.positions import Question, position_from, questions_text, read_questions
 from sevenup_cli.config.settings import BotSpec, Config
 from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.engine.evaluation import hint
@@ -17,13 +18,66 @@ from sevenup_cli.games.game import Observation, Setup, View
 from sevenup_cli.games.holdup import HoldupObservation
 from sevenup_cli.games.holdup_history import game_leading_to
 from sevenup_cli.games.variants import VARIANTS
-from sevenup_cli.referee.players import BotFault, evidence
-from sevenup_cli.reports.review import Answer, answers_json, answers_text
+from sevenup_cli.referee.players import BotFault
+from sevenup_cli.reports.review import Answer, answers_json, answers_text, review_json, review_text
+from sevenup_cli.runner.cores import usable_cores
 from sevenup_cli.runner.launch import Hosting, hosting_for
 from sevenup_cli.runner.player import seated
-from sevenup_cli.submissions.folders import scratch_folder
 from sevenup_cli.submissions.installing import check_supported, prepare, survey
+from sevenup_cli.util import outputs
+from sevenup_cli.util.files import replace_file, scratch_folder
 from sevenup_cli.util.text import count
+
+_MANY_SEATS = 2000
+
+
+@click.command()
+@click.argument("source", metavar="RUN|FILE", type=options.PATH)
+@click.option("--bot", metavar="NAME", help="Only this bot's moves.")
+@click.option("--game", metavar="ID", help="Only this game, by its id or its number.")
+@click.option("--max-games", type=options.COUNT, help="Only the first N games of each bot.")
+@click.option("--all-versions", is_flag=True, help="Also review the earlier versions of each bot.")
+@click.option("--top", type=options.COUNT_FROM_ZERO, default=5, help="How many mistakes to list.  [default: 5]")
+@click.option(
+    "--samples",
+    type=options.count(30, 1_000_000),
+    default=DEFAULT_SAMPLES,
+    help=f"More find smaller mistakes, and take longer.  [default: {DEFAULT_SAMPLES}]",
+)
+@click.option(
+    "--save-positions", type=options.PATH, metavar="FILE", help="Write the listed mistakes for 'sevenup ask'."
+)
+@click.option("--workers", type=options.COUNT, help="Cores to use.  [default: all]")
+@options.formats("json")
+def review(
+    source: Path, top: int, samples: int, save_positions: Path | None, workers: int | None, form: str, **which: Any
+) -> None:
+    """Show what each bot's decisions cost, and list the costliest mistakes.
+
+    Each move is judged only by what its seat could know.
+
+    \b
+    Examples:
+      sevenup review runs/league --bot mine --max-games 100
+      sevenup review games.jsonl --game 3 --format json
+    """
+    if save_positions:
+        outputs.check_file(save_positions, None, "--save-positions")
+        outputs.check_private(save_positions, "--save-positions")
+    seats = seats_to_review(source, console.warn, **which)
+    if len(seats) > _MANY_SEATS and which["max_games"] is None:
+        console.note(f"Reviewing {count(len(seats), 'hand')}. For a quicker answer, add --max-games 100.")
+    cores = usable_cores()
+    with console.progress(len(seats), unit="hands") as advance:
+        result = review_seats(seats, top, samples, min(workers or cores, cores), advance)
+    if save_positions and result.mistakes:
+        questions = [Question(mistake.observation, mistake.good) for mistake in result.mistakes]
+        replace_file(save_positions, questions_text(questions).encode())
+        console.note(f"Saved {count(len(questions), 'position')}, for 'sevenup ask --positions FILE BOT'.")
+    elif save_positions:
+        console.note("No position was saved, since no mistake is listed.")
+    console.say(review_json(result).rstrip() if form == "json" else review_text(result, str(source)))
+
 
 _KEYWORDS = {
     "hand": ("CARDS", "holdup: the cards of that seat."),
@@ -113,7 +167,6 @@ def _moves_of(bots: Sequence[BotSpec], seen: Observation, hosting: Hosting, seed
                 table.players[0].start(View(game or seen.sample(Random(0)), seen.seat), seed)
                 moves[bot.name] = table.players[0].move(seen.legal)
             except BotFault as fault:
-                lines = [f"{bot.name} faulted in position {number}. {fault}", *evidence(fault.dialogue, fault.stderr)]
-                raise CheckFailed("\n".join(lines)) from None
+                raise CheckFailed(f"{bot.name} faulted in position {number}. {fault.in_full()}") from None
             table.dismiss()
     return moves
