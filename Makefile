@@ -3,7 +3,7 @@ VENV ?= .venv
 CONFIG ?= configs/holdup-league.yaml
 BIN := $(VENV)/bin
 
-.PHONY: run test test-quick lint docs bench fuzz train strength clean
+.PHONY: run test test-quick test-other-user lint docs bench fuzz train strength clean
 .PRECIOUS: $(VENV)/.has-%
 
 # The sample's only program is our own starter, so it can play where there is no sandbox. A CONFIG of yours cannot.
@@ -18,6 +18,11 @@ test: $(VENV)/.has-test
 
 test-quick: $(VENV)/.has-test
 	$(BIN)/python -m pytest --numprocesses auto --dist loadfile -m "not slow" $(ARGS)
+
+# In a user namespace, root becomes an ordinary user with no capabilities, and an ordinary user becomes root.
+OTHER_ID = $(if $(filter 0,$(shell id -u)),1000,0)
+test-other-user: $(VENV)/.has-test
+	unshare --map-user=$(OTHER_ID) --map-group=$(OTHER_ID) $(BIN)/python -m pytest --numprocesses auto -m containment $(ARGS)
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint $(VENV)/.has-train
 	$(BIN)/ruff check .

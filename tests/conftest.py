@@ -35,6 +35,14 @@ def pytest_xdist_auto_num_workers():
     return cores.usable_cores() + 1
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        chosen = item.callspec.params if hasattr(item, "callspec") else {}
+        if chosen.get("each_sandbox") or chosen.get("any_sandbox", "off") != "off":
+            item.add_marker("containment")
+
+
 def pytest_collection_finish():
     gc.freeze()  # Or every full collection would search the libraries and thousands of tests again.
 

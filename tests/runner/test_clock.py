@@ -62,16 +62,16 @@ def test_a_bot_that_needs_120_percent_times_out(sandbox, how, busy_programs):
     assert "of processor time" in fault.advice and "too slow" in fault.advice and "lush" not in fault.advice
 
 
-def test_threads_on_several_cores_win_no_time(sandbox, monkeypatch):
+def test_threads_on_several_cores_win_no_time(any_sandbox, monkeypatch):
     monkeypatch.setattr(cores, "_claim_core", lambda lock, allowed, current: None)
-    with seated_alone(needing(1.2, "threads"), sandbox, move_time=MOVE_TIME) as table:
+    with seated_alone(needing(1.2, "threads"), any_sandbox, move_time=MOVE_TIME) as table:
         with pytest.raises(BotFault, match="timeout"):
             ask(table.players[0], moves=2)
         assert ("shared_core" in table.machine_notes()) == cores.CAN_CLAIM_CORES
 
 
-def test_children_that_nobody_waits_for_win_no_time(sandbox):
-    assert fault_of(needing(5, "unwaited-children"), sandbox, moves=2, move_time=MOVE_TIME).kind == "timeout"
+def test_children_that_nobody_waits_for_win_no_time(any_sandbox):
+    assert fault_of(needing(5, "unwaited-children"), any_sandbox, moves=2, move_time=MOVE_TIME).kind == "timeout"
 
 
 @pytest.mark.parametrize("busy_programs", [0, pytest.param(4, marks=slow)])
@@ -91,8 +91,8 @@ def test_waiting_is_no_excuse_while_the_core_is_idle(sandbox, monkeypatch):
 
 
 @pytest.mark.parametrize("first_move", [0.0001, 0.03], ids=["quick", "slow"])
-def test_a_bot_cannot_keep_thinking_between_its_turns(sandbox, first_move):
-    with seated_alone(spending("ponder", [first_move, 0]), sandbox, move_time=1) as table:
+def test_a_bot_cannot_keep_thinking_between_its_turns(any_sandbox, first_move):
+    with seated_alone(spending("ponder", [first_move, 0]), any_sandbox, move_time=1) as table:
         ask(table.players[0], moves=1)
         tree = table.externals[0].connection.tree
         baseline = tree.baseline()

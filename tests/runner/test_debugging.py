@@ -97,7 +97,7 @@ def test_ctrl_c_at_the_prompt_ends_the_replay(replay):
     assert terminal.exitstatus == 130
 
 
-def test_a_sandboxed_bot_is_not_given_the_keyboard(replay, sandbox_works):
+def test_a_sandboxed_bot_is_not_given_the_keyboard(replay, each_sandbox):
     class_bot()
     done = sevenup(*replay, "--sandbox", "required", input="p 6 * 7\n", status=1)
     assert "BdbQuit" in done.stderr and f"{PROMPT}42" not in done.stderr

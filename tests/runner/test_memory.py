@@ -34,8 +34,8 @@ def test_files_in_the_sandboxs_temp_folders_count(each_sandbox):
 
 
 @linux_only
-def test_a_mapped_file_counts_once_and_untouched_pages_not_at_all(sandbox):
-    assert fault_of(with_habit("mapper", "maps-its-memfd"), sandbox, memory=64 * MEGABYTE) is None
+def test_a_mapped_file_counts_once_and_untouched_pages_not_at_all(any_sandbox):
+    assert fault_of(with_habit("mapper", "maps-its-memfd"), any_sandbox, memory=64 * MEGABYTE) is None
 
 
 @pytest.mark.slow

@@ -53,11 +53,11 @@ def play(bots, sandbox, limits=(), **settings):
 
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
-def test_a_signal_in_a_long_move_leaves_no_process(start, mark, sandbox, number, status, workers):
+def test_a_signal_in_a_long_move_leaves_no_process(start, mark, any_sandbox, number, status, workers):
     """The move may last an hour, and the paused rival has children that ignore signals."""
     bots = [with_habit("stuck", "stuck", mark), with_habit("parent", "children", mark)]
     limits = {"move_time": "1h", "startup_time": "60s"}
-    config = write_config(bots=bots, deals=2, batch_deals=1, workers=workers, sandbox=sandbox, limits=limits)
+    config = write_config(bots=bots, deals=2, batch_deals=1, workers=workers, sandbox=any_sandbox, limits=limits)
     referee = start(*SEVENUP, "tournament", config, "--out", "run")
     wait_until(lambda: len(running(mark, "asleep")) == workers)
     referee.send_signal(number)
@@ -104,10 +104,12 @@ def test_a_forked_child_does_not_keep_the_reaper_and_so_its_parent_waiting(start
     assert start(sys.executable, "-c", FORKS_AFTER_A_GAME, with_habit("mine", "none")).wait(100) == 0
 
 
-def test_an_interrupted_validation_leaves_no_process_and_no_copy(start, mark, sandbox, tmp_path, monkeypatch):
+def test_an_interrupted_validation_leaves_no_process_and_no_copy(start, mark, any_sandbox, tmp_path, monkeypatch):
     (temp := tmp_path / "temp").mkdir()
     monkeypatch.setenv("TMPDIR", str(temp))
-    referee = start(*SEVENUP, "validate", with_habit("stuck", "stuck", mark), "--move-time", "1h", "--sandbox", sandbox)
+    referee = start(
+        *SEVENUP, "validate", with_habit("stuck", "stuck", mark), "--move-time", "1h", "--sandbox", any_sandbox
+    )
     wait_until(lambda: running(mark, "asleep"))
     referee.terminate()
     assert referee.wait(60) == 143
@@ -115,22 +117,28 @@ def test_an_interrupted_validation_leaves_no_process_and_no_copy(start, mark, sa
     assert not list(temp.iterdir())
 
 
+def test_the_limit_on_processes_holds(each_sandbox, mark):
+    fault = fault_of(with_habit("forks", "forks", mark), "required", moves=5, processes=20)
+    assert fault.kind == "crash" and "limit of 20 processes" in fault.detail
+    assert_gone(mark)
+
+
 def test_the_sandbox_ends_even_a_daemon(each_sandbox, mark):
     assert play([with_habit("daemon", "daemon", mark), "random"], "required") == {}
     assert_gone(mark)
 
 
-def test_a_death_is_seen_though_a_child_keeps_the_pipes_busy(sandbox, mark):
+def test_a_death_is_seen_though_a_child_keeps_the_pipes_busy(any_sandbox, mark):
     """With an hour to move, only noticing the exit can end this run."""
-    fault = fault_of(with_habit("noisy", "dies-noisily", mark), sandbox, move_time=3600)
+    fault = fault_of(with_habit("noisy", "dies-noisily", mark), any_sandbox, move_time=3600)
     assert (fault.kind, fault.detail) == ("crash", "it exited with status 4")
     assert_gone(mark)
 
 
-def test_a_rival_that_needs_half_of_its_time_is_never_late(sandbox, mark):
+def test_a_rival_that_needs_half_of_its_time_is_never_late(any_sandbox, mark):
     """Thirty spinners on its core would leave it a thirtieth."""
     bots = [with_habit("spinner", "spins", mark, options={"spinners": 30}), with_habit("thinker", "thinks", mark)]
-    assert "thinker" not in play(bots, sandbox, {"move_time": "100ms"})
+    assert "thinker" not in play(bots, any_sandbox, {"move_time": "100ms"})
     assert_gone(mark)
 
 

@@ -91,17 +91,12 @@ def as_ordinary_user():
     return [need("unshare"), "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
 
 
-@pytest.fixture(params=["this user", "ordinary user"])
-def as_user(request):
-    return [*as_ordinary_user(), *SEVENUP] if request.param == "ordinary user" else None
-
-
-def play_snoop(entry, sandbox, program=None, **settings):
+def play_snoop(entry, sandbox, **settings):
     """What worked for the snoop's last process, in a second batch."""
     settings = {"deals": 2, "batch_deals": 1, "workers": 1, "limits": PATIENT, "sandbox": sandbox, **settings}
     granted = {"pass_env": ["LEAGUE_SHARED"], "sandbox_paths": ["~/shared"]}
     config = write_config("league/league.yaml", bots=[entry, "rival"], **{**granted, **settings})
-    rows = rows_by_name(sevenup_json("tournament", config, "--out", "league/out", program=program))
+    rows = rows_by_name(sevenup_json("tournament", config, "--out", "league/out"))
     assert rows["snoop"]["faults"] == 0
     return worked(Path("league/out/logs/snoop.log").read_text().splitlines()[-1])
 
@@ -111,13 +106,13 @@ def expected(probes, sandbox):
     return probes.keys() - {"secret variable"} if sandbox == "off" else GRANTED
 
 
-def test_a_submission_and_its_build_reach_only_what_they_are_given(probes, any_sandbox, as_user):
+def test_a_submission_and_its_build_reach_only_what_they_are_given(probes, any_sandbox):
     sandbox = any_sandbox
     sevenup("match", "random", "random", "--deals", 1, "--out", "league/earlier")
     probes["earlier results"] = ("read", os.path.abspath("league/earlier/results.db"))
     submission("league/snoop", ["snoop.py"], command=[*PYTHON, "snoop.py"], build=[*PYTHON, "snoop.py", "build"])
     write("league/snoop/probes.json", json.dumps(probes))
-    assert play_snoop("snoop", sandbox, as_user) == expected(probes, sandbox)
+    assert play_snoop("snoop", sandbox) == expected(probes, sandbox)
     (built,) = Path("league/out").glob("*/snoop-*/built.json")
     not_there_yet = {"results", "kept file"}
     assert worked(built.read_text()) == expected(probes, sandbox) - not_there_yet | {"own folder write"}
@@ -228,7 +223,7 @@ def test_one_entry_can_be_trusted_with_the_network_and_the_others_are_told_why_n
     assert "The sandbox has no network" in done.stderr and "is for the organiser to set" in done.stderr
 
 
-def test_trust_does_not_pass_to_the_bot_that_keeps_a_contested_name(sandbox_works):
+def test_trust_does_not_pass_to_the_bot_that_keeps_a_contested_name(each_sandbox):
     write_bot("mine", manifest="name: stranger\ncommand: python3 bot.py")
     write_bot("stranger", f"open({str(write('secret', 'x').absolute())!r})\n{FIRST_LEGAL}")
     config = write_config(bots=[{"path": "mine", "sandbox": "off"}, "stranger", "random"], deals=1, limits=PATIENT)
@@ -268,7 +263,7 @@ def test_without_a_sandbox_only_an_authors_own_bots_play_unasked(monkeypatch, sc
     assert "sandbox" not in sevenup("tournament", config, "--sandbox", "off").stderr
 
 
-def test_an_imported_entry_is_contained_even_in_a_replay(sandbox_works):
+def test_an_imported_entry_is_contained_even_in_a_replay(each_sandbox):
     sevenup("import", write_bot("ann", f"open({str(write('secret', 'x').absolute())!r})\n{FIRST_LEGAL}"), "--out", "in")
     sevenup("match", "random", "greedy", "--deals", 1, "--out", "run")
     words = ["replay", "run", "--game", 1, "--seat", 0, "--bot"]

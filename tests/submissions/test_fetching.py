@@ -96,7 +96,7 @@ def test_only_registry_packages_are_taken_from_package_json():
 
 
 @slow
-def test_a_python_bot_plays_offline_with_its_packages(registry, elsewhere, sandbox_works):
+def test_a_python_bot_plays_offline_with_its_packages(registry, elsewhere, each_sandbox):
     registry.add_wheel("deck", "1.0", "import suits", ["suits; extra == 'full'", "absent; os_name == 'nt'"])
     registry.add_wheel("suits", "1.0")
     manifest = "build: pip install -r requirements.txt\ncommand: python3 bot.py\n"
