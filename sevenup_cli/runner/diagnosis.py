@@ -11,7 +11,7 @@ from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner import toolchains, usage
 from sevenup_cli.runner.clock import Spent
 from sevenup_cli.runner.launch import PYTHON_PACKAGES, Launch
-from sevenup_cli.runner.monitor import ProcessTree, memory_limit
+from sevenup_cli.runner.monitor import SIGNAL_OFFSET, ProcessTree, memory_limit
 from sevenup_cli.runner.process import Process
 from sevenup_cli.runner.sandbox import Box
 from sevenup_cli.util.text import plain, quote, shorten
@@ -20,7 +20,6 @@ from sevenup_cli.util.values import MEGABYTE
 _USE_LESS = "Use less, or ask the organiser to raise it under 'limits'."
 _FLUSH = "Flush stdout after each answer, and read stdin line by line, not to its end."
 _READ_INPUT = "It left its input unread. Read every line of stdin as it comes, including those that need no answer."
-_SIGNAL_OFFSET = 128
 _SHELL_CANNOT_RUN = (126, 127)
 _SIGNAL_NAMES = {int(number): number.name for number in signal.Signals}
 
@@ -76,7 +75,8 @@ def death(tree: ProcessTree, status: int | None, starting: bool) -> BotFault:
         return BotFault("crash", f"it was killed for going over {tree.breach}", _USE_LESS)
     if status is None:
         return BotFault("crash", "it closed its stdout", "Keep stdout open until the referee says bye.")
-    ended = exit_text(status, sandboxed=process.launch.in_bubblewrap)
+    exact = tree.exact_status(status)
+    ended = exit_text(status, sandboxed=True) if exact is None else exit_text(exact)
     if status != 0 and _OUT_OF_MEMORY.search(_last_failure(process.stderr_tail)):
         return BotFault("crash", f"it {ended} on reaching {memory_limit(process.launch.memory)}", _USE_LESS)
     never_ran = starting and (status in _SHELL_CANNOT_RUN or b"bwrap: execvp" in process.stderr_tail)
@@ -97,7 +97,7 @@ def exit_text(status: int, sandboxed: bool = False) -> str:
     """How a process ended, such as `exited with status 2`. A status from bubblewrap may stand for a signal."""
     if status < 0:
         return f"died of signal {_SIGNAL_NAMES.get(-status, -status)}"
-    if sandboxed and (name := _SIGNAL_NAMES.get(status - _SIGNAL_OFFSET)):
+    if sandboxed and (name := _SIGNAL_NAMES.get(status - SIGNAL_OFFSET)):
         return f"ended with status {status} (its own exit code, or signal {name})"
     return f"exited with status {status}"
 

@@ -1,7 +1,10 @@
 """Watches the bots of one table: finds each bot's processes, holds them to their limits, and pauses them."""
 
+import fcntl
 import os
 import signal
+import struct
+import sys
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,6 +14,39 @@ import psutil
 from sevenup_cli.runner import cores, groups, memory, usage
 from sevenup_cli.runner.process import Process
 from sevenup_cli.util.values import MEGABYTE
+
+SIGNAL_OFFSET = 128
+_PIDFD_GET_INFO = 0xC040FF0B
+_PIDFD_INFO_EXIT = 1 << 3
+_PIDFD_INFO = struct.Struct("Q52xi")
+"""The two fields of Linux's `struct pidfd_info` that are needed: what is asked for or known, and the exit."""
+
+
+class ExitWatch:
+    """Holds one process open, where the system allows it."""
+
+    def __init__(self, pid: int) -> None:
+        self._handle: int | None = None
+        if sys.platform == "linux" and hasattr(os, "pidfd_open"):
+            with suppress(OSError):
+                self._handle = os.pidfd_open(pid)
+
+    def status(self) -> int | None:
+        """Its exit status, negative for a signal. It is `None` if it still runs, or if the system does not say."""
+        if self._handle is None:
+            return None
+        try:
+            answer = fcntl.ioctl(self._handle, _PIDFD_GET_INFO, _PIDFD_INFO.pack(_PIDFD_INFO_EXIT, 0))
+        except OSError:
+            return None
+        known, wait_status = _PIDFD_INFO.unpack(answer)
+        return os.waitstatus_to_exitcode(wait_status) if known & _PIDFD_INFO_EXIT else None
+
+    def close(self) -> None:
+        handle, self._handle = self._handle, None
+        if handle is not None:
+            os.close(handle)
+
 
 _MOST_PATIENCE = 20
 """How many times longer a process may take to exit while other programs hold it up."""
@@ -53,12 +89,16 @@ class ProcessTree:
         self._next_disk_check = 0.0
         self._children_time = 0.0
         self._stray_groups: set[int] = set()
+        self._exit_watch: ExitWatch | None = None
 
     def add(self, pid: int, parent: int) -> None:
         self.members.append(pid)
-        is_init_of_sandbox = self.process.launch.in_bubblewrap and parent == self.process.pid
-        if not is_init_of_sandbox:
-            self.own_members.append(pid)
+        wrapped = self.process.launch.in_bubblewrap
+        if wrapped and parent == self.process.pid:
+            return  # This is the sandbox's init. Its first child is the bot.
+        self.own_members.append(pid)
+        if wrapped and self._exit_watch is None:
+            self._exit_watch = ExitWatch(pid)
 
     def follow_strays(self) -> None:
         """Note the groups of members that have left the bot's own, so that they too are paused and ended."""
@@ -93,6 +133,8 @@ class ProcessTree:
                 groups.end(group)
         finally:
             self.process.kill()
+            if self._exit_watch:
+                self._exit_watch.close()
 
     def broken_limit(self) -> str:
         """The limit that the bot is over now, in words. It is empty if there is none."""
@@ -143,6 +185,13 @@ class ProcessTree:
                 break
             status = self.process.exit_status(_LOOK_EVERY)
         return self.process.exit_status()
+
+    def exact_status(self, reported: int) -> int | None:
+        """The true exit status behind the one reported, or `None` if the sandbox hides whether it was a signal."""
+        if not self.process.launch.in_bubblewrap or reported <= SIGNAL_OFFSET:
+            return reported
+        status = self._exit_watch.status() if self._exit_watch else None
+        return status if status in (reported, SIGNAL_OFFSET - reported) else None
 
 
 def memory_limit(limit: int) -> str:

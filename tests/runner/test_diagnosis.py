@@ -25,14 +25,19 @@ def on_turn(statement, number=1):
     return python_bot("import os, time\n" + source)
 
 
+def kernel_tells_exits_apart():
+    version = tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2])
+    return version >= (6, 15) and hasattr(os, "pidfd_open")
+
+
 @pytest.mark.parametrize(
     ("statement", "detail"),
     [("os._exit(134)", "it exited with status 134"), ("os.abort()", "it died of signal SIGABRT")],
 )
-def test_an_exit_code_is_not_taken_for_a_signal(any_sandbox, statement, detail):
-    if os.environ.get("SEVENUP_SANDBOX") == "bubblewrap":
+def test_an_exit_code_is_not_taken_for_a_signal(sandbox, statement, detail):
+    if sandbox != "off" and not kernel_tells_exits_apart():
         detail = "it ended with status 134 (its own exit code, or signal SIGABRT)"
-    fault = fault_of(on_turn(statement), any_sandbox)
+    fault = fault_of(on_turn(statement), sandbox)
     assert (fault.kind, fault.detail, fault.advice) == ("crash", detail, "Its stderr is empty.")
 
 
