@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -236,13 +236,13 @@ class WritableStore(Store):
         self._schema.put_batch(key.table, key.block, tally, records)
         self._note_last_row()
 
-    def save_plan(self, plan: Plan, forget: Collection[str] = ()) -> None:
-        """Store the plan. In the same step, drop the games of the bots named in `forget` at its present stages."""
+    def save_plan(self, plan: Plan, drops: Callable[[BatchRow], bool] | None = None) -> None:
+        """Store the plan. In the same step, delete the batches that `drops` picks."""
         check(plan)
         with _transaction(self._db):
             self._schema.put_plan(plan)
-            if forget:
-                self._schema.delete(row for row in self._rows() if plan.redoing_drops(row.table(), forget))
+            if drops:
+                self._schema.delete(filter(drops, self._rows()))
         self._plan = plan
         self._db.execute("PRAGMA wal_checkpoint(PASSIVE)")  # The seed must outlast a power cut.
         self._note_last_row()

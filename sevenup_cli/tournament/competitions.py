@@ -6,7 +6,7 @@ A league plays its schedule, a comparison plays until its test has a verdict, an
 import dataclasses
 import time
 from abc import ABC, abstractmethod
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -219,8 +219,8 @@ def seats_for(new: str | BotSpec, old: str | BotSpec, against: Sequence[str | Bo
 class Comparison(Competition):
     """Plays until a fresh copy of `test` tells how one bot compares with another.
 
-    Results are stored and weighed in the order of their deals. So the test stops at the same deal with any number
-    of workers, and when it is resumed.
+    Results are stored as they come, but weighed in the order of their deals. So the test stops at the same deal with
+    any number of workers, and when it is resumed. What was played ahead of that deal is then dropped.
     """
 
     def __init__(self, run: Run, test: SequentialTest, seats: Seats) -> None:
@@ -238,7 +238,8 @@ class Comparison(Competition):
         self._to_weigh = playing_keys(run.plan, self._stage)
         self._due = next(self._to_weigh, None)
         self._rests: list[BatchKey] = []
-        self._early: defaultdict[int, list[Played]] = defaultdict(list)
+        first_missing = next(run.missing_keys(self._stage), None)
+        self._deals_to_keep = first_missing.deals.start - 1 if first_missing else self._stage.deals
         self._weigh_what_is_due()
 
     @property
@@ -250,7 +251,9 @@ class Comparison(Competition):
         return self._run.batch(key) if key else None
 
     def take(self, played: Played) -> None:
-        self._early[played.key.block].append(played)
+        if self.is_decided:
+            return
+        self._run.keep(played)
         if (rest := self._run.rest_of(played)).deals:
             self._rests.append(rest)
         self._weigh_what_is_due()
@@ -259,29 +262,23 @@ class Comparison(Competition):
         store = self._run.store
         while self._due and not self.is_decided:
             key = self._due
-            for played in self._early.pop(key.block, []):
-                self._run.keep(played)
             tally = store.tally_of_batch(key.table, key.block)
             if tally is None or not store.has(key):
                 return
             self.test.add(tally, self._firsts, self._seconds)
             for name in self.forfeits:
                 self.forfeits[name] += sum(tally.faults[key.names.index(name)].values())
+            self._deals_to_keep = max(self._deals_to_keep, key.deals[-1])
             self._due = next(self._to_weigh, None)
-        self._end_schedule()
-
-    def _end_schedule(self) -> None:
-        """Plan no more deals than were played, so that the run reads as complete."""
-        stored = self._run.store.keys()
-        played = max(key.deals[-1] for key in stored)
-        if played < self._run.plan.stages[0].deals:
-            plan_deals(self._run, played, f"The comparison ended after {played:,} deals.")
+        if self._deals_to_keep < self._stage.deals:  # So that the run reads as complete.
+            plan_deals(self._run, self._deals_to_keep, f"The comparison ended after {self._deals_to_keep:,} deals.")
 
 
 def plan_deals(run: Run, deals: int, reason: str) -> None:
     """Change how many deals a comparison's run is to have. `reason` goes into its log."""
     (stage,) = run.plan.stages
-    run.store.save_plan(run.plan.with_stage(replace(stage, deals=deals)).with_change("setting", reason))
+    plan = run.plan.with_stage(replace(stage, deals=deals)).with_change("setting", reason)
+    run.store.save_plan(plan, drops=lambda row: deals <= row.block * plan.block_deals < stage.deals)
 
 
 Watch = Callable[[Game], None]

@@ -98,7 +98,7 @@ def open_run(config: Config, out: Path | None, request: Request = USUAL, hooks: 
         with checked_store(folder) as stored:
             (plan, bots, discarded, _), hosting = _next_plan(config, folder, stored, request, hooks, builds=True)
         store = stack.enter_context(write_store(folder, stored, hooks.warn))
-        store.save_plan(plan, discarded)
+        store.save_plan(plan, (lambda row: plan.redoing_drops(row.table(), discarded)) if discarded else None)
         for change in _news(stored, plan):
             hooks.note(change.text)
         last_versions = {name: bot.versions[-1] for name, bot in plan.bots.items() if bot.versions}

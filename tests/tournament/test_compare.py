@@ -10,6 +10,8 @@ from support.tournaments import plan_of
 
 from sevenup_cli import run_compare
 from sevenup_cli.analysis.sequential import SequentialTest
+from sevenup_cli.tournament.batch import play_batch
+from sevenup_cli.tournament.loop import Loop
 
 pytestmark = pytest.mark.slow
 
@@ -114,3 +116,23 @@ def test_out_keeps_just_the_games_that_were_weighed_and_resumes():
     repeated = sevenup(*words, "--out", "run", "--format", "json")
     assert (json.loads(repeated.stdout), repeated.stderr) == (whole, "")
     assert (stored_batches("run"), plan_of()) == (kept, plan)
+
+
+@pytest.mark.parametrize("is_interrupted", [False, True])
+def test_games_that_finish_early_are_stored_at_once_and_dropped_if_they_are_not_needed(monkeypatch, is_interrupted):
+    def play_the_second_batch_first(loop):
+        first, second = (loop._competition.next_batch() for _ in range(2))
+        loop._competition.take(play_batch(second, lambda: None))
+        if is_interrupted:
+            raise KeyboardInterrupt
+        loop._competition.take(play_batch(first, lambda: None))
+
+    words = ("compare", "tactician", "random", "--variant", "lineup", "--players", 2, "--margin", 100, "--seed", 1)
+    whole = sevenup_json(*words, "--out", "whole")
+    assert whole["games"] == 100
+    with monkeypatch.context() as patch:
+        patch.setattr(Loop, "run", play_the_second_batch_first)
+        sevenup(*words, "--out", "run", status=None)
+    deals = {int(game["deal"].split("-")[1]) for game in exported("run")}
+    assert deals == set(range(51, 101) if is_interrupted else range(1, 51))
+    assert sevenup_json(*words, "--out", "run") == whole and exported("run") == exported("whole")
