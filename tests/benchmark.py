@@ -5,6 +5,7 @@ See docs/contributing/performance.md.
 
 import argparse
 import json
+import math
 import os
 import random
 import statistics
@@ -36,6 +37,16 @@ for line in sys.stdin:
     elif message["type"] == "hello":
         print('{"type":"ready"}', flush=True)
 """
+
+LADDER = ("expert", "tactician", "greedy", "random")
+REVIEWED_TABLES = [
+    (("holdup", 2, {}), 900, 60),
+    *((("holdup", seats, {}), 8000, 120) for seats in (3, 4, 6)),
+    *((("holdup", 4, rules), 8000, 120) for rules in ({"finish": "last"}, {"scoring": "cards"}, {"scoring": "pips"})),
+    *((("holdup", seats, {"decks": 2}), 6000, 300) for seats in (4, 8)),
+    *((("lineup", seats, {}), 12_000, 500) for seats in (2, 3, 4)),
+]
+"""Each table, with the games of its tournament, and how many of each bot's are reviewed."""
 
 
 class Cost(NamedTuple):
@@ -150,7 +161,7 @@ class Figure(NamedTuple):
 class Benchmark:
     """Each method that PARTS names yields its figures."""
 
-    PARTS = ("external", "builtin", "workers", "growth", "start", "audit", "model", "search")
+    PARTS = ("external", "builtin", "workers", "growth", "start", "audit", "model", "search", "review")
 
     def __init__(self, sevenup, folder, games, rounds):
         self.sevenup = sevenup
@@ -264,6 +275,30 @@ class Benchmark:
             seen = [one.observation for record in records for one in record.decisions()][::20]
             yield in_plain_games(f"A hint at {setup}", hint, seen, 1000)
             yield in_plain_games(f"Reviewing a seat at {setup}", lambda one: review_seat(one, 0), records, most)
+
+    def review(self):
+        """Counts the pairs of bots, 10 Elo or more apart, that `review` and a tournament put in different orders."""
+        for table, games, reviewed in REVIEWED_TABLES:
+            setup = setup_from(*table)
+            copies = math.ceil(setup.players / len(LADDER))
+            bots = [{"name": f"{bot}-{copy}", "builtin": bot} for bot in LADDER for copy in range(copies)]
+            deals = math.ceil(games * self.games / 1e6 / math.comb(len(bots), setup.players) / setup.players)
+            settings = dict(zip(("variant", "players", "rules"), table, strict=True))
+            run = Path(tempfile.mkdtemp(dir=self.folder)) / "run"
+            config = run.with_name("config.yaml")
+            config.write_text(json.dumps({"bots": bots, "deals": deals, "seed": "held-out", **settings}))
+            elo = self.by_bot("standings", "elo", "tournament", config, "--out", run)
+            most = math.ceil(reviewed * self.games / 1e6 / copies)
+            cost = self.by_bot("bots", "cost", "review", run, "--max-games", most)
+            wrong = sum(elo[one] >= elo[other] + 10 and cost[one] >= cost[other] for one in elo for other in elo)
+            figures = ", ".join(f"{cost[bot]:.3f}" for bot in LADDER), ", ".join(f"{elo[bot]:.0f}" for bot in LADDER)
+            yield Figure(f"Costs against Elo at {setup}: pairs out of order", *figures, wrong, most=0)
+
+    def by_bot(self, rows, field, *words):
+        """A field of a command's JSON, as the mean over the copies of each bot."""
+        done = subprocess.run([self.sevenup, *map(str, words), "--format", "json"], capture_output=True, check=True)
+        rows = json.loads(done.stdout)[rows]
+        return {bot: statistics.fmean(row[field] for row in rows if row["name"].startswith(bot)) for bot in LADDER}
 
 
 def main():

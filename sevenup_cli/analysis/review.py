@@ -100,14 +100,14 @@ def _judge(game_id: str, decision: Decision, samples: int) -> tuple[Estimate, fl
     seen = decision.observation
     rng = random.Random(f"{game_id} {decision.number}")
     played, appraisal = seen.legal.index(decision.move), Appraisal(seen)
-    best = appraisal.relative_values(samples, rng).ranking[0]
+    best = appraisal.values((samples + 1) // 2, rng, only_gaps=True).ranking[0]
     if best == played:
         return Estimate(0.0, 0.0), 0.0, None
-    second = appraisal.relative_values(samples, rng)
+    second = appraisal.values(samples, rng, only_gaps=True)
     loss = mean_of(second.scores[best] - second.scores[played])
     if not is_clear(loss):
         return loss, second.rate, None
-    third = appraisal.relative_values(samples, rng)
+    third = appraisal.values(samples, rng, only_gaps=True)
     leads = {move: mean_of(third.scores[best] - row) for move, row in zip(seen.legal, third.scores, strict=True)}
     confirmed = leads[decision.move]
     if not is_clear(confirmed):

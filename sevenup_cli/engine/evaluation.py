@@ -95,7 +95,7 @@ def hint(seen: Observation, samples: int = SAMPLES) -> Hint:
     best, *others = values.ranking
     move, reason = seen.legal[best], "is your only move"
     if others:
-        scores, runner_up = appraisal.relative_values(samples, rng).scores, seen.legal[others[0]]
+        scores, runner_up = appraisal.values(samples, rng, only_gaps=True).scores, seen.legal[others[0]]
         if is_clear(mean_of(scores[best] - scores[others[0]])):
             reason = reason_for(seen, move, runner_up).text
         else:

@@ -35,7 +35,7 @@ from sevenup_cli.strategies.holdup_playouts import (
     random_numbers,
 )
 from sevenup_cli.strategies.holdup_solver import Solution, is_solvable
-from sevenup_cli.strategies.network import Inputs, load_network
+from sevenup_cli.strategies.network import Inputs, expert_scores
 
 _NETWORK_WEIGHT = 20
 """The network's opinion counts for as much as this many guesses about careful rivals."""
@@ -58,7 +58,7 @@ class HoldupPolicy:
     def __init__(self, players: int, rules: HoldupRules, seed: int, effort: int) -> None:
         self._seed = seed
         self._effort = effort
-        self._network = load_network(network_name(players, rules))
+        self._network = network_name(players, rules)
         self._inputs = Inputs()
         self._events_read = 0
         self._solution: Solution | None = None
@@ -67,7 +67,7 @@ class HoldupPolicy:
 
     def choose(self, seen: HoldupObservation) -> str:
         """The best card, of at least two that are legal."""
-        scores = self.network_scores(seen)
+        scores = {DECK[card]: score for card, score in expert_scores(self._network, self.described(seen)).items()}
         if is_solvable(seen):
             scores = self._only_winning(scores, seen) or scores
         elif self._searches(seen):
@@ -90,14 +90,14 @@ class HoldupPolicy:
                 record_pass(history, event.seat)
         self._events_read = len(seen.events)
 
-    def network_scores(self, seen: HoldupObservation) -> Scores:
-        """What the network alone thinks of each legal card."""
+    def described(self, seen: HoldupObservation) -> Inputs:
+        """The observation as a network takes it."""
         self.read_new_events(seen)
         second_copies = 0
         if seen.rules.decks == 2:
             second_copies = mask_of(card for card, copies in Counter(seen.hand).items() if copies == 2)
         describe(self.history, seen.seat, mask_of(seen.hand), second_copies, self._inputs)
-        return {DECK[card]: score for card, score in self._network.scores(self._inputs).items()}
+        return self._inputs
 
     def _only_winning(self, scores: Scores, seen: HoldupObservation) -> Scores:
         if self._solution is None:

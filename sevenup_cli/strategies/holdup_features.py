@@ -4,7 +4,7 @@ Cards and masks are numbered as in `games.masks`. Arm `2 * suit` runs from the 7
 arm from the same 7 up to the King. A second deck adds arms 8 to 15. A card's *step* is its distance from the 7, and an
 arm's *head* is the card that it takes next.
 
-Training compiles the functions here, as `inputs` explains.
+Training compiles the functions here, as `network` explains.
 """
 
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ from sevenup_cli.strategies.network import FeatureNumbering, Inputs, add_feature
 ARMS_PER_DECK = 2 * len(SUITS)
 STEPS = 7
 SUIT_SIZE = len(RANKS)
+NO_CARD = 63
+"""The card number that stands for a pass. It is the largest that fits in six bits."""
 TOGGLED_BY_NUMBER = tuple(TOGGLED_BY[card] for card in DECK)
 
 _SEVENS_PLACE = SEVEN - 1
@@ -70,6 +72,11 @@ def pips_in(mask: int) -> int:
     for card in range(len(TOGGLED_BY_NUMBER)):
         pips += has_card(mask, card) * pips_of(card)
     return pips
+
+
+def most_points(players: int, rules: HoldupRules) -> int:
+    """More points than a hand can hold. A network gives the points to expect as a share of this."""
+    return 2 * rules.points_of(DECK * rules.decks) // players
 
 
 @dataclass(slots=True)
@@ -217,11 +224,15 @@ _SECOND_COPIES = FEATURES.reserve(8)
 _DECLINED = FEATURES.reserve(_POSITIONS, 6, 3)
 _LAID = FEATURES.reserve(_POSITIONS, 3, 3, 3)
 _LAID_STEP = FEATURES.reserve(_POSITIONS, 6, 2)
-# The rest are used only under `scoring: pips`, so the other networks need no weights for them.
+# These four are used only under `scoring: pips`.
 _OWN_PIPS = FEATURES.reserve(24)
 _PIPS_DEFICIT = FEATURES.reserve(_POSITIONS, 13)
 _UPWARD_PATTERN = FEATURES.reserve(_PATTERNS)
 _UPWARD_OUTLINE = FEATURES.reserve(8, 8, 2)
+# Only the networks of `master` have weights for the rest.
+_SEATS_OUT = FEATURES.reserve(13, 12)
+_RIVALS_PATTERN = FEATURES.reserve(_PATTERNS)
+_SECOND_PATTERN = FEATURES.reserve(2, _PATTERNS)
 
 
 def describe(history: History, seat: int, hand: int, second_copies: int, inputs: Inputs) -> None:
@@ -235,6 +246,8 @@ def describe(history: History, seat: int, hand: int, second_copies: int, inputs:
         if history.head_step[arm] < STEPS:
             _describe_arm(history, seat, hand, second_copies, arm, inputs)
             end_group(inputs)
+    if not inputs.move_count:
+        add_move(inputs, NO_CARD, 0)
 
 
 def _describe_race(history: History, seat: int, hand: int, inputs: Inputs) -> None:
@@ -259,6 +272,7 @@ def _describe_race(history: History, seat: int, hand: int, inputs: Inputs) -> No
         add_feature(inputs, _RIVAL_HEADS, position, bucket(possible_heads, 0, 4), bucket(deficit, -1, 1))
     choices = (hand & open_cards(history)).bit_count()
     add_feature(inputs, _TABLE, rivals, history.to_last)
+    add_feature(inputs, _SEATS_OUT, history.players, history.players - 1 - rivals)
     add_feature(inputs, _OWN_SIZE, bucket(size, 1, 20))
     add_feature(inputs, _CHOICES, bucket(choices, 2, 8))
     add_feature(inputs, _WORST_DEFICIT, bucket(worst_deficit, -4, 4), bucket(size // 3, 0, 3))
@@ -295,7 +309,8 @@ def _describe_arm(history: History, seat: int, hand: int, second_copies: int, ar
     if holds_head and not _head_came_earlier(history, arm):
         add_move(inputs, card_at(arm, step), 2 if step == 0 else 1)
     reach = ahead.bit_length()
-    pattern = ahead | (1 << (STEPS - step))  # The top bit marks where the arm ends.
+    end = 1 << (STEPS - step)  # The top bit of a pattern marks where the arm ends.
+    pattern = ahead | end
     add_feature(inputs, _PATTERN, pattern)
     add_feature(inputs, _OUTLINE, step, reach, holds_head)
     if history.counts_pips and goes_up(arm):
@@ -304,7 +319,11 @@ def _describe_arm(history: History, seat: int, hand: int, second_copies: int, ar
     if history.arms > ARMS_PER_DECK:
         other_layers_step = history.head_step[(arm + ARMS_PER_DECK) % history.arms]
         add_feature(inputs, _OTHER_LAYER, arm // ARMS_PER_DECK, abs(step - other_layers_step), reach)
-        add_feature(inputs, _SECOND_COPIES, (steps_held(second_copies, arm) >> step).bit_length())
+        held_twice = steps_held(second_copies, arm) >> step
+        add_feature(inputs, _SECOND_COPIES, held_twice.bit_length())
+        add_feature(inputs, _SECOND_PATTERN, step > other_layers_step, held_twice | end)
+        laid_once = (1 << max(other_layers_step - step, 0)) - 1
+        add_feature(inputs, _RIVALS_PATTERN, (end - 1) & ~(held_twice | (ahead & laid_once)) | end)
     _describe_rivals(history, seat, arm, holds_head, inputs)
 
 

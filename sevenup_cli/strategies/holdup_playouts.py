@@ -20,14 +20,12 @@ from sevenup_cli.games.game import score_of
 from sevenup_cli.games.holdup import PASS, HoldupObservation, hidden_masks, ruled_out
 from sevenup_cli.games.masks import BIT, NUMBER, SEVEN, TOGGLED_BY, cards_in, layers_of, mask_of
 from sevenup_cli.strategies.heuristics import arm_worth, cards_beyond
-from sevenup_cli.strategies.holdup_features import SUIT_SIZE, arm_of, step_of
+from sevenup_cli.strategies.holdup_features import NO_CARD, SUIT_SIZE, arm_of, step_of
 
 Integers = NDArray[np.int64]
 OneOrMany = TypeVar("OneOrMany", int, Integers)
 
 CARD_BITS = 6
-NO_CARD = (1 << CARD_BITS) - 1
-"""The card number that stands for a pass, whose priority is 0."""
 
 _POSITIVE = 64
 """More than any card's worth can fall below 0."""

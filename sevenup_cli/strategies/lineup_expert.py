@@ -3,7 +3,7 @@
 Ranks above 7 are all alike in lineup, so they are counted together as rank 0. A *set of ranks* is an integer in which
 bit N stands for rank N, or for slot N.
 
-Training compiles the functions here, as `inputs` explains. Any change to the features needs new weights.
+The features must not change, since the weights and the games of `expert` depend on them.
 """
 
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ from sevenup_cli.strategies.network import (
     bucket,
     clear,
     end_group,
-    load_network,
+    expert_scores,
 )
 
 HIGH = 0
@@ -28,7 +28,7 @@ COUNTED_RANK = {card: rank if rank <= SLOTS else HIGH for card, rank in RANK.ite
 
 @dataclass(slots=True)
 class CardCount:
-    """Where the cards are, as far as anyone knows. It holds whole numbers only, for the reason given in `inputs`."""
+    """Where the cards are, as far as anyone knows."""
 
     players: int
     chain: int
@@ -273,7 +273,6 @@ class LineupPolicy:
     def __init__(self) -> None:
         self._counter = CardCounter()
         self._inputs = Inputs()
-        self._network = load_network("lineup")
 
     def choose(self, seen: LineupObservation) -> str:
         """The better pile to draw from, when both are legal."""
@@ -281,7 +280,7 @@ class LineupPolicy:
         return max(scores, key=scores.__getitem__)
 
     def network_scores(self, seen: LineupObservation) -> dict[str, float]:
-        """What the network thinks of each pile."""
+        """What the network thinks of each pile, in the order of the legal moves."""
         describe(self._counter.count(seen), seen.seat, self._inputs)
-        scores = self._network.scores(self._inputs)
+        scores = expert_scores("lineup", self._inputs)
         return {STOCK: scores[FROM_STOCK], DISCARD: scores[FROM_DISCARD]}

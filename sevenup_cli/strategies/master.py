@@ -1,14 +1,13 @@
 """How `master` values moves. `evaluate`, hints, `review` and `ask` show these same values.
 
-Two opinions are joined. The network of `expert` says how far each move lies behind its favourite. Playouts on deals of
-the hidden cards say how good the position is, and correct those gaps as far as they deserve trust. Arrays have a row
-for each legal move, and a column for each deal. docs/contributing/engine.md explains the method.
+The networks give an opinion of each move. Where playouts on deals of the hidden cards know something more, they correct
+it as far as they deserve trust. docs/contributing/engine.md explains the method.
 """
 
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +17,15 @@ from sevenup_cli.games.cards import RANK
 from sevenup_cli.games.game import Game, Observation, score_of, winner
 from sevenup_cli.games.holdup import HoldupObservation, Play
 from sevenup_cli.games.lineup import DISCARD, SLOTS, STOCK, Lineup, LineupObservation
+from sevenup_cli.games.masks import NUMBER
 from sevenup_cli.strategies.heuristics import discard_fills_gap
-from sevenup_cli.strategies.holdup_expert import HoldupPolicy, LaidCard
+from sevenup_cli.strategies.holdup_expert import HoldupPolicy, LaidCard, network_name
+from sevenup_cli.strategies.holdup_features import NO_CARD, most_points
 from sevenup_cli.strategies.holdup_playouts import ALL_NOISE, SLIGHT_NOISE, Integers, Playouts, deal_hidden_cards
 from sevenup_cli.strategies.holdup_rivals import LOOSE, STRICT, fit_to_choices
 from sevenup_cli.strategies.holdup_solver import Solution, is_solvable
 from sevenup_cli.strategies.lineup_expert import LineupPolicy
+from sevenup_cli.strategies.network import Inputs, expert_scores, load_network
 
 Numbers = NDArray[np.float64]
 
@@ -37,127 +39,174 @@ _SHORT_HAND = 6
 """With so few cards, the seat also tries keeping each of them back. The rule of `tactician` blunders at the end."""
 _TRUST_IN_CARE, _TRUST_IN_SURPRISE = 0.55, 15
 """Playouts count for more the more carefully the rivals play, and the further they are from what the network says."""
+_TRUST_IN_RESULTS = 0.03
+"""Playouts whose scores vary by this much count as much as the network does, for how good the position is."""
+_SHARE_OF_EXPERT = {1: 0.5, 2: 0.15}
+"""By the number of decks: how much the network of `expert` counts. It knows better how to beat careless rivals."""
+_OPTIMISM = {"one_deck": 0.18}
+"""By network, in log odds: how much less a seat achieves among rivals that search too."""
 _NOISE_OF_STYLE = np.array([0, SLIGHT_NOISE, ALL_NOISE])
 _CARE_OF_STYLE = np.array([1, 0.6, 0])
 
 
-class Results(NamedTuple):
-    """How playouts ended for the seat.
+class Opinion(NamedTuple):
+    """What the networks expect of their favourite move, and by how much score each legal move lies behind it.
 
-    In `scores`, the rivals play on in the styles that they have shown, which is what tells moves apart. In
-    `fair_scores` they play as well as the seat does. `fair_prizes` has the points of those playouts if the table counts
-    them, and otherwise 1 for a win.
+    A *prize* is a result in the unit for people: the points if the table counts them, and otherwise 1 for a win.
+    `rate` is the prize that a whole score is worth. Only at holdup do the networks know `score` and `prize`.
     """
 
-    scores: Numbers
-    fair_scores: Numbers
-    fair_prizes: Numbers
-    care: Numbers
-    """By deal: how carefully the rivals played, from 0 to 1."""
+    score: float
+    prize: float
+    gaps: Numbers
+    rate: float
 
 
 class Values(NamedTuple):
-    """The mean of a row of `scores` is the move's expected score. `prizes` gives the same in the unit for people."""
+    """Arrays have a row for each legal move and a column for each deal. The mean of a row is what to expect."""
 
     scores: Numbers
     prizes: Numbers
     rate: float
-    """How many wins or points a whole score is worth."""
     ranking: list[int]
     """The rows, best first."""
 
 
 def is_exact(seen: Observation) -> bool:
-    """Whether this position is solved instead of sampled. Its scores are then those of perfect play on both sides."""
+    """Whether this position is solved. Its scores are then those of perfect play on both sides."""
     return isinstance(seen, HoldupObservation) and is_solvable(seen)
 
 
+def best_move(seen: Observation, seed: int) -> str:
+    """The move of `master`."""
+    return seen.legal[Appraisal(seen).values(SAMPLES, random.Random(seed), only_gaps=True).ranking[0]]
+
+
 class Appraisal:
-    """Values the moves of one observation."""
+    """Values the moves of one observation. Of another variant than holdup and lineup, it has only playouts."""
 
     def __init__(self, seen: Observation) -> None:
         self._choices: Sequence[LaidCard] = ()
-        opinion = dict.fromkeys(seen.legal, 0.0)
+        self._opinion = Opinion(0.5, 1 / seen.players, np.zeros((len(seen.legal), 1)), _wins_per_score(seen))
         self._is_searched = True
         if isinstance(seen, HoldupObservation):
             if sum(isinstance(event, Play) for event in seen.events) < sum(len(row.cards) for row in seen.rows):
                 seen = replace(seen, events=())  # The game began at a position that was written by hand.
             policy = HoldupPolicy(seen.players, seen.rules, seed=0, effort=0)
-            if len(seen.legal) > 1:
-                opinion = policy.network_scores(seen)
-            if seen.rules.finish == "first" and not seen.rules.counts_points:  # There the network counts in wins.
-                opinion = {card: wins / _wins_per_score(seen) for card, wins in opinion.items()}
+            self._opinion = _holdup_opinion(seen, policy.described(seen))
             self._choices = policy.choices
             self._is_searched = seen.rules.decks == 1 or sum(seen.hand_sizes) - len(seen.hand) <= _TWO_DECK_ENDGAME
         elif isinstance(seen, LineupObservation) and len(seen.legal) > 1:
-            opinion = LineupPolicy().network_scores(seen)
+            merits = np.array([[merit] for merit in LineupPolicy().network_scores(seen).values()])
+            self._opinion = self._opinion._replace(gaps=merits - merits.max())
             self._is_searched = len(seen.lineups[seen.seat]) == SLOTS - 1 and discard_fills_gap(seen)
         self._seen = seen
-        self._gaps = np.array([[opinion[move] - max(opinion.values())] for move in seen.legal])
-        self._favourite = int(self._gaps.argmax())
 
-    def values(self, samples: int, rng: random.Random, relative: bool = False) -> Values:
-        """What each move is worth, judged on this many deals. `relative` is for `relative_values`."""
-        seen = self._seen
-        moves = seen.legal if self._is_searched else (seen.legal[self._favourite],)
+    def values(self, samples: int, rng: random.Random, only_gaps: bool = False) -> Values:
+        """What each move is worth, judged on this many deals. Needing `only_gaps` between the moves can save time."""
+        score, prize, gaps, rate = self._opinion
+        is_holdup = isinstance(self._seen, HoldupObservation)
+        if not self._is_searched:
+            results = np.full((2, 1, 2), [[[score]], [[prize]]])  # One column would seem to have an unknown margin.
+            if not (is_holdup or only_gaps):
+                results = _play_on_model(self._seen, [self._seen.legal[gaps.argmax()]], samples, rng)
+            return Values(results[0] + gaps, results[1] + rate * gaps, abs(rate), self._ranking(gaps))
+
         amounts = [min(_DEALS_AT_ONCE, samples - done) for done in range(0, samples, _DEALS_AT_ONCE)]
-        parts = [self._play_out(moves, amount, rng, relative) for amount in amounts]
-        results = Results(*map(np.hstack, zip(*parts, strict=True)))
-        gaps = self._gaps
-        if self._is_searched:
-            measured = results.scores - results.scores[self._favourite]
-            surprise = measured.mean(axis=1, keepdims=True) - gaps
-            trust = _TRUST_IN_CARE * results.care.mean() ** 4 + _TRUST_IN_SURPRISE * surprise**2 + 1e-9
-            noise = measured.var(axis=1, keepdims=True)
-            gaps = measured - surprise * noise / (noise + trust)
-        best = self._ranking(gaps)[0]
-        row, gaps = best if self._is_searched else 0, gaps - gaps[best]
-        rate = _points_per_score(results) if seen.rules.counts_points else _wins_per_score(seen)
-        scores, prizes = results.fair_scores[row] + gaps, results.fair_prizes[row] + rate * gaps
-        return Values(scores, prizes, abs(rate), self._ranking(gaps))
+        scores, prizes, care = map(np.hstack, zip(*(self._play_out(amount, rng) for amount in amounts), strict=True))
+        measured = scores - scores[gaps.argmax()]
+        surprise = measured.mean(axis=1, keepdims=True) - gaps
+        trust = _TRUST_IN_CARE * care.mean() ** 4 + _TRUST_IN_SURPRISE * surprise**2
+        gaps = measured - surprise * _doubt(measured, trust)
 
-    def relative_values(self, samples: int, rng: random.Random) -> Values:
-        """Like `values`, but only the differences between moves mean anything. That often needs no playout."""
-        if self._is_searched:
-            return self.values(samples, rng, relative=True)
-        if self._seen.rules.counts_points:  # A few playouts tell what a score is worth in points.
-            return self.values(min(samples, 30), rng)
-        gaps, rate = np.repeat(self._gaps, 2, axis=1), _wins_per_score(self._seen)
-        return Values(gaps, rate * gaps, rate, self._ranking(gaps))
+        ranking = self._ranking(gaps)
+        best, gaps = ranking[0], gaps - gaps[ranking[0]]
+        doubt = _doubt(scores[best], _TRUST_IN_RESULTS / _wins_per_score(self._seen) ** 2) if is_holdup else 0
+        best_scores = doubt * score + (1 - doubt) * scores[best]
+        best_prizes = doubt * prize + (1 - doubt) * prizes[best]
+        return Values(best_scores + gaps, best_prizes + rate * gaps, abs(rate), ranking)
 
-    def _ranking(self, scores: Numbers) -> list[int]:
-        """The network breaks ties. Rounding keeps them alike on all machines."""
-        means = scores.mean(axis=1).round(9)
-        return sorted(range(len(means)), key=lambda row: (-means[row], -self._gaps[row, 0]))
+    def _ranking(self, gaps: Numbers) -> list[int]:
+        """The networks break ties. Rounding keeps them alike on all machines."""
+        means = gaps.mean(axis=1).round(9)
+        return sorted(range(len(means)), key=lambda row: (-means[row], -self._opinion.gaps[row, 0]))
 
-    def _play_out(self, moves: tuple[str, ...], amount: int, rng: random.Random, relative: bool) -> Results:
+    def _play_out(self, amount: int, rng: random.Random) -> tuple[Numbers, Numbers, Numbers]:
+        """The scores and the prizes of some playouts, and how carefully the rivals played in each, from 0 to 1."""
         seen = self._seen
         if not isinstance(seen, HoldupObservation):
-            return _play_on_model(seen, moves, amount, rng)
+            scores, wins = _play_on_model(seen, seen.legal, amount, rng)
+            return scores, wins, np.ones(amount)
         if is_solvable(seen):
             laid = [event.card for event in seen.events if isinstance(event, Play) and event.seat == seen.seat]
             solution = _solution(frozenset([*seen.hand, *laid]))
-            wins = np.array([[float(solution.wins(seen.rows, move))] * amount for move in moves])
-            return Results(wins, wins, wins, np.ones(amount))
+            wins = np.array([[float(solution.wins(seen.rows, move))] * amount for move in seen.legal])
+            return wins, wins, np.ones(amount)
 
         bits = np.random.PCG64(rng.getrandbits(64))
         if seen.rules.decks == 1 and not seen.lacks:
             hands, second_copies = deal_hidden_cards(seen, amount, bits).hands, None
         else:
             hands, second_copies = np.array([seen.sample(rng).masks() for _ in range(amount)]).transpose(1, 2, 0)
-        styles = np.full(hands.shape, LOOSE if self._is_searched else STRICT)
+        styles = np.full(hands.shape, LOOSE)
         if seen.rules.decks == 1:
             styles = fit_to_choices(seen, self._choices, hands, bits)
         styles[seen.seat] = STRICT
-        play = partial(_play_plans, replace(seen, legal=moves), hands, second_copies, rng.getrandbits(64))
-        shown = play(styles)
-        fair = shown if relative or not self._is_searched else play(np.full_like(styles, STRICT))
-        return Results(shown[0], fair[0], fair[1], np.delete(_CARE_OF_STYLE[styles], seen.seat, axis=0).mean(axis=0))
+        scores, prizes = _play_plans(seen, hands, second_copies, rng.getrandbits(64), styles)
+        return scores, prizes, np.delete(_CARE_OF_STYLE[styles], seen.seat, axis=0).mean(axis=0)
 
 
-def best_move(seen: Observation, seed: int) -> str:
-    """The move of `master`."""
-    return seen.legal[Appraisal(seen).relative_values(SAMPLES, random.Random(seed)).ranking[0]]
+def _doubt(results: Numbers, trust: Numbers | float) -> Numbers:
+    """How far the networks' opinion counts against these results of playouts. Where all are alike, it does not."""
+    noise: Numbers = results.var(axis=-1, keepdims=True)
+    return noise / (noise + trust + 1e-9)
+
+
+def _holdup_opinion(seen: HoldupObservation, inputs: Inputs) -> Opinion:
+    rules, cards, rate = seen.rules, [NUMBER.get(move, NO_CARD) for move in seen.legal], _wins_per_score(seen)
+    name = rules.scoring if rules.counts_points else ("one_deck", "two_decks")[rules.decks - 1]
+    outputs = load_network(f"master_{name}").outputs(inputs)
+    log_odds = np.array([outputs[card] for card in cards]).T[:, :, None] - _OPTIMISM.get(name, 0)
+    scores, prizes = (1 / (1 + np.exp(-log_odds))).round(9)
+    of_expert, share = expert_scores(network_name(seen.players, rules), inputs), _SHARE_OF_EXPERT[rules.decks]
+    merits = (1 - share) * scores + share * np.array([[of_expert[card]] for card in cards])
+    if rules.counts_points:
+        prizes *= most_points(seen.players, rules)
+        rate = -float(prizes.mean() / (1 - scores.mean() + 1e-9))  # A perfect score has no points.
+    elif rules.finish == "first":  # Where all losers tie, the networks count in wins, and the score follows.
+        scores, merits = 1 - (1 - prizes) / rate, merits / rate
+    return Opinion(scores[merits.argmax(), 0], prizes[merits.argmax(), 0], merits - merits.max(), rate)
+
+
+def _wins_per_score(seen: Observation) -> float:
+    """How much the chance to win rises with the score. Where all losers tie that is exact, and otherwise typical."""
+    seats = seen.players
+    if isinstance(seen, HoldupObservation) and seen.rules.finish == "last":
+        return 6 * (seats - 1) / (seats * (seats + 1))
+    return 2 * (seats - 1) / seats
+
+
+def _play_on_model(seen: Observation, moves: Sequence[str], amount: int, rng: random.Random) -> Numbers:
+    """The scores and the wins of these moves, by move and deal."""
+    results = np.empty((2, len(moves), amount))
+    for column in range(amount):
+        sample = seen.sample(rng)
+        for row, move in enumerate(moves):
+            game = sample.copy()
+            game.apply(move)
+            while game.outcome is None:
+                game.apply(_quick_move(game, rng))
+            ending, places, _ = game.outcome
+            results[:, row, column] = score_of(places, seen.seat), winner(ending, places) == seen.seat
+    return results
+
+
+def _quick_move(game: Game, rng: random.Random) -> str:
+    """At lineup, the move of `tactician`. Nothing is known of how to play another variant well."""
+    if not isinstance(game, Lineup):
+        return rng.choice(game.legal)
+    card = game.top_discard
+    return DISCARD if card and game.lacks(game.seat, RANK[card]) else STOCK
 
 
 def _play_plans(
@@ -181,42 +230,6 @@ def _play_plans(
         for row, plan in enumerate(plans):
             best[:, row, half::2] = tried[plan, :, row, half::2]
     return best
-
-
-def _wins_per_score(seen: Observation) -> float:
-    """How much the chance to win rises with the score. Where all losers tie that is exact, and otherwise typical."""
-    seats = seen.players
-    if isinstance(seen, HoldupObservation) and seen.rules.finish == "last":
-        return 6 * (seats - 1) / (seats * (seats + 1))
-    return 2 * (seats - 1) / seats
-
-
-def _points_per_score(results: Results) -> float:
-    """The slope of the line that best fits these playouts. A higher score never means more points."""
-    scores = results.fair_scores - results.fair_scores.mean()
-    return min(float((scores * results.fair_prizes).sum() / ((scores * scores).sum() + 1e-9)), 0.0)
-
-
-def _play_on_model(seen: Observation, moves: Sequence[str], amount: int, rng: random.Random) -> Results:
-    scores, wins = np.empty((2, len(moves), amount))
-    for column in range(amount):
-        sample = seen.sample(rng)
-        for row, move in enumerate(moves):
-            game = sample.copy()
-            game.apply(move)
-            while game.outcome is None:
-                game.apply(_quick_move(game, rng))
-            scores[row, column] = score_of(game.outcome.places, seen.seat)
-            wins[row, column] = winner(game.outcome.ending, game.outcome.places) == seen.seat
-    return Results(scores, scores, wins, np.ones(amount))
-
-
-def _quick_move(game: Game, rng: random.Random) -> str:
-    """At lineup, the move of `tactician`. Nothing is known of how to play another variant well."""
-    if not isinstance(game, Lineup):
-        return game.legal[int(rng.random() * len(game.legal))]
-    card = game.top_discard
-    return DISCARD if card and game.lacks(game.seat, RANK[card]) else STOCK
 
 
 @lru_cache(maxsize=2)

@@ -99,10 +99,7 @@ def bucket(value: int, low: int, high: int) -> int:
 WEIGHTS = Path(__file__).with_name("weights")
 SCALE = 128
 """A weight of 1.0 is stored as this."""
-TEMPERATURE = 0.015
-"""The lead in expected reward for which training raises a move's output by 1.0."""
-_REWARD_PER_UNIT = TEMPERATURE / SCALE**4
-"""An output has passed through four layers of weights, and each of them multiplied it by `SCALE`."""
+_GAIN_PER_OUTPUT = 0.015
 
 Layers = dict[str, list[list[int]]]
 
@@ -112,15 +109,17 @@ class Network:
 
     def __init__(self, layers: Layers) -> None:
         arrays = {name: np.array(rows, dtype=np.int64) for name, rows in layers.items()}
-        self._embeddings = np.stack([arrays["context"], arrays["move"] * SCALE], axis=1)
+        embeddings = np.stack([arrays["context"], arrays["move"] * SCALE], axis=1)
+        self._embeddings = np.concatenate([embeddings, np.zeros_like(embeddings[:1])])
+        """The last row stands for every feature that the network has no weights for."""
         self._pool = arrays["pool"]
         self._hidden = arrays["hidden"]
         self._bias = arrays["bias"][0] * SCALE**2
-        self._output = arrays["output"][0]
+        self._output = arrays["output"].T
 
-    def scores(self, inputs: Inputs) -> dict[int, float]:
-        """A score for each move. The difference between two scores estimates that between their expected rewards."""
-        embeddings = self._embeddings[inputs.features[: inputs.feature_count]]
+    def outputs(self, inputs: Inputs) -> dict[int, list[float]]:
+        """The outputs for each move. A network of `expert` has one, and a network of `master` two."""
+        embeddings = self._embeddings.take(inputs.features[: inputs.feature_count], axis=0, mode="clip")
         by_group = np.add.reduceat(embeddings, inputs.starts[: inputs.group_count])
         context, for_moves = by_group[:, 0], by_group[:, 1]
         pool = np.maximum(context[1:] + context[0], 0).sum(axis=0)
@@ -133,11 +132,16 @@ class Network:
 
         first_layer = np.maximum(shared + by_move, 0)
         second_layer = np.maximum(first_layer @ self._hidden + self._bias, 0)
-        scores = (second_layer @ self._output) * _REWARD_PER_UNIT
-        return dict(zip(inputs.moves[: inputs.move_count], scores.tolist(), strict=True))
+        outputs = (second_layer @ self._output) / SCALE**4  # Each of the four layers multiplied them by `SCALE`.
+        return dict(zip(inputs.moves[: inputs.move_count], outputs.tolist(), strict=True))
 
 
 @cache
 def load_network(name: str) -> Network:
     """The network of this name from the package's weights."""
     return Network(json.loads((WEIGHTS / f"{name}.json").read_bytes()))
+
+
+def expert_scores(name: str, inputs: Inputs) -> dict[int, float]:
+    """A score for each move, from a network of `expert`. Two scores differ by what one move is expected to gain."""
+    return {move: _GAIN_PER_OUTPUT * output for move, (output,) in load_network(name).outputs(inputs).items()}

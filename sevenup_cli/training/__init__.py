@@ -1,1 +1,1 @@
-"""Makes and measures the weights of `expert`. It is for developers: it needs numba, and is not in the wheel."""
+"""Trains and measures `master`. It is for developers: it needs numba, and is not in the wheel."""

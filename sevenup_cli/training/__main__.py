@@ -1,76 +1,49 @@
-"""Trains the networks of `expert`, and writes their weights into the package."""
+"""Trains the networks of `master`, and writes their weights into the package."""
 
 import argparse
 import json
-import statistics
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
+from tqdm import trange
 
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.holdup import Holdup
-from sevenup_cli.games.lineup import Lineup
+from sevenup_cli.strategies.holdup_features import FEATURES
 from sevenup_cli.strategies.network import WEIGHTS
-from sevenup_cli.training import holdup, lineup
-from sevenup_cli.training.learning import GAMES_PER_STEP, learn
-from sevenup_cli.training.model import Matrix, exported, imported, new_weights
-
-_SEED = 1
+from sevenup_cli.training.learning import learn
+from sevenup_cli.training.model import exported, imported, new_weights
 
 
 class Recipe(NamedTuple):
     """How one network is trained. A table that is listed twice in `setups` gets twice the games."""
 
-    simulator: ModuleType
     steps: int
     setups: list[Setup]
     starts_from: str | None = None
-    """The network whose weights it starts from. Without one it starts from nothing."""
 
 
-def _holdup_tables(seats: tuple[int, ...], **rules: object) -> list[Setup]:
+def _tables(seats: tuple[int, ...], **rules: object) -> list[Setup]:
     return [Setup.of(Holdup, players, rules) for players in seats]
 
 
 def _points_tables(scoring: str) -> list[Setup]:
-    return [
-        *_holdup_tables((3, 3, 4, 4, 4, 4, 4, 4, 5, 6), scoring=scoring),
-        *_holdup_tables((3, 4, 4, 5), scoring=scoring, opening="any"),
-        *_holdup_tables((4, 8), scoring=scoring, decks=2),
-    ]
+    return _tables((3, 3, 4, 4, 4, 4, 4, 4, 4, 5, 6), scoring=scoring) + _tables(
+        (2, 4, 6, 8, 11), scoring=scoring, decks=2
+    )
 
 
-_OTHER_TABLES = [
-    *_holdup_tables((3, 3, 3, 5, 5, 6, 6)),
-    *_holdup_tables((3, 4, 4, 5, 6), finish="last"),
-    *_holdup_tables((2, 3, 4, 6, 8, 10, 12), decks=2),
-    *_holdup_tables((4, 7, 9, 11), decks=2, finish="last"),
-]
-_LINEUP_TABLES = [
-    Setup.of(Lineup, players, {"chain": chain, "max_turns": max_turns})
-    for players in (2, 3, 4)
-    for chain, max_turns in [(False, 300), (False, 300), (False, 300), (True, 300), (False, 8 * players)]
-]
+_ONE_DECK = _tables((3, 3, 4, 4, 4, 4, 4, 5, 6)) + _tables((3, 4, 5, 6), finish="last") + _tables((4,), opening="any")
+_TWO_DECKS = _tables((2, 3, 4, 4, 4, 4, 4, 4, 4, 4, *range(5, 13)), decks=2) + _tables(
+    (3, 4, 6, 8, 11), decks=2, finish="last"
+)
 RECIPES = {
-    "holdup_four": Recipe(holdup, 9000, _holdup_tables((4,))),
-    "holdup": Recipe(holdup, 900, _OTHER_TABLES, starts_from="holdup_four"),
-    "holdup_cards": Recipe(holdup, 600, _points_tables("cards"), starts_from="holdup"),
-    "holdup_pips": Recipe(holdup, 600, _points_tables("pips"), starts_from="holdup"),
-    "lineup": Recipe(lineup, 1500, _LINEUP_TABLES),
+    "master_one_deck": Recipe(32_000, _ONE_DECK),
+    "master_two_decks": Recipe(16_000, _TWO_DECKS),
+    "master_cards": Recipe(9000, _points_tables("cards"), starts_from="master_one_deck"),
+    "master_pips": Recipe(9000, _points_tables("pips"), starts_from="master_cards"),
 }
-
-
-def _first_weights(recipe: Recipe, folder: Path) -> Matrix:
-    """The network to start from is read from the output folder, or else from the package."""
-    if recipe.starts_from is None:
-        return new_weights(recipe.simulator.FEATURE_COUNT, np.random.default_rng(_SEED))
-    file = folder / f"{recipe.starts_from}.json"
-    if not file.exists():
-        file = WEIGHTS / file.name
-    return imported(json.loads(file.read_bytes()), recipe.simulator.FEATURE_COUNT)
 
 
 def main() -> None:
@@ -81,14 +54,13 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     for name in arguments.only:
-        recipe = RECIPES[name]
-        weights = _first_weights(recipe, arguments.out)
-        steps = max(1, round(recipe.steps * arguments.share))
-        rewards = list(tqdm(learn(recipe.simulator, recipe.setups, weights, steps, _SEED), name, steps, disable=None))
-        file = arguments.out / f"{name}.json"
-        file.write_text(json.dumps(exported(weights), separators=(",", ":")) + "\n")
-        final_reward = statistics.fmean(rewards[-200:])
-        print(f"{file}: about {steps * GAMES_PER_STEP:,} games, mean reward {final_reward:.4f} at the end")
+        steps, setups, starts_from = RECIPES[name]
+        weights = new_weights(FEATURES.size, np.random.default_rng(1))
+        if starts_from:
+            layers = imported(json.loads((arguments.out / f"{starts_from}.json").read_bytes()))
+            np.copyto(weights, layers, where=layers.any(axis=1, keepdims=True))
+        learn(setups, weights, trange(1, 2 + round(steps * arguments.share), desc=name))
+        (arguments.out / f"{name}.json").write_text(json.dumps(exported(weights), separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

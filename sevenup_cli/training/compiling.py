@@ -1,4 +1,4 @@
-"""Lets numba run the plain Python with which `expert` reads a game, and gives the simulators their chance.
+"""Lets numba run the plain Python with which the networks read a game, and gives the simulators their chance.
 
 Chance in training is a hash of what is being decided, so that two lines of one game share their luck.
 """
@@ -113,7 +113,7 @@ def shuffle(cards: list[int], amount: int, seed: int) -> None:
 # Each intrinsic returns its signature, and a function that builds its LLVM instructions.
 
 
-WIDTH = 32
+WIDTH = 64
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _ZERO = ir.Constant(_VECTOR, None)
 _FAST = ("fast",)

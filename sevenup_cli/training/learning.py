@@ -1,127 +1,114 @@
-"""Policy gradient by comparison: at each choice, the other moves are played out too, with the same cards and luck.
+"""Teaches a network what each move is worth, in games that it plays against itself.
 
-A *simulator* is a module that plays one variant in compiled code. It provides:
-
-- `FEATURE_COUNT`, and `blank_games(setup, amount)`, which makes an array of game records;
-- `deal(game, seed)`, and `advance(game)`, which plays on to the learner's next choice;
-- `describe(game, inputs)`, `play(game, move)` and, at the end, `reward(game)`.
+At each turn of one seat, the *learner*, every move is tried on the same cards and played on for a few rounds. Its
+outputs are then drawn towards those of the position that it led to, or towards the result if the game has ended.
 """
 
 import math
-import statistics
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from types import ModuleType
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sevenup_cli.games.game import Setup
-from sevenup_cli.strategies.network import MAX_MOVES, TEMPERATURE, Inputs
+from sevenup_cli.strategies.network import MAX_MOVES, Inputs
 from sevenup_cli.training.compiling import as_records, compiled, hashed, random_below
-from sevenup_cli.training.model import Matrix, backward, forward, new_matrix, new_workspace
+from sevenup_cli.training.model import OUTPUTS, Matrix, backward, forward, new_matrix, new_workspace
+from sevenup_cli.training.simulator import Game, advance, blank_games, deal, describe, play, result
 
-GAMES_PER_STEP = 1024
-_LEARNING_RATE = 0.004
+GAMES_PER_STEP = 48
+_LEARNING_RATE = 0.003
 _WARM_UP_STEPS = 50
 _WEIGHT_DECAY = 0.02
+_ROUNDS_AHEAD = 6
+_WEIGHT_OF_GAPS = 60
+"""How much more an error counts in the gaps between moves than in what they have in common."""
+
 _BLANK, _ACTUAL, _TRIED = range(3)
 """The three game records: one that is never played, the game itself, and a line that is being tried."""
-_CHANCE_STEPS = 1 << 20
 
 
 class _Scratch(NamedTuple):
-    """Room for the network to judge one decision. Compiled code cannot allocate, so this is made beforehand."""
+    """Room for the network to judge one turn. Compiled code cannot allocate, so this is made beforehand."""
 
     inputs: Any
     """An array of one `Inputs` record."""
     workspace: Matrix
-    scores: Matrix
-    gains: Matrix
-    slopes: Matrix
+    outputs: Matrix
+    errors: Matrix
 
 
 def _new_scratch() -> _Scratch:
-    scores, gains, slopes = np.zeros((3, MAX_MOVES), np.float32)
-    return _Scratch(as_records(Inputs(), 1, Inputs()), new_workspace(), scores, gains, slopes)
+    outputs, errors = np.zeros((2, MAX_MOVES, OUTPUTS), np.float32)
+    return _Scratch(as_records(Inputs(), 1, Inputs()), new_workspace(), outputs, errors)
 
 
-def learn(simulator: ModuleType, setups: Sequence[Setup], weights: Matrix, steps: int, seed: int) -> Iterator[float]:
-    """Improve the weights in place, with Adam. Yields the mean reward of each step's games."""
-    practise = _compile_practice(simulator)
-    tables = [simulator.blank_games(setup, 3) for setup in setups]
-    games_per_table = GAMES_PER_STEP // len(tables)
+def learn(setups: Sequence[Setup], weights: Matrix, steps: Collection[int]) -> None:
+    """Improve the weights in place, with Adam. `steps` count from 1."""
+    tables = [blank_games(setup, 3) for setup in setups]
     scratch, spare = _new_scratch(), _new_scratch()
     gradient, mean, mean_square = (new_matrix(len(weights)) for _ in range(3))
-    for step in range(1, steps + 1):
+    for step in steps:
         gradient[:] = 0
-        rewards = []
-        for index, games in enumerate(tables):
-            table_seed = hashed(hashed(seed, step), index)
-            rewards.append(practise(games, games_per_table, table_seed, weights, gradient, scratch, spare))
+        for game in range(step * GAMES_PER_STEP, (step + 1) * GAMES_PER_STEP):
+            _practise(tables[game % len(tables)], hashed(len(steps), game), weights, gradient, scratch, spare)
         mean += 0.1 * (gradient - mean)
         mean_square += max(0.002, 1 / step) * (gradient * gradient - mean_square)
-        rate = _LEARNING_RATE * min(step / _WARM_UP_STEPS, 1 - step / steps)
+        rate = _LEARNING_RATE * min(step / _WARM_UP_STEPS, 1 - step / len(steps))
         weights += rate * (mean / (np.sqrt(mean_square) + 0.01) - _WEIGHT_DECAY * weights)
-        yield statistics.fmean(rewards)
-
-
-@cache
-def _compile_practice(simulator: ModuleType) -> Callable[..., float]:
-    """The function `practise` for this simulator. numba builds the simulator's functions into it."""
-    deal, advance, describe = simulator.deal, simulator.advance, simulator.describe
-    play, reward = simulator.play, simulator.reward
-
-    @compiled
-    def play_out(game: Any, weights: Matrix, scratch: _Scratch) -> Any:
-        """Finish the game with the network's best moves, and return the reward."""
-        inputs = scratch.inputs[0]
-        while advance(game):
-            describe(game, inputs)
-            play(game, inputs.moves[forward(weights, inputs, scratch.workspace, scratch.scores)])
-        return reward(game)
-
-    @compiled
-    def practise(
-        games: Any, amount: int, seed: int, weights: Matrix, gradient: Matrix, scratch: _Scratch, spare: _Scratch
-    ) -> float:
-        """Play some games, add their gradient, and return their mean reward."""
-        game, line, inputs = games[_ACTUAL], games[_TRIED], scratch.inputs[0]
-        earned, luck = 0.0, seed
-        for number in range(amount):
-            games[_ACTUAL] = games[_BLANK]
-            deal(game, hashed(seed, number))
-            games[_TRIED] = games[_ACTUAL]
-            result = play_out(line, weights, spare)
-            earned += result
-            while advance(game):
-                describe(game, inputs)
-                best = forward(weights, inputs, scratch.workspace, scratch.scores)
-                for move in range(inputs.move_count):
-                    # A move far behind the best barely sways the gradient, so it is tried seldom and counts for more.
-                    chance = min(0.03 + 2.5 * math.exp(scratch.scores[move] - scratch.scores[best]), 1.0)
-                    luck = hashed(luck, -1)
-                    scratch.gains[move] = 0
-                    if move != best and random_below(_CHANCE_STEPS, luck, 0) < chance * _CHANCE_STEPS:
-                        games[_TRIED] = games[_ACTUAL]
-                        play(line, inputs.moves[move])
-                        scratch.gains[move] = (play_out(line, weights, spare) - result) / chance
-                _find_slopes(inputs.move_count, best, scratch.scores, scratch.gains, scratch.slopes)
-                backward(weights, inputs, scratch.workspace, scratch.slopes, gradient)
-                play(game, inputs.moves[best])
-        return earned / amount
-
-    return practise
+    weights[~mean_square.any(axis=1)] = 0  # These features never came up.
 
 
 @compiled
-def _find_slopes(moves: int, best: int, scores: Matrix, gains: Matrix, slopes: Matrix) -> None:
-    """The slope, in each score, of the expected gain of a softmax over the scores plus a bonus for its entropy."""
-    weight = expected = 0.0
+def _look_ahead(game: Game, weights: Matrix, scratch: _Scratch) -> tuple[float, float]:
+    """Play on with the network's best moves, and return what the learner can then expect."""
+    inputs, rounds = scratch.inputs[0], 0
+    while advance(game):
+        describe(game, inputs)
+        best = forward(weights, inputs, scratch.workspace, scratch.outputs)
+        rounds += game.seat == game.learner
+        if rounds == _ROUNDS_AHEAD:
+            return _chance(scratch.outputs[best, 0]), _chance(scratch.outputs[best, 1])
+        play(game, inputs.moves[best])
+    return result(game)
+
+
+@compiled
+def _practise(games: Any, seed: int, weights: Matrix, gradient: Matrix, scratch: _Scratch, spare: _Scratch) -> None:
+    """Play a game, and add its gradient."""
+    games[_ACTUAL] = games[_BLANK]
+    game, line, inputs, luck = games[_ACTUAL], games[_TRIED], scratch.inputs[0], seed
+    deal(game, seed)
+    # In one game of three, some seats play at random, so that the network also knows what poor play leads to.
+    random_seats = hashed(seed, -1) if random_below(3, seed, -2) == 0 else 0
+    while advance(game):
+        describe(game, inputs)
+        chosen = forward(weights, inputs, scratch.workspace, scratch.outputs)
+        if game.seat == game.learner:
+            for move in range(inputs.move_count):
+                games[_TRIED] = games[_ACTUAL]
+                play(line, inputs.moves[move])
+                for output, target in enumerate(_look_ahead(line, weights, spare)):
+                    scratch.errors[move, output] = target - _chance(scratch.outputs[move, output])
+            _stress_gaps(scratch.errors, scratch.outputs, inputs.move_count)
+            backward(weights, inputs, scratch.workspace, scratch.errors, gradient)
+        if (random_seats >> game.seat) & 1:
+            luck = hashed(luck, -3)
+            chosen = random_below(inputs.move_count, luck, 0)
+        play(game, inputs.moves[chosen])
+
+
+@compiled
+def _chance(output: float) -> float:
+    return 1 / (1 + math.exp(-output))
+
+
+@compiled
+def _stress_gaps(errors: Matrix, outputs: Matrix, moves: int) -> None:
+    """Turn the errors into slopes. Each turn counts once, and the gaps between its first outputs count for more."""
+    shared = errors[:moves, 0].sum() / moves
     for move in range(moves):
-        slopes[move] = math.exp(scores[move] - scores[best])
-        gains[move] -= TEMPERATURE * scores[move]
-        weight += slopes[move]
-        expected += slopes[move] * gains[move]
-    for move in range(moves):
-        slopes[move] *= (gains[move] - expected / weight) / weight
+        chance = _chance(outputs[move, 0])
+        errors[move, 0] += _WEIGHT_OF_GAPS * chance * (1 - chance) * (errors[move, 0] - shared)
+        for output in range(OUTPUTS):
+            errors[move, output] /= moves

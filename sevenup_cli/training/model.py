@@ -1,4 +1,4 @@
-"""The network of `expert.network` in floating point, with its gradient. All weights are rows of one matrix."""
+"""The network of `strategies.network` in floating point, with its gradient. All weights are rows of one matrix."""
 
 from typing import Any
 
@@ -9,13 +9,14 @@ from sevenup_cli.strategies.network import MAX_GROUPS, MAX_MOVES, SCALE, Inputs,
 from sevenup_cli.training.compiling import WIDTH, compiled, gated, load, spread, store, total
 
 Matrix = NDArray[np.float32]
+OUTPUTS = 2
 
 # Rows of the weights. After these, each feature has a row for the context and one for a move.
 _POOL = 0
 _HIDDEN = _POOL + WIDTH
 _BIAS = _HIDDEN + WIDTH
 _OUTPUT = _BIAS + 1
-_FEATURES = _OUTPUT + 1
+_FEATURES = _OUTPUT + OUTPUTS
 _FOR_CONTEXT, _FOR_MOVE = 0, 1
 
 # Rows of the workspace, in which `forward` leaves what `backward` needs. Row 0 is the pool, and the groups follow it.
@@ -55,26 +56,25 @@ def exported(weights: Matrix) -> Layers:
         "pool": rows[_POOL:_HIDDEN],
         "hidden": rows[_HIDDEN:_BIAS],
         "bias": [rows[_BIAS]],
-        "output": [rows[_OUTPUT]],
+        "output": rows[_OUTPUT:_FEATURES],
         "context": rows[_FEATURES + _FOR_CONTEXT :: 2],
         "move": rows[_FEATURES + _FOR_MOVE :: 2],
     }
 
 
-def imported(layers: Layers, features: int) -> Matrix:
-    """The reverse of `exported`, to train further. Features that the layers lack start at zero."""
-    weights = new_matrix(_FEATURES + 2 * features)
+def imported(layers: Layers) -> Matrix:
+    """The reverse of `exported`, to train further."""
+    weights = new_matrix(_FEATURES + 2 * len(layers["context"]))
     weights[:_FEATURES] = layers["pool"] + layers["hidden"] + layers["bias"] + layers["output"]
-    known = len(layers["context"])
-    weights[_FEATURES + _FOR_CONTEXT :: 2][:known] = layers["context"]
-    weights[_FEATURES + _FOR_MOVE :: 2][:known] = layers["move"]
+    weights[_FEATURES + _FOR_CONTEXT :: 2] = layers["context"]
+    weights[_FEATURES + _FOR_MOVE :: 2] = layers["move"]
     weights /= SCALE
     return weights
 
 
 @compiled
-def forward(weights: Matrix, inputs: Inputs, workspace: Matrix, scores: Matrix) -> int:
-    """Score the moves, and return the index of the best."""
+def forward(weights: Matrix, inputs: Inputs, workspace: Matrix, outputs: Matrix) -> int:
+    """Fill `outputs`, by move, and return the index of the move whose first output is highest."""
     context, pool = _embedded(weights, inputs, 0, 0, _FOR_CONTEXT), spread(0)
     for group in range(1, inputs.group_count):
         summed = context + _embedded(weights, inputs, group, group, _FOR_CONTEXT)
@@ -88,20 +88,23 @@ def forward(weights: Matrix, inputs: Inputs, workspace: Matrix, scores: Matrix) 
         store(workspace, _FIRST + move, _rectified(first))
         second = load(weights, _BIAS) + _layer(weights, _HIDDEN, workspace, _FIRST + move)
         store(workspace, _SECOND + move, _rectified(second))
-        scores[move] = total(_rectified(second) * load(weights, _OUTPUT))
-        if scores[move] > scores[best]:
+        for output in range(OUTPUTS):
+            outputs[move, output] = total(_rectified(second) * load(weights, _OUTPUT + output))
+        if outputs[move, 0] > outputs[best, 0]:
             best = move
     return best
 
 
 @compiled
 def backward(weights: Matrix, inputs: Inputs, workspace: Matrix, slopes: Matrix, gradient: Matrix) -> None:
-    """Add to the gradient, given the objective's slope in each score of the last `forward`."""
+    """Add to the gradient, given the objective's slope in each output of the last `forward`."""
     shared = spread(0)
     for move in range(inputs.move_count):
-        slope, second = spread(slopes[move]), load(workspace, _SECOND + move)
-        _add(gradient, _OUTPUT, slope * second)
-        change = gated(slope * load(weights, _OUTPUT), second)
+        change, second = spread(0), load(workspace, _SECOND + move)
+        for output in range(OUTPUTS):
+            slope = spread(slopes[move, output])
+            _add(gradient, _OUTPUT + output, slope * second)
+            change = change + gated(slope * load(weights, _OUTPUT + output), second)
         _add(gradient, _BIAS, change)
         change = _layer_back(weights, _HIDDEN, workspace, _FIRST + move, change, gradient)
         change = gated(change, load(workspace, _FIRST + move))

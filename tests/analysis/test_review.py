@@ -53,12 +53,12 @@ def test_expert_gives_away_less_than_random_at_every_kind_of_table(setup):
 
 
 def test_noise_between_equal_moves_is_neither_a_cost_nor_a_mistake(monkeypatch):
-    def noise(appraisal, samples, rng):
+    def noise(appraisal, samples, rng, only_gaps):
         shape = (len(appraisal._seen.legal), samples)
         scores = np.random.default_rng(rng.getrandbits(64)).integers(0, 2, shape).astype(float)
         return Values(scores, scores, 1, list(np.argsort(-scores.mean(axis=1))))
 
-    monkeypatch.setattr("sevenup_cli.strategies.master.Appraisal.relative_values", noise)
+    monkeypatch.setattr("sevenup_cli.strategies.master.Appraisal.values", noise)
     reviews = [review_seat(random_against_tacticians(HOLDUP, seed), 0) for seed in range(100)]
     assert sum(review.decisions for review in reviews) > 500
     assert sum(len(review.mistakes) for review in reviews) <= 1

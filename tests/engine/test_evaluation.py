@@ -45,7 +45,7 @@ def test_every_table_gets_an_estimate_for_each_legal_move(setup):
 )
 def test_among_tacticians_the_values_foretell_the_results_better_than_deals_that_only_fit_the_passes(setup):
     error = blind_error = 0
-    for seed in range(20):
+    for seed in range(40):
         game = endgame(setup, seed, 18)
         if game.legal:
             seen, rng = game.observe(game.seat), random.Random(0)
@@ -134,7 +134,9 @@ def test_the_seed_and_the_observation_decide_the_answer_and_the_hidden_cards_do_
     other_deal = game.observe(game.seat).sample(random.Random(1))
     assert other_deal.deck != game.deck
     first, second = (one.observe(game.seat) for one in (game, other_deal))
-    assert evaluate(first, 50, seed=1) == evaluate(second, 50, seed=1) != evaluate(first, 50, seed=2)
+    assert evaluate(first, 50, seed=1) == evaluate(second, 50, seed=1)
+    is_sampled = setup.players != 7  # With two decks, the networks judge alone until the end.
+    assert (evaluate(first, 50, seed=1) != evaluate(first, 50, seed=2)) == is_sampled
 
 
 def test_two_seats_are_solved():

@@ -7,7 +7,8 @@ from support.playing import table
 
 from sevenup_cli.games.cards import DECK
 from sevenup_cli.games.game import score_of
-from sevenup_cli.strategies.holdup_playouts import ALL_NOISE, NO_CARD, Playouts
+from sevenup_cli.strategies.holdup_features import NO_CARD
+from sevenup_cli.strategies.holdup_playouts import ALL_NOISE, Playouts
 
 TABLES = [
     table("holdup", 4),
