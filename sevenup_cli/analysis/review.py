@@ -104,11 +104,11 @@ def _judge(game_id: str, decision: Decision, samples: int) -> tuple[Estimate, fl
     if best == played:
         return Estimate(0.0, 0.0), 0.0, None
     second = appraisal.values(samples, rng, only_gaps=True)
-    loss = mean_of(second.scores[best] - second.scores[played])
+    loss = mean_of(second.gaps[best] - second.gaps[played])
     if not is_clear(loss):
         return loss, second.rate, None
     third = appraisal.values(samples, rng, only_gaps=True)
-    leads = {move: mean_of(third.scores[best] - row) for move, row in zip(seen.legal, third.scores, strict=True)}
+    leads = {move: mean_of(third.gaps[best] - row) for move, row in zip(seen.legal, third.gaps, strict=True)}
     confirmed = leads[decision.move]
     if not is_clear(confirmed):
         return loss, second.rate, None

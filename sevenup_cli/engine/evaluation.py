@@ -95,13 +95,14 @@ def hint(seen: Observation, samples: int = SAMPLES) -> Hint:
     best, *others = values.ranking
     move, reason = seen.legal[best], "is your only move"
     if others:
-        scores, runner_up = appraisal.values(samples, rng, only_gaps=True).scores, seen.legal[others[0]]
-        if is_clear(mean_of(scores[best] - scores[others[0]])):
+        gaps, runner_up = appraisal.values(samples, rng, only_gaps=True).gaps, seen.legal[others[0]]
+        if is_clear(mean_of(gaps[best] - gaps[others[0]])):
             reason = reason_for(seen, move, runner_up).text
         else:
             reason = "will do, but the best moves are too close to call"
     prizes = values.prizes.mean(axis=1).round(6).clip(0, math.inf if seen.rules.counts_points else 1)
-    prospects = {seen.legal[row]: float(prizes[row]) for row in values.ranking}
+    others.sort(key=lambda row: -values.gaps[row].mean().round(9))
+    prospects = {seen.legal[row]: float(prizes[row]) for row in (best, *others)}
     heading, form = ("Points to expect", "{:.1f}") if seen.rules.counts_points else ("Chance to win", "{:.0%}")
     figures = {other: form.format(prospect) for other, prospect in prospects.items()}
     estimates = _estimates(seen, values)

@@ -65,7 +65,7 @@ def _table(review: Review) -> str:
     for bot in review.bots:
         counts = [f"{number:,}" for number in (bot.games, bot.decisions, bot.mistakes)]
         cost, low, high = (_cost(score, review) for score in (bot.cost, bot.cost_low, bot.cost_high))
-        rows.append([_label(bot, review.bots), *counts, cost, f"{low} to {high}"])
+        rows.append([_label(bot, review.bots), *counts, cost, f"{low} to {high}" if bot.games > 1 else "-"])
     return _columns(rows, "Bot", "Games", "Decisions", "Mistakes", "Cost", "95% interval")
 
 

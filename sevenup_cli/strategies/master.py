@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from sevenup_cli.games.cards import RANK
 from sevenup_cli.games.game import Game, Observation, score_of, winner
-from sevenup_cli.games.holdup import HoldupObservation, Play
+from sevenup_cli.games.holdup import PASS, HoldupObservation, Play
 from sevenup_cli.games.lineup import DISCARD, SLOTS, STOCK, Lineup, LineupObservation
 from sevenup_cli.games.masks import NUMBER
 from sevenup_cli.strategies.heuristics import discard_fills_gap
@@ -63,10 +63,15 @@ class Opinion(NamedTuple):
 
 
 class Values(NamedTuple):
-    """Arrays have a row for each legal move and a column for each deal. The mean of a row is what to expect."""
+    """Arrays have a row for each legal move and a column for each deal. The mean of a row is what to expect.
+
+    Moves are ranked by their `gaps` to the best. Those are in scores, and `rate` turns them into prizes. Where the
+    table counts points, they follow the points, so they can differ from the gaps between `scores`.
+    """
 
     scores: Numbers
     prizes: Numbers
+    gaps: Numbers
     rate: float
     ranking: list[int]
     """The rows, best first."""
@@ -104,27 +109,48 @@ class Appraisal:
 
     def values(self, samples: int, rng: random.Random, only_gaps: bool = False) -> Values:
         """What each move is worth, judged on this many deals. Needing `only_gaps` between the moves can save time."""
-        score, prize, gaps, rate = self._opinion
-        is_holdup = isinstance(self._seen, HoldupObservation)
-        if not self._is_searched:
-            results = np.full((2, 1, 2), [[[score]], [[prize]]])  # One column would seem to have an unknown margin.
-            if not (is_holdup or only_gaps):
-                results = _play_on_model(self._seen, [self._seen.legal[gaps.argmax()]], samples, rng)
-            return Values(results[0] + gaps, results[1] + rate * gaps, abs(rate), self._ranking(gaps))
+        seen, (score, prize, gaps, rate) = self._seen, self._opinion
+        scores, prizes = np.full((2, 1, 2), [[[score]], [[prize]]])  # One column would seem to have an unknown margin.
+        if self._is_searched:
+            amounts = [min(_DEALS_AT_ONCE, samples - done) for done in range(0, samples, _DEALS_AT_ONCE)]
+            parts = [self._play_out(amount, rng) for amount in amounts]
+            scores, prizes, care = map(np.hstack, zip(*parts, strict=True))
+            score_gaps = gaps = self._corrected_gaps(scores, care)
+            if seen.rules.counts_points:
+                gaps = self._corrected_gaps(prizes / rate, care)
+            best = self._ranking(gaps)[0]
+            scores, prizes = self._corrected_prospects(scores[best], prizes[best])
+            score_gaps, gaps = score_gaps - score_gaps[best], gaps - gaps[best]
+        else:
+            if not (isinstance(seen, HoldupObservation) or only_gaps):
+                scores, prizes = _play_on_model(seen, [seen.legal[gaps.argmax()]], samples, rng)
+            score_gaps = gaps = np.repeat(gaps, scores.size, axis=1)
 
-        amounts = [min(_DEALS_AT_ONCE, samples - done) for done in range(0, samples, _DEALS_AT_ONCE)]
-        scores, prizes, care = map(np.hstack, zip(*(self._play_out(amount, rng) for amount in amounts), strict=True))
-        measured = scores - scores[gaps.argmax()]
-        surprise = measured.mean(axis=1, keepdims=True) - gaps
+        # No move can lie further behind the best than the worst possible result does.
+        ranking, score_gaps = self._ranking(gaps), _at_most(scores.mean() - _worst_score(seen), score_gaps)
+        if isinstance(seen, HoldupObservation) and seen.rules.counts_points:
+            shed = np.array([[0 if move == PASS else seen.rules.points_of([move])] for move in seen.legal])
+            most = seen.rules.points_of(seen.hand) - shed
+            prizes = prizes * min(1, most.min() / (prizes.mean() + 1e-9))
+            gaps = gaps if is_exact(seen) else _at_most((prizes.mean() - most) / rate, gaps)
+        else:
+            gaps = score_gaps
+        return Values(scores + score_gaps, prizes + rate * gaps, gaps, abs(rate), ranking)
+
+    def _corrected_gaps(self, results: Numbers, care: Numbers) -> Numbers:
+        """The networks' gaps, moved towards those between these results of playouts."""
+        measured = results - results[self._opinion.gaps.argmax()]
+        surprise = measured.mean(axis=1, keepdims=True) - self._opinion.gaps
         trust = _TRUST_IN_CARE * care.mean() ** 4 + _TRUST_IN_SURPRISE * surprise**2
-        gaps = measured - surprise * _doubt(measured, trust)
+        corrected: Numbers = measured - surprise * _doubt(measured, trust)
+        return corrected
 
-        ranking = self._ranking(gaps)
-        best, gaps = ranking[0], gaps - gaps[ranking[0]]
-        doubt = _doubt(scores[best], _TRUST_IN_RESULTS / _wins_per_score(self._seen) ** 2) if is_holdup else 0
-        best_scores = doubt * score + (1 - doubt) * scores[best]
-        best_prizes = doubt * prize + (1 - doubt) * prizes[best]
-        return Values(best_scores + gaps, best_prizes + rate * gaps, abs(rate), ranking)
+    def _corrected_prospects(self, scores: Numbers, prizes: Numbers) -> tuple[Numbers, Numbers]:
+        """The results of the best move's playouts, moved towards what the networks expect."""
+        if not isinstance(self._seen, HoldupObservation):
+            return scores, prizes
+        doubt = _doubt(scores, _TRUST_IN_RESULTS / _wins_per_score(self._seen) ** 2)
+        return doubt * self._opinion.score + (1 - doubt) * scores, doubt * self._opinion.prize + (1 - doubt) * prizes
 
     def _ranking(self, gaps: Numbers) -> list[int]:
         """The networks break ties. Rounding keeps them alike on all machines."""
@@ -141,7 +167,7 @@ class Appraisal:
             laid = [event.card for event in seen.events if isinstance(event, Play) and event.seat == seen.seat]
             solution = _solution(frozenset([*seen.hand, *laid]))
             wins = np.array([[float(solution.wins(seen.rows, move))] * amount for move in seen.legal])
-            return wins, wins, np.ones(amount)
+            return wins, (wins - 1) * self._opinion.rate if seen.rules.counts_points else wins, np.ones(amount)
 
         bits = np.random.PCG64(rng.getrandbits(64))
         if seen.rules.decks == 1 and not seen.lacks:
@@ -162,6 +188,19 @@ def _doubt(results: Numbers, trust: Numbers | float) -> Numbers:
     return noise / (noise + trust + 1e-9)
 
 
+def _at_most(room: Numbers | float, gaps: Numbers) -> Numbers:
+    """The gaps, with each row shrunk as far as it takes for its mean to lie no more than `room` below 0."""
+    behind = -gaps.mean(axis=1, keepdims=True)
+    room = np.maximum(room, 0)
+    return gaps * np.where(behind > room + 1e-9, room / np.maximum(behind, 1e-9), 1)
+
+
+def _worst_score(seen: Observation) -> float:
+    if isinstance(seen, HoldupObservation) and seen.rules.finish == "first" and not seen.rules.counts_points:
+        return 1 - 1 / _wins_per_score(seen)  # All losers tie.
+    return 0.0
+
+
 def _holdup_opinion(seen: HoldupObservation, inputs: Inputs) -> Opinion:
     rules, cards, rate = seen.rules, [NUMBER.get(move, NO_CARD) for move in seen.legal], _wins_per_score(seen)
     name = rules.scoring if rules.counts_points else ("one_deck", "two_decks")[rules.decks - 1]
@@ -172,9 +211,11 @@ def _holdup_opinion(seen: HoldupObservation, inputs: Inputs) -> Opinion:
     merits = (1 - share) * scores + share * np.array([[of_expert[card]] for card in cards])
     if rules.counts_points:
         prizes *= most_points(seen.players, rules)
-        rate = -float(prizes.mean() / (1 - scores.mean() + 1e-9))  # A perfect score has no points.
+        rate = -max(1.0, prizes.mean() / (1 - scores.mean() + 1e-9))  # A perfect score has no points.
     elif rules.finish == "first":  # Where all losers tie, the networks count in wins, and the score follows.
         scores, merits = 1 - (1 - prizes) / rate, merits / rate
+    elif seats_out := seen.hand_sizes.count(0):
+        scores, prizes = scores.clip(max=1 - seats_out / (seen.players - 1)), 0 * prizes
     return Opinion(scores[merits.argmax(), 0], prizes[merits.argmax(), 0], merits - merits.max(), rate)
 
 

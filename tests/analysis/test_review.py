@@ -56,7 +56,7 @@ def test_noise_between_equal_moves_is_neither_a_cost_nor_a_mistake(monkeypatch):
     def noise(appraisal, samples, rng, only_gaps):
         shape = (len(appraisal._seen.legal), samples)
         scores = np.random.default_rng(rng.getrandbits(64)).integers(0, 2, shape).astype(float)
-        return Values(scores, scores, 1, list(np.argsort(-scores.mean(axis=1))))
+        return Values(scores, scores, scores, 1, list(np.argsort(-scores.mean(axis=1))))
 
     monkeypatch.setattr("sevenup_cli.strategies.master.Appraisal.values", noise)
     reviews = [review_seat(random_against_tacticians(HOLDUP, seed), 0) for seed in range(100)]

@@ -273,6 +273,39 @@ def test_a_hint_never_contradicts_its_numbers(setup):
         assert numbers == sorted(numbers, reverse=not setup.rules.counts_points)
 
 
+def test_where_points_count_a_hint_sheds_them_even_if_the_place_is_settled():
+    """Seat 1 goes out next, and seat 2 is left with more points than either card has."""
+    seen = position(hand="AC 2S", table="2C-KC AD-JD AH-QH 3S-KS", hand_sizes=[2, 1, 3], rules={"scoring": "pips"},
+                    lacks={1: "KD AS"})  # fmt: skip
+    assert hint(seen).prospects == {"2S": 1, "AC": 2}
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        table("holdup", 3, opening="any"),
+        table("holdup", 4, scoring="pips"),
+        table("holdup", 5, scoring="cards", decks=2),
+    ],
+    ids=str,
+)
+def test_no_value_is_worse_than_the_worst_that_can_happen(setup):
+    for game in (game for seed in range(3) for game in random_positions(setup, seed)):
+        if len(game.legal) > 1 and len(game.hand(game.seat)) < 5:
+            advice, rules = hint(game.observe(game.seat), samples=30), setup.rules
+            for move, prospect in advice.prospects.items():
+                if rules.counts_points:
+                    assert prospect <= rules.points_of(game.hand(game.seat)) - rules.points_of([move])
+                else:
+                    assert advice.estimates[move].value >= 0.25
+
+
+def test_a_seat_cannot_win_once_another_is_out():
+    rules = {"finish": "last", "decks": 2}
+    advice = hint(position(hand="6H 9H", table="AC-KC AD-KD 7H-8H 7S-TS", hand_sizes=[2, 0, 35, 35], rules=rules))
+    assert set(advice.prospects.values()) == {0} and max(advice.estimates.values()).value <= 0.666667
+
+
 def test_a_hint_says_when_moves_are_too_close_to_call_or_forced():
     assert hint(position(hand="6H 6S", table="7H 7S")).reason.endswith("too close to call")
     assert hint(position(hand="8H 2C", table="7H")).reason == "is your only move"
