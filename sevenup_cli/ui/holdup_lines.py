@@ -1,6 +1,7 @@
 """holdup in lines of text: a row for each suit, and the hands."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from sevenup_cli.games.cards import RANK, SUITS, card_of, parse_card
 from sevenup_cli.games.holdup import ANY_SEVEN, PASS, HoldupObservation, HoldupRules, Pass, Play
@@ -28,6 +29,12 @@ class HoldupDrawing(Drawing[HoldupObservation]):
     move_events = (Play, Pass)
 
     rules: HoldupRules
+
+    def __init__(self, names: Sequence[str], rules: HoldupRules, unicode: bool, width: int) -> None:
+        super().__init__(names, rules, unicode, width)
+        # A move changes one row and two hands, and a report draws every move of many games.
+        self._row = cache(self._drawn_row)
+        self._labelled_hand = cache(self._drawn_hand)
 
     def table(self, seen: HoldupObservation) -> Picture:
         counts = []
@@ -63,15 +70,14 @@ class HoldupDrawing(Drawing[HoldupObservation]):
         return line(move if move == PASS else self.card(move))
 
     def _rows(self, seen: HoldupObservation) -> Picture:
-        picture = []
-        for suit, laid in rows_on_table(seen):
-            cards = [card_of(rank, suit) for rank in range(ACE, KING + 1)]
-            if self.width >= _WIDE_ROW:
-                cells = [padded(self.card(card) if card in laid else self.gap, 4) for card in cards]
-                picture.append(line("  ", self.suit(suit), "   ", *cells))
-            else:
-                picture.append(joined(self._narrow_cell(card, laid) for card in cards))
-        return picture
+        return [self._row(suit, laid) for suit, laid in rows_on_table(seen)]
+
+    def _drawn_row(self, suit: str, laid: tuple[str, ...]) -> Line:
+        cards = [card_of(rank, suit) for rank in range(ACE, KING + 1)]
+        if self.width < _WIDE_ROW:
+            return joined(self._narrow_cell(card, laid) for card in cards)
+        cells = [padded(self.card(card) if card in laid else self.gap, 4) for card in cards]
+        return line("  ", self.suit(suit), "   ", *cells)
 
     def _narrow_cell(self, card: str, laid: Sequence[str]) -> Part:
         """A narrow row has no room for a label, so until it is started, its suit stands in the 7's place."""
@@ -82,16 +88,20 @@ class HoldupDrawing(Drawing[HoldupObservation]):
         return padded(place, len(shown.text))
 
     def _hand(self, seen: HoldupObservation, label: Part) -> Picture:
+        return self._labelled_hand(seen.hand, seen.legal, *line(label))
+
+    def _drawn_hand(self, hand: tuple[str, ...], legal: tuple[str, ...], *spans: Span) -> Picture:
+        label = list(spans)
         cards: list[Part] = []
-        for card in seen.hand:
-            if card in seen.legal:
+        for card in hand:
+            if card in legal:
                 cards.append(line(Span("[", "playable"), self.card(card), Span("]", "playable")))
             else:
                 cards.append(self.card(card))
         if not cards:
             return [line(label, Span("out", "dim"))]
         if self.rules.counts_points:
-            cards.append(Span(f"({count(self.rules.points_of(seen.hand), 'point')})", "dim"))
+            cards.append(Span(f"({count(self.rules.points_of(hand), 'point')})", "dim"))
         if 3 * width_of(label) > self.width:
             return [line(label), *flowed(cards, self.width, label="  ")]
         return flowed(cards, self.width, label=label)

@@ -60,10 +60,10 @@ class Picker:
         if key.name == "click" and key.text:
             self.typed = ""
             return key.text
-        if key.name == "enter" or (key.text == " " and not self.typed):
+        if key.name == "enter":
             return self._submit()
         if key.name == "text":
-            self.typed = (self.typed + key.text)[:_MOST_TYPED]
+            self.typed = (self.typed + key.text).lstrip()[:_MOST_TYPED]
         elif key.name == "backspace":
             self.typed = self.typed[:-1]
         elif key.name == "escape":

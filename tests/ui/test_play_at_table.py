@@ -164,6 +164,14 @@ def test_no_key_makes_a_move_while_the_table_is_hidden(play):
     assert table.type(BACKSPACE) == before
 
 
+def test_a_space_that_was_meant_to_skip_the_wait_makes_no_move(play):
+    table = play("lineup --seed 3")
+    before = table.screen
+    table.press(" ~")
+    table.wait_for("> ~_")
+    assert table.type(BACKSPACE) == before
+
+
 def test_the_level_is_shown_with_how_to_change_it(play):
     table = play("--seed 1 --level easy")
     assert "4 seats, level easy" in table.screen
