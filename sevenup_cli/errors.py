@@ -33,7 +33,7 @@ class MachineError(SevenUpError):
 
 
 @contextmanager
-def about(where: object, as_kind: type[SevenUpError] | None = None) -> Iterator[None]:
+def about(where: object = "", as_kind: type[SevenUpError] | None = None) -> Iterator[None]:
     """Begin the message of a wrong input or a failed check with `where`, if that is not empty. Its kind may change."""
     try:
         yield

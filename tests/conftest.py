@@ -45,6 +45,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()  # Or every full collection would search the libraries and thousands of tests again.
+    gc.set_threshold(20_000)
 
 
 def pytest_addoption(parser):

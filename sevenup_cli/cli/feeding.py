@@ -137,8 +137,12 @@ def _greet(table: SeatedBots, debugger: Debugger, hint: str) -> None:
 
 def _compare(record: Record, seat: int, player: Player, seed: int, move: int | None, debugger: Debugger) -> None:
     """Show each difference, or one `move`. The decisions before that are fed too, so that the bot is as it was."""
+
+    def mute_other_moves(number: int) -> None:
+        debugger.mute(move is not None and number != move)
+
     asked = differences = 0
-    for choice in second_opinions(record, seat, player, seed, lambda number: debugger.mute(move not in (None, number))):
+    for choice in second_opinions(record, seat, player, seed, mute_other_moves):
         asked += 1
         differences += choice.chosen != choice.recorded
         if choice.move_number == move or (move is None and choice.chosen != choice.recorded):

@@ -67,7 +67,8 @@ def play(resume: bool, pace: float, auto: bool, plain: bool, ascii_only: bool, *
       sevenup play human ./mine
     """
     flags |= {name: str(flags[name]) for name in ("out", "file") if flags[name]}
-    settings = Settings(**flags | {"variant": flags["variant"] and flags["variant"].name})
+    variant = flags.pop("variant")
+    settings = Settings(variant=variant.name if variant else None, **flags)
     saved = _saved_game(settings) if resume else None
     settings = saved.settings if saved else _completed(settings)
     config = _config(settings)

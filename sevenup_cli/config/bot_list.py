@@ -192,12 +192,10 @@ def _bot_in_place(item: Node, fields: Mapping[str, Node], base: Path) -> BotSpec
         if not folder.is_dir():
             raise fields["cwd"].error("this is a file. Name the folder that the bot runs in.")
     # `python` may name its file from the tournament's folder, like every path, rather than from `cwd`.
-    file = (
-        fields["python"].parse(lambda text: located(text.rpartition(":")[0].strip(), base))
-        if "python" in fields
-        else base
-    )
-    if os.path.isfile(file) and "build" not in fields:
+    file = None
+    if "python" in fields:
+        file = fields["python"].parse(lambda text: located(text.rpartition(":")[0].strip(), base))
+    if file and os.path.isfile(file) and "build" not in fields:
         bot = external_bot(item, fields, "bot", base, confined=False)
         assert isinstance(bot, ClassBot)
         bot = replace(bot, folder=folder, file=os.path.relpath(base / bot.file, folder))

@@ -21,7 +21,9 @@ _IGNORED_IN_A_CARD = re.compile(r"[\s\ufe0e\ufe0f_-]|of")
 """Spaces, the marks that make a symbol an emoji, dashes, and the "of" in "ten of hearts"."""
 
 
-_RANK_SPELLINGS = {"1": "A", "10": "T"} | dict(zip([*RANKS.lower(), *_RANK_NAMES], 2 * RANKS, strict=True))
+_RANK_SPELLINGS = {"1": "A", "10": "T"} | {
+    spelling: rank for rank, name in zip(RANKS, _RANK_NAMES, strict=True) for spelling in (rank.lower(), name)
+}
 _SUIT_SPELLINGS = {
     spelling: suit
     for suit, name, hollow in zip(SUITS, SUIT_NAMES, _HOLLOW_SYMBOLS, strict=True)

@@ -228,7 +228,7 @@ def setup_of(record: Record) -> Setup:
 
 @lru_cache(maxsize=16)
 def _setup(variant: str, players: int, rules: tuple[tuple[str, str], ...]) -> Setup:
-    with about("", CheckFailed):
+    with about(as_kind=CheckFailed):
         return Setup.parse(variant_named(variant), players, dict(rules))
 
 

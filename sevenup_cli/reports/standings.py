@@ -156,14 +156,17 @@ def _terminal_table(rows: Sequence[StandingsRow], columns: Sequence[Column], all
     wanted = min(max(map(width_of, names), default=0), _LEAST_ROOM_FOR_NAMES) + suffix_width
     kept = [column._replace(heading=shorten(plain(column.heading), _WIDEST_HEADING)) for column in columns]
 
-    def lines(labels: Sequence[str]) -> list[str]:
+    def lines(labels: Sequence[str], columns: Sequence[Column]) -> list[str]:
         # Given as an ordinary row, the headings are not padded, which leaves more room for names.
-        return _tabulated(rows, labels, kept, "simple", headers=()).split("\n")
+        return _tabulated(rows, labels, columns, "simple", headers=()).split("\n")
 
-    while (room := WIDTH - len(lines([""] * len(rows))[0]) + len("Bot")) < wanted and any(one.spare for one in kept):
+    def room_beside(columns: Sequence[Column]) -> int:
+        return WIDTH - len(lines([""] * len(rows), columns)[0]) + len("Bot")
+
+    while room_beside(kept) < wanted and any(column.spare for column in kept):
         kept.remove(max(reversed(kept), key=lambda column: column.spare))
-    short = short_names(names, room - suffix_width, "~")
-    rule, headings, *body, _ = lines([name + suffix for name, suffix in zip(short, suffixes, strict=True)])
+    short = short_names(names, room_beside(kept) - suffix_width, "~")
+    rule, headings, *body, _ = lines([name + suffix for name, suffix in zip(short, suffixes, strict=True)], kept)
     return "\n".join([headings, rule, *body])
 
 

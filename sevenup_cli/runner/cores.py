@@ -144,7 +144,7 @@ def cpu_quota(process_folder: str = "/proc/self") -> float | None:
 def _cgroup_folders(process_folder: str) -> Iterator[tuple[Path, tuple[str, ...]]]:
     """Each folder from the process's own cgroup up to the mount point, with the files that may hold a quota."""
     own_groups = _own_groups(process_folder)
-    for line in os.fsdecode(usage.read_proc(f"{process_folder}/mountinfo")).splitlines():
+    for line in map(os.fsdecode, usage.read_proc(f"{process_folder}/mountinfo").splitlines()):
         mount, _, file_system = line.partition(" - ")
         kind = file_system.split()[0]
         if kind not in own_groups:
@@ -161,7 +161,7 @@ def _cgroup_folders(process_folder: str) -> Iterator[tuple[Path, tuple[str, ...]
 def _own_groups(process_folder: str) -> dict[str, PurePosixPath]:
     """The process's cgroup for the processor, by the type of file system that shows it."""
     groups = {}
-    for line in os.fsdecode(usage.read_proc(f"{process_folder}/cgroup")).splitlines():
+    for line in map(os.fsdecode, usage.read_proc(f"{process_folder}/cgroup").splitlines()):
         _, controllers, path = line.split(":", 2)
         if not controllers:
             groups["cgroup2"] = PurePosixPath(path)

@@ -230,7 +230,8 @@ def _games_of_run(path: Path, found: Verification) -> Iterator[tuple[str, Record
             if found.failed_games > failed_before:  # Games that break the rules may not add up at all.
                 continue
             if set(map(TableKey.of_game, records)) != {table} or recounted(records, table.names, tally) != tally:
-                found.fail(f"{name}: the sums of the batch {table.text}, block {block}, differ from its games.", False)
+                problem = f"the sums of the batch {table.text}, block {block}, differ from its games."
+                found.fail(f"{name}: {problem}", is_a_game=False)
         store.check_structure()
         for damage in store.damaged:
             found.fail(f"{name}: {damage}", is_a_game=False)

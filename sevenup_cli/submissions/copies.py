@@ -238,8 +238,9 @@ def _check_disks(bot: ExternalBot, written_to: list[Path], log: bytes) -> None:
     """
     used = 0
     for parent, _, names in os.walk(bot.folder):
-        with suppress(OSError):
-            used += sum(Path(parent, name).lstat().st_size for name in names)
+        for name in names:
+            with suppress(OSError):
+                used += Path(parent, name).lstat().st_size
     if used > folders.MAX_BYTES:
         return
     for folder in written_to:

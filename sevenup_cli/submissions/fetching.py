@@ -63,6 +63,8 @@ class Workshop:
                     with suppress(subprocess.TimeoutExpired):
                         stdout, stderr = tool.communicate(timeout=_POLL_INTERVAL)
                         return subprocess.CompletedProcess(command, tool.returncode, stdout, stderr)
+                    if tool.poll() is not None:
+                        groups.end(tool.pid)  # A helper that it left running holds the pipes open.
                 raise Abandoned
             finally:
                 groups.end(tool.pid)

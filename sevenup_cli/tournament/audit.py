@@ -110,7 +110,7 @@ class Schedule:
 
 def _lines(file: Path) -> Iterator[GameLine]:
     """Only the ids are read here, since a line is read in full by the worker that checks it."""
-    with about("", CheckFailed):
+    with about(as_kind=CheckFailed):
         for line in record_lines(file):
             try:
                 game = _ID_DECODER.decode(line.text).id

@@ -238,8 +238,8 @@ class Comparison(Competition):
         self._to_weigh = playing_keys(run.plan, self._stage)
         self._due = next(self._to_weigh, None)
         self._rests: list[BatchKey] = []
-        first_missing = next(run.missing_keys(self._stage), None)
-        self._deals_to_keep = first_missing.deals.start - 1 if first_missing else self._stage.deals
+        stored = run.store.keys()  # What an earlier command stored is never dropped.
+        self._deals_to_keep = max((key.deals[-1] for key in stored), default=0)
         self._weigh_what_is_due()
 
     @property

@@ -73,7 +73,8 @@ class GameReview:
             had_a_choice = any(review.decisions for review in reviews)
             finding = "No move of yours was clearly wrong" if had_a_choice else "You never had a choice"
             came_first = any(record.places[seat] == 1 for seat in seating.people)
-            self._verdict = finding + ("." if came_first else ": the deal was to blame.") if reviews else ""
+            verdict = f"{finding}." if came_first else f"{finding}: the deal was to blame."
+            self._verdict = verdict if reviews else ""
 
     def verdict(self, drawing: Drawing[Any]) -> Picture:
         """One sentence on how well the people played."""

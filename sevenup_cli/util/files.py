@@ -254,7 +254,8 @@ def replace_file(file: Path, data: bytes, mode: int = 0o666) -> None:
 def remove(path: Path) -> None:
     """Remove whatever is at `path`, without following a link, even if a bot has locked it or nested it too deep."""
     if os.path.islink(path) or not os.path.isdir(path):
-        path.unlink(missing_ok=True)
+        if os.path.lexists(path):
+            path.unlink(missing_ok=True)
         return
     with suppress(RecursionError):
         shutil.rmtree(path, ignore_errors=True)

@@ -19,7 +19,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
-from typing import ParamSpec, TypeVar, cast
+from typing import IO, ParamSpec, TypeVar, cast
 
 from sevenup_cli.errors import MachineError
 from sevenup_cli.util.hooks import Advance, ignore
@@ -126,8 +126,10 @@ def process_pool(
         yield executor
     finally:
         for worker in started:  # Ending the workers frees the threads that wait for them.
+            cast(IO[bytes], worker.process.stdin).close()
+        for worker in started:
             with suppress(subprocess.TimeoutExpired):
-                worker.process.communicate(timeout=_SECONDS_TO_EXIT)
+                worker.process.wait(_SECONDS_TO_EXIT)
             worker.process.kill()
             worker.process.wait()
         executor.threads.shutdown(cancel_futures=True)

@@ -9,6 +9,7 @@ from support.command import exported, sevenup, sevenup_json, write, write_bot
 from support.tournaments import CRASHES, LAST_LEGAL, decks_of, field, games_in, league_file, plan_of, play
 
 from sevenup_cli import InputError, read_games
+from sevenup_cli.analysis.review import seats_to_review
 from sevenup_cli.tournament import competitions
 
 THREE = field(a="random", b="greedy", c="tactician")
@@ -38,8 +39,7 @@ def test_amended_settings_get_new_deals_and_the_old_games_stay_without_counting(
     assert amended.standings.games == len(added) and plan_of().commitment == commitment
     assert "a slip <b> (" in amended.standings.notes[0] and "SECRET" not in amended.standings.notes[0]
     assert play(three(**change), amend="a slip <b>").games == 0 and len(plan_of().logged("amended")) == 1
-    reviewed = sevenup_json("review", "run", "--bot", "c", "--samples", 30, "--workers", 1)["bots"][0]["games"]
-    assert reviewed == sum("c" in game.seats for game in added)
+    assert len(seats_to_review(Path("run"), pytest.fail, bot="c")) == sum("c" in game.seats for game in added)
     sevenup("publish", "run", "--out", "site")
     assert "amendments have set aside 30 games" in audited()
     assert "a slip &lt;b&gt;" in Path("site/index.html").read_text()

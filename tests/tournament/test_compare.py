@@ -135,4 +135,5 @@ def test_games_that_finish_early_are_stored_at_once_and_dropped_if_they_are_not_
         sevenup(*words, "--out", "run", status=None)
     deals = {int(game["deal"].split("-")[1]) for game in exported("run")}
     assert deals == set(range(51, 101) if is_interrupted else range(1, 51))
-    assert sevenup_json(*words, "--out", "run") == whole and exported("run") == exported("whole")
+    assert sevenup_json(*words, "--out", "run") == whole and exported("run")[:100] == exported("whole")
+    assert len(exported("run")) == (200 if is_interrupted else 100)

@@ -16,6 +16,11 @@ from support.playing import refereed, table
 from sevenup_cli.storage.keys import Entry
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+UNUSED = (
+    "--disable-features=MediaRouter,DialMediaRouteProvider,Translate,OptimizationHints,SpareRendererForSitePerProcess,"
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton"
+)
+"""Parts of the browser that would reach for the network, or start a process for each page."""
 LEAKY = FIRST_LEGAL.replace(
     '"turn":\n',
     '"turn":\n        if message["id"] == 50:\n'
@@ -29,7 +34,7 @@ def browser():
     """Playwright keeps an event loop running, so it must end before other modules' tests begin."""
     chromium = shutil.which("chromium-browser") or need("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, UNUSED, "--disable-gpu"])
 
 
 @pytest.fixture
