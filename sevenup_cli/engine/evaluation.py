@@ -71,7 +71,7 @@ def _estimates(seen: Observation, values: Values) -> dict[str, Estimate]:
     estimates = {}
     for move, scores in zip(seen.legal, values.scores, strict=True):
         value, margin = mean_of(scores)
-        estimates[move] = Estimate(min(max(round(value, 6), 0.0), 1.0), 0.0 if is_exact(seen) else margin)
+        estimates[move] = Estimate(min(max(0.0, round(value, 6)), 1.0), 0.0 if is_exact(seen) else margin)
     return estimates
 
 
@@ -100,9 +100,9 @@ def hint(seen: Observation, samples: int = SAMPLES) -> Hint:
             reason = reason_for(seen, move, runner_up).text
         else:
             reason = "will do, but the best moves are too close to call"
-    prizes = values.prizes.mean(axis=1).round(6).clip(0, math.inf if seen.rules.counts_points else 1)
+    prizes = values.prizes.mean(axis=1).round(6).clip(max=math.inf if seen.rules.counts_points else 1)
     others.sort(key=lambda row: -values.gaps[row].mean().round(9))
-    prospects = {seen.legal[row]: float(prizes[row]) for row in (best, *others)}
+    prospects = {seen.legal[row]: max(0.0, float(prizes[row])) for row in (best, *others)}
     heading, form = ("Points to expect", "{:.1f}") if seen.rules.counts_points else ("Chance to win", "{:.0%}")
     figures = {other: form.format(prospect) for other, prospect in prospects.items()}
     estimates = _estimates(seen, values)

@@ -294,6 +294,7 @@ def test_no_value_is_worse_than_the_worst_that_can_happen(setup):
         if len(game.legal) > 1 and len(game.hand(game.seat)) < 5:
             advice, rules = hint(game.observe(game.seat), samples=30), setup.rules
             for move, prospect in advice.prospects.items():
+                assert "-" not in advice.figures[move]
                 if rules.counts_points:
                     assert prospect <= rules.points_of(game.hand(game.seat)) - rules.points_of([move])
                 else:
