@@ -72,15 +72,16 @@ TRIALS = [
     Pairing("holdup", 4, {}, "master", "random", 1500),
     Pairing("holdup", 4, {}, "master", "expert", 750),
     Pairing("holdup", 4, {"decks": 2}, "master", "expert", 2000),
-    *(Pairing("holdup", seats, {}, "master", "expert", 200) for seats in (2, 3, 6, 8)),
+    Pairing("holdup", 2, {}, "master", "expert", 20),
+    *(Pairing("holdup", seats, {}, "master", "expert", 200) for seats in (3, 6, 8)),
     Pairing("holdup", 4, {"finish": "last"}, "master", "expert", 200),
     *(Pairing("holdup", 4, {"scoring": scoring}, "master", "expert", 200) for scoring in ("cards", "pips")),
-    *(Pairing("lineup", seats, {}, "master", "expert", 1500) for seats in (2, 3, 4)),
+    *(Pairing("lineup", seats, {}, "master", "expert", 500) for seats in (2, 3, 4)),
 ]
 SELF_PLAY = [
     Pairing("holdup", 4, {}, "master", "master", 2000),
     Pairing("holdup", 4, {"decks": 2}, "master", "master", 2000),
-    Pairing("lineup", 3, {}, "master", "master", 4000),
+    Pairing("lineup", 3, {}, "master", "master", 300),
 ]
 
 
