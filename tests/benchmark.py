@@ -169,11 +169,15 @@ class Benchmark:
         self.games = games
         self.rounds = rounds
 
+    def new_run(self, **settings):
+        """A tournament file with these settings, and a place for its run."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        (folder / "config.yaml").write_text(json.dumps(settings))
+        return folder / "config.yaml", folder / "run"
+
     def tournament(self, bot, games, workers=1):
         """Runs the whole command, with default batches and sandbox. Returns its cost and its run folder."""
-        run = Path(tempfile.mkdtemp(dir=self.folder)) / "run"
-        config = run.with_name("config.yaml")
-        config.write_text(json.dumps({"bots": [{"name": name, **bot} for name in "abcd"], "deals": games // 4}))
+        config, run = self.new_run(bots=[{"name": name, **bot} for name in "abcd"], deals=games // 4)
         return cost_of(self.sevenup, "tournament", config, "--out", run, "--workers", workers), run
 
     def random_bots(self, games, workers=1):
@@ -284,9 +288,7 @@ class Benchmark:
             bots = [{"name": f"{bot}-{copy}", "builtin": bot} for bot in LADDER for copy in range(copies)]
             deals = math.ceil(games * self.games / 1e6 / math.comb(len(bots), setup.players) / setup.players)
             settings = dict(zip(("variant", "players", "rules"), table, strict=True))
-            run = Path(tempfile.mkdtemp(dir=self.folder)) / "run"
-            config = run.with_name("config.yaml")
-            config.write_text(json.dumps({"bots": bots, "deals": deals, "seed": "held-out", **settings}))
+            config, run = self.new_run(bots=bots, deals=deals, seed="held-out", **settings)
             elo = self.by_bot("standings", "elo", "tournament", config, "--out", run)
             most = math.ceil(reviewed * self.games / 1e6 / copies)
             cost = self.by_bot("bots", "cost", "review", run, "--max-games", most)

@@ -26,8 +26,6 @@ from sevenup_cli.util.hooks import Advance, Warn
 from sevenup_cli.util.process_pool import in_order
 from sevenup_cli.util.text import plain, quote
 
-DEFAULT_SAMPLES = SAMPLES
-
 
 class Mistake(NamedTuple):
     """A decision at which another move was clearly better. `cost` is the expected score that it gave away."""
@@ -71,7 +69,7 @@ class SeatReview(NamedTuple):
     """`cost` in wins, or in points where the table counts them."""
 
 
-def review_seat(record: Record, seat: int, samples: int = DEFAULT_SAMPLES) -> SeatReview:
+def review_seat(record: Record, seat: int, samples: int = SAMPLES) -> SeatReview:
     """Judge each decision of a seat by what it could know. The same arguments always give the same review.
 
     `samples` is the number of deals for each measurement. Raises `CheckFailed` if the record breaks the rules.

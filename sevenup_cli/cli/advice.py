@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from sevenup_cli.analysis.review import DEFAULT_SAMPLES, review_seats, seats_to_review
+from sevenup_cli.analysis.review import review_seats, seats_to_review
 from sevenup_cli.cli import console, options
 from sevenup_cli.config.positions import Question, position_from, questions_text, read_questions
 from sevenup_cli.config.settings import BotSpec, Config
@@ -23,6 +23,7 @@ from sevenup_cli.reports.review import Answer, answers_json, answers_text, revie
 from sevenup_cli.runner.cores import usable_cores
 from sevenup_cli.runner.launch import Hosting, hosting_for
 from sevenup_cli.runner.player import seated
+from sevenup_cli.strategies.master import SAMPLES
 from sevenup_cli.submissions.installing import check_supported, prepare, survey
 from sevenup_cli.util import outputs
 from sevenup_cli.util.files import replace_file, scratch_folder
@@ -41,8 +42,8 @@ _MANY_SEATS = 2000
 @click.option(
     "--samples",
     type=options.count(30, 1_000_000),
-    default=DEFAULT_SAMPLES,
-    help=f"More find smaller mistakes, and take longer.  [default: {DEFAULT_SAMPLES}]",
+    default=SAMPLES,
+    help=f"More find smaller mistakes, and take longer.  [default: {SAMPLES}]",
 )
 @click.option(
     "--save-positions", type=options.PATH, metavar="FILE", help="Write the listed mistakes for 'sevenup ask'."
@@ -105,7 +106,7 @@ _position_flags = options.stack(
 @click.option("--players", type=options.COUNT, help="Seats at the table.  [default: 4 at holdup]")
 @options.playing
 @options.fetch
-@click.option("--format", "form", type=options.one_of(("text", "json")), default="text", help="[default: text]")
+@options.formats("json")
 def ask(
     words: tuple[str, ...], seat: int | None, positions: Path | None, file: Path | None, form: str, **flags: Any
 ) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sevenup_cli.analysis.review import DEFAULT_SAMPLES, Mistake, SeatToReview, review_seats
+from sevenup_cli.analysis.review import Mistake, SeatToReview, review_seats
 from sevenup_cli.analysis.stages import StandingsRow
 from sevenup_cli.analysis.standings import Standings, notes_on_damage
 from sevenup_cli.config.languages import MANIFEST_NAMES
@@ -27,6 +27,7 @@ from sevenup_cli.storage.keys import seeds_given
 from sevenup_cli.storage.plan import PlannedBot
 from sevenup_cli.storage.run_folder import log_files
 from sevenup_cli.storage.store import DATABASE, Store
+from sevenup_cli.strategies.master import SAMPLES
 from sevenup_cli.util import outputs
 from sevenup_cli.util.files import draft_folder, shown
 from sevenup_cli.util.hooks import Advance, Hooks
@@ -204,7 +205,7 @@ def _review(games: Mapping[str, OwnGames], workers: int, hooks: Hooks) -> dict[s
         return {}
     try:
         with hooks.progress(len(seats), 0, "reviews") as advance:
-            review = review_seats(seats, sys.maxsize, DEFAULT_SAMPLES, workers, advance)
+            review = review_seats(seats, sys.maxsize, SAMPLES, workers, advance)
     except InputError as error:  # A variant need not be able to guess hidden cards.
         hooks.warn(f"no game is reviewed: {error}")
         return {}

@@ -163,9 +163,11 @@ def _terminal_table(rows: Sequence[StandingsRow], columns: Sequence[Column], all
     def room_beside(columns: Sequence[Column]) -> int:
         return WIDTH - len(lines([""] * len(rows), columns)[0]) + len("Bot")
 
-    while room_beside(kept) < wanted and any(column.spare for column in kept):
+    room = room_beside(kept)
+    while room < wanted and any(column.spare for column in kept):
         kept.remove(max(reversed(kept), key=lambda column: column.spare))
-    short = short_names(names, room_beside(kept) - suffix_width, "~")
+        room = room_beside(kept)
+    short = short_names(names, room - suffix_width, "~")
     rule, headings, *body, _ = lines([name + suffix for name, suffix in zip(short, suffixes, strict=True)], kept)
     return "\n".join([headings, rule, *body])
 

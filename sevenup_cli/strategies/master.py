@@ -77,6 +77,15 @@ class Values(NamedTuple):
     """The rows, best first."""
 
 
+class _Judgement(NamedTuple):
+    """By deal: the results of the best move, and how far each move lies behind it in score and as moves are ranked."""
+
+    scores: Numbers
+    prizes: Numbers
+    score_gaps: Numbers
+    gaps: Numbers
+
+
 def is_exact(seen: Observation) -> bool:
     """Whether this position is solved. Its scores are then those of perfect play on both sides."""
     return isinstance(seen, HoldupObservation) and is_solvable(seen)
@@ -109,25 +118,13 @@ class Appraisal:
 
     def values(self, samples: int, rng: random.Random, only_gaps: bool = False) -> Values:
         """What each move is worth, judged on this many deals. Needing `only_gaps` between the moves can save time."""
-        seen, (score, prize, gaps, rate) = self._seen, self._opinion
-        scores, prizes = np.full((2, 1, 2), [[[score]], [[prize]]])  # One column would seem to have an unknown margin.
-        if self._is_searched:
-            amounts = [min(_DEALS_AT_ONCE, samples - done) for done in range(0, samples, _DEALS_AT_ONCE)]
-            parts = [self._play_out(amount, rng) for amount in amounts]
-            scores, prizes, care = map(np.hstack, zip(*parts, strict=True))
-            score_gaps = gaps = self._corrected_gaps(scores, care)
-            if seen.rules.counts_points:
-                gaps = self._corrected_gaps(prizes / rate, care)
-            best = self._ranking(gaps)[0]
-            scores, prizes = self._corrected_prospects(scores[best], prizes[best])
-            score_gaps, gaps = score_gaps - score_gaps[best], gaps - gaps[best]
-        else:
-            if not (isinstance(seen, HoldupObservation) or only_gaps):
-                scores, prizes = _play_on_model(seen, [seen.legal[gaps.argmax()]], samples, rng)
-            score_gaps = gaps = np.repeat(gaps, scores.size, axis=1)
+        seen, rate = self._seen, self._opinion.rate
+        judged = self._searched(samples, rng) if self._is_searched else self._unsearched(samples, rng, only_gaps)
+        scores, prizes, score_gaps, gaps = judged
+        ranking = self._ranking(gaps)
 
         # No move can lie further behind the best than the worst possible result does.
-        ranking, score_gaps = self._ranking(gaps), _at_most(scores.mean() - _worst_score(seen), score_gaps)
+        score_gaps = _at_most(scores.mean() - _worst_score(seen), score_gaps)
         if isinstance(seen, HoldupObservation) and seen.rules.counts_points:
             shed = np.array([[0 if move == PASS else seen.rules.points_of([move])] for move in seen.legal])
             most = seen.rules.points_of(seen.hand) - shed
@@ -136,6 +133,27 @@ class Appraisal:
         else:
             gaps = score_gaps
         return Values(scores + score_gaps, prizes + rate * gaps, gaps, abs(rate), ranking)
+
+    def _searched(self, samples: int, rng: random.Random) -> _Judgement:
+        amounts = [min(_DEALS_AT_ONCE, samples - done) for done in range(0, samples, _DEALS_AT_ONCE)]
+        parts = [self._play_out(amount, rng) for amount in amounts]
+        scores, prizes, care = map(np.hstack, zip(*parts, strict=True))
+        score_gaps = gaps = self._corrected_gaps(scores, care)
+        if self._seen.rules.counts_points:
+            gaps = self._corrected_gaps(prizes / self._opinion.rate, care)
+        best = self._ranking(gaps)[0]
+        scores, prizes = self._corrected_prospects(scores[best], prizes[best])
+        return _Judgement(scores, prizes, score_gaps - score_gaps[best], gaps - gaps[best])
+
+    def _unsearched(self, samples: int, rng: random.Random, only_gaps: bool) -> _Judgement:
+        """The networks' gaps stand. At lineup, playouts of their favourite say how good the position is."""
+        seen, opinion = self._seen, self._opinion
+        if isinstance(seen, HoldupObservation) or only_gaps:
+            scores, prizes = np.full(2, opinion.score), np.full(2, opinion.prize)  # One deal has an unknown margin.
+        else:
+            scores, prizes = _play_on_model(seen, [seen.legal[opinion.gaps.argmax()]], samples, rng)
+        gaps = np.repeat(opinion.gaps, scores.size, axis=1)
+        return _Judgement(scores, prizes, gaps, gaps)
 
     def _corrected_gaps(self, results: Numbers, care: Numbers) -> Numbers:
         """The networks' gaps, moved towards those between these results of playouts."""

@@ -257,9 +257,9 @@ def _flag_identical(rows: Sequence[EntryReport], entrants: Mapping[str, Entrant]
         contents[name] = tuple(sorted(checksum.split()[-1] for checksum in _own_files(entrant.files).values()))
         names_by_content[contents[name]].append(name)
     for row in rows:
-        if (mine := contents.get(row.name)) and (
-            twins := [name for name in names_by_content[mine] if name != row.name]
-        ):
+        mine = contents.get(row.name)
+        twins = [name for name in names_by_content[mine] if name != row.name] if mine else []
+        if twins:
             row.note = f"identical to {', '.join(twins)}; {row.note}".removesuffix("; ")
 
 

@@ -1,4 +1,4 @@
-"""Lets numba run the plain Python with which the networks read a game, and gives the simulators their chance.
+"""Lets numba run the plain Python with which the networks read a game, and gives the simulator its chance.
 
 Chance in training is a hash of what is being decided, so that two lines of one game share their luck.
 """

@@ -32,6 +32,9 @@ class Pairing(NamedTuple):
     def setup(self) -> Setup:
         return Setup.of(VARIANTS[self.variant], self.seats, self.rules)
 
+    def dealt(self, seed: str) -> list[Deal]:
+        return [Deal(self.setup, derive(root_key(seed), str(number))) for number in range(self.deals)]
+
 
 class Result(NamedTuple):
     """How the bot of a trial did."""
@@ -93,8 +96,7 @@ def measure(trial: Pairing, seed: str) -> Result:
     players = [bot, *(new_strategy(trial.rivals, setup, {}) for _ in range(trial.seats - 1))]
     names = ["bot"] + ["rival"] * (trial.seats - 1)
     wins, scores = [], []
-    for number in range(trial.deals):
-        deal = Deal(setup, derive(root_key(seed), str(number)))
+    for deal in trial.dealt(seed):
         games = [referee_rotation(deal, rotation, players, names) for rotation in range(trial.seats)]
         wins.append(statistics.fmean(winner(game.ending, game.places) == game.seats.index("bot") for game in games))
         scores.append(statistics.fmean(score_of(game.places, game.seats.index("bot")) for game in games))
@@ -121,8 +123,8 @@ def calibration(trial: Pairing, seed: str) -> str:
     """A row that gives, for each tenth of the range, the chance to win that hints show and how often it came true."""
     shown: list[float] = []
     won: list[bool] = []
-    for number in range(trial.deals):
-        game, seats = Deal(trial.setup, derive(root_key(seed), str(number))).new_game(), []
+    for deal in trial.dealt(seed):
+        game, seats = deal.new_game(), []
         while game.outcome is None:
             best = 0
             if len(game.legal) > 1:
