@@ -3,7 +3,8 @@ import os
 import subprocess
 import sys
 
-from support.command import SEVENUP, USUAL_PATH, forked
+from support.command import SEVENUP, forked
+from support.forks import USUAL_PATH, fork_the_workers
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before numpy is loaded.
 
@@ -12,10 +13,12 @@ from hypothesis import HealthCheck, settings
 
 from sevenup_cli.runner import cores, launch
 from sevenup_cli.runner.sandbox import obstacle, obstacle_to
+from sevenup_cli.util import process_pool
 
 # Without bytecode, each process that a test starts would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+os.environ["PATH"] = USUAL_PATH  # So `python3` is the interpreter under test.
 os.environ["NUMBA_OPT"] = "0"  # The tests of the trainer run too little of it to repay optimising.
 
 # Loading readline exports the size of pytest's own terminal, behind the back of `os.environ`.
@@ -67,18 +70,32 @@ def _state_folders(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch, _state_folders):
-    """Each test runs in an empty folder, where `python3` is the interpreter under test."""
+    """Each test runs in an empty folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_STATE_HOME", str(_state_folders / tmp_path.name))  # `play` saves its game there.
-    monkeypatch.setenv("PATH", USUAL_PATH)
     for name in ("NO_COLOR", "SEVENUP_DEBUG", "PYTHONUNBUFFERED"):
         monkeypatch.delenv(name, raising=False)
 
 
-@pytest.fixture(autouse=True)
-def _one_worker(monkeypatch):
-    """Starting workers costs more than most tests' games. So in this process there are none unless a test asks."""
-    monkeypatch.setattr(cores, "cpu_quota", lambda: 1.0)
+@pytest.fixture(autouse=True, scope="session")
+def _cheap_workers():
+    """Starting workers costs more than most tests' games. So there are none unless a test asks, and then forks."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(cores, "cpu_quota", lambda: 1.0)
+        fork_the_workers(monkeypatch)
+        yield
+
+
+@pytest.fixture
+def fresh_workers(monkeypatch):
+    """Pools start real interpreters, as they do outside the tests."""
+    monkeypatch.setattr(process_pool, "subprocess", subprocess)
+
+
+@pytest.fixture
+def brief_pages(monkeypatch):
+    """A published page draws only the start and the end of each game. That is for tests that never look at them."""
+    monkeypatch.setattr("sevenup_cli.reports.viewer.LONG_GAME", 0)
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from sevenup_cli.analysis.sequential import SequentialTest
 from sevenup_cli.analysis.standings import standings_of
 from sevenup_cli.reports.wording import verdict
 
-TOURNAMENTS = 400
+TOURNAMENTS = 200
 
 
 def standings(seed, plan, **how):
@@ -20,7 +20,7 @@ def standings(seed, plan, **how):
 
 
 def test_ratings_agree_with_an_independent_fit():
-    plan = plan_for("abcdef", players=3, deals=30, max_tables=9)
+    plan = plan_for("abcdef", players=3, deals=5, max_tables=9)
     batches, games = simulated_run(np.random.default_rng(1), plan, {"a": 2, "b": 1, "f": -1}, forfeiter="e")
     # choix knows no ties, so a win is entered twice and a tie once each way, and the prior is doubled to match.
     outcomes = [

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from support.command import SEVENUP, sevenup, sevenup_json, write
+from support.command import SEVENUP, forked, sevenup, sevenup_json, write
 from support.manual import blocks
 
 pytestmark = pytest.mark.slow
@@ -37,8 +37,9 @@ def test_a_bot_may_be_named_by_its_folder(run):
     assert [bot["name"] for bot in review["bots"]] == ["greedy"]
 
 
+@pytest.mark.usefixtures("fresh_workers")
 def test_a_run_and_its_export_give_the_same_review_on_any_number_of_cores(run, games):
-    flags = ["--samples", 200, "--top", 2, "--max-games", 2]
+    flags = ["--samples", 100, "--top", 2, "--max-games", 2]
     review = sevenup_json("review", run, *flags, "--workers", 2)
     assert review == sevenup_json("review", write_games(games), *flags, "--workers", 1)
     assert {bot["name"]: bot["games"] for bot in review["bots"]} == {"random": 2, "greedy": 2, "tactician": 2}
@@ -97,14 +98,14 @@ def test_a_game_that_breaks_the_rules_is_left_out(games):
 
 
 def test_names_stay_text(games):
-    renamed = [{**game, "seats": [f"\x1b[2J{name}" for name in game["seats"]]} for game in games[:2]]
+    renamed = [{**game, "seats": [f"\x1b[2J{name}" for name in game["seats"]]} for game in games[:1]]
     text = sevenup("review", write_games(renamed), *QUICK).stdout
     assert "\x1b" not in text and "\\x1b[2Jrandom" in text
 
 
 def test_a_terminal_gets_a_progress_bar(run):
-    words = [*SEVENUP[1:], "review", str(run), "--game", "1"]
-    with pexpect.spawn(SEVENUP[0], words, encoding="utf-8", timeout=120) as terminal:
+    words = ["review", str(run), "--game", "1", "--samples", "30"]
+    with pexpect.spawn(SEVENUP[0], encoding="utf-8", timeout=120, preexec_fn=forked(words)) as terminal:
         terminal.expect(r"0/3 .*hands")
         terminal.expect("Decisions")
         terminal.expect(pexpect.EOF)

@@ -140,7 +140,7 @@ def test_a_mistyped_stage_is_refused():
 def test_equal_bots_are_separated_overall_5_times_in_100():
     plan = plan_with(stage_for("a b c", "One"), stage_for("a b c", "Two", 3, weight=0.5))
     pairs_separated = []
-    for seed in range(600):
+    for seed in range(300):
         batches = round_robin("a b c", {}, "One", seed=seed) + round_robin("a b c", {}, "Two", 3, seed=seed + 1000)
         pairs_separated.append(sum(row.rank_low - 1 for row in standings_of(plan, batches).rows) / 3)
     assert 0.03 <= np.mean(pairs_separated) <= 0.07

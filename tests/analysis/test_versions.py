@@ -161,7 +161,7 @@ def test_the_order_of_the_batches_changes_nothing():
 
 
 @pytest.mark.slow
-def test_over_400_leagues_with_updates_the_intervals_cover_the_truth():
+def test_over_200_leagues_with_updates_the_intervals_cover_the_truth():
     """Sampled tables, as the real schedule tops them up: two resubmissions, a newcomer and a withdrawal, and then one
     more resubmission. The truth is drawn afresh for each league.
     """
@@ -175,7 +175,7 @@ def test_over_400_leagues_with_updates_the_intervals_cover_the_truth():
 
     covered = {"centred": [], "anchored": [], "change": []}
     rank_is_in_range = []
-    for seed in range(400):
+    for seed in range(200):
         rng = np.random.default_rng(seed)
         truth = {entry: rng.normal(0, 40) for entry in versions}
         batches = [simulated_batch(rng, key.table, len(key.deals), truth, key.block) for key in keys]

@@ -14,10 +14,10 @@ from sevenup_cli.games.variants import DEFAULT_VARIANT
     ("word", "name", "fields"),
     [
         ("Tactician", "tactician", {"strategy": "tactician"}),
-        ("mine", "mine", {"command": ("python3", "bot.py"), "owns_folder": True}),
+        ("mine", "mine", {"command": ("python3", "-S", "bot.py"), "owns_folder": True}),
         ("./mine/", "mine", {"owns_folder": True}),
         ("mine/bot.yaml", "mine", {"owns_folder": True}),
-        ("./greedy", "greedy", {"command": ("python3", "bot.py"), "owns_folder": True}),
+        ("./greedy", "greedy", {"command": ("python3", "-S", "bot.py"), "owns_folder": True}),
         ("greedy", "greedy", {"strategy": "greedy"}),
         ("mine/deep.yml", "deep", {"options": {"depth": 9}, "owns_folder": False}),
         ("mine/bot.py:MyBot", "MyBot", {"file": "mine/bot.py", "class_name": "MyBot", "owns_folder": False}),

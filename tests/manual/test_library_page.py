@@ -15,7 +15,8 @@ PROGRAM = "\n".join(blocks("library.md", "python"))
 
 @pytest.mark.slow
 def test_the_page_runs_as_one_script_with_no_main_guard():
-    done = subprocess.run([sys.executable, write("page.py", PROGRAM)], capture_output=True, text=True, check=False)
+    script = write("page.py", re.sub(r"deals=\d+", "deals=1", PROGRAM))
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
     assert all(part in done.stdout for part in ("win (", "scores 0.", "Mine-2", "is not legal"))
 

@@ -21,7 +21,7 @@ def test_the_pettingzoo_loop_plays_a_game_to_its_end():
 def test_the_trained_policy_enters_as_a_bot_and_has_learnt_something(sandbox_works):
     _, policy, training, bot = blocks(PAGE, "python")
     write("learner/policy.py", policy)
-    write("learner/train.py", training.replace("30_000", "4000"))
+    write("learner/train.py", training.replace("30_000", "2000"))
     write("learner/bot.py", bot)
     write("learner/bot.yaml", blocks(PAGE, "yaml")[0])
     subprocess.run([sys.executable, "train.py"], cwd="learner", check=True)

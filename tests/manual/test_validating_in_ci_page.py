@@ -99,7 +99,7 @@ def test_the_action_gates_each_variant_against_the_base_branch(sandbox_works, tm
     git("update-ref", "refs/remotes/origin/trunk", "HEAD")
     write("bot.py", Path("bot.py").read_text().replace('"discard" if top <= 7', '"discard" if top > 7'))
     commit()
-    inputs = {"bots": ".", "config": "league.yaml", "not-worse": "30"}
+    inputs = {"bots": ".", "config": "league.yaml", "not-worse": "60"}
     done = validate_step(inputs, RUNNER_TEMP=runner, GITHUB_BASE_REF="trunk")
     assert done.returncode == 1, done.stderr
     assert re.search("is not worse than git:.* at holdup", done.stdout), done.stdout + done.stderr

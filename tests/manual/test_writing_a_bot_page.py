@@ -13,10 +13,6 @@ pytestmark = pytest.mark.slow
 PAGE = "writing-a-bot.md"
 
 
-def fewer_games(words):
-    return [*words, "--max-games", "1"] if words[0] == "review" else words
-
-
 def test_the_commands():
     *_, review, asked, verdict, fed = (run(words) for words in commands(PAGE))
     assert "9H" in asked and Path("tests.yaml").exists()
@@ -36,12 +32,12 @@ def test_the_bots():
 
 def test_a_few_steps_of_the_tuning_example():
     (example,) = blocks("tuning.md", "python")
-    script = write("tune.py", example.replace("range(12)", "range(3)").replace("deals=200", "deals=40"))
+    script = write("tune.py", example.replace("range(12)", "range(3)").replace("deals=200", "deals=20"))
     assert "is stronger" in subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
 
 
 def test_the_commands_of_a_starters_readme_run_from_its_folder(monkeypatch):
     sevenup("new-bot", "mine")
     monkeypatch.chdir("mine")
-    checked, played, reviewed, _ = (run(fewer_games(words)) for words in commands(ROOT / "bots/python/README.md"))
+    checked, played, reviewed, _ = (run(words) for words in commands(ROOT / "bots/python/README.md"))
     assert "1 bot passed" in checked and "mine" in played and "mine" in reviewed

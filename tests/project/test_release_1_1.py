@@ -144,7 +144,7 @@ def test_a_saved_game_goes_on(monkeypatch):
 
 @stored
 @pytest.mark.parametrize("run", ["sampled", "killed"])
-def test_a_run_takes_an_update_and_then_passes_an_audit(run):
+def test_a_run_takes_an_update_and_then_passes_an_audit(run, brief_pages):
     settings = yaml.safe_load(Path(f"{run}.yaml").read_text())
     settings["bots"].append({"name": "newcomer", "builtin": "greedy"})
     Path(f"{run}.yaml").write_text(json.dumps(settings))

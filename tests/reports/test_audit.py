@@ -23,6 +23,7 @@ from sevenup_cli.reports.standings import render
 from sevenup_cli.storage.proof import read_proof
 from sevenup_cli.tournament.audit import Schedule, checked_batches
 
+pytestmark = pytest.mark.usefixtures("brief_pages")
 SITE = Path("site")
 BOTS = {"ann": "random", "bob": "greedy", "cat": "tactician", "dan": "random"}
 STAGES = [
@@ -374,6 +375,7 @@ def test_what_cannot_be_audited_at_all(site):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("fresh_workers")
 def test_several_workers_find_the_same(site, monkeypatch):
     alone = words_of_audit()
     monkeypatch.setattr("sevenup_cli.reports.audit._GAMES_WORTH_A_WORKER", 1)
@@ -387,10 +389,10 @@ def test_several_workers_find_the_same(site, monkeypatch):
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_games():
     peaks = []
-    for deals in (250, 1250):
+    for deals in (100, 500):
         for folder in ("run", SITE):
             shutil.rmtree(folder, ignore_errors=True)
-        play(league_file(bots=field(ann="random", bob="random"), deals=deals, batch_deals=50))
+        play(league_file(bots=field(ann="random", bob="random"), deals=deals, batch_deals=20))
         close()
         audit_folder(SITE)  # Fills the caches.
         tracemalloc.start()

@@ -65,7 +65,7 @@ def league(tmp_path_factory):
     settings = {"seed": SEED, "deals": 2, "players": 3, "workers": 1, "limits": {"move_time": 60, "startup_time": 60}}
     write(folder / "league.yaml", json.dumps({**settings, "bots": ["random", "subs/*"]}))
     sevenup("tournament", "league.yaml", "--out", "run", "--skip-broken", cwd=folder)
-    sevenup("feedback", "run", "--out", "feedback", "--review", 4, cwd=folder)
+    sevenup("feedback", "run", "--out", "feedback", "--review", 2, cwd=folder)
     return folder
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from support.command import FIRST_LEGAL, SEVENUP, sevenup, write, write_bot
+from support.command import FIRST_LEGAL, SEVENUP, forked, sevenup, write, write_bot
 from support.examples import commands, run
 from support.manual import blocks
 from support.registry import serving, use_only
@@ -43,7 +43,7 @@ def starter():
 
 
 def in_terminal(words):
-    return pexpect.spawn(SEVENUP[0], [*SEVENUP[1:], *words], env=os.environ, encoding="utf-8", timeout=100)
+    return pexpect.spawn(SEVENUP[0], encoding="utf-8", timeout=100, preexec_fn=forked(words))
 
 
 @pytest.mark.parametrize("write_mine", [class_bot, starter])
@@ -66,7 +66,7 @@ def test_a_breakpoint_gives_a_usable_prompt(replay, write_mine):
 def test_move_stops_at_that_move_only(replay):
     class_bot()
     *_, last = (decision for decision in next(read_games(replay[1])).decisions() if decision.seat == 1)
-    done = sevenup(*replay[:4], "--move", last.number, input="p len(observation.events)\nc\n", program=SEVENUP)
+    done = sevenup(*replay[:4], "--move", last.number, input="p len(observation.events)\nc\n", preexec_fn=None)
     assert done.stderr.count(PROMPT) == 2 and f"{PROMPT}{last.number - 1}\n" in done.stderr
     assert "seat 1," in done.stdout and f"Move {last.number}: played {last.move}, now plays" in done.stdout
 
@@ -114,7 +114,7 @@ def test_a_sandboxed_bot_gets_no_terminal_and_no_file_that_it_names(replay, each
 
 def test_a_traceback_is_not_followed_by_a_claim_that_stderr_is_empty(replay):
     write_bot("mine", FIRST_LEGAL.replace('["legal"]', '["legl"]'))
-    shown = sevenup(*replay, status=1, program=SEVENUP).stderr
+    shown = sevenup(*replay, status=1, preexec_fn=None).stderr
     assert "KeyError: 'legl'" in shown and "stderr is shown above" in shown and "empty" not in shown
 
 

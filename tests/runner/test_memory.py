@@ -8,6 +8,7 @@ from support.hosted import PATIENT, fault_of, submission, with_habit
 
 from sevenup_cli.util.values import MEGABYTE
 
+JAVAC = "javac -J-XX:TieredStopAtLevel=1 -XDstringConcat=inline Hog.java"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere only resident memory is counted")
 
 
@@ -41,16 +42,16 @@ def test_a_mapped_file_counts_once_and_untouched_pages_not_at_all(any_sandbox):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "command", "build"),
-    [("hog.js", ["node", "hog.js"], {}), ("Hog.java", ["java", "-cp", ".", "Hog"], {"build": "javac Hog.java"})],
+    [("hog.js", ["node", "hog.js"], {}), ("Hog.java", ["java", "-cp", ".", "Hog"], {"build": JAVAC})],
     ids=["node", "jvm"],
 )
 def test_a_collected_heap_may_churn_but_not_hoard(sandbox, file, command, build):
     need("javac" if build else "node")
     submission("churner", [file], command=command, **build)
     submission("hoarder", [file], command=[*command, "keep"], **build)
-    limits = PATIENT | {"memory": "300MB"}
+    limits = PATIENT | {"memory": "160MB"}
     config = write_config(bots=["churner", "hoarder"], deals=1, players=2, sandbox=sandbox, limits=limits)
     sevenup("tournament", config, "--out", "run")
     faults = [(game["seats"][fault["seat"]], fault) for game in exported("run") for fault in game["faults"]]
     assert {name for name, _ in faults} == {"hoarder"}
-    assert all(fault["kind"] == "crash" and "memory limit of 300 MB" in fault["detail"] for _, fault in faults)
+    assert all(fault["kind"] == "crash" and "memory limit of 160 MB" in fault["detail"] for _, fault in faults)

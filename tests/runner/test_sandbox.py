@@ -268,7 +268,7 @@ def test_an_imported_entry_is_contained_even_in_a_replay(each_sandbox):
     sevenup("match", "random", "greedy", "--deals", 1, "--out", "run")
     words = ["replay", "run", "--game", 1, "--seat", 0, "--bot"]
     assert "secret" in sevenup(*words, "in/ann", status=2).stderr
-    sevenup(*words, "ann", env=os.environ)
+    sevenup(*words, "ann", preexec_fn=None)
 
 
 def test_landlock_takes_the_place_of_a_blocked_bubblewrap(sandbox_works, monkeypatch):
@@ -313,7 +313,7 @@ def test_the_warning_names_the_real_cause(sandbox_works, monkeypatch, said, reme
 def assert_sandboxed(*before):
     """A bot plays under `auto`, from the place that only a sandbox gives it. `before` are words that run sevenup."""
     write_bot("mine", f"import os\nassert os.getcwd() == '/bot'\n{FIRST_LEGAL}")
-    sevenup("match", "mine", "random", "--deals", 1, "--move-time", 60, program=[*before, *SEVENUP])
+    sevenup("match", "mine", "random", "--deals", 1, "--move-time", 60, program=before and [*before, *SEVENUP])
 
 
 @pytest.mark.parametrize("refused", ["--size", "--disable-userns", "--size|--disable-userns"])

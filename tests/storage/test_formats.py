@@ -135,4 +135,5 @@ def test_a_conversion_that_is_killed_loses_nothing(folder, run, step):
     sevenup(*words, status=-signal.SIGKILL, preexec_fn=die.start)
     assert games_in(run) == before
     sevenup(*words)
-    assert all(game in games_in(run) for game in before[::7]) and not verify_games(Path(run)).problems
+    after = games_in(run)
+    assert all(game in after for game in before) and not verify_games(Path(run)).problems

@@ -13,6 +13,7 @@ import psutil
 import pytest
 from support.command import SEVENUP, exported, sevenup, sevenup_json, wait_until, write_bot, write_config
 from support.runs import builtins, stored_batches
+from support.tournaments import games_in
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +37,7 @@ def league(**settings):
 
 def unbroken(config):
     sevenup("tournament", config, "--out", "unbroken")
-    return exported("unbroken")
+    return games_in("unbroken")
 
 
 def files_in(folder):
@@ -44,7 +45,7 @@ def files_in(folder):
 
 
 def test_killed_at_ten_random_moments(start):
-    config = league(bots=["random", "greedy", "tactician"], deals=1500, batch_deals=20)
+    config = league(bots=["random", "greedy"], deals=3000, batch_deals=20)
     rng = random.Random(1)
     for attempt in range(10):
         before = stored_batches("run")
@@ -58,12 +59,13 @@ def test_killed_at_ten_random_moments(start):
     kept = stored_batches("run")
     sevenup("tournament", config, "--out", "run")
     assert kept and kept.items() < stored_batches("run").items()
-    assert exported("run") == unbroken(config)
+    assert games_in("run") == unbroken(config)
     assert not list(Path("run").glob("results.db-*"))
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.usefixtures("fresh_workers")
 def test_an_interrupted_run_prints_the_command_that_resumes_it(start, number, status, workers):
     runner = start(*SEVENUP, "tournament", write_config(**ENDLESS), "--workers", workers)
     run = wait_until(lambda: next(Path().glob("runs/*"), None))
@@ -74,10 +76,11 @@ def test_an_interrupted_run_prints_the_command_that_resumes_it(start, number, st
     kept = stored_batches(run)
     command = shlex.split(said.splitlines()[-1])
     assert command == ["sevenup", "tournament", "league.yaml", "--workers", str(workers), "--out", str(run)]
-    assert "Resuming" in sevenup(*command[1:], "--max-time", "200ms").stderr
+    assert "Resuming" in sevenup(*command[1:], "--max-time", "50ms").stderr
     assert kept.items() < stored_batches(run).items()
 
 
+@pytest.mark.usefixtures("fresh_workers")
 def test_a_dead_worker_gives_exit_3(start):
     runner = start(*SEVENUP, "tournament", write_config(**ENDLESS), "--workers", 2, "--out", "run")
     wait_until(lambda: stored_batches("run"))
@@ -105,10 +108,11 @@ def test_a_full_disk_gives_exit_3_and_the_run_resumes():
     said = sevenup("tournament", config, "--out", "run", status=3, **limited(resource.RLIMIT_FSIZE, 150_000)).stderr
     assert "disk" in said and "To resume" in said and stored_batches("run")
     sevenup("tournament", config, "--out", "run")
-    assert exported("run") == unbroken(config)
+    assert games_in("run") == unbroken(config)
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.usefixtures("fresh_workers")
 def test_too_few_file_descriptors_give_exit_3_and_charge_nobody(sandbox, workers):
     config = league(bots=[{"name": name, "path": "mine"} for name in "abcd"], players=4, sandbox=sandbox)
     for most in (8, 11, 14, 17):

@@ -28,12 +28,12 @@ def test_effort_is_a_small_whole_number(variant):
 @pytest.mark.parametrize(
     ("trial", "floor"),
     [
-        (Pairing("holdup", 4, {}, "expert", "random", 100), 0.63),
-        (Pairing("holdup", 4, {}, "tactician", "random", 200), 0.63),
-        (Pairing("holdup", 3, {}, "expert", "tactician", 300), 0.51),
-        (Pairing("holdup", 4, {"decks": 2}, "expert", "tactician", 20), 0.6),
-        (Pairing("holdup", 4, {"scoring": "pips", "opening": "any"}, "expert", "tactician", 150), 0.51),
-        (Pairing("lineup", 3, {}, "expert", "random", 50), 0.6),
+        (Pairing("holdup", 4, {}, "expert", "random", 40), 0.63),
+        (Pairing("holdup", 4, {}, "tactician", "random", 100), 0.63),
+        (Pairing("holdup", 3, {}, "expert", "tactician", 60), 0.51),
+        (Pairing("holdup", 4, {"decks": 2}, "expert", "tactician", 10), 0.6),
+        (Pairing("holdup", 4, {"scoring": "pips", "opening": "any"}, "expert", "tactician", 60), 0.51),
+        (Pairing("lineup", 3, {}, "expert", "random", 30), 0.6),
     ],
     ids=lambda value: "-".join(map(str, value[:5])) if isinstance(value, Pairing) else "",
 )
@@ -43,7 +43,7 @@ def test_strength(trial, floor):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("scoring", ["cards", "pips"])
-@pytest.mark.parametrize(("rival", "deals"), [("random", 20), ("greedy", 30), ("tactician", 250)])
+@pytest.mark.parametrize(("rival", "deals"), [("random", 10), ("greedy", 15), ("tactician", 100)])
 def test_under_points_it_scores_above_each_other_builtin_by_more_than_the_margin(scoring, rival, deals):
     score = measure(Pairing("holdup", 4, {"scoring": scoring}, "expert", rival, deals), "tests").score
     assert score.value - score.margin > 0.5

@@ -32,6 +32,7 @@ def advice(name, game, **options):
 @pytest.mark.parametrize("setup", EVERY_TABLE, ids=str)
 def test_every_bot_finishes_a_game_beside_a_forfeiter(setup, monkeypatch):
     monkeypatch.setattr("sevenup_cli.strategies.master.SAMPLES", 2)
+    monkeypatch.setattr("sevenup_cli.strategies.holdup_rivals._SWAPS_PER_CLUE", 1)
     for name in strategies_for(setup.variant.name):
         record = refereed(setup, 1, {1: Crasher()}, bot=name)
         assert record.ending

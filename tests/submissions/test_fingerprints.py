@@ -14,7 +14,7 @@ from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.submissions.fingerprints import copy_what_counts, fingerprint, version_of
 from sevenup_cli.submissions.installing import survey
 
-COMMAND = "command: python3 bot.py\n"
+COMMAND = "command: python3 -S bot.py\n"
 
 
 def today(folder, known=None):
@@ -49,10 +49,10 @@ def test_a_bot_is_a_new_version_exactly_when_its_copy_would_differ(files, is_cha
 @pytest.mark.parametrize(
     "form",
     [
-        '{"entrant": "LABEL", "command": "python3 bot.py"}',
-        "{command: python3 bot.py, name: LABEL}",
-        "  Entrant : LABEL\n  command: python3 bot.py\n---\n",
-        "? name\n: LABEL\ncommand: python3 bot.py",
+        '{"entrant": "LABEL", "command": "python3 -S bot.py"}',
+        "{command: python3 -S bot.py, name: LABEL}",
+        "  Entrant : LABEL\n  command: python3 -S bot.py\n---\n",
+        "? name\n: LABEL\ncommand: python3 -S bot.py",
     ],
 )
 def test_a_label_is_no_change_in_any_form_of_yaml(form):
@@ -61,7 +61,7 @@ def test_a_label_is_no_change_in_any_form_of_yaml(form):
 
 
 def test_a_key_that_only_looks_like_a_label_counts():
-    form = "command: python3 bot.py\noptions: {\nname: NAME}\n"
+    form = "command: python3 -S bot.py\noptions: {\nname: NAME}\n"
     assert today(write_bot("a", manifest=form.replace("NAME", "a"))) != today(write_bot("b", manifest=form))
 
 

@@ -41,24 +41,29 @@ def exhaustive_search(deck):
     """
     owner = {(SUITS.index(card[1]), RANK[card]): index % 2 for index, card in enumerate(deck)}
 
+    @cache
+    def lays_in_suit(suit, row, seat):
+        options = [(7, (7, 7))]
+        if row:
+            low, high = row
+            options = [(low - 1, (low - 1, high)), (high + 1, (low, high + 1))]
+        return [((rank, SUITS[suit]), longer) for rank, longer in options if owner.get((suit, rank)) == seat]
+
     def lays(rows, seat):
         for suit, row in enumerate(rows):
-            options = [(7, (7, 7))]
-            if row:
-                low, high = row
-                options = [(low - 1, (low - 1, high)), (high + 1, (low, high + 1))]
-            for rank, longer in options:
-                if owner.get((suit, rank)) == seat:
-                    yield (rank, SUITS[suit]), (*rows[:suit], longer, *rows[suit + 1 :])
+            for card, longer in lays_in_suit(suit, row, seat):
+                yield card, (*rows[:suit], longer, *rows[suit + 1 :])
 
     @cache
     def wins(rows, seat, own_size, other_size):
         if not other_size:
             return False
-        options = [after for _, after in lays(rows, seat)]
-        if not options:
-            return not wins(rows, 1 - seat, other_size, own_size)
-        return any(not wins(after, 1 - seat, other_size, own_size - 1) for after in options)
+        must_pass = True
+        for _, after in lays(rows, seat):
+            if not wins(after, 1 - seat, other_size, own_size - 1):
+                return True
+            must_pass = False
+        return must_pass and not wins(rows, 1 - seat, other_size, own_size)
 
     def winning_cards(game):
         seat, seen = game.seat, game.observe(game.seat)

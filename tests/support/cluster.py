@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 from support.command import wait_until
+from support.forks import in_place_of_the_program
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -32,4 +34,8 @@ class Cluster:
 
     def _dask(self, command, *words, stderr, cwd=None, **environment):
         program = (sys.executable, "-m", "dask", command, *LOOPBACK, *words)
-        return self._start(*program, cwd=cwd, stdout=subprocess.DEVNULL, stderr=stderr, env=os.environ | environment)
+        how = {"env": os.environ | environment}
+        if all(name.startswith("DASK_") for name in environment):  # Otherwise it gets a fresh interpreter.
+            dask = import_module(f"distributed.cli.dask_{command}").main
+            how = {"preexec_fn": in_place_of_the_program(lambda: dask(list(map(str, program[4:]))), environment)}
+        return self._start(*program, cwd=cwd, stdout=subprocess.DEVNULL, stderr=stderr, **how)

@@ -1,10 +1,8 @@
 """Runs the real command, and writes real bots for it."""
 
-import gc
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -16,10 +14,10 @@ from click.testing import CliRunner
 from sevenup_cli.cli import main
 from sevenup_cli.cli.root import sevenup as command_line
 from sevenup_cli.runner.sandbox import obstacle
+from support.forks import USUAL_PATH, in_place_of_the_program
 
 ROOT = Path(__file__).resolve().parents[2]
 SEVENUP = (sys.executable, "-m", "sevenup_cli")
-USUAL_PATH = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
 SEED = "a seed that is long enough not to be guessed"
 
 FIRST_LEGAL = """\
@@ -36,12 +34,12 @@ for line in sys.stdin:
 def sevenup(*words, status=0, program=None, **options):
     """Run the command. It must exit with `status` (None for any), with no traceback.
 
-    It runs in this process, unless it is given a `program`, or an option of `subprocess.run` other than `input`.
+    It runs in this process, unless the PATH is unusual or it is given an option other than `input`.
     With an `env` or a `program` it gets a fresh interpreter, and otherwise a fork of this one.
     """
     words = list(map(str, words))
-    if os.environ["PATH"] != USUAL_PATH:  # This process remembers which tools it has found.
-        options.setdefault("env", os.environ)
+    if os.environ["PATH"] != USUAL_PATH:
+        options.setdefault("preexec_fn", None)
     if program or options.keys() - {"input"}:
         if not program and "env" not in options:
             options["preexec_fn"] = forked(words, first=options.get("preexec_fn"))
@@ -54,30 +52,16 @@ def sevenup(*words, status=0, program=None, **options):
 
 
 def forked(words, env=(), first=None):
-    """A `preexec_fn` that runs the command in place of the program, which saves a real process its slow imports."""
+    """A `preexec_fn` that runs the command in place of the program."""
     for name in ("tournament", "play", "replay", "standings"):
         command_line.get_command(None, name)
 
     def run():
-        status = 70
-        try:
-            gc.freeze()  # The test's own objects must not close descriptors whose numbers are used again.
-            os.closerange(3, os.sysconf("SC_OPEN_MAX"))
-            sys.stdin = open(0, closefd=False)  # noqa: SIM115
-            sys.stdout, sys.stderr = open(1, "w", closefd=False), open(2, "w", 1, closefd=False)  # noqa: SIM115
-            for number in (signal.SIGPIPE, signal.SIGXFSZ):  # As Python does when it starts.
-                signal.signal(number, signal.SIG_IGN)
-            os.environ.update(env)
-            if first:
-                first()
-            main(words)
-        except SystemExit as ending:
-            status = ending.code
-            sys.stdout.flush()
-        finally:
-            os._exit(status)
+        if first:
+            first()
+        main(words)
 
-    return run
+    return in_place_of_the_program(run, env)
 
 
 def _in_this_process(words, typed):
@@ -108,7 +92,8 @@ def write(path, text):
     return path
 
 
-def write_bot(folder, source=FIRST_LEGAL, manifest="command: python3 bot.py\n"):
+def write_bot(folder, source=FIRST_LEGAL, manifest="command: python3 -S bot.py\n"):
+    """With -S, a bot that needs only the standard library starts in two thirds of the time."""
     write(Path(folder, "bot.py"), source)
     write(Path(folder, "bot.yaml"), manifest)
     return Path(folder)

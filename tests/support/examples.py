@@ -13,7 +13,8 @@ def commands(page):
 
 
 def run(words, status=0):
-    """As a shell would, with `*` and `>`. Someone who is asked for a move types quit."""
+    """As a shell would, with `*` and `>`. Someone who is asked for a move types quit, and a review takes two games."""
+    words = [*words, "--max-games", "2"] if words[0] == "review" else words
     *words, _, target = words if ">" in words else [*words, ">", "output"]
     words = [found for word in words for found in (sorted(glob(word)) if "*" in word else [word])]
     return write(target, sevenup(*words, input="quit\n", status=status).stdout).read_text()

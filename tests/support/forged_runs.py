@@ -28,6 +28,16 @@ class Faulty(RandomStrategy):
         return super().move(legal)
 
 
+def _multiplied(tally, times):
+    def scaled(sums):
+        if isinstance(sums, dict):
+            return {key: amount * times for key, amount in sums.items()}
+        return list(map(scaled, sums)) if isinstance(sums, list) else sums and sums * times
+
+    sums = set(tally.__struct_fields__) - {"clocks", "examples", "machine", "when"}
+    return replace(tally, **{name: scaled(getattr(tally, name)) for name in sums})
+
+
 def forge_run(folder, plan, batches, times=1, machine=()):
     """Store each list of records as a batch, with an id for each game. Its sums count every game this many `times`."""
     Path(folder).mkdir()
@@ -40,6 +50,6 @@ def forge_run(folder, plan, batches, times=1, machine=()):
             deal_ids = table.deal_ids(range(1000 * block + 1, 1000 * block + len(games) + 1))
             records = [replace(game, id=f"{deal}-0", deal=deal) for game, deal in zip(games, deal_ids, strict=True)]
             clocks = [Clock(1, 0.01, 0.01) for _ in table.names]
-            tally = tally_of(records * times, table.names, len(records) * times, clocks, machine)
+            tally = _multiplied(tally_of(records, table.names, len(records), clocks, machine), times)
             store.add(BatchKey(table, block, range(1, tally.deals + 1)), tally, packed(records))
     return Path(folder)

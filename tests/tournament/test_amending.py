@@ -12,6 +12,7 @@ from sevenup_cli import InputError, read_games
 from sevenup_cli.analysis.review import seats_to_review
 from sevenup_cli.tournament import competitions
 
+pytestmark = pytest.mark.usefixtures("brief_pages")
 THREE = field(a="random", b="greedy", c="tactician")
 CUP = [{"name": "League"}, {"name": "Final", "top": 2, "deals": 2}]
 

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from support.cluster import LOOPBACK, Cluster
@@ -201,7 +202,8 @@ def test_tls_as_the_manual_sets_it_up(start, config, monkeypatch):
     assert cluster.address.startswith("tls://127.0.0.1:")
 
     def said(address, status, variables):
-        return sevenup(*command, address, status=status, env=os.environ | variables).stderr
+        with mock.patch.dict(os.environ, variables):
+            return sevenup(*command, address, status=status, preexec_fn=None).stderr
 
     said(cluster.address, 0, settings)
     assert len(exported("run")) == 12

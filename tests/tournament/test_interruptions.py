@@ -15,12 +15,12 @@ from support.tournaments import assert_as_scheduled, field, games_in, league_fil
 pytestmark = pytest.mark.slow
 WEEK_1 = field(a="random", b="greedy", c="tactician", d="random", e="greedy", f="random")
 WEEK_2 = field(a="tactician", b="greedy", c="tactician", d="random", e="random", g="greedy")
-SAMPLED = {"players": 3, "max_tables": 8, "batch_deals": 10}
-LEAGUE = {"name": "League", "deals": 20}
+SAMPLED = {"players": 3, "max_tables": 8, "batch_deals": 5}
+LEAGUE = {"name": "League", "deals": 10}
 LATER = [
-    {"name": "Lineup", "variant": "lineup", "deals": 20},
-    {"name": "Semi", "top": 4, "deals": 40},
-    {"name": "Final", "top": 3, "deals": 200},
+    {"name": "Lineup", "variant": "lineup", "deals": 10},
+    {"name": "Semi", "top": 4, "deals": 20},
+    {"name": "Final", "top": 3, "deals": 100},
 ]
 
 

@@ -199,7 +199,7 @@ class Term(RuleBasedStateMachine):
 
 @pytest.mark.slow
 @pytest.mark.hypothesis
-def test_whole_terms():
+def test_whole_terms(brief_pages):
     """A failure is not shrunk, since that takes minutes, and a term is short enough to read."""
     terms = 300 if settings.default.max_examples > 1000 else 4
     run_state_machine_as_test(

@@ -19,6 +19,7 @@ from support.command import (
     SEED,
     SEVENUP,
     exported,
+    forked,
     need,
     rows_by_name,
     sevenup,
@@ -95,9 +96,11 @@ def test_every_deal_is_played_in_every_rotation_and_the_order_varies():
     assert len({tuple(game["seats"]) for game in games}) == 24
 
 
+@pytest.mark.usefixtures("fresh_workers")
 @pytest.mark.parametrize("variant", ["holdup", "lineup"])
 def test_the_same_seed_gives_the_same_bytes_with_any_number_of_workers(variant):
-    config = write_config(bots=MIXED, variant=variant, players=3, deals=6, batch_deals=4, sandbox="off")
+    bots = ["random", "greedy", "tactician", write_bot("mine")]
+    config = write_config(bots=bots, variant=variant, players=3, deals=6, batch_deals=4, sandbox="off")
     exports = []
     for run, flags in enumerate((["--workers", 1], ["--workers", 2], ["--seed", SEED + "!"])):
         sevenup("tournament", config, "--out", run, *flags)
@@ -191,9 +194,8 @@ def test_the_progress_bar_moves_within_a_batch(workers):
     config = write_config(
         bots=["random", "slow"], deals=2000, batch_deals=1000, sandbox="off", limits={"move_time": 30}
     )
-    with pexpect.spawn(
-        SEVENUP[0], [*SEVENUP[1:], "tournament", str(config), "--workers", workers], timeout=60
-    ) as screen:
+    words = ["tournament", str(config), "--workers", workers]
+    with pexpect.spawn(SEVENUP[0], [*SEVENUP[1:], *words], timeout=60, preexec_fn=forked(words)) as screen:
         screen.expect(rb" [2-9]/4000 \[\d\d:\d\d<[\d:]+, +[\d.]+(s/ games| games/s)")
         screen.sendintr()
         screen.expect("To resume:")

@@ -15,6 +15,8 @@ from support.command import write
 from sevenup_cli.errors import MachineError
 from sevenup_cli.util.process_pool import process_pool, report_progress
 
+pytestmark = pytest.mark.usefixtures("fresh_workers")
+
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_results_and_errors_come_back(workers):

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.command import FIRST_LEGAL, SEVENUP, sevenup, sevenup_json, write, write_bot, write_config
+from support.command import FIRST_LEGAL, sevenup, sevenup_json, write, write_bot, write_config
 from support.hosted import checks_by_bot, failures, told
 from support.validating import before_moving, one_table, verdict
 
@@ -16,7 +16,7 @@ ONE_DECK_ONLY = before_moving('assert len(set(message["view"]["hand"])) == len(m
 
 
 def again(command, status):
-    return sevenup(*shlex.split(command)[1:], status=status, program=SEVENUP)
+    return sevenup(*shlex.split(command)[1:], status=status, preexec_fn=None)
 
 
 def test_games_cover_other_tables_and_say_where_it_failed():

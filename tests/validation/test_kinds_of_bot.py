@@ -4,17 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.command import (
-    FIRST_LEGAL,
-    SEVENUP,
-    exported,
-    rows_by_name,
-    sevenup,
-    sevenup_json,
-    write,
-    write_bot,
-    write_config,
-)
+from support.command import FIRST_LEGAL, exported, rows_by_name, sevenup, sevenup_json, write, write_bot, write_config
 from support.hosted import PATIENT, checks_by_bot, failures, submission, told
 from support.validating import before_moving, one_table
 
@@ -72,7 +62,7 @@ def test_replay_feeds_a_game_with_its_seed_and_no_deadline():
     seat = exported("run")[0]["seats"].index("mine")
 
     def replay(status=0):
-        return sevenup("replay", "run", "--bot", "mine", "--seat", seat, status=status, program=SEVENUP)
+        return sevenup("replay", "run", "--bot", "mine", "--seat", seat, status=status, preexec_fn=None)
 
     write("mine/bot.py", source + "        print('my debug line', file=sys.stderr); time.sleep(1.2)\n")
     same = replay()

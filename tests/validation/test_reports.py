@@ -4,6 +4,7 @@ import json
 import os
 import re
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from junitparser import Failure, JUnitXml, Skipped
@@ -25,11 +26,11 @@ def reports(tmp_path_factory):
     write_bot(folder / "dicey", before_moving('__import__("random").shuffle(message["legal"])'))
     words = ["validate", "a,b", "typo", "dicey", "--config", write_config(folder / "league.yaml", limits=PATIENT)]
     summary = write(folder / "summary.md", "Earlier.\n")
-    env = os.environ | {"GITHUB_STEP_SUMMARY": str(summary)}
-    outputs = {
-        form: sevenup(*words, "--format", form, "--junit", "out/junit.xml", cwd=folder, env=env, status=1).stdout
-        for form in ("text", "json", "markdown", "github")
-    }
+    with mock.patch.dict(os.environ, GITHUB_STEP_SUMMARY=str(summary)):
+        outputs = {
+            form: sevenup(*words, "--format", form, "--junit", "out/junit.xml", cwd=folder, status=1).stdout
+            for form in ("text", "json", "markdown", "github")
+        }
     return SimpleNamespace(
         **outputs, summary=summary.read_text(), junit=JUnitXml.fromfile(str(folder / "out/junit.xml"))
     )

@@ -1,10 +1,12 @@
 """`new-bot`, and the starters that it copies."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import yaml
 from support.command import ROOT, exported, need, rows_by_name, sevenup, sevenup_json, write
 from support.validating import verdict
 
@@ -42,7 +44,11 @@ def test_every_starter_builds_and_plays(each_sandbox):
 @pytest.mark.parametrize(("language", "tool"), TOOLS.items())
 def test_each_starter_reads_its_option_and_follows_the_seed(language, tool):
     need(tool)
-    calm, noisy = (f"{ROOT / 'bots' / language}@noise={noise}" for noise in (0, 1))
+    sevenup("new-bot", language, "--lang", language)
+    manifest = yaml.safe_load(Path(language, "bot.yaml").read_text())
+    subprocess.run(manifest.pop("build", "true"), shell=True, cwd=language, check=True)  # Once, and not for each use.
+    write(f"{language}/bot.yaml", yaml.safe_dump(manifest))
+    calm, noisy = (f"./{language}@noise={noise}" for noise in (0, 1))
     sevenup("match", calm, noisy, "--best-of", 1, "--move-time", 60, "--seed", 1, "--sandbox", "off", "--out", "run")
     seat = exported("run")[0]["seats"].index(f"{language}@noise=1")
     fed = [sevenup("replay", "run", "--bot", word, "--seat", seat).stdout for word in (noisy, calm)]
@@ -63,7 +69,9 @@ def test_a_repository_keeps_its_own_readme():
 
 def test_the_search_starter_passes_its_own_test_and_validation(sandbox_works):
     sevenup("new-bot", "mine", "--lang", "python-search")
-    assert subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd="mine", check=False).returncode == 0
+    no_plugins = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    own_test = subprocess.run([sys.executable, "-m", "pytest", "-q"], env=no_plugins, cwd="mine", check=False)
+    assert own_test.returncode == 0
     checks = verdict("mine", "--players", 3, "--sandbox", "required", status=0)
     assert [checks[name]["status"] for name in ("games-holdup", "games-lineup", "reproducible")] == ["pass"] * 3
 

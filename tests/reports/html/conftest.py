@@ -32,7 +32,7 @@ LEAKY = FIRST_LEGAL.replace(
 @pytest.fixture(scope="module")
 def browser():
     """Playwright keeps an event loop running, so it must end before other modules' tests begin."""
-    chromium = shutil.which("chromium-browser") or need("chromium")
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium-browser") or need("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, UNUSED, "--disable-gpu"])
 
