@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from os.path import commonprefix
 from typing import Literal, NamedTuple
 
@@ -57,12 +58,16 @@ def joined(parts: Iterable[Part], gap: str = " ") -> Line:
 
 
 def text_of(part: Part) -> str:
-    return "".join(span.text for span in _spans_of(part))
+    return "".join([span.text for span in _spans_of(part)])
 
 
 def width_of(part: Part) -> int:
     """The terminal columns that it takes. Where terminals disagree, as they do on joined emoji, the larger figure."""
-    text = text_of(part)
+    return _columns(part.text if isinstance(part, Span) else text_of(part))
+
+
+@lru_cache(maxsize=4096)
+def _columns(text: str) -> int:
     if text.isascii():
         return len(text)
     return max(wcswidth(text), sum(max(0, wcwidth(char)) for char in text))
