@@ -43,7 +43,8 @@ REVIEWED_TABLES = [
     (("holdup", 2, {}), 900, 60),
     *((("holdup", seats, {}), 8000, 120) for seats in (3, 4, 6)),
     *((("holdup", 4, rules), 8000, 120) for rules in ({"finish": "last"}, {"scoring": "cards"}, {"scoring": "pips"})),
-    *((("holdup", seats, {"decks": 2}), 6000, 300) for seats in (4, 8)),
+    (("holdup", 4, {"decks": 2}), 6000, 6000),  # The costs of `greedy` and `tactician` are close here.
+    (("holdup", 8, {"decks": 2}), 6000, 600),
     *((("lineup", seats, {}), 12_000, 500) for seats in (2, 3, 4)),
 ]
 """Each table, with the games of its tournament, and how many of each bot's are reviewed."""

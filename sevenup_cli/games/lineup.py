@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -41,13 +41,9 @@ class LineupRules(Rules):
     max_turns: int
 
 
-def _parse_max_turns(text: str) -> int:
-    return values.whole(text, 1, 100_000)
-
-
 OPTIONS = {
     "chain": Option(values.flag, False, "true lets each revealed Ace to 7 flip its own slot"),
-    "max_turns": Option(_parse_max_turns, 1000, "1 to 100,000 turns in all"),
+    "max_turns": Option(partial(values.whole, low=1, high=100_000), 1000, "1 to 100,000 turns in all"),
 }
 
 

@@ -81,7 +81,7 @@ class Master(Strategy):
     """The built-in `master`."""
 
     summary = "makes the move that hints and reviews rate best"
-    revision = 2
+    revision = 3
 
     def move(self, legal: tuple[str, ...]) -> str:
         from sevenup_cli.strategies.master import best_move

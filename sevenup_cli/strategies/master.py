@@ -43,6 +43,8 @@ _TRUST_IN_RESULTS = 0.03
 """Playouts whose scores vary by this much count as much as the network does, for how good the position is."""
 _SHARE_OF_EXPERT = {1: 0.5, 2: 0.15}
 """By the number of decks: how much the network of `expert` counts. It knows better how to beat careless rivals."""
+_TWO_DECK_ERROR = 0.16
+"""In log odds: a gap of this size proves half as large when both moves are played out."""
 _OPTIMISM = {"one_deck": 0.18}
 """By network, in log odds: how much less a seat achieves among rivals that search too."""
 _NOISE_OF_STYLE = np.array([0, SLIGHT_NOISE, ALL_NOISE])
@@ -224,8 +226,12 @@ def _holdup_opinion(seen: HoldupObservation, inputs: Inputs) -> Opinion:
     name = rules.scoring if rules.counts_points else ("one_deck", "two_decks")[rules.decks - 1]
     outputs = load_network(f"master_{name}").outputs(inputs)
     log_odds = np.array([outputs[card] for card in cards]).T[:, :, None] - _OPTIMISM.get(name, 0)
+    share = _SHARE_OF_EXPERT[rules.decks]
+    if name == "two_decks":  # This network judges alone, so its small gaps are shrunk by what is only error in them.
+        share, behind = 0, log_odds - log_odds[:, [log_odds[0].argmax()]]
+        log_odds -= behind / (1 + (behind / _TWO_DECK_ERROR) ** 2)
     scores, prizes = (1 / (1 + np.exp(-log_odds))).round(9)
-    of_expert, share = expert_scores(network_name(seen.players, rules), inputs), _SHARE_OF_EXPERT[rules.decks]
+    of_expert = expert_scores(network_name(seen.players, rules), inputs)
     merits = (1 - share) * scores + share * np.array([[of_expert[card]] for card in cards])
     if rules.counts_points:
         prizes *= most_points(seen.players, rules)

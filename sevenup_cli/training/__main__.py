@@ -40,7 +40,7 @@ _TWO_DECKS = _tables((2, 3, 4, 4, 4, 4, 4, 4, 4, 4, *range(5, 13)), decks=2) + _
 )
 RECIPES = {
     "master_one_deck": Recipe(32_000, _ONE_DECK),
-    "master_two_decks": Recipe(16_000, _TWO_DECKS),
+    "master_two_decks": Recipe(30_000, _TWO_DECKS),
     "master_cards": Recipe(9000, _points_tables("cards"), starts_from="master_one_deck"),
     "master_pips": Recipe(9000, _points_tables("pips"), starts_from="master_cards"),
 }

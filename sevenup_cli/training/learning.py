@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sevenup_cli.games.game import Setup
+from sevenup_cli.strategies.holdup_features import step_of
+from sevenup_cli.strategies.holdup_playouts import priority_of
 from sevenup_cli.strategies.network import MAX_MOVES, Inputs
 from sevenup_cli.training.compiling import as_records, compiled, hashed, random_below
 from sevenup_cli.training.model import OUTPUTS, Matrix, backward, forward, new_matrix, new_workspace
@@ -23,6 +25,9 @@ _WEIGHT_DECAY = 0.02
 _ROUNDS_AHEAD = 6
 _WEIGHT_OF_GAPS = 60
 """How much more an error counts in the gaps between moves than in what they have in common."""
+
+_WEAK_STYLES = 3
+_priority_of = compiled(priority_of)
 
 _BLANK, _ACTUAL, _TRIED = range(3)
 """The three game records: one that is never played, the game itself, and a line that is being tried."""
@@ -77,10 +82,10 @@ def _look_ahead(game: Game, weights: Matrix, scratch: _Scratch) -> tuple[float, 
 def _practise(games: Any, seed: int, weights: Matrix, gradient: Matrix, scratch: _Scratch, spare: _Scratch) -> None:
     """Play a game, and add its gradient."""
     games[_ACTUAL] = games[_BLANK]
-    game, line, inputs, luck = games[_ACTUAL], games[_TRIED], scratch.inputs[0], seed
+    game, line, inputs = games[_ACTUAL], games[_TRIED], scratch.inputs[0]
     deal(game, seed)
-    # In one game of three, some seats play at random, so that the network also knows what poor play leads to.
-    random_seats = hashed(seed, -1) if random_below(3, seed, -2) == 0 else 0
+    # Most games begin with weak play at some seats. A review meets the positions that it leads to, and must judge them.
+    weak_turns = random_below(10 * game.arms, seed, -1) if random_below(4, seed, -2) else 0
     while advance(game):
         describe(game, inputs)
         chosen = forward(weights, inputs, scratch.workspace, scratch.outputs)
@@ -92,10 +97,22 @@ def _practise(games: Any, seed: int, weights: Matrix, gradient: Matrix, scratch:
                     scratch.errors[move, output] = target - _chance(scratch.outputs[move, output])
             _stress_gaps(scratch.errors, scratch.outputs, inputs.move_count)
             backward(weights, inputs, scratch.workspace, scratch.errors, gradient)
-        if (random_seats >> game.seat) & 1:
-            luck = hashed(luck, -3)
-            chosen = random_below(inputs.move_count, luck, 0)
+        style = random_below(_WEAK_STYLES + 1, hashed(seed, -3), game.seat)
+        if game.turns < weak_turns and style < _WEAK_STYLES and inputs.move_count > 1:
+            chosen = _weak_move(game, inputs, style, hashed(seed, 100 + game.turns))
         play(game, inputs.moves[chosen])
+
+
+@compiled
+def _weak_move(game: Game, inputs: Inputs, style: int, luck: int) -> int:
+    """The index of the move that `random`, `greedy` or `tactician` makes, in the styles 0, 1 and 2."""
+    chosen, highest = 0, -1
+    for move in range(inputs.move_count):
+        card = inputs.moves[move]
+        appeal = (hashed(luck, move), step_of(card), _priority_of(game.hands[game.seat], card))[style]
+        if appeal > highest:
+            chosen, highest = move, appeal
+    return chosen
 
 
 @compiled

@@ -10,6 +10,7 @@ import numpy as np
 from sevenup_cli.engine.evaluation import Estimate, mean_of
 from sevenup_cli.games.deals import Deal, derive, root_key
 from sevenup_cli.games.game import ChosenRules, Setup, score_of, winner
+from sevenup_cli.games.lineup import LineupObservation
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.referee.referee import referee_rotation
 from sevenup_cli.referee.timing import Clock, Timed
@@ -84,8 +85,10 @@ TRIALS = [
 SELF_PLAY = [
     Pairing("holdup", 4, {}, "master", "master", 2000),
     Pairing("holdup", 4, {"decks": 2}, "master", "master", 2000),
-    Pairing("lineup", 3, {}, "master", "master", 300),
+    Pairing("lineup", 3, {}, "master", "master", 10_000),
 ]
+_ONE_IN = (20, 20, 20, 20, 20, 3, 1)
+"""By a line-up's length: one hint stands for this many. A hint costs far more than a move, and high ones are rare."""
 
 
 def measure(trial: Pairing, seed: str) -> Result:
@@ -121,22 +124,23 @@ def row(trial: Pairing, result: Result) -> str:
 
 def calibration(trial: Pairing, seed: str) -> str:
     """A row that gives, for each tenth of the range, the chance to win that hints show and how often it came true."""
-    shown: list[float] = []
-    won: list[bool] = []
+    rng, sums = Random(0), np.zeros((10, 3))
     for deal in trial.dealt(seed):
-        game, seats = deal.new_game(), []
+        game, hints = deal.new_game(), []
         while game.outcome is None:
-            best = 0
+            best, seen = 0, game.observe(game.seat)
             if len(game.legal) > 1:
-                values = Appraisal(game.observe(game.seat)).values(SAMPLES, Random(len(shown)))
+                weight = _ONE_IN[len(seen.lineups[game.seat])] if isinstance(seen, LineupObservation) else 1
+                is_shown = rng.randrange(weight) == 0
+                values = Appraisal(seen).values(SAMPLES, rng, only_gaps=not is_shown)
                 best = values.ranking[0]
-                shown.append(values.prizes[best].mean())
-                seats.append(game.seat)
+                hints.append((game.seat, values.prizes[best].mean(), weight * is_shown))
             game.apply(game.legal[best])
-        won += [winner(game.outcome.ending, game.outcome.places) == seat for seat in seats]
-    tenths = (10 * np.array(shown)).astype(int).clip(0, 9)
-    means = [100 * np.array([shown, won])[:, tenths == tenth].mean(axis=1) for tenth in range(10)]
-    return f"| {trial.setup} | {trial.deals:,} | {' | '.join(f'{said:.1f}, {true:.1f}' for said, true in means)} |"
+        for seat, chance, weight in hints:
+            won = winner(game.outcome.ending, game.outcome.places) == seat
+            sums[min(9, int(10 * chance))] += weight * np.array([chance, won, 1])
+    cells = [f"{100 * said / total:.1f}, {100 * true / total:.1f}" if total else "" for said, true, total in sums]
+    return f"| {trial.setup} | {trial.deals:,} | {' | '.join(cells)} |"
 
 
 def main() -> None:

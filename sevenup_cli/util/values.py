@@ -107,9 +107,7 @@ def seconds(text: str) -> float:
 
 def seconds_or_zero(text: str) -> float:
     """Like `seconds`, for a time that may also be none at all."""
-    if _measure(text, _SECONDS) == 0:
-        return 0.0
-    return seconds(text)
+    return 0.0 if _measure(text, _SECONDS) == 0 else seconds(text)
 
 
 def number(text: str, low: float, high: float) -> float:
