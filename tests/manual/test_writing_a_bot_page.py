@@ -14,7 +14,8 @@ PAGE = "writing-a-bot.md"
 
 
 def test_the_commands():
-    *_, review, asked, verdict, fed = (run(words) for words in commands(PAGE))
+    seeded = [[*words, "--seed", "1"] if words[0] == "match" else words for words in commands(PAGE)]
+    *_, review, asked, verdict, fed = map(run, seeded)
     assert "9H" in asked and Path("tests.yaml").exists()
     assert "mine is stronger" in verdict and "Decisions" in review and "differently at 0 of" in fed
 

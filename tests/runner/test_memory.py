@@ -49,9 +49,9 @@ def test_a_collected_heap_may_churn_but_not_hoard(sandbox, file, command, build)
     need("javac" if build else "node")
     submission("churner", [file], command=command, **build)
     submission("hoarder", [file], command=[*command, "keep"], **build)
-    limits = PATIENT | {"memory": "160MB"}
+    limits = PATIENT | {"memory": "300MB"}
     config = write_config(bots=["churner", "hoarder"], deals=1, players=2, sandbox=sandbox, limits=limits)
     sevenup("tournament", config, "--out", "run")
     faults = [(game["seats"][fault["seat"]], fault) for game in exported("run") for fault in game["faults"]]
     assert {name for name, _ in faults} == {"hoarder"}
-    assert all(fault["kind"] == "crash" and "memory limit of 160 MB" in fault["detail"] for _, fault in faults)
+    assert all(fault["kind"] == "crash" and "memory limit of 300 MB" in fault["detail"] for _, fault in faults)

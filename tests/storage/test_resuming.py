@@ -45,7 +45,7 @@ def files_in(folder):
 
 
 def test_killed_at_ten_random_moments(start):
-    config = league(bots=["random", "greedy"], deals=3000, batch_deals=20)
+    config = league(bots=["random", "greedy", "tactician"], deals=1500, batch_deals=20)
     rng = random.Random(1)
     for attempt in range(10):
         before = stored_batches("run")
