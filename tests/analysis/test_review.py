@@ -52,6 +52,15 @@ def test_expert_gives_away_less_than_random_at_every_kind_of_table(setup):
     assert expert.name == "expert" and expert.cost_high < chance.cost_low
 
 
+@pytest.mark.slow
+def test_with_two_decks_greedy_gives_away_less_than_random_which_it_beats():
+    setup, names = table("holdup", 4, decks=2), ["greedy", "random", "tactician", "expert"]
+    weak = {seat: new_strategy(name, setup, {}) for seat, name in enumerate(names[:3])}
+    records = [refereed(setup, seed, weak, names, bot="expert") for seed in range(40)]
+    cost = {bot.name: bot.cost for bot in reviewed(records, (0, 1), samples=20).bots}
+    assert cost["greedy"] < 0.8 * cost["random"]
+
+
 def test_noise_between_equal_moves_is_neither_a_cost_nor_a_mistake(monkeypatch):
     def noise(appraisal, samples, rng, only_gaps):
         shape = (len(appraisal._seen.legal), samples)

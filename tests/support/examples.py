@@ -13,7 +13,8 @@ def commands(page):
 
 
 def run(words, status=0):
-    """As a shell would, with `*` and `>`. Someone who is asked for a move types quit, and a review that is only read is brief."""
+    """As a shell would, with `*` and `>`. Someone who is asked for a move types quit."""
+    # Two games are enough for a review, unless it must find a mistake to save.
     words = [*words, "--max-games", "2"] if words[0] == "review" and "--save-positions" not in words else words
     *words, _, target = words if ">" in words else [*words, ">", "output"]
     words = [found for word in words for found in (sorted(glob(word)) if "*" in word else [word])]
