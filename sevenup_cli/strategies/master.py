@@ -226,13 +226,14 @@ def _holdup_opinion(seen: HoldupObservation, inputs: Inputs) -> Opinion:
     name = rules.scoring if rules.counts_points else ("one_deck", "two_decks")[rules.decks - 1]
     outputs = load_network(f"master_{name}").outputs(inputs)
     log_odds = np.array([outputs[card] for card in cards]).T[:, :, None] - _OPTIMISM.get(name, 0)
-    share = _SHARE_OF_EXPERT[rules.decks]
     if name == "two_decks":  # This network judges alone, so its small gaps are shrunk by what is only error in them.
-        share, behind = 0, log_odds - log_odds[:, [log_odds[0].argmax()]]
+        behind = log_odds - log_odds[:, [log_odds[0].argmax()]]
         log_odds -= behind / (1 + (behind / _TWO_DECK_ERROR) ** 2)
     scores, prizes = (1 / (1 + np.exp(-log_odds))).round(9)
-    of_expert = expert_scores(network_name(seen.players, rules), inputs)
-    merits = (1 - share) * scores + share * np.array([[of_expert[card]] for card in cards])
+    merits = scores
+    if name != "two_decks":
+        of_expert, share = expert_scores(network_name(seen.players, rules), inputs), _SHARE_OF_EXPERT[rules.decks]
+        merits = (1 - share) * scores + share * np.array([[of_expert[card]] for card in cards])
     if rules.counts_points:
         prizes *= most_points(seen.players, rules)
         rate = -max(1.0, prizes.mean() / (1 - scores.mean() + 1e-9))  # A perfect score has no points.

@@ -34,7 +34,6 @@ class HoldupDrawing(Drawing[HoldupObservation]):
         super().__init__(names, rules, unicode, width)
         # A move changes one row and two hands, and a report draws every move of many games.
         self._row = cache(self._drawn_row)
-        self._cell = cache(self._narrow_cell)
         self._labelled_hand = cache(self._drawn_hand)
 
     def table(self, seen: HoldupObservation) -> Picture:
@@ -76,14 +75,14 @@ class HoldupDrawing(Drawing[HoldupObservation]):
     def _drawn_row(self, suit: str, laid: tuple[str, ...]) -> Line:
         cards = [card_of(rank, suit) for rank in range(ACE, KING + 1)]
         if self.width < _WIDE_ROW:
-            return joined(self._cell(card, card in laid) for card in cards)
+            return joined(self._narrow_cell(card, laid) for card in cards)
         cells = [padded(self.card(card) if card in laid else self.gap, 4) for card in cards]
         return line("  ", self.suit(suit), "   ", *cells)
 
-    def _narrow_cell(self, card: str, is_laid: bool) -> Part:
+    def _narrow_cell(self, card: str, laid: Sequence[str]) -> Part:
         """A narrow row has no room for a label, so until it is started, its suit stands in the 7's place."""
         shown = self.card(card)
-        if is_laid:
+        if card in laid:
             return shown
         place = Span(self.suit(card[1]).text, "dim") if RANK[card] == SEVEN else self.gap
         return padded(place, len(shown.text))

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from support.command import SEVENUP, forked, sevenup, sevenup_json, write
+from support.command import sevenup, sevenup_json, write
 from support.manual import blocks
+from support.terminal import in_terminal
 
 pytestmark = pytest.mark.slow
 
@@ -104,8 +105,7 @@ def test_names_stay_text(games):
 
 
 def test_a_terminal_gets_a_progress_bar(run):
-    words = ["review", str(run), "--game", "1", "--samples", "30"]
-    with pexpect.spawn(SEVENUP[0], encoding="utf-8", timeout=120, preexec_fn=forked(words)) as terminal:
+    with in_terminal(["review", run, "--game", 1, *QUICK]) as terminal:
         terminal.expect(r"0/3 .*hands")
         terminal.expect("Decisions")
         terminal.expect(pexpect.EOF)

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from support.command import FIRST_LEGAL, SEVENUP, forked, sevenup, write, write_bot
+from support.command import FIRST_LEGAL, sevenup, write, write_bot
 from support.examples import commands, run
 from support.manual import blocks
 from support.registry import serving, use_only
+from support.terminal import in_terminal
 
 from sevenup_cli import read_games
 
@@ -40,10 +41,6 @@ def starter():
     assert changes == 1
     program.write_text(source)
     return "legal"
-
-
-def in_terminal(words):
-    return pexpect.spawn(SEVENUP[0], encoding="utf-8", timeout=100, preexec_fn=forked(words))
 
 
 @pytest.mark.parametrize("write_mine", [class_bot, starter])

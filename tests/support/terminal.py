@@ -21,6 +21,11 @@ def shown(card):
     return card.translate(str.maketrans(dict(zip("CDHST", [*"♣♦♥♠", "10"], strict=True))))
 
 
+def in_terminal(words):
+    """The command in a bare terminal, for a test that reads its output as a stream and not as a screen."""
+    return pexpect.spawn(SEVENUP[0], encoding="utf-8", timeout=PATIENCE, preexec_fn=forked(list(map(str, words))))
+
+
 class Terminal:
     """One command in a terminal of `size`, which is its columns and its lines. `raw` is all that it has written."""
 

@@ -19,7 +19,6 @@ from support.command import (
     SEED,
     SEVENUP,
     exported,
-    forked,
     need,
     rows_by_name,
     sevenup,
@@ -29,6 +28,7 @@ from support.command import (
     write_config,
 )
 from support.runs import builtins, stored_batches
+from support.terminal import in_terminal
 from support.tournaments import assert_as_scheduled, field, games_in, league_file, plan_of
 
 pytestmark = pytest.mark.slow
@@ -194,9 +194,8 @@ def test_the_progress_bar_moves_within_a_batch(workers):
     config = write_config(
         bots=["random", "slow"], deals=2000, batch_deals=1000, sandbox="off", limits={"move_time": 30}
     )
-    words = ["tournament", str(config), "--workers", workers]
-    with pexpect.spawn(SEVENUP[0], [*SEVENUP[1:], *words], timeout=60, preexec_fn=forked(words)) as screen:
-        screen.expect(rb" [2-9]/4000 \[\d\d:\d\d<[\d:]+, +[\d.]+(s/ games| games/s)")
+    with in_terminal(["tournament", config, "--workers", workers]) as screen:
+        screen.expect(r" [2-9]/4000 \[\d\d:\d\d<[\d:]+, +[\d.]+(s/ games| games/s)")
         screen.sendintr()
         screen.expect("To resume:")
         screen.expect(pexpect.EOF)
