@@ -138,6 +138,9 @@ class SeatToReview(NamedTuple):
     def record(self) -> Record:
         return from_lines(self.line)[0]
 
+    def review(self, samples: int) -> SeatReview:
+        return review_seat(self.record(), self.seat, samples)
+
 
 def seats_to_review(
     path: Path,
@@ -274,7 +277,7 @@ def review_seats(seats: Sequence[SeatToReview], top: int, samples: int, workers:
     totals: defaultdict[tuple[str, int], _Totals] = defaultdict(_Totals)
     mistakes: list[Mistake] = []
     units, cost, lost = set(), 0.0, 0.0
-    reviews = in_order(partial(_review, samples=samples), seats, min(workers, len(seats)))
+    reviews = in_order(partial(SeatToReview.review, samples=samples), seats, min(workers, len(seats)))
     for seat, review in zip(seats, reviews, strict=True):
         record = seat.record()
         forfeited = any(fault.seat == seat.seat for fault in record.faults)
@@ -290,7 +293,3 @@ def review_seats(seats: Sequence[SeatToReview], top: int, samples: int, workers:
     if len(units) != 1:
         return Review(bots, mistakes, "score", 1.0)
     return Review(bots, mistakes, units.pop(), lost / cost if cost else 1.0)
-
-
-def _review(seat: SeatToReview, samples: int) -> SeatReview:
-    return review_seat(seat.record(), seat.seat, samples)

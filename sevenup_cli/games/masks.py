@@ -20,10 +20,7 @@ BIT = {card: 1 << number for number, card in enumerate(DECK)}
 
 def mask_of(cards: Iterable[str]) -> int:
     """The mask of these cards. A card that is named twice counts once."""
-    mask = 0
-    for card in cards:
-        mask |= BIT[card]
-    return mask
+    return sum({BIT[card] for card in cards})
 
 
 ALL_CARDS = mask_of(DECK)

@@ -36,8 +36,7 @@ def csv_rows(rows: Iterable[Iterable[object]]) -> str:
     """CSV in which text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers stay numbers."""
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
-    for row in rows:
-        writer.writerow([_csv_cell(cell) for cell in row])
+    writer.writerows(map(_csv_cell, row) for row in rows)
     return output.getvalue()
 
 

@@ -103,13 +103,6 @@ _POLICY = (
 _SCRIPTS = ("address.js", "standings.js", "viewer.js", "start.js")
 
 
-class StageResult(NamedTuple):
-    """How one version of a bot did in one stage."""
-
-    stage: StageStandings
-    row: StandingsRow
-
-
 def report_page(store: Store, standings: Standings, data_files: Sequence[str] = ()) -> str:
     """The whole page, with links to the `data_files` beside it. It shows no seed, path, stderr or entrant's label."""
     plan = standings.plan
@@ -120,7 +113,7 @@ def report_page(store: Store, standings: Standings, data_files: Sequence[str] = 
     results = defaultdict(list)
     for stage in standings.stages:
         for row in stage.history:
-            results[row.name].append(StageResult(stage, row))
+            results[row.name].append((stage, row))
     style = _asset("report.css")
     script = Markup("\n").join(map(_asset, _SCRIPTS))
     template = templates().get_template("report.html")

@@ -66,11 +66,11 @@ class Run:
             unplayed = (key for key in map(self.store.unplayed, block) if key.deals)
             yield from sorted(unplayed, key=lambda key: key.deals.start)
 
-    def rest_of(self, played: Played) -> BatchKey:
-        """The deals that a batch has left in its block. It may have none."""
+    def rest_of(self, played: Played) -> list[BatchKey]:
+        """A key for the deals that a batch has left in its block, if there are any."""
         key = played.key
         last = min((key.block + 1) * self.plan.block_deals, self.plan.deals_that_count(key.table))
-        return key._replace(deals=range(key.deals.stop, last + 1))
+        return [key._replace(deals=range(key.deals.stop, last + 1))] if key.deals.stop <= last else []
 
     def batch(self, key: BatchKey) -> Batch:
         """All that a worker needs to play a batch, under the rules and limits of its stage."""
@@ -136,8 +136,7 @@ class League(Competition):
     def take(self, played: Played) -> None:
         self._batches_out -= 1
         self._run.keep(played)
-        if (rest := self._run.rest_of(played)).deals:
-            self._rests.append(rest)
+        self._rests += self._run.rest_of(played)
 
     def make_due_cuts(self) -> None:
         """Make the cuts for which every game is already played."""
@@ -175,15 +174,14 @@ class League(Competition):
 
     def _make_next_cut(self) -> bool:
         """Seat the next stage's finalists, if all the games before it are played. Returns whether it did."""
-        run, plan = self._run, self._run.plan
-        stage = self._run.plan.stage_awaiting_cut
+        run, stage = self._run, self._run.plan.stage_awaiting_cut
         if stage is None:
             return False
         if key := next(self._missing_keys(), None):
             absent = ", ".join(name for name in key.names if name not in run.bots)
             run.hooks.warn(f"the cut for {stage.name} waits for the games of {absent}. Mend that, or use --disqualify.")
             return False
-        run.store.save_plan(with_cut(plan, stage, run.bots, run.store))
+        run.store.save_plan(with_cut(run.plan, stage, run.bots, run.store))
         run.hooks.note(run.plan.changes[-1].text)
         return True
 
@@ -254,8 +252,7 @@ class Comparison(Competition):
         if self.is_decided:
             return
         self._run.keep(played)
-        if (rest := self._run.rest_of(played)).deals:
-            self._rests.append(rest)
+        self._rests += self._run.rest_of(played)
         self._weigh_what_is_due()
 
     def _weigh_what_is_due(self) -> None:

@@ -74,9 +74,6 @@ class Canvas:
             runs = groupby(row, key=lambda cell: (cell.style, cell.target))
             yield [Cell("".join(cell.text for cell in cells), *look) for look, cells in runs]
 
-    def __str__(self) -> str:
-        return "\n".join("".join(cell.text for cell in row).rstrip() for row in self._cells)
-
 
 @lru_cache(maxsize=4096)
 def _cells_of(text: str, style: str, target: str) -> tuple[Cell, ...]:

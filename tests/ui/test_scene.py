@@ -29,6 +29,10 @@ def painted(setup, position, size, unicode=True, names=USUAL_NAMES):
     return scene.paint(*size)
 
 
+def text_on(canvas):
+    return "\n".join("".join(cell.text for cell in row).rstrip() for row in canvas.lines())
+
+
 def targets(canvas):
     return {cell.target for cells in canvas.lines() for cell in cells}
 
@@ -41,7 +45,7 @@ def test_at_every_size_each_move_can_be_clicked(setup, size):
             seen = game.observe(game.seat)
             names = AWKWARD_NAMES if len(game.moves) == 9 else USUAL_NAMES
             canvas = painted(setup, Position(seen, seen.seat, selected=game.legal[0]), size, names=names)
-            assert {*game.legal, *getattr(seen, "hand", ())} - {PASS} <= targets(canvas), str(canvas)
+            assert {*game.legal, *getattr(seen, "hand", ())} - {PASS} <= targets(canvas), text_on(canvas)
 
 
 @pytest.mark.parametrize("setup", [table("holdup", 2), table("holdup", 2, decks=2), table("holdup", 4)], ids=str)
@@ -58,7 +62,7 @@ def test_a_covered_hand_looks_the_same_whatever_it_holds(setup):
 
 def test_every_card_of_a_long_fan_can_be_read():
     game = stacked_holdup(["TC TD TH TS 7H", ""])
-    text = str(painted(table("holdup", 2), Position(game.observe(0)), (60, 20), unicode=False))
+    text = text_on(painted(table("holdup", 2), Position(game.observe(0)), (60, 20), unicode=False))
     assert re.findall(r"\|(10|[2-9AJQK])", text).count("10") == 4
     assert len(re.findall(r"\|(?:10|[2-9AJQK])", text)) == len(re.findall(r"\|[CDHS]", text)) == 26
 
@@ -68,7 +72,7 @@ def test_open_hands_show_every_card():
     game = next(random_positions(setup, 0))
     everyone = tuple(map(game.observe, range(4)))
     for size in ((60, 20), (120, 40)):
-        text = str(painted(setup, Position(everyone[0], everyone=everyone), size, unicode=False))
+        text = text_on(painted(setup, Position(everyone[0], everyone=everyone), size, unicode=False))
         assert text.isascii() and all(card.replace("T", "10") in text for card in DECK)
 
 
@@ -94,4 +98,4 @@ def test_at_a_real_choice_the_first_enter_only_selects():
 
 def test_in_a_row_of_one_line_the_latest_card_is_in_brackets():
     game = play(stacked_holdup(["7H", "8H"], decks=2), "7H 8H")
-    assert "7♥ [8♥]" in str(painted(table("holdup", 2, decks=2), Position(game.observe(0)), (60, 20)))
+    assert "7♥ [8♥]" in text_on(painted(table("holdup", 2, decks=2), Position(game.observe(0)), (60, 20)))
