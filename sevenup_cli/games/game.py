@@ -218,7 +218,7 @@ class Game(ABC):
     rules_type: ClassVar[type[Rules]]
     observation_type: ClassVar[type[Observation]]
     event_types: ClassVar[Sequence[type[Event]]] = ()
-    all_moves: ClassVar[tuple[str, ...]]
+    all_moves: ClassVar[tuple[str, ...]] = ()
     """Every move that the variant has. Trained policies depend on their order."""
     max_players: ClassVar[int]
     tournament_seats: ClassVar[int]

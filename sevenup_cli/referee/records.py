@@ -3,19 +3,20 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import msgspec
 
-from sevenup_cli.errors import CheckFailed, InputError, about
-from sevenup_cli.games.cards import RANK, check_cards, parse_card
+from sevenup_cli.errors import CheckFailed, IllegalMove, InputError, about
+from sevenup_cli.games.cards import DECK, RANK, check_cards, parse_card
 from sevenup_cli.games.deals import Deal
-from sevenup_cli.games.game import Game, Observation, Outcome, Reshuffle, Setup, places_by, rule_text
-from sevenup_cli.games.variants import variant_named
+from sevenup_cli.games.game import Game, Observation, Outcome, RuleValue, Setup, places_by, rule_text
+from sevenup_cli.games.variants import VARIANTS, variant_named
 from sevenup_cli.referee.players import FaultKind
 from sevenup_cli.util import values
 from sevenup_cli.util.files import shown, text_lines
@@ -83,8 +84,23 @@ class Record(msgspec.Struct, kw_only=True, gc=False, omit_defaults=True):
                 yield Decision(turn + 1, seat, self.seats[seat], game.observe(seat), self.moves[turn])
 
 
+_Word: Any = Literal[DECK + tuple(move for variant in VARIANTS.values() for move in variant.all_moves)]
+
+
+class _StrictRecord(Record, kw_only=True):
+    """A record with nothing to forgive: its format is known, no rule is null, and each card and move is spelt right."""
+
+    format: Literal[1]
+    rules: dict[str, RuleValue]
+    deck: list[_Word]
+    reshuffles: list[list[_Word]]
+    moves: list[_Word]
+
+
 _ENCODER = msgspec.json.Encoder()
 _DECODER = msgspec.json.Decoder(Record)
+UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+"""What decoding a stranger's JSON can raise."""
 
 
 def to_lines(records: Iterable[Record]) -> bytes:
@@ -109,7 +125,7 @@ class Versioned(msgspec.Struct):
     format: int = 1
 
 
-class RecordLine(NamedTuple):
+class RecordLine(msgspec.Struct, frozen=True, gc=False):
     """One line of a file, not yet understood, so that a damaged one need not hide the rest."""
 
     where: str
@@ -117,6 +133,10 @@ class RecordLine(NamedTuple):
 
     def record(self) -> Record:
         """Raises `CheckFailed` for a damaged line, and `InputError` for one from a newer version."""
+        with suppress(*UNREADABLE):  # Nearly every line is just as sevenup wrote it, and this is far quicker.
+            record = Record(**msgspec.structs.asdict(msgspec.json.decode(self.text, type=_StrictRecord)))
+            if to_lines([record]) == self.text.encode():
+                return _tidied(record)
         try:
             fields = json.loads(self.text, object_pairs_hook=without_nulls)
         except json.JSONDecodeError as error:
@@ -134,8 +154,7 @@ class RecordLine(NamedTuple):
             record = msgspec.convert(fields, Record, strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
             raise CheckFailed(f"this is not a game record: {plain(shorten(str(error), 120))}.") from None
-        _check_numbers(record)
-        return _respelt(record)
+        return _tidied(_respelt(record))
 
 
 def record_lines(path: Path) -> Iterator[RecordLine]:
@@ -156,24 +175,24 @@ def without_nulls(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in pairs if value is not None}
 
 
-def _check_numbers(record: Record) -> None:
-    """Replaying a game checks its other fields, but the rules know nothing of formats and versions."""
+def _tidied(record: Record) -> Record:
+    """The record with its ending spelt as in the protocol. Its format and versions are checked, as no replay does."""
     if record.format < 1:
         raise CheckFailed("this is not a game record: formats are numbered from 1.")
     versions = record.versions
     if versions is not None and (len(versions) != len(record.seats) or any(version < 1 for version in versions)):
         raise CheckFailed("'versions' must hold a number from 1 for each seat.")
+    record.ending = _spelling(record.ending).replace(" ", "_").replace("-", "_")
+    return record
 
 
 def _respelt(record: Record) -> Record:
-    """The record with its cards, moves and ending spelt as in the protocol."""
+    """The record with its cards and moves spelt as in the protocol."""
     words = {*record.deck, *record.moves, *chain(*record.reshuffles)} - RANK.keys()
     spelt = {word: _spelling(word) for word in islice(words, _MOST_SPELLINGS)}
-    if any(word != proper for word, proper in spelt.items()):
-        record.deck = [spelt.get(word, word) for word in record.deck]
-        record.moves = [spelt.get(word, word) for word in record.moves]
-        record.reshuffles = [[spelt.get(word, word) for word in stock] for stock in record.reshuffles]
-    record.ending = _spelling(record.ending).replace(" ", "_").replace("-", "_")
+    record.deck = [spelt.get(word, word) for word in record.deck]
+    record.moves = [spelt.get(word, word) for word in record.moves]
+    record.reshuffles = [[spelt.get(word, word) for word in stock] for stock in record.reshuffles]
     return record
 
 
@@ -183,23 +202,17 @@ def _spelling(word: str) -> str:
     return parse_card(word) or word.lower()
 
 
-@dataclass(frozen=True)
-class RecordedReshuffle:
-    """Reshuffles as a record says that it happened. Raises `CheckFailed` if those are not the cards to reshuffle.
+def recorded_stock(stocks: list[list[str]], deal: Deal | None, cards: Sequence[str], number: int) -> Sequence[str]:
+    """Reshuffle as a record's `stocks` say. Raises `CheckFailed` if those are not the cards to reshuffle.
 
-    If it is known how they were `seeded`, they must also be in that order.
+    If the `deal` is known, they must also be in the order that its seed gives.
     """
-
-    stocks: tuple[tuple[str, ...], ...]
-    seeded: Reshuffle | None = None
-
-    def __call__(self, cards: Sequence[str], number: int) -> Sequence[str]:
-        if number >= len(self.stocks):
-            raise CheckFailed("the stock runs out, but 'reshuffles' has no new one.")
-        check_cards(f"reshuffle {number + 1}", self.stocks[number], cards)
-        if self.seeded and tuple(self.seeded(cards, number)) != self.stocks[number]:
-            raise CheckFailed("its reshuffles do not follow from the seed.")
-        return self.stocks[number]
+    if number >= len(stocks):
+        raise CheckFailed("the stock runs out, but 'reshuffles' has no new one.")
+    check_cards(f"reshuffle {number + 1}", stocks[number], cards)
+    if deal and list(deal.reshuffle(cards, number)) != stocks[number]:
+        raise CheckFailed("its reshuffles do not follow from the seed.")
+    return tuple(stocks[number])
 
 
 def outcome_after_forfeits(game: Game, faults: Sequence[Fault]) -> Outcome:
@@ -232,13 +245,13 @@ def _setup(variant: str, players: int, rules: tuple[tuple[str, str], ...]) -> Se
         return Setup.parse(variant_named(variant), players, dict(rules))
 
 
-def positions(record: Record, asked: int | None = None, deal: Deal | None = None) -> Iterator[Game]:
+def positions(record: Record, asked: int | None = None) -> Iterator[Game]:
     """Yield the game before each move, and once more at its end. It is the same object each time.
 
-    Raises `CheckFailed` at the first thing that the rules do not allow, or that differs from the `deal`. The seat
-    `asked` is to see its turns as it saw them in play, so its own forfeit is left out of the events.
+    Raises `CheckFailed` at the first thing that the rules do not allow. The seat `asked` is to see its turns as it
+    saw them in play, so its own forfeit is left out of the events.
     """
-    game = _dealt_game(record, deal)
+    game = _dealt_game(record, None)
     for turn, move in enumerate(record.moves):
         if move not in game.legal:
             raise _illegal_move(game, move)
@@ -253,8 +266,13 @@ def positions(record: Record, asked: int | None = None, deal: Deal | None = None
 
 def verify(record: Record, deal: Deal | None = None) -> None:
     """Raise `CheckFailed` unless the record is a legal game, of this `deal` if one is given, with its true result."""
-    for _ in positions(record, deal=deal):
-        pass
+    game = _dealt_game(record, deal)
+    try:
+        for move in record.moves:
+            game.apply(move)
+    except IllegalMove:
+        raise _illegal_move(game, move) from None
+    _check_result(record, game)
 
 
 def _dealt_game(record: Record, deal: Deal | None) -> Game:
@@ -266,8 +284,7 @@ def _dealt_game(record: Record, deal: Deal | None) -> Game:
     elif tuple(record.deck) != deal.deck:
         raise CheckFailed("its deck does not follow from the seed.")
     _check_faults(record)
-    stocks = tuple(map(tuple, record.reshuffles))
-    return setup.new_game(record.deck, RecordedReshuffle(stocks, deal.reshuffle if deal else None))
+    return setup.new_game(record.deck, partial(recorded_stock, record.reshuffles, deal))
 
 
 def _illegal_move(game: Game, move: str) -> CheckFailed:

@@ -6,7 +6,7 @@ import msgspec
 
 from sevenup_cli import __version__
 from sevenup_cli.errors import CheckFailed, InputError
-from sevenup_cli.referee.records import Versioned
+from sevenup_cli.referee.records import UNREADABLE, Versioned
 from sevenup_cli.storage.older import format_2
 from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.plan_check import ImpossiblePlan, check
@@ -19,8 +19,6 @@ STANDINGS_CSV = "standings.csv"
 GAMES = "games.jsonl"
 PROOF = "proof.json"
 PROOF_FORMAT = 2
-UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
-"""What decoding a stranger's JSON can raise."""
 
 
 class Proof(NamedTuple):

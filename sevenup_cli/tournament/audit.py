@@ -10,17 +10,17 @@ import msgspec
 from sevenup_cli.errors import CheckFailed, InputError, about
 from sevenup_cli.games.game import View
 from sevenup_cli.referee.players import RandomPlayer
-from sevenup_cli.referee.records import Record, RecordLine, positions, record_lines, verify
+from sevenup_cli.referee.records import UNREADABLE, Record, RecordLine, positions, record_lines, verify
 from sevenup_cli.storage.keys import GAME_ID, BatchKey, TableKey, game_id
 from sevenup_cli.storage.plan import Plan, Stage
-from sevenup_cli.storage.proof import GAMES, UNREADABLE
+from sevenup_cli.storage.proof import GAMES
 from sevenup_cli.storage.store import Stored
 from sevenup_cli.storage.tally import recounted
 from sevenup_cli.tournament.schedule import ScheduledGame, batch_keys, scheduled_games, series_key
 from sevenup_cli.util.text import plain, quote, some_of
 
 
-class GameLine(NamedTuple):
+class GameLine(msgspec.Struct, frozen=True, gc=False):
     """One line of the file, with the id of its game."""
 
     line: RecordLine
@@ -134,8 +134,10 @@ def checked_batches(seed: str, work: Iterable[tuple[Stage, PublishedBatch]]) -> 
     for stage, (key, lines, counts) in work:
         records = [record_in(game.line) for game in lines]
         for game, record, scheduled in zip(lines, records, scheduled_games(seed, stage, key), strict=True):
-            with about(game.where):
+            try:
                 _check_game(record, scheduled, key.table)
+            except CheckFailed as error:
+                raise CheckFailed(f"{game.where}: {error}") from None
         if counts:
             sums.append(Stored(key.table, key.block, recounted(records, key.names)))
     return sums
@@ -148,7 +150,8 @@ def _check_game(record: Record, scheduled: ScheduledGame, table: TableKey) -> No
             f"but should be {some_of(scheduled.seats, 12)}."
         )
     verify(record, scheduled.deal)
-    if (record.deal, record.versions) != (scheduled.deal_id, scheduled.versions) or TableKey.of_game(record) != table:
+    labels = (record.deal, record.versions, record.stage or "", record.edition or 1)
+    if labels != (scheduled.deal_id, scheduled.versions, table.stage, table.edition):
         raise CheckFailed("its 'deal', 'stage', 'edition' or 'versions' is not the one that the schedule gives it.")
     if record.points is None and scheduled.deal.setup.rules.counts_points:
         raise CheckFailed("it lacks its points.")

@@ -3,6 +3,7 @@
 import pickle
 import random
 from collections import Counter
+from functools import partial
 from itertools import combinations, permutations
 
 import pytest
@@ -10,14 +11,14 @@ from support.playing import EVERY_TABLE, deal, random_positions, table, unshuffl
 
 from sevenup_cli import IllegalMove, InputError, position
 from sevenup_cli.games.holdup import Pass
-from sevenup_cli.referee.records import RecordedReshuffle
+from sevenup_cli.referee.records import recorded_stock
 
 every_table = pytest.mark.parametrize("setup", EVERY_TABLE, ids=str)
 
 
 def replayed(setup, deck, moves, reshuffles=()):
     """The game that this deck and these moves lead to, or None if the rules do not allow them."""
-    game = setup.new_game(deck, RecordedReshuffle(reshuffles) if reshuffles else unshuffled)
+    game = setup.new_game(deck, partial(recorded_stock, reshuffles, None) if reshuffles else unshuffled)
     try:
         for move in moves:
             game.apply(move)

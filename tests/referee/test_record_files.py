@@ -98,6 +98,32 @@ def test_another_way_to_write_the_same_game(fields, changes):
     assert verified(saved({**fields, **changes})) == verified(saved(fields))
 
 
+@pytest.mark.parametrize(
+    ("written", "edited"),
+    [('"7H"', '"7h"'), ('"pass"', '"Pass"'), ('"win"', '"Win"'), ('"decks":1', '"decks":null'), ("]}", '],"note":1}')],
+)
+def test_an_export_that_was_edited_in_place_is_still_forgiven(written, edited):
+    (record,) = verified(saved(HOLDUP))
+    line = to_lines([record]).decode()
+    assert written in line and verified(write("games.jsonl", line)) == [record]
+    (read,) = verified(write("games.jsonl", line.replace(written, edited)))
+    assert (read.deck, read.moves, read.ending) == (HOLDUP["deck"], HOLDUP["moves"], "win")
+
+
+@pytest.mark.parametrize(
+    ("written", "edited", "words"),
+    [
+        ('"ending":', '"ending":"limit","ending":', "the field 'ending' is given twice"),
+        ('"decks":', '"decks":2,"decks":', "the field 'decks' is given twice"),
+        ('"format":1', '"format":0', "formats are numbered from 1"),
+        ("]}", '],"versions":[1]}', "a number from 1 for each seat"),
+    ],
+)
+def test_an_export_that_was_edited_in_place_is_still_checked(written, edited, words):
+    line = to_lines(verified(saved(HOLDUP))).decode()
+    assert words in problem(line.replace(written, edited))
+
+
 def test_points_stage_and_versions_are_read_however_they_are_written():
     (record,) = verified(saved({**json.loads(to_lines([refereed(table("holdup", 2, scoring="pips"), 1)])), **LATER}))
     assert (record.stage, record.versions, record.seeds) == ("2", [3, 1], [5, 6])
