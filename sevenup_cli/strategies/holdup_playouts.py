@@ -180,7 +180,7 @@ class Playouts:
             self._last_turn[seat][self._points_left[seat] > 0] = self._turn
         self._points_left[seat] -= self._points[cards]
         if rules.finish == "first":
-            self._layers *= self._points_left[seat] > 0  # Once a seat is out, no card is open to anyone.
+            self._layers[: rules.decks] *= self._points_left[seat] > 0  # Once a seat is out, no card is open to anyone.
         self._turn += 1
         self.seat = (seat + 1) % self._seen.players
         while not self._seen.hand_sizes[self.seat]:
@@ -195,7 +195,7 @@ class Playouts:
         self._second_copies[self.seat] &= ~bits
 
     def are_over(self) -> bool:
-        return not self._layers.any()
+        return not np.count_nonzero(self._layers[: self._seen.rules.decks])
 
     def scores(self) -> NDArray[np.float64]:
         """The observing seat's score in each playout, once they are over."""
@@ -218,7 +218,7 @@ class Playouts:
         self.lay(self.first_moves())
         while not self.are_over():
             noise = None
-            if noisy_bits[self.seat].any():
+            if np.count_nonzero(noisy_bits[self.seat]):
                 noise = random_numbers(rng, *self._cards[self.seat].shape) & noisy_bits[self.seat]
             self.lay(self.best_cards(noise))
         return self.scores()
@@ -226,8 +226,8 @@ class Playouts:
 
 def cards_of(hands: Integers, second_copies: Integers) -> Integers:
     """The card numbers of hands of one size, by place in the hand, with an axis of length 1 for the moves, by deal."""
-    copies = (hands[:, None] >> _HAND_ORDER) & 1
+    deals, places = np.divmod(np.flatnonzero((hands[:, None] & _BIT[_HAND_ORDER]) != 0), len(DECK))
+    cards = _HAND_ORDER.take(places)
     if second_copies.any():
-        copies += (second_copies[:, None] >> _HAND_ORDER) & 1
-    cards = np.repeat(np.tile(_HAND_ORDER, len(hands)), copies.ravel())
+        cards = cards.repeat(1 + ((second_copies.take(deals) >> cards) & 1))
     return np.ascontiguousarray(cards.reshape(len(hands), -1).T)[:, None]

@@ -15,12 +15,13 @@ from sevenup_cli.games.cards import DECK
 from sevenup_cli.games.holdup import HoldupObservation, hidden_masks, ruled_out
 from sevenup_cli.games.masks import NUMBER, cards_in
 from sevenup_cli.strategies.holdup_expert import LaidCard
-from sevenup_cli.strategies.holdup_features import SUIT_SIZE, has_card
+from sevenup_cli.strategies.holdup_features import SUIT_SIZE
 from sevenup_cli.strategies.holdup_playouts import RANDOM_BITS, Integers, cards_of, priority_of, random_numbers
 
 STRICT, LOOSE, RANDOM = range(3)
 _SWAPS_PER_CLUE = 5
 
+_SUIT_STARTS = np.arange(0, len(DECK), SUIT_SIZE)[:, None]
 _HOLDINGS = np.arange(1 << SUIT_SIZE)
 _PRIORITIES = np.array(
     [priority_of(_HOLDINGS << (card - card % SUIT_SIZE), np.array(card)) for card in range(len(DECK))], np.int16
@@ -37,19 +38,18 @@ class _Rival:
 
     def __init__(self, choices: Sequence[LaidCard], hidden: int) -> None:
         self._laid = sum(1 << choice.card for choice in choices)
-        ever_open = int(np.bitwise_or.reduce([0, *(choice.open_cards for choice in choices)]))
-        cards = [NUMBER[card] for card in cards_in(ever_open & (hidden | self._laid))]
-        self._cards = np.array(cards, np.int64)[:, None]
-        self._chosen = [cards.index(choice.card) for choice in choices]
-        was_open = [has_card(choice.open_cards, card) for choice in choices for card in cards]
-        self._was_open = np.array(was_open, float).reshape(len(choices), len(cards))
+        open_cards = np.array([choice.open_cards for choice in choices], np.int64)
+        ever_open = int(np.bitwise_or.reduce(open_cards))
+        cards = np.array([NUMBER[card] for card in cards_in(ever_open & (hidden | self._laid))], np.int64)
+        self._suits, self._offsets = cards // SUIT_SIZE, cards[:, None] * len(_HOLDINGS)
+        self._chosen = cards.searchsorted([choice.card for choice in choices])
+        self._was_open = ((open_cards[:, None] >> cards) & 1).astype(float)
 
     def likelihoods(self, hands: Integers) -> NDArray[np.float64]:
         """By style and deal: the chance of its choices, if it holds these cards now."""
-        holdings = ((hands | self._laid) >> (self._cards - self._cards % SUIT_SIZE)) & _HOLDINGS[-1]
-        appeal = _APPEAL.take(_PRIORITIES.take(holdings + (self._cards << SUIT_SIZE)), axis=1)
-        likelihoods: NDArray[np.float64] = (appeal[:, self._chosen] / (self._was_open @ appeal)).prod(axis=1)
-        return likelihoods
+        holdings = (((hands | self._laid) >> _SUIT_STARTS) & _HOLDINGS[-1]).take(self._suits, axis=0)
+        appeal = _APPEAL.take(_PRIORITIES.take(holdings + self._offsets), axis=1)
+        return np.asarray((appeal.take(self._chosen, axis=1) / (self._was_open @ appeal)).prod(axis=1))
 
 
 def fit_to_choices(
@@ -61,14 +61,14 @@ def fit_to_choices(
     seats = [seat for seat, size in enumerate(seen.hand_sizes) if size and seat != seen.seat]
     rivals = {seat: _Rival([choice for choice in choices if choice.seat == seat], hidden) for seat in seats}
     fit = {seat: rivals[seat].likelihoods(hands[seat]).sum(axis=0) for seat in seats}
-    bits = {seat: 1 << cards_of(hands[seat], np.zeros_like(hands[seat]))[:, 0] for seat in seats}
-    deals = np.arange(amount)
+    bits = {seat: 1 << cards_of(hands[seat], np.zeros_like(hands[seat])).ravel() for seat in seats}
+    deals, sizes = np.arange(amount), seen.hand_sizes
 
     clues = min(sum(choice.seat in seats for choice in choices) + len(seen.lacks), hidden.bit_count())
     for one, other in islice(cycle(combinations(seats, 2)), _SWAPS_PER_CLUE * clues):
         first, second, luck = random_numbers(rng, 3, amount)
-        first, second = first % seen.hand_sizes[one], second % seen.hand_sizes[other]
-        given, taken = bits[one][first, deals], bits[other][second, deals]
+        first, second = first % sizes[one] * amount + deals, second % sizes[other] * amount + deals  # Places in `bits`.
+        given, taken = bits[one][first], bits[other][second]
         swap = given | taken
         new_fit = {seat: rivals[seat].likelihoods(hands[seat] ^ swap).sum(axis=0) for seat in (one, other)}
         stays = luck * fit[one] * fit[other] < new_fit[one] * new_fit[other] * 2**RANDOM_BITS
@@ -76,8 +76,8 @@ def fit_to_choices(
         swap *= stays
         for seat, places in ((one, first), (other, second)):
             hands[seat] ^= swap
-            bits[seat][places, deals] ^= swap
-            fit[seat] = np.where(stays, new_fit[seat], fit[seat])
+            bits[seat][places] ^= swap
+            np.putmask(fit[seat], stays, new_fit[seat])
 
     styles = np.full(hands.shape, STRICT)
     for seat in seats:
