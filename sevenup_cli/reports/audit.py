@@ -33,7 +33,7 @@ from sevenup_cli.util.process_pool import in_order
 from sevenup_cli.util.text import count, plain, quote, shorten
 
 _GAMES_WORTH_A_WORKER = 10_000
-_GAMES_IN_A_TASK = 500
+_GAMES_IN_A_TASK = 200
 _SHORTEST_GAME = 200
 """The bytes that a game takes at the very least, which its deck alone exceeds."""
 

@@ -389,7 +389,7 @@ def test_several_workers_find_the_same(site, monkeypatch):
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_games():
     peaks = []
-    for deals in (500, 2000):  # With fewer, the tasks that wait for a worker would not be full.
+    for deals in (250, 1250):  # With fewer, the tasks that wait for a worker would not be full.
         for folder in ("run", SITE):
             shutil.rmtree(folder, ignore_errors=True)
         play(league_file(bots=field(ann="random", bob="random"), deals=deals, batch_deals=20))
