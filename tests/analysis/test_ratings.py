@@ -2,7 +2,6 @@
 
 from itertools import permutations
 
-import choix
 import numpy as np
 import pytest
 from support.runs import plan_for, simulated_run, simulated_tally
@@ -20,6 +19,8 @@ def standings(seed, plan, **how):
 
 
 def test_ratings_agree_with_an_independent_fit():
+    import choix  # It takes a second, which each of pytest's workers would otherwise spend.
+
     plan = plan_for("abcdef", players=3, deals=5, max_tables=9)
     batches, games = simulated_run(np.random.default_rng(1), plan, {"a": 2, "b": 1, "f": -1}, forfeiter="e")
     # choix knows no ties, so a win is entered twice and a tie once each way, and the prior is doubled to match.

@@ -63,7 +63,7 @@ def test_a_breakpoint_gives_a_usable_prompt(replay, write_mine):
 def test_move_stops_at_that_move_only(replay):
     class_bot()
     *_, last = (decision for decision in next(read_games(replay[1])).decisions() if decision.seat == 1)
-    done = sevenup(*replay[:4], "--move", last.number, input="p len(observation.events)\nc\n", preexec_fn=None)
+    done = sevenup(*replay[:4], "--move", last.number, input="p len(observation.events)\nc\n", fork=True)
     assert done.stderr.count(PROMPT) == 2 and f"{PROMPT}{last.number - 1}\n" in done.stderr
     assert "seat 1," in done.stdout and f"Move {last.number}: played {last.move}, now plays" in done.stdout
 
@@ -111,7 +111,7 @@ def test_a_sandboxed_bot_gets_no_terminal_and_no_file_that_it_names(replay, each
 
 def test_a_traceback_is_not_followed_by_a_claim_that_stderr_is_empty(replay):
     write_bot("mine", FIRST_LEGAL.replace('["legal"]', '["legl"]'))
-    shown = sevenup(*replay, status=1, preexec_fn=None).stderr
+    shown = sevenup(*replay, status=1, fork=True).stderr
     assert "KeyError: 'legl'" in shown and "stderr is shown above" in shown and "empty" not in shown
 
 

@@ -268,7 +268,7 @@ def test_an_imported_entry_is_contained_even_in_a_replay(each_sandbox):
     sevenup("match", "random", "greedy", "--deals", 1, "--out", "run")
     words = ["replay", "run", "--game", 1, "--seat", 0, "--bot"]
     assert "secret" in sevenup(*words, "in/ann", status=2).stderr
-    sevenup(*words, "ann", preexec_fn=None)
+    sevenup(*words, "ann", fork=True)
 
 
 def test_landlock_takes_the_place_of_a_blocked_bubblewrap(sandbox_works, monkeypatch):

@@ -31,16 +31,14 @@ for line in sys.stdin:
 """
 
 
-def sevenup(*words, status=0, program=None, **options):
+def sevenup(*words, status=0, program=None, fork=False, **options):
     """Run the command. It must exit with `status` (None for any), with no traceback.
 
-    It runs in this process, unless the PATH is unusual or it is given an option other than `input`.
+    It runs in this process, unless it is to `fork`, the PATH is unusual, or it has an option other than `input`.
     With an `env` or a `program` it gets a fresh interpreter, and otherwise a fork of this one.
     """
     words = list(map(str, words))
-    if os.environ["PATH"] != USUAL_PATH:
-        options.setdefault("preexec_fn", None)
-    if program or options.keys() - {"input"}:
+    if program or fork or os.environ["PATH"] != USUAL_PATH or options.keys() - {"input"}:
         if not program and "env" not in options:
             options["preexec_fn"] = forked(words, first=options.get("preexec_fn"))
         done = subprocess.run([*(program or SEVENUP), *words], capture_output=True, text=True, timeout=300, **options)

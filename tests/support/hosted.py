@@ -93,9 +93,13 @@ def busy_core(programs=4):
 
 
 def running(*words):
-    """The live processes that have all these words in their command."""
-    processes = psutil.process_iter(["cmdline"])
-    return [process for process in processes if set(words) <= set(process.info["cmdline"] or ())]
+    """The live processes that began after this one, and have all these words in their command."""
+    found, began = [], psutil.Process().create_time()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.create_time() >= began and set(words) <= set(process.cmdline()):
+                found.append(process)
+    return found
 
 
 def assert_gone(mark):

@@ -203,7 +203,7 @@ def test_tls_as_the_manual_sets_it_up(start, config, monkeypatch):
 
     def said(address, status, variables):
         with mock.patch.dict(os.environ, variables):
-            return sevenup(*command, address, status=status, preexec_fn=None).stderr
+            return sevenup(*command, address, status=status, fork=True).stderr
 
     said(cluster.address, 0, settings)
     assert len(exported("run")) == 12

@@ -16,7 +16,7 @@ ONE_DECK_ONLY = before_moving('assert len(set(message["view"]["hand"])) == len(m
 
 
 def again(command, status):
-    return sevenup(*shlex.split(command)[1:], status=status, preexec_fn=None)
+    return sevenup(*shlex.split(command)[1:], status=status, fork=True)
 
 
 def test_games_cover_other_tables_and_say_where_it_failed():

@@ -62,7 +62,7 @@ def test_replay_feeds_a_game_with_its_seed_and_no_deadline():
     seat = exported("run")[0]["seats"].index("mine")
 
     def replay(status=0):
-        return sevenup("replay", "run", "--bot", "mine", "--seat", seat, status=status, preexec_fn=None)
+        return sevenup("replay", "run", "--bot", "mine", "--seat", seat, status=status, fork=True)
 
     write("mine/bot.py", source + "        print('my debug line', file=sys.stderr); time.sleep(1.2)\n")
     same = replay()
