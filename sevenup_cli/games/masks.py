@@ -20,7 +20,10 @@ BIT = {card: 1 << number for number, card in enumerate(DECK)}
 
 def mask_of(cards: Iterable[str]) -> int:
     """The mask of these cards. A card that is named twice counts once."""
-    return sum({BIT[card] for card in cards})
+    mask = 0
+    for card in cards:
+        mask |= BIT[card]
+    return mask
 
 
 ALL_CARDS = mask_of(DECK)

@@ -133,10 +133,26 @@ class RecordLine(msgspec.Struct, frozen=True, gc=False):
 
     def record(self) -> Record:
         """Raises `CheckFailed` for a damaged line, and `InputError` for one from a newer version."""
-        with suppress(*UNREADABLE):  # Nearly every line is just as sevenup wrote it, and this is far quicker.
+        record = self._read_strictly() or self._read_forgivingly()
+        # Replaying a game checks its other fields, but the rules know nothing of formats and versions.
+        if record.format < 1:
+            raise CheckFailed("this is not a game record: formats are numbered from 1.")
+        versions = record.versions
+        if versions is not None and (len(versions) != len(record.seats) or any(version < 1 for version in versions)):
+            raise CheckFailed("'versions' must hold a number from 1 for each seat.")
+        record.ending = _spelling(record.ending).replace(" ", "_").replace("-", "_")
+        return record
+
+    def _read_strictly(self) -> Record | None:
+        """The record, if the line is just as sevenup wrote it. Nearly every line is, and this is far quicker."""
+        with suppress(*UNREADABLE):
             record = Record(**msgspec.structs.asdict(msgspec.json.decode(self.text, type=_StrictRecord)))
-            if to_lines([record]) == self.text.encode():
-                return _tidied(record)
+            if to_lines([record]) == self.text.encode():  # The decoder alone would overlook a field given twice.
+                return record
+        return None
+
+    def _read_forgivingly(self) -> Record:
+        """The record as another program may have written it, with its cards and moves respelt as in the protocol."""
         try:
             fields = json.loads(self.text, object_pairs_hook=without_nulls)
         except json.JSONDecodeError as error:
@@ -154,7 +170,12 @@ class RecordLine(msgspec.Struct, frozen=True, gc=False):
             record = msgspec.convert(fields, Record, strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
             raise CheckFailed(f"this is not a game record: {plain(shorten(str(error), 120))}.") from None
-        return _tidied(_respelt(record))
+        words = {*record.deck, *record.moves, *chain(*record.reshuffles)} - RANK.keys()
+        spelt = {word: _spelling(word) for word in islice(words, _MOST_SPELLINGS)}
+        record.deck = [spelt.get(word, word) for word in record.deck]
+        record.moves = [spelt.get(word, word) for word in record.moves]
+        record.reshuffles = [[spelt.get(word, word) for word in stock] for stock in record.reshuffles]
+        return record
 
 
 def record_lines(path: Path) -> Iterator[RecordLine]:
@@ -173,27 +194,6 @@ def without_nulls(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
         raise CheckFailed(f"the field {quote(key)} is given twice. Keep one.")
     return {key: value for key, value in pairs if value is not None}
-
-
-def _tidied(record: Record) -> Record:
-    """The record with its ending spelt as in the protocol. Its format and versions are checked, as no replay does."""
-    if record.format < 1:
-        raise CheckFailed("this is not a game record: formats are numbered from 1.")
-    versions = record.versions
-    if versions is not None and (len(versions) != len(record.seats) or any(version < 1 for version in versions)):
-        raise CheckFailed("'versions' must hold a number from 1 for each seat.")
-    record.ending = _spelling(record.ending).replace(" ", "_").replace("-", "_")
-    return record
-
-
-def _respelt(record: Record) -> Record:
-    """The record with its cards and moves spelt as in the protocol."""
-    words = {*record.deck, *record.moves, *chain(*record.reshuffles)} - RANK.keys()
-    spelt = {word: _spelling(word) for word in islice(words, _MOST_SPELLINGS)}
-    record.deck = [spelt.get(word, word) for word in record.deck]
-    record.moves = [spelt.get(word, word) for word in record.moves]
-    record.reshuffles = [[spelt.get(word, word) for word in stock] for stock in record.reshuffles]
-    return record
 
 
 @lru_cache(maxsize=16)
@@ -268,10 +268,10 @@ def verify(record: Record, deal: Deal | None = None) -> None:
     """Raise `CheckFailed` unless the record is a legal game, of this `deal` if one is given, with its true result."""
     game = _dealt_game(record, deal)
     try:
-        for move in record.moves:
+        for move in record.moves:  # This is quicker than `positions`, which must also announce the forfeits.
             game.apply(move)
     except IllegalMove:
-        raise _illegal_move(game, move) from None
+        raise _illegal_move(game, record.moves[len(game.moves)]) from None
     _check_result(record, game)
 
 

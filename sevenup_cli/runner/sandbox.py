@@ -286,9 +286,8 @@ def _masks(readable: Sequence[Path], hidden: Sequence[Path]) -> list[Path]:
         if _is_merged_into_usr(mount):
             continue
         prefix = os.path.realpath(mount) + os.sep
-        for name in hidden_names:
-            if name.startswith(prefix) and os.path.exists(name):
-                masks.append(mount / name.removeprefix(prefix))
+        inside = [name for name in hidden_names if name.startswith(prefix) and os.path.exists(name)]
+        masks += [mount / name.removeprefix(prefix) for name in inside]
     return _outermost(masks)
 
 

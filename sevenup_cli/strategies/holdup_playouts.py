@@ -195,7 +195,7 @@ class Playouts:
         self._second_copies[self.seat] &= ~bits
 
     def are_over(self) -> bool:
-        return not np.count_nonzero(self._layers[: self._seen.rules.decks])
+        return not np.count_nonzero(self._layers[: self._seen.rules.decks])  # On small arrays, `any` is slower.
 
     def scores(self) -> NDArray[np.float64]:
         """The observing seat's score in each playout, once they are over."""

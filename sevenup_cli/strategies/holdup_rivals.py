@@ -41,8 +41,9 @@ class _Rival:
         open_cards = np.array([choice.open_cards for choice in choices], np.int64)
         ever_open = int(np.bitwise_or.reduce(open_cards))
         cards = np.array([NUMBER[card] for card in cards_in(ever_open & (hidden | self._laid))], np.int64)
-        self._suits, self._offsets = cards // SUIT_SIZE, cards[:, None] * len(_HOLDINGS)
-        self._chosen = cards.searchsorted([choice.card for choice in choices])
+        self._suits = cards // SUIT_SIZE
+        self._offsets = cards[:, None] * len(_HOLDINGS)  # Where each card's row starts in the flattened `_PRIORITIES`.
+        self._chosen = cards.searchsorted([choice.card for choice in choices])  # The cards are in ascending order.
         self._was_open = ((open_cards[:, None] >> cards) & 1).astype(float)
 
     def likelihoods(self, hands: Integers) -> NDArray[np.float64]:
@@ -66,8 +67,9 @@ def fit_to_choices(
 
     clues = min(sum(choice.seat in seats for choice in choices) + len(seen.lacks), hidden.bit_count())
     for one, other in islice(cycle(combinations(seats, 2)), _SWAPS_PER_CLUE * clues):
-        first, second, luck = random_numbers(rng, 3, amount)
-        first, second = first % sizes[one] * amount + deals, second % sizes[other] * amount + deals  # Places in `bits`.
+        first_pick, second_pick, luck = random_numbers(rng, 3, amount)
+        first = first_pick % sizes[one] * amount + deals  # `bits` is flat: by place in the hand, and then by deal.
+        second = second_pick % sizes[other] * amount + deals
         given, taken = bits[one][first], bits[other][second]
         swap = given | taken
         new_fit = {seat: rivals[seat].likelihoods(hands[seat] ^ swap).sum(axis=0) for seat in (one, other)}

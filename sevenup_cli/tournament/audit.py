@@ -44,9 +44,6 @@ class _Identified(msgspec.Struct, gc=False):
     id: str
 
 
-_ID_DECODER = msgspec.json.Decoder(_Identified)
-
-
 class Schedule:
     """The batches that a plan calls for, to be ticked off one by one. A series has as many as its score needs."""
 
@@ -113,7 +110,7 @@ def _lines(file: Path) -> Iterator[GameLine]:
     with about(as_kind=CheckFailed):
         for line in record_lines(file):
             try:
-                game = _ID_DECODER.decode(line.text).id
+                game = msgspec.json.decode(line.text, type=_Identified).id
             except UNREADABLE:
                 game = record_in(line).id
             yield GameLine(line, game)
@@ -134,7 +131,7 @@ def checked_batches(seed: str, work: Iterable[tuple[Stage, PublishedBatch]]) -> 
     for stage, (key, lines, counts) in work:
         records = [record_in(game.line) for game in lines]
         for game, record, scheduled in zip(lines, records, scheduled_games(seed, stage, key), strict=True):
-            try:
+            try:  # With `about`, every game would pay for wording its place.
                 _check_game(record, scheduled, key.table)
             except CheckFailed as error:
                 raise CheckFailed(f"{game.where}: {error}") from None
@@ -150,7 +147,7 @@ def _check_game(record: Record, scheduled: ScheduledGame, table: TableKey) -> No
             f"but should be {some_of(scheduled.seats, 12)}."
         )
     verify(record, scheduled.deal)
-    labels = (record.deal, record.versions, record.stage or "", record.edition or 1)
+    labels = (record.deal, record.versions, record.stage or "", record.edition or 1)  # Making its key would be slow.
     if labels != (scheduled.deal_id, scheduled.versions, table.stage, table.edition):
         raise CheckFailed("its 'deal', 'stage', 'edition' or 'versions' is not the one that the schedule gives it.")
     if record.points is None and scheduled.deal.setup.rules.counts_points:

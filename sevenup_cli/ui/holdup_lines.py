@@ -157,8 +157,7 @@ def rows_on_table(seen: HoldupObservation) -> list[tuple[str, tuple[str, ...]]]:
     rows = []
     for suit in SUITS:
         started = [row.cards for row in seen.rows if row.suit == suit]
-        for cards in started + [()] * (seen.rules.decks - len(started)):
-            rows.append((suit, cards))
+        rows += [(suit, cards) for cards in started] + [(suit, ())] * (seen.rules.decks - len(started))
     return rows
 
 
