@@ -9,7 +9,6 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from sevenup_cli.config.manifest import is_guessed
 from sevenup_cli.config.settings import ClassBot, ExternalBot, ProgramBot
 from sevenup_cli.errors import MachineError, did_you_mean
 from sevenup_cli.referee.players import BotFault
@@ -226,6 +225,8 @@ def advice_on_scripts(command: Sequence[str], folder: Path, stderr: Sequence[str
 
 def explain_failure(bot: ExternalBot, fault: BotFault) -> None:
     """Raise `MachineError` if a bot's start or build failed for its disk. Otherwise own up to any guess."""
+    from sevenup_cli.config.manifest import is_guessed  # It loads YAML, which would slow the start of every worker.
+
     if any("Permission denied" in line for line in fault.stderr):
         check_mount(bot.folder)
     if is_guessed(bot):

@@ -1,4 +1,4 @@
-"""The unit of work: one table playing some deals in every rotation of the seats."""
+"""The unit of work: one table playing some deals in every rotation of the seats. Every worker imports this."""
 
 import math
 import time
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sevenup_cli.config.settings import BotSpec, BuiltinBot
+from sevenup_cli.errors import MachineError
 from sevenup_cli.games.deals import Deal
 from sevenup_cli.games.game import Setup
 from sevenup_cli.referee.records import Record
@@ -18,6 +19,7 @@ from sevenup_cli.runner.player import Log, SeatedBots, seated
 from sevenup_cli.storage.keys import BatchKey, game_id
 from sevenup_cli.storage.schema import packed
 from sevenup_cli.storage.tally import Tally, tally_of
+from sevenup_cli.util.hooks import Advance
 
 _TIME_EVERY = 16
 """Reading the clock would slow a built-in bot noticeably, so they are timed on one deal in this many."""
@@ -76,10 +78,8 @@ def play_batch(batch: Batch, after_game: Callable[[], object]) -> Played:
     records_by_deal: list[list[Record]] = [[] for _ in deals]
     with seated(batch.bots, batch.setup, batch.hosting) as table:
         all_timed = [Timed(player) for player in table.players]
-        builtins_untimed = list(table.players)
-        for index, bot in enumerate(batch.bots):
-            if not isinstance(bot, BuiltinBot):
-                builtins_untimed[index] = all_timed[index]
+        entrants = zip(batch.bots, table.players, all_timed, strict=True)
+        builtins_untimed = [player if isinstance(bot, BuiltinBot) else timed for bot, player, timed in entrants]
         seconds_left = batch.seconds / len(names)
         for rotation in range(len(names)):
             table.launch()
@@ -99,6 +99,27 @@ def play_batch(batch: Batch, after_game: Callable[[], object]) -> Played:
     records = [record for games in records_by_deal for record in games]
     key = batch.key._replace(deals=batch.key.deals[: len(deals)])
     return Played.of(key, records, [player.clock for player in all_timed], table)
+
+
+def play_with_progress(batch: Batch, advance: Advance, interval: float = 0.1) -> Played:
+    """Play a batch, and tell `advance` of its games every `interval` seconds. If it fails, they are taken back."""
+    played = told = 0
+    due = time.monotonic() + interval
+
+    def after_game() -> None:
+        nonlocal played, told, due
+        played += 1
+        if time.monotonic() >= due:
+            advance(played - told)
+            told, due = played, time.monotonic() + interval
+
+    try:
+        result = play_batch(batch, after_game)
+    except MachineError:
+        advance(-told)
+        raise
+    advance(played - told)
+    return result
 
 
 class Pool(NamedTuple):

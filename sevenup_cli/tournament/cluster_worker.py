@@ -19,8 +19,7 @@ from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner import groups, sandbox
 from sevenup_cli.runner.launch import without_sandbox_error
 from sevenup_cli.submissions.installing import try_handshake
-from sevenup_cli.tournament.batch import Batch, Played
-from sevenup_cli.tournament.loop import play_with_progress
+from sevenup_cli.tournament.batch import Batch, Played, play_with_progress
 from sevenup_cli.util.files import remove
 
 _TRIES_TO_START = 8

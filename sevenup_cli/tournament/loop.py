@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 
-from sevenup_cli.errors import MachineError
 from sevenup_cli.referee.timing import StarvedError
 from sevenup_cli.runner import groups
 from sevenup_cli.storage.keys import BatchKey
-from sevenup_cli.tournament.batch import Batch, Played, Pool, play_batch
+from sevenup_cli.tournament.batch import Batch, Played, Pool, play_with_progress
 from sevenup_cli.tournament.competitions import Competition
 from sevenup_cli.util.hooks import Advance, Hooks
 from sevenup_cli.util.process_pool import process_pool, report_progress
@@ -30,27 +29,6 @@ def local_pool(
             return executor.submit(play or play_with_progress, batch, tell)
 
         yield Pool(submit, lambda: workers, spare=0 if is_here else workers)
-
-
-def play_with_progress(batch: Batch, advance: Advance, interval: float = 0.1) -> Played:
-    """Play a batch, and tell `advance` of its games every `interval` seconds. If it fails, they are taken back."""
-    played = told = 0
-    due = time.monotonic() + interval
-
-    def after_game() -> None:
-        nonlocal played, told, due
-        played += 1
-        if time.monotonic() >= due:
-            advance(played - told)
-            told, due = played, time.monotonic() + interval
-
-    try:
-        result = play_batch(batch, after_game)
-    except MachineError:
-        advance(-told)
-        raise
-    advance(played - told)
-    return result
 
 
 PAUSES = (2.0, 10.0, 30.0)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support.command import ROOT, write_config
+from support.command import ROOT, sevenup, write_config
 
 PACKAGE = ROOT / "sevenup_cli"
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path.parent != PACKAGE or not path.name.startswith("__"))
@@ -45,6 +45,15 @@ def test_a_light_command_loads_nothing_heavy(words, unwanted):
     )
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "click" in loaded and not unwanted & loaded
+
+
+def test_workers_do_not_load_what_only_sets_up_a_tournament():
+    config = write_config(bots=[{"name": name, "builtin": "random"} for name in "abcd"], deals=200)
+    env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = sevenup("tournament", config, "--out", "run", "--workers", 2, env=env)
+    loaded = [line.split("|")[-1].strip() for line in done.stderr.splitlines()]
+    assert loaded.count("sevenup_cli.tournament.batch") > 1, "no worker played"
+    assert [loaded.count(name) for name in ("yaml", "sevenup_cli.tournament.competitions")] == [1, 1]
 
 
 @pytest.mark.slow
