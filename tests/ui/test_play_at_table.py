@@ -298,7 +298,7 @@ def test_an_interruption_restores_the_terminal_and_keeps_the_game(play, ending, 
 
 def test_ctrl_c_does_not_wait_for_a_bot_that_is_thinking(terminal):
     write_bot("slow", "import time\n" + FIRST_LEGAL.replace('message["legal"][0]', "time.sleep(3600)"))
-    table = terminal("play ./slow --variant lineup --pace 0 --auto --sandbox off --move-time 1h", kind=Table)
+    table = terminal("play ./slow --variant lineup --seed 1 --pace 0 --auto --sandbox off --move-time 1h", kind=Table)
     table.wait_for(BUTTONS)
     table.press(ENTER * 10)  # It may have a forced move or two before it is first asked.
     table.wait_for("slow to play")

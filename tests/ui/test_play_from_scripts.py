@@ -1,5 +1,6 @@
 """`sevenup play` with its answers from a pipe: its flags, and the saved game."""
 
+import itertools
 import json
 import os
 import re
@@ -17,6 +18,13 @@ slow = pytest.mark.slow
 
 def play(*words, answers=ALWAYS_FIRST, **options):
     return sevenup("play", *words, input=answers, **options)
+
+
+@pytest.fixture(autouse=True)
+def _known_secrets(monkeypatch):
+    """A few deals in a hundred end before the player has a choice. So secret seeds come in a fixed order."""
+    seeds = map(str, itertools.count(10**38))
+    monkeypatch.setattr("sevenup_cli.tournament.planning.secret_seed", lambda: next(seeds))
 
 
 @pytest.mark.parametrize(
