@@ -219,7 +219,7 @@ class Game(ABC):
     observation_type: ClassVar[type[Observation]]
     event_types: ClassVar[Sequence[type[Event]]] = ()
     all_moves: ClassVar[tuple[str, ...]] = ()
-    """Every move that the variant has. Only `sevenup_cli.rl` needs them, and trained policies depend on their order."""
+    """Every move that the variant has. `sevenup_cli.rl` requires them, and trained policies depend on their order."""
     max_players: ClassVar[int]
     tournament_seats: ClassVar[int]
     casual_seats: ClassVar[int]

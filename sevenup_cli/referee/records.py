@@ -271,7 +271,7 @@ def verify(record: Record, deal: Deal | None = None) -> None:
         for move in record.moves:  # This is quicker than `positions`, which must also announce the forfeits.
             game.apply(move)
     except IllegalMove:
-        raise _illegal_move(game, record.moves[len(game.moves)]) from None
+        raise _illegal_move(game, move) from None
     _check_result(record, game)
 
 

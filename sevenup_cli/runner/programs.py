@@ -223,19 +223,6 @@ def advice_on_scripts(command: Sequence[str], folder: Path, stderr: Sequence[str
     return ""
 
 
-def explain_failure(bot: ExternalBot, fault: BotFault) -> None:
-    """Raise `MachineError` if a bot's start or build failed for its disk. Otherwise own up to any guess."""
-    from sevenup_cli.config.manifest import is_guessed  # It loads YAML, which would slow the start of every worker.
-
-    if any("Permission denied" in line for line in fault.stderr):
-        check_mount(bot.folder)
-    if is_guessed(bot):
-        fault.advice += (
-            " It came without a bot.yaml, so sevenup guessed how to build and run it."
-            " If the guess is wrong, its author or the organiser can put it right in that file."
-        )
-
-
 def _shell_scripts(command: Sequence[str], folder: Path) -> Iterator[tuple[Path, bytes]]:
     """The shell scripts that a command names, and those that they name in turn, each with its text."""
     run_by_shell = []

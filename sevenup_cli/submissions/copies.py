@@ -29,7 +29,7 @@ from sevenup_cli.runner import diagnosis, sandbox
 from sevenup_cli.runner.connection import run_timed
 from sevenup_cli.runner.diagnosis import TURN_ON_FETCH, advice_on_installing, exit_text
 from sevenup_cli.runner.launch import Hosting, launch_of
-from sevenup_cli.runner.programs import advice_on_scripts, explain_failure, files_of
+from sevenup_cli.runner.programs import advice_on_scripts, check_mount, files_of
 from sevenup_cli.submissions import entries, fetching, fingerprints, folders
 from sevenup_cli.util.files import MAX_DEPTH, is_inside, remove, replace_file, scratch_folder, start_of
 from sevenup_cli.util.text import file_name, plain_lines
@@ -217,6 +217,17 @@ def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
     failure.log = plain_lines(log.decode(errors="replace"))
     explain_failure(bot, failure)
     raise failure
+
+
+def explain_failure(bot: ExternalBot, fault: BotFault) -> None:
+    """Raise `MachineError` if a bot's start or build failed for its disk. Otherwise own up to any guess."""
+    if any("Permission denied" in line for line in fault.stderr):
+        check_mount(bot.folder)
+    if is_guessed(bot):
+        fault.advice += (
+            " It came without a bot.yaml, so sevenup guessed how to build and run it."
+            " If the guess is wrong, its author or the organiser can put it right in that file."
+        )
 
 
 def _age_what_was_built(copy: ExternalBot) -> None:

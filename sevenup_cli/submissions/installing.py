@@ -19,13 +19,14 @@ from sevenup_cli.runner import cores
 from sevenup_cli.runner.diagnosis import gist
 from sevenup_cli.runner.launch import Hosting
 from sevenup_cli.runner.player import seated
-from sevenup_cli.runner.programs import advice_on_scripts, explain_failure, programs_of
+from sevenup_cli.runner.programs import advice_on_scripts, programs_of
 from sevenup_cli.submissions.copies import (
     BuildFailure,
     ReadyBot,
     blaming_the_bot_for_its_sandbox,
     built_copy,
     cannot_start_build,
+    explain_failure,
 )
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.util.hooks import SILENT, Hooks, Warn

@@ -157,7 +157,8 @@ def rows_on_table(seen: HoldupObservation) -> list[tuple[str, tuple[str, ...]]]:
     rows = []
     for suit in SUITS:
         started = [row.cards for row in seen.rows if row.suit == suit]
-        rows += [(suit, cards) for cards in started] + [(suit, ())] * (seen.rules.decks - len(started))
+        for cards in started + [()] * (seen.rules.decks - len(started)):
+            rows.append((suit, cards))
     return rows
 
 

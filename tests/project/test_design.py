@@ -17,6 +17,12 @@ def layer_of(path):
     return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
 
 
+def modules_loaded_by(*words):
+    """The modules that the command and its workers import. Each is listed once for every process that does."""
+    done = sevenup(*words, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    return [line.split("|")[-1].strip() for line in done.stderr.splitlines()]
+
+
 def test_the_games_use_only_the_standard_library():
     script = "import sys; old = set(sys.modules); from sevenup_cli import Bot, position; print(*set(sys.modules) - old)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
@@ -40,18 +46,13 @@ def test_nothing_asks_which_variant_it_is():
     [(["--help"], {"yaml", "msgspec", "numpy"}), (["rules"], {"numpy", "psutil", "prompt_toolkit"})],
 )
 def test_a_light_command_loads_nothing_heavy(words, unwanted):
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "sevenup_cli", *words], capture_output=True, text=True, check=True
-    )
-    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    loaded = set(modules_loaded_by(*words))
     assert "click" in loaded and not unwanted & loaded
 
 
 def test_workers_do_not_load_what_only_sets_up_a_tournament():
     config = write_config(bots=[{"name": name, "builtin": "random"} for name in "abcd"], deals=200)
-    env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
-    done = sevenup("tournament", config, "--out", "run", "--workers", 2, env=env)
-    loaded = [line.split("|")[-1].strip() for line in done.stderr.splitlines()]
+    loaded = modules_loaded_by("tournament", config, "--out", "run", "--workers", 2)
     assert loaded.count("sevenup_cli.tournament.batch") > 1, "no worker played"
     assert [loaded.count(name) for name in ("yaml", "sevenup_cli.tournament.competitions")] == [1, 1]
 
