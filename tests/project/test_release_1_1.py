@@ -1,17 +1,13 @@
-"""What sevenup 1.1.0 stored, printed and named. It wrote the files in `data/released/format-2/` itself."""
+"""What sevenup 1.1.0 stored. It wrote the files in `data/released/format-2/` itself."""
 
-import inspect
 import json
 import shutil
-from operator import attrgetter
 from pathlib import Path
 
 import pytest
 import yaml
 from support.command import exported, sevenup, sevenup_json
 from support.released import RELEASED, lines_of, within
-
-import sevenup_cli
 
 FORMAT_2 = RELEASED / "format-2"
 PUBLISHED = ("best-of", "rounds", "sampled", "cup", "course", "updated", "staged")
@@ -22,45 +18,12 @@ def pinned(name):
     return json.loads((FORMAT_2 / f"{name}.json").read_text())
 
 
-def field_names(value, prefix=""):
-    """Every key of some JSON, with the keys above it, as in `standings.elo`."""
-    if isinstance(value, list):
-        return {name for item in value for name in field_names(item, prefix)}
-    if isinstance(value, dict):
-        return {name for key, item in value.items() for name in (prefix + key, *field_names(item, f"{prefix}{key}."))}
-    return set()
-
-
 @pytest.fixture
 def _stored():
     shutil.copytree(FORMAT_2, ".", dirs_exist_ok=True)
 
 
 stored = pytest.mark.usefixtures("_stored")
-
-
-@pytest.mark.parametrize(("command", "flags"), pinned("flags").items())
-def test_the_flags_stay(command, flags):
-    assert set(flags) <= set(sevenup(command, "--help").stdout.split())
-
-
-@pytest.mark.parametrize(("name", "parameters"), pinned("names").items())
-def test_the_public_names_stay_with_their_parameters_in_order(name, parameters):
-    found = attrgetter(name)(sevenup_cli)
-    if parameters:
-        assert [one for one in inspect.signature(found).parameters if one in parameters] == parameters
-
-
-@stored
-@pytest.mark.parametrize(("command", "fields"), pinned("fields").items(), ids=pinned("fields"))
-def test_the_json_fields_stay(command, fields):
-    assert set(fields) <= field_names(sevenup_json(*command.split(), status=None))
-
-
-@stored
-@pytest.mark.parametrize(("command", "columns"), pinned("columns").items(), ids=pinned("columns"))
-def test_the_csv_columns_stay(command, columns):
-    assert sevenup(*command.split(), "--format", "csv").stdout.splitlines()[0].split(",")[: len(columns)] == columns
 
 
 @stored

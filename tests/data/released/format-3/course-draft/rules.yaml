@@ -1,0 +1,11 @@
+# The rules and limits of a Seven Up run. Try: sevenup validate YOUR_BOT --config rules.yaml
+variant: holdup
+players: 2
+rules: {}
+limits:
+  move_time: 30s
+  startup_time: 10s
+  build_time: 120s
+  time_bank: 0s
+  memory: 512MB
+  processes: 64

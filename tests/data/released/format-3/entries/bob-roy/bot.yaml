@@ -1,0 +1,4 @@
+# Mine.
+name: Champion
+command: python3 bot.py
+options: {name: kept}

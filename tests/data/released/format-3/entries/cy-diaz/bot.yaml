@@ -1,0 +1,1 @@
+{"name": "Cy", "python": "mine.py:Mine"}

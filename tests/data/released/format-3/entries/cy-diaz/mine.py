@@ -1,0 +1,6 @@
+class Mine:
+    def __init__(self, hello):
+        pass
+
+    def move(self, turn):
+        return turn["legal"][0]
