@@ -26,7 +26,7 @@ from sevenup_cli.games.deals import Deal, root_key
 from sevenup_cli.games.variants import setup_from
 from sevenup_cli.referee.players import RandomPlayer
 from sevenup_cli.referee.referee import referee_rotation
-from sevenup_cli.runner.sandbox import BUBBLEWRAP, LANDLOCK, obstacle_to
+from sevenup_cli.runner.sandbox.choice import sandboxes
 
 ECHO_BOT = """\
 import json, sys
@@ -205,8 +205,8 @@ class Benchmark:
             assert not any(record.faults for record in records)
             return sum(1 for record in records for _ in record.decisions()) / cost.seconds, bare
 
-        for kind in (BUBBLEWRAP, LANDLOCK):
-            if not obstacle_to(kind):
+        for kind, sandbox in sandboxes().items():
+            if not sandbox.unavailable_reason():
                 with patch.dict(os.environ, SEVENUP_SANDBOX=kind):
                     ours, bare, ratio = medians(self.rounds, both_rates)
                 name = f"External bots in {kind} against a bare pipe"

@@ -11,8 +11,9 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, befor
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sevenup_cli.runner import cores, launch
-from sevenup_cli.runner.sandbox import obstacle, obstacle_to
+from sevenup_cli.runner import launch
+from sevenup_cli.runner.limits import cores
+from sevenup_cli.runner.sandbox.choice import sandboxes, why_no_sandbox
 from sevenup_cli.util import process_pool
 
 # Without bytecode, each process that a test starts would compile the package again.
@@ -101,14 +102,14 @@ def brief_pages(monkeypatch):
 @pytest.fixture(autouse=True)
 def _trusting_where_no_sandbox_works(monkeypatch):
     """The tests' bots are our own. A command with an interpreter of its own still refuses them."""
-    if obstacle():
+    if why_no_sandbox():
         monkeypatch.setattr(launch, "_has_sandbox", lambda config, bots, warn: False)
 
 
 @pytest.fixture
 def sandbox_works():
-    if obstacle():
-        pytest.skip(f"no sandbox: {obstacle()}")
+    if why_no_sandbox():
+        pytest.skip(f"no sandbox: {why_no_sandbox()}")
 
 
 @pytest.fixture(params=["bubblewrap", "landlock"])
@@ -118,8 +119,8 @@ def each_sandbox(request, monkeypatch):
 
 
 def _use_only(kind, monkeypatch):
-    if obstacle_to(kind):
-        pytest.skip(obstacle_to(kind))
+    if reason := (sandboxes()[kind].unavailable_reason() if sandboxes() else why_no_sandbox()):
+        pytest.skip(reason)
     monkeypatch.setenv("SEVENUP_SANDBOX", kind)
     return kind
 

@@ -20,8 +20,8 @@ from sevenup_cli.games.holdup_history import game_leading_to
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.reports.review import Answer, answers_json, answers_text, review_json, review_text
-from sevenup_cli.runner.cores import usable_cores
-from sevenup_cli.runner.launch import Hosting, hosting_for
+from sevenup_cli.runner.launch import RunEnvironment, environment_for
+from sevenup_cli.runner.limits.cores import usable_cores
 from sevenup_cli.runner.player import seated
 from sevenup_cli.strategies.master import SAMPLES
 from sevenup_cli.submissions.installing import check_supported, prepare, survey
@@ -130,10 +130,10 @@ def ask(
     questions = read_questions(positions, config) if positions else [Question(position_from(typed, config))]
     seed = Random(config.seed or 0).getrandbits(31)
     with scratch_folder() as scratch:
-        hosting = hosting_for(config, [scratch, *filter(None, [positions, file])], console.warn)
-        bots = _installed(config, hosting, scratch, [_setup_of(seen) for seen, _ in questions])
+        environment = environment_for(config, [scratch, *filter(None, [positions, file])], console.warn)
+        bots = _installed(config, environment, scratch, [_setup_of(seen) for seen, _ in questions])
         answers = [
-            Answer(seen, hint(seen), _moves_of(bots, seen, hosting, seed, number), expected)
+            Answer(seen, hint(seen), _moves_of(bots, seen, environment, seed, number), expected)
             for number, (seen, expected) in enumerate(questions, 1)
         ]
     console.say(answers_json(answers).rstrip() if form == "json" else answers_text(answers))
@@ -145,16 +145,18 @@ def _setup_of(seen: Observation) -> Setup:
     return Setup(VARIANTS[seen.variant], seen.players, seen.rules)
 
 
-def _installed(config: Config, hosting: Hosting, scratch: Path, setups: Sequence[Setup]) -> list[BotSpec]:
+def _installed(config: Config, environment: RunEnvironment, scratch: Path, setups: Sequence[Setup]) -> list[BotSpec]:
     """The bots, built and ready. Raises `InputError` unless each can play at all these tables."""
-    findings = prepare(survey(config, hosting), config, hosting, scratch, setups)
+    findings = prepare(survey(config, environment), config, environment, scratch, setups)
     for setup in dict.fromkeys(setups):
         findings = findings.after(lambda ready: check_supported(ready.bot, [setup]))  # noqa: B023
     findings.report(None, console.warn)
     return [ready.bot for ready in findings.ready.values()]
 
 
-def _moves_of(bots: Sequence[BotSpec], seen: Observation, hosting: Hosting, seed: int, number: int) -> dict[str, str]:
+def _moves_of(
+    bots: Sequence[BotSpec], seen: Observation, environment: RunEnvironment, seed: int, number: int
+) -> dict[str, str]:
     """Each bot's move. A bot is started afresh, so that one position cannot change its move in the next."""
     if not bots or len(seen.legal) == 1:  # As in a game, a forced move is made for the bot.
         return {bot.name: seen.legal[0] for bot in bots}
@@ -163,7 +165,7 @@ def _moves_of(bots: Sequence[BotSpec], seen: Observation, hosting: Hosting, seed
         console.note(f"The bots get no events in position {number}, since no game that leads to it was found.")
     moves = {}
     for bot in bots:
-        with seated([bot], _setup_of(seen), hosting) as table:
+        with seated([bot], _setup_of(seen), environment) as table:
             try:
                 table.players[0].start(View(game or seen.sample(Random(0)), seen.seat), seed)
                 moves[bot.name] = table.players[0].move(seen.legal)

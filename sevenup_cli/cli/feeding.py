@@ -11,7 +11,7 @@ from sevenup_cli.referee.players import BotFault, Player
 from sevenup_cli.referee.records import Record, setup_of
 from sevenup_cli.referee.referee import second_opinions
 from sevenup_cli.runner.debugging import Debugger
-from sevenup_cli.runner.launch import hosting_for, is_imported
+from sevenup_cli.runner.launch import environment_for, is_imported
 from sevenup_cli.runner.player import SeatedBots, seated
 from sevenup_cli.storage.games import conditions_of
 from sevenup_cli.submissions.installing import prepare, survey
@@ -53,8 +53,8 @@ def feed(
     if config.sandbox == "off":  # Otherwise it may be a stranger's, and must see only its copy, as in a match.
         config = replace(config, bots=tuple(_where_it_lies(bot, fetch) for bot in config.bots))
     with scratch_folder() as scratch:
-        hosting = replace(hosting_for(config, [scratch, path], console.warn), debugging=not file)
-        findings = prepare(survey(config, hosting), config, hosting, scratch, [setup])
+        environment = replace(environment_for(config, [scratch, path], console.warn), debugging=not file)
+        findings = prepare(survey(config, environment), config, environment, scratch, [setup])
         findings.report(None, console.warn)
         (bot,) = (ready.bot for ready in findings.ready.values())
         seat = _seat_for(bot, record, seat)
@@ -66,7 +66,7 @@ def feed(
             hint = f"It lists packages in {listed}. If one of them is missing, add --fetch."
         debugger = Debugger(scratch)
         debugger.mute(move is not None)
-        with seated([bot if file else debugger.attached_to(bot)], setup, hosting) as table:
+        with seated([bot if file else debugger.attached_to(bot)], setup, environment) as table:
             try:
                 _greet(table, debugger, hint)
                 console.say(plain(f"Game {record.id}, seat {seat}, where {record.seats[seat]} sat"))

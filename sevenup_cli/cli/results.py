@@ -13,7 +13,7 @@ from sevenup_cli.cli import console, options
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.reports.data import EXPORT_FORMATS, exported
 from sevenup_cli.reports.standings import render
-from sevenup_cli.runner.cores import usable_cores
+from sevenup_cli.runner.limits.cores import usable_cores
 from sevenup_cli.storage.proof import PAGE
 from sevenup_cli.storage.store import folder_of, read_store
 from sevenup_cli.util import outputs

@@ -23,7 +23,7 @@ from sevenup_cli.referee.records import record_lines, without_nulls
 from sevenup_cli.referee.series import Score
 from sevenup_cli.reports.formats import filled
 from sevenup_cli.reports.standings import render
-from sevenup_cli.runner.cores import usable_cores
+from sevenup_cli.runner.limits.cores import usable_cores
 from sevenup_cli.storage.plan import Plan, Stage
 from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, Proof, read_proof
 from sevenup_cli.tournament.audit import PublishedBatch, Schedule, checked_batches, record_in

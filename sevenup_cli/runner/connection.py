@@ -11,10 +11,10 @@ from typing import NamedTuple
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.timing import MachineLoad
 from sevenup_cli.runner import diagnosis
-from sevenup_cli.runner.clock import Spent, Stopwatch
 from sevenup_cli.runner.launch import Launch
-from sevenup_cli.runner.monitor import AT_LAUNCH, INTERVAL, Baseline, Monitor, ProcessTree
-from sevenup_cli.runner.process import Process
+from sevenup_cli.runner.limits.clock import Spent, Stopwatch
+from sevenup_cli.runner.limits.monitor import AT_LAUNCH, INTERVAL, Baseline, Monitor, ProcessTree
+from sevenup_cli.runner.process.pipes import Process
 
 _QUICK_MOVE = 0.02
 """A move that takes less than this is timed by the wall clock, and nobody is paused for it."""

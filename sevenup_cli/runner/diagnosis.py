@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sevenup_cli.referee.players import BotFault
-from sevenup_cli.runner import toolchains, usage
-from sevenup_cli.runner.clock import Spent
 from sevenup_cli.runner.launch import PYTHON_PACKAGES, Launch
-from sevenup_cli.runner.monitor import SIGNAL_OFFSET, ProcessTree, memory_limit
-from sevenup_cli.runner.process import Process
-from sevenup_cli.runner.sandbox import Box
+from sevenup_cli.runner.limits import usage
+from sevenup_cli.runner.limits.clock import Spent
+from sevenup_cli.runner.limits.monitor import ProcessTree, memory_limit
+from sevenup_cli.runner.process.pipes import Process
+from sevenup_cli.runner.sandbox import toolchains
+from sevenup_cli.runner.sandbox.interface import SIGNAL_OFFSET, SandboxPolicy
 from sevenup_cli.util.text import plain, quote, shorten
 from sevenup_cli.util.values import MEGABYTE
 
@@ -75,11 +76,11 @@ def death(tree: ProcessTree, status: int | None, starting: bool) -> BotFault:
         return BotFault("crash", f"it was killed for going over {tree.breach}", _USE_LESS)
     if status is None:
         return BotFault("crash", "it closed its stdout", "Keep stdout open until the referee says bye.")
-    exact = tree.exact_status(status)
-    ended = exit_text(status, sandboxed=True) if exact is None else exit_text(exact)
+    exact = process.confinement.exact_status(status)
+    ended = exit_text(status, may_be_signal=True) if exact is None else exit_text(exact)
     if status != 0 and _OUT_OF_MEMORY.search(_last_failure(process.stderr_tail)):
         return BotFault("crash", f"it {ended} on reaching {memory_limit(process.launch.memory)}", _USE_LESS)
-    never_ran = starting and (status in _SHELL_CANNOT_RUN or b"bwrap: execvp" in process.stderr_tail)
+    never_ran = starting and (status in _SHELL_CANNOT_RUN or process.confinement.command_never_ran(process.stderr_tail))
     return BotFault("startup" if never_ran else "crash", f"it {ended}", _advice_on_exit(process, status))
 
 
@@ -93,11 +94,11 @@ def _advice_on_exit(process: Process, status: int) -> str:
     return last_error(process.stderr_tail, process.launch) or "Its stderr is empty."
 
 
-def exit_text(status: int, sandboxed: bool = False) -> str:
-    """How a process ended, such as `exited with status 2`. A status from bubblewrap may stand for a signal."""
+def exit_text(status: int, may_be_signal: bool = False) -> str:
+    """How a process ended, such as `exited with status 2`. Some sandboxes report a signal as a status."""
     if status < 0:
         return f"died of signal {_SIGNAL_NAMES.get(-status, -status)}"
-    if sandboxed and (name := _SIGNAL_NAMES.get(status - SIGNAL_OFFSET)):
+    if may_be_signal and (name := _SIGNAL_NAMES.get(status - SIGNAL_OFFSET)):
         return f"ended with status {status} (its own exit code, or signal {name})"
     return f"exited with status {status}"
 
@@ -152,7 +153,7 @@ def gist(lines: list[str], most: int) -> list[str]:
 def advice_from_output(output: bytes, launch: Launch) -> str:
     """What to do about the failure that this output shows. It is empty if the output shows no known cause."""
     output = _last_failure(output)
-    if launch.box and (folder := folder_to_add(output, launch.programs, launch.box)):
+    if launch.sandboxed and (folder := folder_to_add(output, launch.programs, launch.policy)):
         return f"The sandbox hides {quote(str(folder), 200)}. The organiser can add that folder to 'sandbox_paths'."
     if b"BdbQuit" in output:
         return BREAKPOINT_ADVICE
@@ -173,8 +174,8 @@ def advice_from_output(output: bytes, launch: Launch) -> str:
     for sign, advice in _SANDBOX_SIGNS:
         if launch.sandboxed and re.search(sign, output):
             return advice
-    if launch.sandboxed and not launch.in_bubblewrap and re.search(rb"Permission denied|EACCES", output):
-        return "In the sandbox a bot reads only its own files, and can write only to its temp folder ($TMPDIR)."
+    if advice := launch.sandbox.advice_on(output):
+        return advice
     if _MISSING_FILE.search(output):
         return "It needs a file or a program that is not there. Check the name: paths start from the bot's folder."
     return ""
@@ -202,7 +203,7 @@ def last_error(output: bytes, launch: Launch) -> str:
 
 def _own_file(file: Path, launch: Launch) -> Path | None:
     """The path of one of the bot's own source files, from its folder. A library's file gives `None`."""
-    folder = launch.box.cwd if launch.box else launch.cwd
+    folder = launch.policy.cwd
     if not file.is_relative_to(folder) or {"site-packages", PYTHON_PACKAGES}.intersection(file.parts):
         return None
     return file.relative_to(folder)
@@ -237,7 +238,7 @@ _MISSING_LIBRARY = re.compile(r"error while loading shared libraries: ([\w.+-]{1
 _MOST_PATHS = 200
 
 
-def folder_to_add(output: bytes, programs: Sequence[Path], box: Box) -> Path | None:
+def folder_to_add(output: bytes, programs: Sequence[Path], policy: SandboxPolicy) -> Path | None:
     """The folder that `sandbox_paths` lacks, or `None` if the output gives no evidence of one.
 
     The evidence is a path that exists outside the sandbox but not inside. It must lie in the installation of one of
@@ -245,28 +246,32 @@ def folder_to_add(output: bytes, programs: Sequence[Path], box: Box) -> Path | N
     """
     text = output.decode(errors="replace")
     steps = [step for program in programs for step in toolchains.links_to(program)]
-    roots = [root for root in dict.fromkeys(map(toolchains.root_of, steps)) if _may_be_added(root, box)]
+    roots = [root for root in dict.fromkeys(map(toolchains.root_of, steps)) if _may_be_added(root, policy)]
     named = [Path(os.path.normpath(found.rstrip("."))) for found in _ABSOLUTE_PATH.findall(text)[-_MOST_PATHS:]]
     if library := _MISSING_LIBRARY.search(text):
         for root in roots:
             named += [*root.glob(library[1]), *root.glob(f"*/{library[1]}")]
 
     for path in named:
-        if not os.path.exists(path) or any(map(path.is_relative_to, box.readable)) or not _may_be_added(path, box):
+        if (
+            not os.path.exists(path)
+            or any(map(path.is_relative_to, policy.readable))
+            or not _may_be_added(path, policy)
+        ):
             continue
         for root in roots:
             if root in path.parents:
                 part = root / path.relative_to(root).parts[0]
                 return part if part.is_dir() else root
         is_code = path.is_file() and (os.access(path, os.X_OK) or ".so" in path.suffixes)
-        if is_code and _may_be_added(toolchains.root_of(path), box):
+        if is_code and _may_be_added(toolchains.root_of(path), policy):
             return toolchains.root_of(path)
     return None
 
 
-def _may_be_added(path: Path, box: Box) -> bool:
+def _may_be_added(path: Path, policy: SandboxPolicy) -> bool:
     """The home folder is never recommended, nor the run, nor any bot's folder."""
-    closed = [folder for folder in box.hidden if path.is_relative_to(folder)]
+    closed = [folder for folder in policy.hidden if path.is_relative_to(folder)]
     return not toolchains.is_broad(path) and all(map(toolchains.is_broad, closed))
 
 

@@ -1,16 +1,18 @@
 """The terms on which external bots run, and the exact process that starts one, inside the sandbox or out."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sevenup_cli.config.settings import ClassBot, Config, ExternalBot, Limits, ProgramBot
 from sevenup_cli.errors import InputError, MachineError
-from sevenup_cli.runner import sandbox, toolchains
 from sevenup_cli.runner.programs import files_of, programs_of
+from sevenup_cli.runner.sandbox import toolchains
+from sevenup_cli.runner.sandbox.choice import best_sandbox, fallback_warning, why_no_sandbox
+from sevenup_cli.runner.sandbox.interface import Sandbox, SandboxError, SandboxPolicy
+from sevenup_cli.runner.sandbox.none import NO_SANDBOX
 from sevenup_cli.util.files import is_in_imported_entry
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.values import MEGABYTE
@@ -27,11 +29,10 @@ ALLOWED_VARIABLES = (
 _OFFLINE = {"npm_config_offline": "true", "PIP_NO_INDEX": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off"}
 """With these, a package manager fails at once in the sandbox, where it would otherwise keep trying the network."""
 _CLASS_RUNNER = toolchains.PACKAGE / "runner" / "class_runner.py"
-_FOLDER_IN_SANDBOX = Path("/bot")
 
 
 @dataclass(frozen=True)
-class Hosting:
+class RunEnvironment:
     """The terms on which the external bots of one command run.
 
     The sandbox shows the `readable` paths as well as its usual ones. It hides the `private` paths (the run and its
@@ -52,7 +53,16 @@ class Hosting:
         """Whether this bot runs in the sandbox."""
         return self.sandboxed and bot.name not in self.trusted
 
-    def environment(self) -> dict[str, str]:
+    def sandbox_for(self, bot: ExternalBot) -> Sandbox:
+        """Return the sandbox in which this bot runs. One that must be contained is never let out unnoticed."""
+        if not self.contains(bot):
+            return NO_SANDBOX
+        sandbox = best_sandbox()
+        if sandbox is NO_SANDBOX:
+            raise SandboxError(f"the sandbox no longer works: {why_no_sandbox()}.")
+        return sandbox
+
+    def inherited_variables(self) -> dict[str, str]:
         """What a bot gets of the referee's environment."""
         env = {**_variables(ALLOWED_VARIABLES), **self.passed}
         env.setdefault("PATH", os.defpath)
@@ -65,8 +75,8 @@ class Hosting:
 class Launch:
     """A process that is ready to be started, and the `memory` (in bytes) and number of `processes` that it may use.
 
-    `box` is its sandbox, if it has one. `programs` are its program and that program's interpreter. The folders
-    that are `written_to`, with the temp folder that Landlock gives it, may hold `disk` bytes.
+    It runs in `sandbox`, under `policy`. `programs` are its program and that program's interpreter. The folders
+    that are `written_to`, with any temp folder that the sandbox keeps on disk, may hold `disk` bytes.
     """
 
     argv: Sequence[str]
@@ -77,15 +87,15 @@ class Launch:
     disk: int
     written_to: Sequence[Path]
     programs: Sequence[Path]
-    box: sandbox.Box | None = None
-    in_bubblewrap: bool = False
+    policy: SandboxPolicy
+    sandbox: Sandbox = NO_SANDBOX
 
     @property
     def sandboxed(self) -> bool:
-        return self.box is not None
+        return self.sandbox is not NO_SANDBOX
 
 
-def hosting_for(config: Config, run_folders: Iterable[Path], warn: Warn) -> Hosting:
+def environment_for(config: Config, run_folders: Iterable[Path], warn: Warn) -> RunEnvironment:
     """The terms that a config asks for. They hide the run, the config and every bot from every other bot.
 
     Raises `InputError` if there is no sandbox for bots that need one.
@@ -98,7 +108,7 @@ def hosting_for(config: Config, run_folders: Iterable[Path], warn: Warn) -> Host
         private.append(config.file)
     rivals = [bot.folder for bot in externals] + [bot.folder for bot in config.broken if bot.folder]
     rivals += [file for bot in externals if not bot.owns_folder for file in files_of(bot)]
-    return Hosting(
+    return RunEnvironment(
         limits=config.limits,
         sandboxed=sandboxed,
         trusted=config.trusted,
@@ -114,9 +124,9 @@ def is_imported(bot: ExternalBot) -> bool:
     return any(map(is_in_imported_entry, [bot.folder, *files_of(bot)]))
 
 
-def without_sandbox_error(where: str, obstacle: str) -> InputError:
+def without_sandbox_error(where: str, reason: str) -> InputError:
     return InputError(
-        f"there is no sandbox {where}: {obstacle}. Without one, a bot has all your rights, and can read the seed, its "
+        f"there is no sandbox {where}: {reason}. Without one, a bot has all your rights, and can read the seed, its "
         "rivals and your home folder. Play on a Linux machine where a sandbox works or, if you trust every bot, "
         "add '--sandbox off' or set 'sandbox: off'."
     )
@@ -124,22 +134,18 @@ def without_sandbox_error(where: str, obstacle: str) -> InputError:
 
 def _has_sandbox(config: Config, bots: Sequence[ExternalBot], warn: Warn) -> bool:
     """Only an author's own bots, which are named on the command line, may go without one unasked."""
-    obstacle = sandbox.obstacle()
-    if not obstacle:
-        if (
-            config.sandbox == "required"
-            and shutil.which("bwrap")
-            and (block := sandbox.obstacle_to(sandbox.BUBBLEWRAP))
-        ):
-            warn(f"Landlock contains the bots, since {block}.")
+    reason = why_no_sandbox()
+    if not reason:
+        if config.sandbox == "required" and (warning := fallback_warning()):
+            warn(warning)
         return True
     if config.sandbox == "required" or config.lists_its_bots or any(map(is_imported, bots)):
-        raise without_sandbox_error("here", obstacle)
-    warn(f"bots run without a sandbox, with all your rights: {obstacle}. '--sandbox off' silences this.")
+        raise without_sandbox_error("here", reason)
+    warn(f"bots run without a sandbox, with all your rights: {reason}. '--sandbox off' silences this.")
     return False
 
 
-def launch_of(bot: ExternalBot, hosting: Hosting, build_home: Path | None = None) -> Launch:
+def launch_of(bot: ExternalBot, environment: RunEnvironment, build_home: Path | None = None) -> Launch:
     """The process that plays for a bot. Raises a `startup` fault if its program cannot run.
 
     With `build_home`, an empty folder for caches, it is the process that builds the bot, and may write to its folder.
@@ -152,53 +158,46 @@ def launch_of(bot: ExternalBot, hosting: Hosting, build_home: Path | None = None
     if not bot.folder.is_dir():
         raise MachineError(f"the folder of {bot.name} ({bot.folder}) is not on this machine. Put it back.")
     building = build_home is not None
-    memory, processes = hosting.limits.memory, hosting.limits.processes
+    memory, processes = environment.limits.memory, environment.limits.processes
     if building:
         memory, processes = max(memory, BUILD_MEMORY), max(processes, BUILD_PROCESSES)
 
-    hosting = replace(hosting, sandboxed=hosting.contains(bot))
-    in_bubblewrap = hosting.sandboxed and sandbox.chosen() == sandbox.BUBBLEWRAP
-    inherited = hosting.environment()
-    if hosting.sandboxed or building:  # Neither has the organiser's home folder, where shims find their settings.
+    sandboxed, sandbox = environment.contains(bot), environment.sandbox_for(bot)
+    inherited = environment.inherited_variables()
+    if sandboxed or building:  # Neither has the organiser's home folder, where shims find their settings.
         inherited["PATH"] = toolchains.without_shims(inherited["PATH"])
-    cwd = _FOLDER_IN_SANDBOX if in_bubblewrap and bot.owns_folder else bot.folder
-    added = _added_variables(bot, hosting, inherited, cwd, memory, building)
+    if build_home and not sandboxed:
+        inherited["HOME"] = str(build_home)
+    cwd = sandbox.path_inside(bot.folder) if bot.owns_folder else bot.folder
+    added = _added_variables(bot, environment, inherited, cwd, memory, building)
     programs = programs_of(command, bot.folder, added.get("PATH", inherited["PATH"]))
-    disk = BUILD_DISK if building else memory // 4
-    written_to = _resolved([bot.folder, build_home] if build_home else [])
-    launch = Launch(command, inherited, bot.folder, memory, processes, disk, written_to, programs)
-    if not hosting.sandboxed:
-        if build_home:
-            inherited["HOME"] = str(build_home)
-        return replace(launch, env=inherited | added)
-
-    readable, hidden = _shown_and_hidden(bot, programs, hosting, inherited)
-    box = sandbox.Box(
+    readable, hidden = _shown_and_hidden(bot, programs, environment, inherited) if sandboxed else ([], [])
+    policy = SandboxPolicy(
         cwd=cwd,
-        readable=[*readable, *hosting.readable],
+        readable=[*readable, *environment.readable],
         temp_size=memory // 4,
         processes=processes,
-        hidden=[*hosting.private, *hidden],
+        hidden=[*environment.private, *hidden],
         own_folder=bot.folder if bot.owns_folder else None,
         writable=building,
         env=added,
     )
-    return replace(
-        launch, argv=sandbox.wrap(command, box) if in_bubblewrap else command, box=box, in_bubblewrap=in_bubblewrap
-    )
+    disk = BUILD_DISK if building else memory // 4
+    written_to = _resolved([bot.folder, build_home] if build_home else [])
+    return Launch(command, inherited, bot.folder, memory, processes, disk, written_to, programs, policy, sandbox)
 
 
 def _added_variables(
-    bot: ExternalBot, hosting: Hosting, inherited: Mapping[str, str], cwd: Path, memory: int, building: bool
+    bot: ExternalBot, environment: RunEnvironment, inherited: Mapping[str, str], cwd: Path, memory: int, building: bool
 ) -> dict[str, str]:
     """The referee's settings for a bot's tools, and the bot's own `env`, which overrides them."""
     variables = {}
-    if not hosting.debugging:
+    if not environment.debugging:
         for name, value in _heap_settings(memory).items():
             variables[name] = f"{value} {inherited.get(name, '')}".rstrip()
     if bot.owns_folder:
         variables["PYTHONDONTWRITEBYTECODE"] = "" if building else "1"
-    if hosting.sandboxed:
+    if environment.contains(bot):
         variables |= _OFFLINE
     variables |= bot.env
 
@@ -226,7 +225,7 @@ def _heap_settings(memory: int) -> dict[str, str]:
 
 
 def _shown_and_hidden(
-    bot: ExternalBot, programs: Sequence[Path], hosting: Hosting, env: Mapping[str, str]
+    bot: ExternalBot, programs: Sequence[Path], environment: RunEnvironment, env: Mapping[str, str]
 ) -> tuple[list[Path], list[Path]]:
     """The paths that a bot's sandbox shows, and the paths of other bots that it hides."""
     shown = [*toolchains.common_paths(env["PATH"], env.get("LD_LIBRARY_PATH", ""), env.get("RUSTUP_HOME", ""))]
@@ -236,15 +235,15 @@ def _shown_and_hidden(
         covered += (Path(sys.executable),)
     programs = [program for program in programs if program not in covered]
     if bot.owns_folder:
-        shown += toolchains.paths_for_stranger(programs, hosting.private, hosting.rivals)
-        return [path for path in shown if not toolchains.starts_with(path, bot.folder)], list(hosting.rivals)
+        shown += toolchains.paths_for_stranger(programs, environment.private, environment.rivals)
+        return [path for path in shown if not toolchains.starts_with(path, bot.folder)], list(environment.rivals)
 
     files = files_of(bot)
     folders = [bot.folder, *(file.parent for file in files)]
     own = files + [folder for folder in folders if not toolchains.is_broad(folder)]
     real_own = {path.resolve() for path in own}
     runs = [database.parent for database in bot.folder.glob("runs/*/results.db")]
-    hidden = [path for path in (*hosting.rivals, *runs) if path not in real_own]
+    hidden = [path for path in (*environment.rivals, *runs) if path not in real_own]
     return [*shown, *toolchains.paths_for(programs), *own], hidden
 
 

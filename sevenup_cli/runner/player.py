@@ -12,10 +12,11 @@ from sevenup_cli.games.game import Outcome, Setup, View
 from sevenup_cli.referee.players import BotFault, FaultKind, Player
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.timing import MachineLoad, MachineNote
-from sevenup_cli.runner import cores, debugging, diagnosis, protocol, usage
+from sevenup_cli.runner import debugging, diagnosis, protocol
 from sevenup_cli.runner.connection import Connection, Ended, OutOfTime
-from sevenup_cli.runner.launch import Hosting, Launch, launch_of
-from sevenup_cli.runner.monitor import Monitor
+from sevenup_cli.runner.launch import Launch, RunEnvironment, launch_of
+from sevenup_cli.runner.limits import cores, usage
+from sevenup_cli.runner.limits.monitor import Monitor
 from sevenup_cli.strategies.builtins import new_strategy
 
 
@@ -68,15 +69,17 @@ class ExternalPlayer(Player):
     `slowest_later_move` is its longest own time over a move that was not the first of a process.
     """
 
-    def __init__(self, bot: ExternalBot, setup: Setup, hosting: Hosting, monitor: Monitor, load: MachineLoad) -> None:
+    def __init__(
+        self, bot: ExternalBot, setup: Setup, environment: RunEnvironment, monitor: Monitor, load: MachineLoad
+    ) -> None:
         self.bot = bot
         self.connection: Connection | None = None
         self.slowest_later_move = 0.0
         self._setup = setup
-        self._hosting = hosting
+        self._environment = environment
         self._monitor = monitor
         self._load = load
-        self._allowance = Allowance(hosting.limits)
+        self._allowance = Allowance(environment.limits)
         self._launch: Launch | None = None
         self._ready = False
         self._queued = b""
@@ -110,7 +113,7 @@ class ExternalPlayer(Player):
         if self.connection is None:
             self.connection = self._connect()
             self._ready, self._queued, self._turn_id = False, b"", 0
-            self.connection.tell(self.encode(protocol.hello(self._setup, self._hosting.limits, self.bot.options)))
+            self.connection.tell(self.encode(protocol.hello(self._setup, self._environment.limits, self.bot.options)))
         return self.connection
 
     def handshake(self) -> None:
@@ -127,7 +130,7 @@ class ExternalPlayer(Player):
         if not self._ready:
             self.handshake()
         self._view = view
-        self._allowance.bank_left = self._hosting.limits.time_bank
+        self._allowance.bank_left = self._environment.limits.time_bank
         self._queued += self.encode(protocol.start(view, seed))
 
     def move(self, legal: tuple[str, ...]) -> str:
@@ -135,7 +138,7 @@ class ExternalPlayer(Player):
         assert connection is not None
         self._turn_id += 1
         turn = protocol.turn(self._turn_id, legal, self._view)
-        if self._hosting.limits.time_bank:
+        if self._environment.limits.time_bank:
             turn["bank_left"] = math.floor(allowance.bank_left * 1000) / 1000
         lines, self._queued = self._queued + self.encode(turn), b""
         try:
@@ -179,17 +182,17 @@ class ExternalPlayer(Player):
 
     def _connect(self) -> Connection:
         if self._launch is None:
-            self._launch = launch_of(self.bot, self._hosting)
-        move_time = self._hosting.limits.move_time
+            self._launch = launch_of(self.bot, self._environment)
+        move_time = self._environment.limits.move_time
         # A sandboxed bot may be a stranger's. It never gets the terminal, not even as its stderr.
-        if self._launch.sandboxed or not self._hosting.debugging:
+        if self._launch.sandboxed or not self._environment.debugging:
             return Connection(self._launch, self._monitor, self._load, move_time, self._keep_stderr)
         with ExitStack() as stack:
             launch, inherited = debugging.with_keyboard(self._launch, stack)
             return Connection(launch, self._monitor, self._load, move_time, None, inherited)
 
     def _await_ready(self, connection: Connection) -> None:
-        allowed = self._hosting.limits.startup_time
+        allowed = self._environment.limits.startup_time
         try:
             line = connection.first_line(allowed)
         except OutOfTime as late:
@@ -303,7 +306,7 @@ class SeatedBots:
 
 @contextmanager
 def seated(
-    bots: Sequence[BotSpec], setup: Setup, hosting: Hosting, external: type[ExternalPlayer] = ExternalPlayer
+    bots: Sequence[BotSpec], setup: Setup, environment: RunEnvironment, external: type[ExternalPlayer] = ExternalPlayer
 ) -> Iterator[SeatedBots]:
     """Make a player for each bot. Nothing is started until `launch` or a game.
 
@@ -311,7 +314,7 @@ def seated(
     """
     with ExitStack() as stack:
         load = MachineLoad()
-        monitor = Monitor(enforcing=not hosting.debugging)
+        monitor = Monitor(enforcing=not environment.debugging)
         core = stack.enter_context(cores.own_core()) if external_among(bots) else None
         players: list[Player] = []
         for bot in bots:
@@ -321,7 +324,7 @@ def seated(
                 players.append(bot.make_player(setup))
             else:
                 assert isinstance(bot, ExternalBot)
-                player = external(bot, setup, hosting, monitor, load)
+                player = external(bot, setup, environment, monitor, load)
                 stack.callback(player.close)
                 players.append(player)
         yield SeatedBots(players, load, core)

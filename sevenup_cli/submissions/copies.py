@@ -25,11 +25,13 @@ from sevenup_cli.config.manifest import is_guessed
 from sevenup_cli.config.settings import BotSpec, ClassBot, ExternalBot, ProgramBot, Version
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.referee.players import BotFault
-from sevenup_cli.runner import diagnosis, sandbox
+from sevenup_cli.runner import diagnosis
 from sevenup_cli.runner.connection import run_timed
 from sevenup_cli.runner.diagnosis import TURN_ON_FETCH, advice_on_installing, exit_text
-from sevenup_cli.runner.launch import Hosting, launch_of
+from sevenup_cli.runner.launch import RunEnvironment, launch_of
 from sevenup_cli.runner.programs import advice_on_scripts, check_mount, files_of
+from sevenup_cli.runner.sandbox.choice import best_sandbox
+from sevenup_cli.runner.sandbox.interface import SandboxError
 from sevenup_cli.submissions import entries, fetching, fingerprints, folders
 from sevenup_cli.util.files import MAX_DEPTH, is_inside, remove, replace_file, scratch_folder, start_of
 from sevenup_cli.util.text import file_name, plain_lines
@@ -78,7 +80,7 @@ def built_copy(
     bot: BotSpec,
     version: Version,
     copies: Path,
-    hosting: Hosting,
+    environment: RunEnvironment,
     fetch: bool = False,
     *,
     is_stored: bool = False,
@@ -110,8 +112,8 @@ def built_copy(
                 copy.folder.symlink_to(shared.bot.folder.name)
                 receipt = Receipt(copy, shared.packages)
             else:
-                fingerprints.copy_what_counts(bot, copy.folder, hosting.private, version.method)
-                receipt = _finished(copy, hosting, fetch, pinned, stop or Event())
+                fingerprints.copy_what_counts(bot, copy.folder, environment.private, version.method)
+                receipt = _finished(copy, environment, fetch, pinned, stop or Event())
             _write_receipt(receipt)
         except BaseException:
             _remove_copy(copy.folder)
@@ -121,7 +123,7 @@ def built_copy(
 
 
 def _finished(
-    copy: ExternalBot, hosting: Hosting, fetch: bool, pinned: Mapping[str, str] | None, stop: Event
+    copy: ExternalBot, environment: RunEnvironment, fetch: bool, pinned: Mapping[str, str] | None, stop: Event
 ) -> Receipt:
     """Mend a fresh copy, fetch its packages and build it."""
     if is_guessed(copy):
@@ -131,7 +133,7 @@ def _finished(
     fetched = fetching.fetch_into(copy, pinned, stop) if fetch else None
     if copy.build and not (fetched is not None and fetching.build_only_fetches(copy, fetched)):
         with blaming_the_bot_for_its_sandbox():
-            _build(copy, hosting, stop)
+            _build(copy, environment, stop)
     return Receipt(copy, fetched)
 
 
@@ -153,8 +155,8 @@ def blaming_the_bot_for_its_sandbox() -> Iterator[None]:
     """Before play, a sandbox that fails for one bot while an empty one works must not stop the other bots."""
     try:
         yield
-    except sandbox.SandboxError as error:
-        if not sandbox.still_works():
+    except SandboxError as error:
+        if not best_sandbox().still_works():
             raise
         advice = "Other sandboxes work, so check its command, its 'env' and the permissions that its build leaves."
         raise BotFault("startup", str(error).rstrip("."), advice) from None
@@ -176,7 +178,7 @@ def _remove_copy(copy: Path) -> None:
         remove(path)
 
 
-def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
+def _build(bot: ExternalBot, environment: RunEnvironment, stop: Event) -> None:
     """Run the bot's `build` command in `bot.folder`, which must be a copy."""
     log = bytearray()
 
@@ -188,23 +190,23 @@ def _build(bot: ExternalBot, hosting: Hosting, stop: Event) -> None:
 
     with scratch_folder() as home:
         try:
-            launch = launch_of(bot, hosting, home)
-            finished = run_timed(launch, hosting.limits.build_time, stop, add_to_log)
+            launch = launch_of(bot, environment, home)
+            finished = run_timed(launch, environment.limits.build_time, stop, add_to_log)
         except BotFault as fault:
             raise cannot_start_build(fault) from None
         if finished.status == 0:
             return
         if stop.is_set():
             raise fetching.Abandoned
-        written_to = [bot.folder] if hosting.sandboxed else [bot.folder, home]
+        written_to = [bot.folder] if environment.sandboxed else [bot.folder, home]
         _check_disks(bot, written_to, bytes(log))
 
     if finished.breach:
         outcome = f"was killed for going over {finished.breach}"
     elif finished.status is None:
-        outcome = f"took over {hosting.limits.build_time:g} s"
+        outcome = f"took over {environment.limits.build_time:g} s"
     else:
-        outcome = exit_text(finished.status, launch.sandboxed)
+        outcome = exit_text(finished.status, launch.sandbox.hides_signals)
     lines = diagnosis.lines_of(bytes(log))
     advice = (
         advice_on_scripts(bot.build, bot.folder, lines)

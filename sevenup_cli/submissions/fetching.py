@@ -26,8 +26,8 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 from sevenup_cli.config.languages import PACKAGE_JSON
 from sevenup_cli.config.settings import ExternalBot, ProgramBot
 from sevenup_cli.errors import InputError, MachineError
-from sevenup_cli.runner import groups
 from sevenup_cli.runner.launch import PYTHON_PACKAGES
+from sevenup_cli.runner.process import groups
 from sevenup_cli.submissions import folders, package_lists
 from sevenup_cli.submissions.package_lists import MOST_PACKAGES, ONLY_FROM_THE_REGISTRY
 from sevenup_cli.util.files import remove, scratch_folder

@@ -15,9 +15,9 @@ from sevenup_cli.config.settings import BotSpec, BrokenBot, Config, ExternalBot,
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.games.game import Setup
 from sevenup_cli.referee.players import BotFault, evidence
-from sevenup_cli.runner import cores
 from sevenup_cli.runner.diagnosis import gist
-from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.launch import RunEnvironment
+from sevenup_cli.runner.limits import cores
 from sevenup_cli.runner.player import seated
 from sevenup_cli.runner.programs import advice_on_scripts, programs_of
 from sevenup_cli.submissions.copies import (
@@ -86,7 +86,7 @@ class Findings:
             self.failed[bot.name] = BrokenBot(bot.name, f"{fault}{where}{stderr}", None, bot.entrant, log)
 
 
-def survey(config: Config, hosting: Hosting, known: Mapping[str, Version] | None = None) -> Findings:
+def survey(config: Config, environment: RunEnvironment, known: Mapping[str, Version] | None = None) -> Findings:
     """Fingerprint each bot, and check that the program which builds or runs it is there.
 
     `known` holds the versions that a stored run has, by name. A bot that has not changed gets that very version back.
@@ -95,28 +95,33 @@ def survey(config: Config, hosting: Hosting, known: Mapping[str, Version] | None
     for bot in config.bots:
         with findings.noting_failure(bot):
             stored = known.get(bot.name) if known else None
-            version = version_of(bot, hosting.private, stored)
-            check_program(bot, hosting)
+            version = version_of(bot, environment.private, stored)
+            check_program(bot, environment)
             findings.ready[bot.name] = ReadyBot(bot, version, is_stored=version is stored)
     return findings
 
 
 def prepare(
-    surveyed: Findings, config: Config, hosting: Hosting, copies: Path, setups: Sequence[Setup], hooks: Hooks = SILENT
+    surveyed: Findings,
+    config: Config,
+    environment: RunEnvironment,
+    copies: Path,
+    setups: Sequence[Setup],
+    hooks: Hooks = SILENT,
 ) -> Findings:
     """Copy and build the surveyed bots under `copies`, and greet each at the first table that it supports.
 
     Raises `MachineError` if the machine is at fault. However it ends, the copies that were finished are kept.
     """
     playable = surveyed.after(lambda ready: check_supported(ready.bot, setups))
-    builds = _build_side_by_side(playable.ready.values(), config, hosting, copies, hooks)
+    builds = _build_side_by_side(playable.ready.values(), config, environment, copies, hooks)
 
     def greeted(ready: ReadyBot) -> ReadyBot:
         built = builds[ready.bot.name].result() if ready.bot.name in builds else ready
         if built.was_mended:
             hooks.warn(f"the run's copy of {ready.bot.name} was damaged, and has been made again.")
-        if isinstance(built.bot, ExternalBot) and not hosting.debugging:  # A debugger should see it start once.
-            try_handshake(built.bot, next(filter(built.bot.supports, setups)), hosting)
+        if isinstance(built.bot, ExternalBot) and not environment.debugging:  # A debugger should see it start once.
+            try_handshake(built.bot, next(filter(built.bot.supports, setups)), environment)
         return built
 
     return playable.after(greeted)
@@ -128,10 +133,10 @@ def check_supported(bot: BotSpec, setups: Sequence[Setup]) -> None:
         raise InputError(f"{bot.why_unsupported(setups[0])}. If it can, change 'variants' or 'plays' to say so.")
 
 
-def try_handshake(bot: BotSpec, setup: Setup, hosting: Hosting) -> None:
+def try_handshake(bot: BotSpec, setup: Setup, environment: RunEnvironment) -> None:
     """Start the bot, greet it and dismiss it. Raises the `BotFault` that would forfeit its first game."""
     try:
-        with blaming_the_bot_for_its_sandbox(), seated([bot], setup, hosting) as table:
+        with blaming_the_bot_for_its_sandbox(), seated([bot], setup, environment) as table:
             for player in table.externals:
                 player.handshake()
             table.dismiss()
@@ -144,11 +149,11 @@ def try_handshake(bot: BotSpec, setup: Setup, hosting: Hosting) -> None:
         raise
 
 
-def check_program(bot: BotSpec, hosting: Hosting) -> None:
+def check_program(bot: BotSpec, environment: RunEnvironment) -> None:
     """Raise a `startup` fault unless the program that builds the bot, or else the one that runs it, is there."""
     if not isinstance(bot, ExternalBot):
         return
-    search_path = bot.env.get("PATH", hosting.environment()["PATH"])
+    search_path = bot.env.get("PATH", environment.inherited_variables()["PATH"])
     first_to_run = bot.build or (bot.command if isinstance(bot, ProgramBot) else ())
     if any("node_modules/" in word for word in first_to_run[:2]):
         return  # It may be there once the packages are fetched.
@@ -164,7 +169,7 @@ def check_program(bot: BotSpec, hosting: Hosting) -> None:
 
 
 def _build_side_by_side(
-    bots: Iterable[ReadyBot], config: Config, hosting: Hosting, copies: Path, hooks: Hooks
+    bots: Iterable[ReadyBot], config: Config, environment: RunEnvironment, copies: Path, hooks: Hooks
 ) -> dict[str, Future[ReadyBot]]:
     """The outcome for each bot that has a folder. A failure that is no bot's own stops the rest, and is raised."""
     with_folders = [ready for ready in bots if isinstance(ready.bot, ExternalBot) and ready.bot.owns_folder]
@@ -177,7 +182,7 @@ def _build_side_by_side(
     def build(ready: ReadyBot, first: Future[ReadyBot] | None) -> ReadyBot:
         twin, stored = first.result() if first else None, ready.is_stored
         return built_copy(
-            ready.bot, ready.version, copies, hosting, config.fetch, is_stored=stored, stop=stop, twin=twin
+            ready.bot, ready.version, copies, environment, config.fetch, is_stored=stored, stop=stop, twin=twin
         )
 
     pool = ThreadPoolExecutor(config.workers or cores.usable_cores(), thread_name_prefix="sevenup-build")
@@ -185,7 +190,7 @@ def _build_side_by_side(
         try:
             for ready in with_folders:
                 name = ready.bot.name
-                kind = repr((replace(ready.bot, name="", origin="", options={}), name in hosting.trusted))
+                kind = repr((replace(ready.bot, name="", origin="", options={}), name in environment.trusted))
                 builds[name] = pool.submit(build, ready, builds.get(first_of_its_kind.setdefault(kind, name)))
         except RuntimeError:
             raise OSError(errno.EAGAIN, "cannot start a thread") from None

@@ -14,7 +14,7 @@ from sevenup_cli.games.game import Setup
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.referee import referee_rotation
 from sevenup_cli.referee.timing import Clock, Timed
-from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.player import Log, SeatedBots, seated
 from sevenup_cli.storage.keys import BatchKey, game_id
 from sevenup_cli.storage.schema import packed
@@ -37,12 +37,14 @@ class Batch:
     setup: Setup
     bots: tuple[BotSpec, ...]
     deal_keys: tuple[bytes, ...]
-    hosting: Hosting
+    environment: RunEnvironment
     seconds: float = math.inf
 
 
-def make_batch(key: BatchKey, setup: Setup, bots: Mapping[str, BotSpec], seed: str, hosting: Hosting) -> Batch:
-    return Batch(key, setup, tuple(bots[name] for name in key.names), key.table.deal_keys(seed, key.deals), hosting)
+def make_batch(
+    key: BatchKey, setup: Setup, bots: Mapping[str, BotSpec], seed: str, environment: RunEnvironment
+) -> Batch:
+    return Batch(key, setup, tuple(bots[name] for name in key.names), key.table.deal_keys(seed, key.deals), environment)
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def play_batch(batch: Batch, after_game: Callable[[], object]) -> Played:
     deals = [Deal(batch.setup, key) for key in batch.deal_keys]
     deal_ids = batch.key.table.deal_ids(batch.key.deals)
     records_by_deal: list[list[Record]] = [[] for _ in deals]
-    with seated(batch.bots, batch.setup, batch.hosting) as table:
+    with seated(batch.bots, batch.setup, batch.environment) as table:
         all_timed = [Timed(player) for player in table.players]
         entrants = zip(batch.bots, table.players, all_timed, strict=True)
         builtins_untimed = [player if isinstance(bot, BuiltinBot) else timed for bot, player, timed in entrants]

@@ -16,8 +16,9 @@ from sevenup_cli import __version__
 from sevenup_cli.config.settings import BotSpec, ExternalBot, external_among
 from sevenup_cli.errors import MachineError
 from sevenup_cli.referee.players import BotFault
-from sevenup_cli.runner import groups, sandbox
 from sevenup_cli.runner.launch import without_sandbox_error
+from sevenup_cli.runner.process import groups
+from sevenup_cli.runner.sandbox.choice import why_no_sandbox
 from sevenup_cli.submissions.installing import try_handshake
 from sevenup_cli.tournament.batch import Batch, Played, play_with_progress
 from sevenup_cli.util.files import remove
@@ -95,12 +96,12 @@ class BotsPlugin(WorkerPlugin):
                 f"the Dask worker {address} could not unpack the bots: {self._unpacking_error}. "
                 "Give it room on its disk, or stop that worker."
             )
-        if any(map(batch.hosting.contains, external_among(batch.bots))) and (obstacle := sandbox.obstacle()):
-            raise without_sandbox_error(f"on the Dask worker {address}", obstacle)
-        hosting = replace(batch.hosting, private=(*batch.hosting.private, self._root))
+        if any(map(batch.environment.contains, external_among(batch.bots))) and (reason := why_no_sandbox()):
+            raise without_sandbox_error(f"on the Dask worker {address}", reason)
+        environment = replace(batch.environment, private=(*batch.environment.private, self._root))
         sent = [bot for bot in external_among(batch.bots) if bot.owns_folder]
         unpacked = {bot.name: replace(bot, folder=self._root / bot.folder.name) for bot in sent}
-        return replace(batch, bots=tuple(unpacked.get(bot.name, bot) for bot in batch.bots), hosting=hosting)
+        return replace(batch, bots=tuple(unpacked.get(bot.name, bot) for bot in batch.bots), environment=environment)
 
     def _never_started(self, batch: Batch) -> dict[str, str]:
         """Try each bot before its first batch here. Once one has started, any later failure is its own."""
@@ -143,7 +144,7 @@ def play_on_worker(plugin_name: str, version: str, pickled_batch: bytes) -> Work
 def fault_at_start(bot: BotSpec, batch: Batch, tries: int = 1) -> BotFault | None:
     """Why a bot of the batch failed to start, if it did so every time."""
     try:
-        try_handshake(bot, batch.setup, batch.hosting)
+        try_handshake(bot, batch.setup, batch.environment)
     except BotFault as fault:
         return fault_at_start(bot, batch, tries - 1) if tries > 1 else fault
     return None

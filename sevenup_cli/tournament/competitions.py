@@ -26,7 +26,7 @@ from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.referee import referee
 from sevenup_cli.referee.series import Score
 from sevenup_cli.referee.timing import Clock, Timed
-from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.player import SeatedBots, seated
 from sevenup_cli.storage import run_folder
 from sevenup_cli.storage.keys import BatchKey
@@ -51,7 +51,7 @@ class Run:
     folder: Path
     config: Config
     bots: Mapping[str, BotSpec]
-    hosting: Hosting
+    environment: RunEnvironment
     store: WritableStore
     hooks: Hooks
     first_faults: dict[str, BotFault] = field(default_factory=dict)
@@ -75,9 +75,9 @@ class Run:
     def batch(self, key: BatchKey) -> Batch:
         """All that a worker needs to play a batch, under the rules and limits of its stage."""
         stage = self.plan.stage_of(key.table)
-        hosting = dataclasses.replace(self.hosting, limits=stage.full_limits)
+        environment = dataclasses.replace(self.environment, limits=stage.full_limits)
         key = key._replace(deals=key.deals[: self.plan.batch_deals])
-        batch = make_batch(key, stage.setup, self.bots, self.plan.seed, hosting)
+        batch = make_batch(key, stage.setup, self.bots, self.plan.seed, environment)
         return dataclasses.replace(batch, seconds=BATCH_SECONDS)
 
     def keep(self, played: Played) -> None:
@@ -379,6 +379,6 @@ class SeriesTable(Competition):
 def seat_series(run: Run, max_games: int | None = None) -> Iterator[SeriesTable]:
     """Seat the bots of a run that was opened for a series. `max_games` ends it sooner than its house rules would."""
     bots = [bot for bot in run.bots.values() if not isinstance(bot, Person)]
-    with seated(bots, run.plan.stages[0].setup, run.hosting) as table:
+    with seated(bots, run.plan.stages[0].setup, run.environment) as table:
         players = {bot.name: player for bot, player in zip(bots, table.players, strict=True)}
         yield SeriesTable(run, table, players, max_games)

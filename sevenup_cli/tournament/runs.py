@@ -16,8 +16,8 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Setup
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.series import Score
-from sevenup_cli.runner.cores import usable_cores
-from sevenup_cli.runner.launch import Hosting, hosting_for
+from sevenup_cli.runner.launch import RunEnvironment, environment_for
+from sevenup_cli.runner.limits.cores import usable_cores
 from sevenup_cli.storage import run_folder
 from sevenup_cli.storage.plan import Change, Plan
 from sevenup_cli.storage.store import Store, checked_store, write_store
@@ -96,7 +96,7 @@ def open_run(config: Config, out: Path | None, request: Request = USUAL, hooks: 
         _check_apart(folder, config)
         stack.enter_context(run_folder.locked(folder))
         with checked_store(folder) as stored:
-            (plan, bots, discarded, _), hosting = _next_plan(config, folder, stored, request, hooks, builds=True)
+            (plan, bots, discarded, _), environment = _next_plan(config, folder, stored, request, hooks, builds=True)
         store = stack.enter_context(write_store(folder, stored, hooks.warn))
         store.save_plan(plan, (lambda row: plan.redoing_drops(row.table(), discarded)) if discarded else None)
         for change in _news(stored, plan):
@@ -105,7 +105,7 @@ def open_run(config: Config, out: Path | None, request: Request = USUAL, hooks: 
         wanted = {copy_name(name, version.fingerprint) for name, version in last_versions.items()}
         keep_only_copies(folder / run_folder.COPIES, wanted)
         (folder / run_folder.LOGS).mkdir(exist_ok=True)
-        yield Run(folder, config, bots, hosting, store, hooks)
+        yield Run(folder, config, bots, environment, store, hooks)
 
 
 def dry_run(config: Config, out: Path | None, request: Request = USUAL, hooks: Hooks = SILENT) -> Forecast:
@@ -127,20 +127,20 @@ def dry_run(config: Config, out: Path | None, request: Request = USUAL, hooks: H
 
 def _next_plan(
     config: Config, folder: Path | None, store: Store | None, request: Request, hooks: Hooks, builds: bool
-) -> tuple[Revision, Hosting]:
+) -> tuple[Revision, RunEnvironment]:
     """Plan the run with the bots that can play. Unless it `builds` and starts them, it goes by their files alone."""
     planner = _planner(config, request, folder, store, hooks)
     config, stored, copies = planner.config, planner.stored, Path(folder or "", run_folder.COPIES)
-    hosting = hosting_for(config, [folder] if folder else [], hooks.warn)
+    environment = environment_for(config, [folder] if folder else [], hooks.warn)
     known = {name: bot.versions[-1] for name, bot in stored.bots.items() if bot.versions}
-    found = planner.heeded(installing.survey(config, hosting, known), hooks.warn)
+    found = planner.heeded(installing.survey(config, environment, known), hooks.warn)
     if not request.amend:
         found = without_other_entrants(found, stored)
     draft = planner.draft(found)
     setups = [stage.setup for stage in draft.stages]
     found.warn_of_identical(hooks.warn)
     if builds:
-        found = installing.prepare(found, config, hosting, copies, setups, hooks)
+        found = installing.prepare(found, config, environment, copies, setups, hooks)
     else:
         found = found.after(lambda ready: installing.check_supported(ready.bot, setups))
     if not request.skip_broken:
@@ -151,14 +151,14 @@ def _next_plan(
         is_missed = name in found.failed or (stored.bots[name].is_ranked and name not in found.ready)
         if is_missed or stored.bots[name].status == "held":
             try:
-                stand_ins[name] = _last_version(name, version, copies, setups, hosting if builds else None)
+                stand_ins[name] = _last_version(name, version, copies, setups, environment if builds else None)
             except InputError as cause:
                 causes[name] = str(cause)
     unfit = [name for name, bot in stand_ins.items() if not any(map(bot.supports, setups))]
     revision = planner.revise(found, stand_ins, unfit)
     _warn_of_broken_bots(found, revision, causes, hooks.warn)
     warn_of_the_bots(planner, draft, revision, hooks.warn)
-    return revision, hosting
+    return revision, environment
 
 
 def _planner(config: Config, request: Request, folder: Path | None, store: Store | None, hooks: Hooks) -> Planner:
@@ -192,15 +192,17 @@ def _check_apart(folder: Path, config: Config) -> None:
             raise InputError(f"{shown(folder)} holds the bot {bot.name}. Give --out a folder of its own.")
 
 
-def _last_version(name: str, version: Version, copies: Path, setups: list[Setup], hosting: Hosting | None) -> BotSpec:
-    """A bot from the run's copy. Raises `InputError` if there is none, or if it does not start under `hosting`."""
+def _last_version(
+    name: str, version: Version, copies: Path, setups: list[Setup], environment: RunEnvironment | None
+) -> BotSpec:
+    """A bot from the run's copy. Raises `InputError` if there is none, or if it does not start under `environment`."""
     receipt = intact_receipt(copies.resolve() / copy_name(name, version.fingerprint))
     if receipt is None:
         raise InputError(f"the run has no undamaged copy of it in {shown(copies)}.")
     bot, setup = receipt.bot, next(filter(receipt.bot.supports, setups), None)
     try:
-        if hosting and setup:  # It would otherwise forfeit every game that it has left.
-            installing.try_handshake(bot, setup, hosting)
+        if environment and setup:  # It would otherwise forfeit every game that it has left.
+            installing.try_handshake(bot, setup, environment)
     except BotFault as fault:
         raise InputError(f"its copy no longer starts ({fault.kind}: {fault.detail}).") from None
     return bot

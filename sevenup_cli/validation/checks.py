@@ -17,8 +17,9 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.referee.players import BotFault, FaultKind
 from sevenup_cli.referee.records import Record, to_lines
 from sevenup_cli.runner.diagnosis import exit_text
-from sevenup_cli.runner.launch import Hosting, hosting_for
+from sevenup_cli.runner.launch import RunEnvironment, environment_for
 from sevenup_cli.runner.player import seated
+from sevenup_cli.runner.sandbox.none import NO_SANDBOX
 from sevenup_cli.submissions.copies import BuildFailure, built_copy
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.submissions.installing import check_supported, try_handshake
@@ -89,10 +90,10 @@ def validate_bots(
         private = [copies]
         if terms.out:
             private += [terms.out / "games", terms.out / "logs"]
-        hosting = hosting_for(config, private, warn)
+        environment = environment_for(config, private, warn)
         for word, bot in zip(words, bots, strict=True):
             verdict = Verdict(bot.name, _file_to_annotate(word), [])
-            for check in Examination(word, bot, terms, hosting, copies).checks():
+            for check in Examination(word, bot, terms, environment, copies).checks():
                 verdict.checks.append(check)
                 after_check(check)
             yield verdict
@@ -137,13 +138,14 @@ class _Finding(Exception):
 class Examination:
     """Checks one bot, which `word` names on the command line. It is built under `copies`."""
 
-    def __init__(self, word: str, bot: ListedBot, terms: Terms, hosting: Hosting, copies: Path) -> None:
+    def __init__(self, word: str, bot: ListedBot, terms: Terms, environment: RunEnvironment, copies: Path) -> None:
         self._word = word
         self._terms = terms
-        self._hosting = hosting
+        self._environment = environment
         self._copies = copies
         self._problem = bot.problem if isinstance(bot, BrokenBot) else ""
         self._bot = bot if isinstance(bot, BotSpec) else BotSpec(bot.name)
+        self._sandbox = environment.sandbox_for(bot) if isinstance(bot, ExternalBot) else NO_SANDBOX
         self._asked = terms.tables_for(self._bot)
         self._records: list[Record] = []
         self._log: list[str] = []
@@ -212,13 +214,13 @@ class Examination:
         if not setups:
             raise InputError(f"none of its 'variants' seats {self._terms.config.players} players. Lower --players.")
         check_supported(self._bot, setups)
-        self._version = version_of(self._bot, self._hosting.private)
+        self._version = version_of(self._bot, self._environment.private)
         if isinstance(self._bot, ExternalBot) and self._bot.owns_folder:
             return "its settings and files are in order"
         return "it needs no bot.yaml"
 
     def _build(self) -> str:
-        ready = built_copy(self._bot, self._version, self._copies, self._hosting, self._terms.config.fetch)
+        ready = built_copy(self._bot, self._version, self._copies, self._environment, self._terms.config.fetch)
         self._bot = ready.bot
         done = []
         if ready.version.packages:
@@ -230,15 +232,15 @@ class Examination:
         return ", and ".join(done)
 
     def _start(self) -> str:
-        with seated([self._bot], self._usual_tables()[0].setup, self._hosting) as seated_bots:
+        with seated([self._bot], self._usual_tables()[0].setup, self._environment) as seated_bots:
             for player in seated_bots.externals:
                 player.launch()
-        if isinstance(self._bot, ExternalBot) and self._hosting.contains(self._bot):
+        if isinstance(self._bot, ExternalBot) and self._environment.contains(self._bot):
             return "it starts, in the sandbox"
         return "it starts, with no sandbox"
 
     def _handshake(self) -> str:
-        try_handshake(self._bot, self._usual_tables()[0].setup, self._hosting)
+        try_handshake(self._bot, self._usual_tables()[0].setup, self._environment)
         return "it answers hello with ready"
 
     def _games(self, variant: str) -> str:
@@ -310,7 +312,7 @@ class Examination:
         if trial.exit_status is None:
             message = f"it was still running {EXIT_GRACE:g} s after bye"
         else:
-            message = f"it {exit_text(trial.exit_status, self._hosting.sandboxed)} after bye"
+            message = f"it {exit_text(trial.exit_status, self._sandbox.hides_signals)} after bye"
         advice = "Handle the last end message, then exit with status 0 on bye or at the end of input."
         raise _Finding("fail", message, advice, stderr=trial.last_stderr_lines)
 
@@ -324,7 +326,7 @@ class Examination:
     def _score_at(self, table: TrialTable) -> float:
         if table not in self._scores:
             deals = self._terms.deals or DEFAULT_DEALS
-            outcome = trials.score_against_random(self._bot, table, self._hosting, self._terms.seed, deals)
+            outcome = trials.score_against_random(self._bot, table, self._environment, self._terms.seed, deals)
             if isinstance(outcome, FailedGame):
                 self._records.append(outcome.record)
                 self._fail(outcome, "", self._terms)
@@ -351,13 +353,13 @@ class Examination:
         return [tables[0] for tables in map(self._supported_tables, self._asked) if tables]
 
     def _play(self, table: TrialTable, **options: Any) -> Trial:
-        trial = trials.play_trial(self._bot, table, self._hosting, self._terms.seed, **options)
+        trial = trials.play_trial(self._bot, table, self._environment, self._terms.seed, **options)
         self._log.append(trial.log)
         return trial
 
     def _advice_on(self, failed: FailedGame, table: TrialTable, passed: Sequence[TrialTable]) -> str:
         """What the trials themselves show about the cause of a fault."""
-        if trials.is_caused_by_forfeit(failed, self._bot, table, self._hosting, self._terms.seed):
+        if trials.is_caused_by_forfeit(failed, self._bot, table, self._environment, self._terms.seed):
             return "It plays the same game without a fault unless a rival forfeits: handle the event 'forfeit'."
         if self._terms.file:  # The organiser's tables are not the bot's to choose.
             return ""

@@ -15,7 +15,7 @@ from sevenup_cli.referee.records import Record, from_lines
 from sevenup_cli.referee.referee import referee
 from sevenup_cli.referee.timing import Timed
 from sevenup_cli.runner.diagnosis import gist, lines_of
-from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.player import ExternalPlayer, seated
 from sevenup_cli.storage.keys import BatchKey, TableKey, seeds_given
 from sevenup_cli.tournament.batch import make_batch, play_batch
@@ -87,7 +87,7 @@ class _Quitter(Player):
 def play_trial(
     bot: BotSpec,
     table: TrialTable,
-    hosting: Hosting,
+    environment: RunEnvironment,
     seed: str,
     *,
     player_type: type[ExternalPlayer] = ExternalPlayer,
@@ -99,7 +99,7 @@ def play_trial(
     bots = [bot, *[_RANDOM] * (setup.players - 1)]
     name, *rival_names = numbered(one.name for one in bots)
     trial = Trial()
-    with seated(bots, setup, replace(hosting, limits=table.limits), player_type) as seated_bots:
+    with seated(bots, setup, replace(environment, limits=table.limits), player_type) as seated_bots:
         timed = Timed(seated_bots.players[0])
         for number in range(1, GAMES + 1):
             seat = (number - 1) % setup.players
@@ -126,22 +126,24 @@ def play_trial(
     return trial
 
 
-def is_caused_by_forfeit(failed: FailedGame, bot: BotSpec, table: TrialTable, hosting: Hosting, seed: str) -> bool:
+def is_caused_by_forfeit(
+    failed: FailedGame, bot: BotSpec, table: TrialTable, environment: RunEnvironment, seed: str
+) -> bool:
     """Whether a bot fails because of the event `forfeit`: it fails again with it, and not in the same games without.
 
     The event may reach a bot with the `end` message, in which case the fault shows in the next game.
     """
     if failed.number - _GAME_WITH_A_FORFEIT not in (0, 1) or failed.fault.kind == "timeout":
         return False
-    without = play_trial(bot, table, hosting, seed, with_forfeit=False).failed
+    without = play_trial(bot, table, environment, seed, with_forfeit=False).failed
     if without and without.number <= failed.number:
         return False
-    again = play_trial(bot, table, hosting, seed).failed
+    again = play_trial(bot, table, environment, seed).failed
     return again is not None and again.number == failed.number
 
 
 def score_against_random(
-    bot: BotSpec, table: TrialTable, hosting: Hosting, seed: str, deals: int
+    bot: BotSpec, table: TrialTable, environment: RunEnvironment, seed: str, deals: int
 ) -> float | FailedGame:
     """The bot's mean score over some deals, each in every rotation, or else the first game in which it faulted."""
     setup = table.setup
@@ -149,7 +151,7 @@ def score_against_random(
     names = numbered(["bot", *["random"] * (setup.players - 1)])
     bots = {name: replace(_RANDOM, name=name) for name in names} | {"bot": replace(bot, name="bot")}
     key = BatchKey(TableKey.of(names), 0, range(1, deals + 1))
-    played = play_batch(make_batch(key, setup, bots, seed, replace(hosting, limits=table.limits)), lambda: None)
+    played = play_batch(make_batch(key, setup, bots, seed, replace(environment, limits=table.limits)), lambda: None)
     records = from_lines(zlib.decompress(played.records))
     log = played.logs.get("bot")
     if not log or not log.faults:

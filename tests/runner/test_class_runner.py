@@ -11,7 +11,7 @@ from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import variant_named
 from sevenup_cli.referee.bot import BotPlayer, make_bot
 from sevenup_cli.referee.referee import referee_rotation
-from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.player import seated
 
 MANIFEST = "python: bot.py:Mine\noptions: {skip: 1}\n"
@@ -41,10 +41,10 @@ def test_a_typed_bot_plays_alike_in_and_out_of_process(sandbox, variant, rules, 
     exec(TYPED, namespace)
     inside = InProcessBot("mine", make_player=lambda setup: BotPlayer(make_bot(namespace["Mine"], {"skip": 1})))
     outside = read_manifest(write_bot("mine", TYPED, MANIFEST).resolve() / "bot.yaml")
-    hosting = Hosting(Limits(move_time=60, startup_time=60), sandboxed=sandbox != "off")
+    environment = RunEnvironment(Limits(move_time=60, startup_time=60), sandboxed=sandbox != "off")
     games = []
     for bot in (inside, outside):
-        with seated([bot, BuiltinBot("random", strategy="random")], setup, hosting) as table:
+        with seated([bot, BuiltinBot("random", strategy="random")], setup, environment) as table:
             deal = Deal(setup, root_key("1"))
             games.append([referee_rotation(deal, turn, table.players, ["mine", "random"]) for turn in (0, 1)])
             table.dismiss()

@@ -12,12 +12,13 @@ import pytest
 from support.command import SEVENUP, exported, rows_by_name, sevenup, sevenup_json, wait_until, write_config
 from support.hosted import PYTHON, ask, busy_core, fault_of, seated_alone, spending
 
+from sevenup_cli.config.settings import ProgramBot
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.timing import StarvedError, Timed
-from sevenup_cli.runner import clock, cores, usage
 from sevenup_cli.runner.connection import run_timed
-from sevenup_cli.runner.launch import Launch
-from sevenup_cli.runner.sandbox import obstacle
+from sevenup_cli.runner.launch import RunEnvironment, launch_of
+from sevenup_cli.runner.limits import clock, cores, usage
+from sevenup_cli.runner.sandbox.choice import why_no_sandbox
 
 MOVE_TIME = 0.1
 slow = pytest.mark.slow
@@ -26,7 +27,7 @@ slow = pytest.mark.slow
 @pytest.fixture
 def sandbox():
     """The clock works alike with and without it, so these tests take it wherever it is to be had."""
-    return "off" if obstacle() else "required"
+    return "off" if why_no_sandbox() else "required"
 
 
 def needing(share, how, move_time=MOVE_TIME):
@@ -112,7 +113,8 @@ def test_start_up_is_timed_fairly(sandbox, seconds, kind):
 
 
 def command(script):
-    return Launch([*PYTHON, "-c", script], {}, Path.cwd(), 1 << 30, 10, disk=1 << 30, written_to=(), programs=())
+    builder = ProgramBot("builder", folder=Path.cwd(), command=(*PYTHON, "-c", script))
+    return launch_of(builder, RunEnvironment())
 
 
 @slow

@@ -42,9 +42,9 @@ def test_an_exit_code_is_not_taken_for_a_signal(sandbox, statement, detail):
 
 
 def test_a_status_that_may_stand_for_a_signal_is_said_to():
-    assert exit_text(139, sandboxed=True) == "ended with status 139 (its own exit code, or signal SIGSEGV)"
+    assert exit_text(139, may_be_signal=True) == "ended with status 139 (its own exit code, or signal SIGSEGV)"
     assert exit_text(139) == "exited with status 139"
-    assert exit_text(255, sandboxed=True) == "exited with status 255"
+    assert exit_text(255, may_be_signal=True) == "exited with status 255"
 
 
 def test_a_class_bots_missing_module_names_its_python_and_not_the_sandbox(sandbox):

@@ -27,8 +27,8 @@ from sevenup_cli.config.manifest import read_manifest
 from sevenup_cli.config.settings import Limits
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.lineup import Lineup
-from sevenup_cli.runner import cores
-from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.launch import RunEnvironment
+from sevenup_cli.runner.limits import cores
 from sevenup_cli.runner.player import seated
 
 pytestmark = pytest.mark.slow
@@ -68,7 +68,7 @@ def test_a_signal_in_a_long_move_leaves_no_process(start, mark, any_sandbox, num
 
 KILLED_AT_LAUNCH = """\
 import os, signal, sys
-from sevenup_cli.runner import groups
+from sevenup_cli.runner.process import groups
 from support.hosted import fault_of
 groups.watch = lambda group: os.kill(os.getpid(), signal.SIGKILL)
 fault_of(*sys.argv[1:])
@@ -86,7 +86,7 @@ def test_kill_9_in_the_instant_of_a_launch_leaves_no_process(start, mark, any_sa
 
 FORKS_AFTER_A_GAME = """\
 import os, sys
-from sevenup_cli.runner import groups
+from sevenup_cli.runner.process import groups
 from support.hosted import fault_of
 fault_of(sys.argv[1])
 reaper = groups._reaper()
@@ -202,8 +202,8 @@ def test_bots_that_start_on_spare_cores_play_on_the_tables_own(sandbox, monkeypa
     monkeypatch.setattr(cores, "_lock_name", lambda core: f"\0sevenup-test-{os.getpid()}-{core}")
     spare = min(cores.usable_cores() - 1, 1)
     bot = read_manifest(with_habit("mine", "children").resolve() / "bot.yaml")
-    hosting = Hosting(Limits(startup_time=60), sandboxed=sandbox != "off")
-    with seated([bot, bot], Setup.of(Lineup, 2, {}), hosting) as table:
+    environment = RunEnvironment(Limits(startup_time=60), sandboxed=sandbox != "off")
+    with seated([bot, bot], Setup.of(Lineup, 2, {}), environment) as table:
         home = os.sched_getaffinity(0)
         (core,) = home
         assert cores._is_claimed(core)

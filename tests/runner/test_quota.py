@@ -5,8 +5,8 @@ import sys
 import pytest
 from support.command import write
 
-from sevenup_cli.runner import cores
-from sevenup_cli.runner.cores import cpu_quota
+from sevenup_cli.runner.limits import cores
+from sevenup_cli.runner.limits.cores import cpu_quota
 
 
 def mock_process(folder, cgroup, file_system, mounted="/"):

@@ -10,7 +10,7 @@ from sevenup_cli.config.manifest import submission
 from sevenup_cli.config.settings import Config, Limits
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import DEFAULT_VARIANT
-from sevenup_cli.runner.launch import hosting_for
+from sevenup_cli.runner.launch import environment_for
 from sevenup_cli.submissions import installing
 
 CRLF = "#!/bin/sh\r\nexec python3 bot.py\r\n"
@@ -22,9 +22,9 @@ def diagnosis(manifest, files, sandbox="off", runnable=True):
     for name, content in files.items():
         save(f"mine/{name}", content).chmod(0o755 if runnable else 0o644)
     config = Config(sandbox=sandbox, limits=Limits(startup_time=60)).with_bots([submission(Path("mine"))])
-    hosting = hosting_for(config, [], print)
+    environment = environment_for(config, [], print)
     setups = [Setup.of(DEFAULT_VARIANT, 2, {})]
-    findings = installing.prepare(installing.survey(config, hosting), config, hosting, Path("copies"), setups)
+    findings = installing.prepare(installing.survey(config, environment), config, environment, Path("copies"), setups)
     return "".join(bot.problem for bot in findings.failed.values())
 
 

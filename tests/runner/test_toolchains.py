@@ -18,7 +18,7 @@ from sevenup_cli.config.settings import Config, Limits
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import DEFAULT_VARIANT
 from sevenup_cli.referee.players import BotFault
-from sevenup_cli.runner.launch import hosting_for
+from sevenup_cli.runner.launch import environment_for
 from sevenup_cli.submissions.installing import try_handshake
 
 BASE_PYTHON = Path(os.path.realpath(sys.executable))
@@ -51,7 +51,7 @@ def greet(command, hidden, **settings):
     source = f"import os\nassert os.system({f'/bin/cat {hidden} 2>/dev/null'!r})\n{FIRST_LEGAL}"
     bot = submission(write_bot("mine", source, json.dumps({"command": command})))
     config = replace(Config(sandbox="required", limits=Limits(startup_time=60)).with_bots([bot]), **settings)
-    try_handshake(bot, Setup.of(DEFAULT_VARIANT, 2, {}), hosting_for(config, [], print))
+    try_handshake(bot, Setup.of(DEFAULT_VARIANT, 2, {}), environment_for(config, [], print))
 
 
 @pytest.mark.parametrize("copies", [[], ["--copies"]], ids=["links", "copies"])

@@ -14,14 +14,14 @@ from sevenup_cli.config.manifest import submission
 from sevenup_cli.config.settings import Config, Limits
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import DEFAULT_VARIANT
-from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.submissions import installing
 from sevenup_cli.submissions.copies import built_copy, intact_receipt, keep_finished_copies
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.util.hooks import SILENT, Hooks
 
 COPIES = Path("copies")
-PATIENT = Hosting(Limits(move_time=60, startup_time=60))
+PATIENT = RunEnvironment(Limits(move_time=60, startup_time=60))
 
 
 def with_build(name, script, source=FIRST_LEGAL):

@@ -15,7 +15,7 @@ from support.registry import serving, use_only
 
 from sevenup_cli.config.manifest import submission
 from sevenup_cli.errors import InputError, MachineError
-from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.submissions import package_lists
 from sevenup_cli.submissions.copies import built_copy
 from sevenup_cli.submissions.fingerprints import version_of
@@ -52,7 +52,7 @@ def node_bot(dependencies, source="", manifest="command: node bot.js\n"):
 def fetched(stored=None, fetch=True):
     bot = submission(Path("mine"))
     version = stored or version_of(bot, ())
-    return built_copy(bot, version, Path("copies"), Hosting(), fetch, is_stored=stored is not None)
+    return built_copy(bot, version, Path("copies"), RunEnvironment(), fetch, is_stored=stored is not None)
 
 
 def assert_plays(*flags):

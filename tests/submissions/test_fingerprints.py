@@ -9,7 +9,7 @@ from support.command import ROOT, write_bot
 
 from sevenup_cli.config.manifest import submission
 from sevenup_cli.config.settings import BuiltinBot, Config, Version
-from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.submissions.fingerprints import copy_what_counts, fingerprint, version_of
 from sevenup_cli.submissions.installing import survey
@@ -89,5 +89,5 @@ def test_identical_bots_in_different_folders_are_found():
     bots = [write_bot("a"), write_bot("b", manifest=COMMAND + "entrant: 2"), write_bot("c", "other")]
     twins = [BuiltinBot(name, strategy="random") for name in ("random", "random-2")]
     warnings = []
-    survey(Config().with_bots([*map(submission, bots), *twins]), Hosting()).warn_of_identical(warnings.append)
+    survey(Config().with_bots([*map(submission, bots), *twins]), RunEnvironment()).warn_of_identical(warnings.append)
     assert warnings == ["a and b are identical: they have the same files and settings."]

@@ -17,7 +17,7 @@ from support.command import FIRST_LEGAL, need, rows_by_name, sevenup, sevenup_js
 
 from sevenup_cli.config.manifest import submission
 from sevenup_cli.errors import InputError
-from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.submissions.copies import built_copy
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.submissions.importing import import_entries
@@ -139,7 +139,7 @@ def test_a_vendored_crate_is_imported_and_copied_byte_for_byte():
     save_all(save_all("ann", {"bot.yaml": "command: ./a", ".vscode/a": ""}) / "vendor/deck", crate)
     imported("ann")
     bot = submission(ENTRIES / "ann")
-    copy = built_copy(bot, version_of(bot, ()), Path("copies"), Hosting()).bot.folder
+    copy = built_copy(bot, version_of(bot, ()), Path("copies"), RunEnvironment()).bot.folder
     assert files_in(copy / "vendor/deck") == crate and not (copy / ".vscode").exists()
 
 

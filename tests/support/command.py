@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from sevenup_cli.cli import main
 from sevenup_cli.cli.root import sevenup as command_line
-from sevenup_cli.runner.sandbox import obstacle
+from sevenup_cli.runner.sandbox.choice import why_no_sandbox
 from support.forks import USUAL_PATH, in_place_of_the_program
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -98,7 +98,7 @@ def write_bot(folder, source=FIRST_LEGAL, manifest="command: python3 -S bot.py\n
 
 
 def write_config(path="league.yaml", **settings):
-    if obstacle():  # A tournament would refuse the bots.
+    if why_no_sandbox():  # A tournament would refuse the bots.
         settings.setdefault("sandbox", "off")
     return write(path, json.dumps({"seed": SEED, **settings}, indent=1, default=str, ensure_ascii=False))
 

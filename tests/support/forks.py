@@ -9,7 +9,7 @@ import sys
 import traceback
 from types import SimpleNamespace
 
-from sevenup_cli.runner import sandbox, toolchains
+from sevenup_cli.runner.sandbox import bubblewrap, toolchains
 from sevenup_cli.util import process_pool
 
 USUAL_PATH = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
@@ -56,7 +56,7 @@ def _become_a_new_process(env, keep):
         dask.config.refresh()
         initialize_logging(dask.config.config)
     if os.environ["PATH"] != USUAL_PATH:  # This process remembers which tools it has found.
-        for remembering in [*vars(sandbox).values(), *vars(toolchains).values()]:
+        for remembering in [*vars(bubblewrap).values(), *vars(toolchains).values()]:
             if hasattr(remembering, "cache_clear"):
                 remembering.cache_clear()
 

@@ -18,9 +18,9 @@ from sevenup_cli.config.settings import Limits
 from sevenup_cli.games.game import Setup, View
 from sevenup_cli.games.lineup import Lineup
 from sevenup_cli.referee.players import BotFault
-from sevenup_cli.runner.launch import Hosting
+from sevenup_cli.runner.launch import RunEnvironment
+from sevenup_cli.runner.limits.usage import can_measure_waiting
 from sevenup_cli.runner.player import seated
-from sevenup_cli.runner.usage import can_measure_waiting
 from support.command import ROOT, wait_until, write
 
 MISBEHAVING = ROOT / "tests" / "data" / "misbehaving"
@@ -51,7 +51,7 @@ def seated_alone(folder, sandbox="off", **limits):
     """The table at which this bot sits. Limits that are not given are generous."""
     bot = read_manifest(Path(folder, "bot.yaml").resolve())
     limits = {"move_time": 60, "startup_time": 60, **limits}
-    with seated([bot], Setup.of(Lineup, 2, {}), Hosting(Limits(**limits), sandboxed=sandbox != "off")) as table:
+    with seated([bot], Setup.of(Lineup, 2, {}), RunEnvironment(Limits(**limits), sandboxed=sandbox != "off")) as table:
         yield table
 
 

@@ -41,11 +41,12 @@ def with_keyboard(launch: Launch, stack: ExitStack) -> tuple[Launch, list[int]]:
     """
     keyboard = os.dup(_STDIN)
     stack.callback(os.close, keyboard)
-    python_path = [launch.env.get("PYTHONPATH"), str(Path(__file__).parent)]
+    given = {**launch.env, **launch.policy.env}
+    python_path = [given.get("PYTHONPATH"), str(Path(__file__).parent)]
     env = {
         "PYTHONBREAKPOINT": "sevenup_breakpoint.set_trace",
-        **launch.env,
+        **given,
         "PYTHONPATH": os.pathsep.join(filter(None, python_path)),
         "SEVENUP_KEYBOARD": str(keyboard),
     }
-    return replace(launch, env=env), [keyboard]
+    return replace(launch, policy=replace(launch.policy, env=env)), [keyboard]

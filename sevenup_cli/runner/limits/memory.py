@@ -14,14 +14,13 @@ from typing import NamedTuple
 
 import psutil
 
-from sevenup_cli.runner import usage
+from sevenup_cli.runner.limits import usage
 from sevenup_cli.util.files import MAX_DEPTH
 
 _KILOBYTE = 1024
 _BLOCK = 512
 _LEAST_FILE = 16 << 10
 """What even an empty file counts for on disk, so that the limit bounds their number too."""
-_SANDBOX_TEMP_FOLDERS = ("/tmp", "/dev/shm")
 _MEMORY_FILES = ("/memfd:", "/dev/shm/")
 _SIZE = re.compile(rb"\n(\w+):\s+(\d+) kB")
 _MAPPING = re.compile(rb"^[0-9a-f]+-[0-9a-f]+ \S+ \S+ ([0-9a-f]+):([0-9a-f]+) (\d+)(.*(?:\n[A-Z].*)*)", re.MULTILINE)
@@ -53,17 +52,18 @@ class _Files(NamedTuple):
         return device in self.systems or (device, inode) in self.singles
 
 
-def exceeds(pids: Collection[int], limit: int, in_bubblewrap: bool, thorough: bool) -> bool:
+def exceeds(pids: Collection[int], limit: int, temp_folders: Collection[str], thorough: bool) -> bool:
     """Whether these processes together hold more than `limit` bytes. No page is counted twice.
 
+    `temp_folders` are their private folders that are kept in memory.
     A `thorough` count also searches their mappings for shared memory whose pages they have not touched.
     """
     if sys.platform != "linux":
         return sum(map(_resident_size, pids)) > limit
     holders = [holder for pid in pids if (holder := _holder(pid))]
     files = _Files({}, {})
-    if in_bubblewrap and holders:
-        files.systems.update(_temp_folders(holders[0]))
+    if holders:
+        files.systems.update(_temp_folders(holders[0], temp_folders))
     for holder in holders:
         for file in _open_files(holder, _MEMORY_FILES):
             if not files.include(file.st_dev, file.st_ino):
@@ -135,9 +135,9 @@ def _seen_through(folder: str) -> _Holder | None:
     return _Holder(folder, sum(map(int, sizes)) * _KILOBYTE, status)
 
 
-def _temp_folders(holder: _Holder) -> Iterable[tuple[int, int]]:
+def _temp_folders(holder: _Holder, names: Iterable[str]) -> Iterable[tuple[int, int]]:
     """The device and the used bytes of each temp folder that belongs to the sandbox and not to the machine."""
-    for name in _SANDBOX_TEMP_FOLDERS:
+    for name in names:
         with suppress(*usage.GONE_OR_HIDDEN):
             path = f"{holder.folder}/root{name}"
             space = os.statvfs(path)

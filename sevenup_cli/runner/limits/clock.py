@@ -10,10 +10,10 @@ from functools import cache
 from typing import NamedTuple
 
 from sevenup_cli.referee.timing import StarvedError
-from sevenup_cli.runner import cores, usage
-from sevenup_cli.runner.cores import cpu_quota
-from sevenup_cli.runner.monitor import INTERVAL, Baseline, Monitor, ProcessTree
-from sevenup_cli.runner.usage import Usage
+from sevenup_cli.runner.limits import cores, usage
+from sevenup_cli.runner.limits.cores import cpu_quota
+from sevenup_cli.runner.limits.monitor import INTERVAL, Baseline, Monitor, ProcessTree
+from sevenup_cli.runner.limits.usage import Usage
 
 _SHORTEST_STEP = 0.001
 _FROZEN = 0.02

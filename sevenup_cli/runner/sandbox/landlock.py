@@ -5,15 +5,21 @@ Only what Landlock had in Linux 6.2 is used, and the filter does the rest. So ev
 
 import ctypes
 import os
+import re
 import resource
 import socket
 import stat
 import struct
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+import subprocess
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 
-from sevenup_cli.runner import seccomp
+from sevenup_cli.runner.sandbox import seccomp
+from sevenup_cli.runner.sandbox.interface import Confinement, Sandbox, SandboxPolicy, empty_sandbox
+from sevenup_cli.util.files import remove
 
 _VERSION = 3
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
@@ -31,7 +37,72 @@ _ABOUT_THE_MACHINE = ("/proc/cpuinfo", "/proc/meminfo", "/proc/stat")
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def obstacle() -> str:
+_WITHOUT_GIT = {"GIT_CONFIG_NOSYSTEM": "1", "GOFLAGS": "-buildvcs=false"}
+"""Under Landlock, git and Go would find settings and repositories that they may not read, and give up."""
+
+
+class Landlock(Sandbox):
+    name = "landlock"
+
+    def unavailable_reason(self) -> str:
+        return _try_empty_sandbox()
+
+    def still_works(self) -> bool:
+        return not _try_empty_sandbox.__wrapped__()
+
+    def prepare(
+        self, argv: Sequence[str], env: Mapping[str, str], policy: SandboxPolicy, stack: ExitStack
+    ) -> Confinement:
+        return _Landlocked(argv, env, policy, stack)
+
+    def advice_on(self, output: bytes) -> str:
+        if re.search(rb"Permission denied|EACCES", output):
+            return "In the sandbox a bot reads only its own files, and can write only to its temp folder ($TMPDIR)."
+        return ""
+
+
+class _Landlocked(Confinement):
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str], policy: SandboxPolicy, stack: ExitStack) -> None:
+        temp = Path(tempfile.mkdtemp(prefix="sevenup-temp-")).resolve()
+        stack.callback(remove, temp)
+        own = [policy.own_folder.resolve()] if policy.own_folder else []
+        self._writable = [temp, *own] if policy.writable else [temp]
+        env = {**env, "HOME": str(temp), "TMPDIR": str(temp), **_WITHOUT_GIT, **policy.env}
+        java_options = env.get("JAVA_TOOL_OPTIONS", "")
+        env["JAVA_TOOL_OPTIONS"] = f'-XX:-UsePerfData "-Djava.io.tmpdir={temp}" {java_options}'
+        super().__init__(argv, env)
+        self.temp_on_disk = [temp]
+
+        masks = policy.masks()
+        readable = {Path(os.path.realpath(path)) for path in policy.readable if path not in masks}
+        ruleset = new_ruleset([*readable, *own], {*policy.hidden, temp.parent}, self._writable)
+        stack.callback(os.close, ruleset)
+        self._stack = stack
+        self._ours, theirs = map(stack.enter_context, socket.socketpair())
+        self.preexec_fn = partial(confine, ruleset, seccomp.program(has_namespaces=False), theirs)
+
+    def started(self, pid: int) -> None:
+        self._group = pid
+        _, (self.listener,), _, _ = socket.recv_fds(self._ours, 1, 1)
+        self._stack.callback(os.close, self.listener)
+
+    def serve(self) -> None:
+        assert self.listener is not None
+        seccomp.answer(self.listener, self._group, self._writable)
+
+
+@cache
+def _try_empty_sandbox() -> str:
+    if problem := _kernel_problem():
+        return problem
+    command, policy = empty_sandbox()
+    with ExitStack() as stack, suppress(subprocess.SubprocessError):
+        subprocess.run(command, preexec_fn=_Landlocked(command, {}, policy, stack).preexec_fn, check=True)
+        return ""
+    return "Landlock or its seccomp filter is refused here"
+
+
+def _kernel_problem() -> str:
     """Why this kernel cannot confine a bot in this way. It is empty if it can."""
     if not seccomp.knows_this_machine():
         return "Landlock is used only on 64-bit x86 and Arm"

@@ -12,10 +12,9 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 
 from sevenup_cli.referee.players import BotFault
-from sevenup_cli.runner import groups, sandbox, seccomp
 from sevenup_cli.runner.launch import Launch
-from sevenup_cli.runner.sandbox import SandboxError
-from sevenup_cli.util.text import quote
+from sevenup_cli.runner.process import groups
+from sevenup_cli.runner.sandbox.interface import SandboxError
 
 MAX_LINE = 64 << 10
 _CHUNK = 64 << 10
@@ -31,7 +30,6 @@ class Process:
     Its stderr goes to `log`. If there is no `log`, it shares the referee's stderr. It also gets the open files in
     `inherited`. `unsent` holds what did not fit into its stdin yet, and `unread` what it wrote to stdout.
     `transfers` counts the times that the referee emptied its stderr, refilled its stdin or decided a system call.
-    `written_to` are the folders on disk whose size is limited.
     """
 
     def __init__(self, launch: Launch, log: Callable[[bytes], None] | None, inherited: Sequence[int] = ()) -> None:
@@ -43,8 +41,8 @@ class Process:
         self.stdout_closed = False
         self.keeps_stderr = log is not None
         self._log = log
-        self._stdin = self._stdout = self._stderr = self._sandbox_status = self._listener = _CLOSED
-        self.written_to = list(launch.written_to)
+        self._stdin = self._stdout = self._stderr = self._listener = _CLOSED
+        self._temp_folders = ExitStack()
         self._sandbox = ExitStack()
         try:
             self._child = self._spawn(inherited)
@@ -59,7 +57,10 @@ class Process:
             self._poller.register(pipe, READABLE)
 
     def _spawn(self, inherited: Sequence[int]) -> "subprocess.Popen[bytes]":
-        argv, passed = list(self.launch.argv), list(inherited)
+        launch = self.launch
+        self.confinement = confinement = launch.sandbox.prepare(launch.argv, launch.env, launch.policy, self._sandbox)
+        for folder in confinement.temp_on_disk:
+            self._temp_folders.enter_context(groups.removed_if_killed(folder))
         with ExitStack() as childs_ends:
             stdin, self._stdin = os.pipe()
             childs_ends.callback(os.close, stdin)
@@ -69,42 +70,30 @@ class Process:
             if self.keeps_stderr:
                 self._stderr, stderr = os.pipe()
                 childs_ends.callback(os.close, stderr)
-            landlocked = None
-            if self.launch.in_bubblewrap:
-                self._sandbox_status, status = os.pipe()
-                childs_ends.callback(os.close, status)
-                os.set_blocking(self._sandbox_status, False)
-                argv[1:1] = ["--json-status-fd", str(status)]
-                passed.append(status)
-                if (system_calls := sandbox.filter_for_bubblewrap(childs_ends)) is not None:
-                    argv[1:1] = ["--seccomp", str(system_calls)]
-                    passed.append(system_calls)
-            elif self.launch.box:
-                landlocked = sandbox.Landlocked(self.launch.box, self.launch.env, self._sandbox)
-                self.written_to = landlocked.writable
             with groups.launching(stdout):
                 try:
                     child = subprocess.Popen(
-                        argv,
+                        confinement.argv,
                         cwd=self.launch.cwd,
-                        env=landlocked.env if landlocked else self.launch.env,
+                        env=confinement.env,
                         stdin=stdin,
                         stdout=stdout,
                         stderr=stderr,
-                        pass_fds=passed,
+                        pass_fds=[*inherited, *confinement.pass_fds],
                         start_new_session=True,
-                        preexec_fn=landlocked.enter if landlocked else None,
+                        preexec_fn=confinement.preexec_fn,
                     )
                 except subprocess.SubprocessError:
-                    raise SandboxError("the sandbox could not be set up (Landlock failed).") from None
+                    raise SandboxError("the sandbox could not be set up (the kernel refused it).") from None
                 except OSError as error:
                     if error.errno not in _PROGRAM_ERRORS:
                         raise
                     advice = "Check that it is a program for this machine."
                     raise BotFault("startup", f"it could not be launched ({error.strerror})", advice) from None
                 groups.watch(child.pid)
-        if landlocked:
-            self._listener = landlocked.listener()
+        confinement.started(child.pid)
+        if confinement.listener is not None:
+            self._listener = confinement.listener
         return child
 
     def send(self, data: bytes) -> None:
@@ -129,7 +118,7 @@ class Process:
             if pipe == self._listener:
                 if event & READABLE:
                     self.transfers += 1
-                    seccomp.answer(pipe, self.pid, self.written_to)
+                    self.confinement.serve()
                 else:
                     self._poller.unregister(pipe)
             elif pipe == self._stdin:
@@ -183,7 +172,7 @@ class Process:
     def exit_status(self, patience: float = 0.0) -> int | None:
         """Its exit status, or `None` if it still runs after `patience` seconds.
 
-        A death by signal N gives -N. bubblewrap turns that into 128 + N.
+        A death by signal N gives -N, or 128 + N in a sandbox that hides signals.
         """
         deadline = time.monotonic() + patience
         while (status := self._child.poll()) is None and time.monotonic() < deadline:
@@ -194,16 +183,9 @@ class Process:
         return status
 
     def check_sandbox(self) -> None:
-        """After an exit, raise `SandboxError` if the sandbox never formed.
-
-        It then exits 1, as any bot may, but reports no exit code of the bot's.
-        """
-        if self._sandbox_status == _CLOSED or self._child.returncode != 1 or b"execvp" in self.stderr_tail:
-            return
-        with suppress(BlockingIOError):
-            if b"exit-code" not in os.read(self._sandbox_status, _CHUNK):
-                said = quote(self.stderr_tail.decode(errors="replace").strip(), 200)
-                raise SandboxError(f"the sandbox could not be set up ({said}).")
+        """After an exit, raise `SandboxError` if the sandbox never formed."""
+        if self._child.returncode is not None:
+            self.confinement.check_formed(self._child.returncode, self.stderr_tail)
 
     def kill(self) -> None:
         """End its whole group, and collect what it had written to stderr."""
@@ -217,11 +199,12 @@ class Process:
 
     def close(self) -> None:
         """Close the referee's ends of its pipes, and clear away its sandbox."""
-        pipes = {self._stdin, self._stdout, self._stderr, self._sandbox_status} - {_CLOSED}
-        self._stdin = self._stdout = self._stderr = self._sandbox_status = _CLOSED
+        pipes = {self._stdin, self._stdout, self._stderr} - {_CLOSED}
+        self._stdin = self._stdout = self._stderr = _CLOSED
         for pipe in pipes:
             os.close(pipe)
         self._sandbox.close()
+        self._temp_folders.close()
 
 
 READABLE = getattr(select, "POLLIN", 1)

@@ -1,52 +1,17 @@
 """Watches the bots of one table: finds each bot's processes, holds them to their limits, and pauses them."""
 
-import fcntl
 import os
 import signal
-import struct
-import sys
 import time
 from contextlib import suppress
 from typing import NamedTuple
 
 import psutil
 
-from sevenup_cli.runner import cores, groups, memory, usage
-from sevenup_cli.runner.process import Process
+from sevenup_cli.runner.limits import cores, memory, usage
+from sevenup_cli.runner.process import groups
+from sevenup_cli.runner.process.pipes import Process
 from sevenup_cli.util.values import MEGABYTE
-
-SIGNAL_OFFSET = 128
-_PIDFD_GET_INFO = 0xC040FF0B
-_PIDFD_INFO_EXIT = 1 << 3
-_PIDFD_INFO = struct.Struct("Q52xi")
-"""The two fields of Linux's `struct pidfd_info` that are needed: what is asked for or known, and the exit."""
-
-
-class ExitWatch:
-    """Holds one process open, where the system allows it."""
-
-    def __init__(self, pid: int) -> None:
-        self._handle: int | None = None
-        if sys.platform == "linux" and hasattr(os, "pidfd_open"):
-            with suppress(OSError):
-                self._handle = os.pidfd_open(pid)
-
-    def status(self) -> int | None:
-        """Its exit status, negative for a signal. It is `None` if it still runs, or if the system does not say."""
-        if self._handle is None:
-            return None
-        try:
-            answer = fcntl.ioctl(self._handle, _PIDFD_GET_INFO, _PIDFD_INFO.pack(_PIDFD_INFO_EXIT, 0))
-        except OSError:
-            return None
-        known, wait_status = _PIDFD_INFO.unpack(answer)
-        return os.waitstatus_to_exitcode(wait_status) if known & _PIDFD_INFO_EXIT else None
-
-    def close(self) -> None:
-        handle, self._handle = self._handle, None
-        if handle is not None:
-            os.close(handle)
-
 
 _MOST_PATIENCE = 20
 """How many times longer a process may take to exit while other programs hold it up."""
@@ -72,15 +37,15 @@ AT_LAUNCH = Baseline({}, 0.0)
 class ProcessTree:
     """The processes that count as one bot. The monitor keeps `members` up to date, with parents first.
 
-    `own_members` leaves out bubblewrap's two processes. `breach` names the limit for which the bot was killed.
+    `own_members` leaves out the sandbox's own processes. `breach` names the limit for which the bot was killed.
     `last_usage` is the clock's latest reading. `starting_elsewhere` says that the bot has been lent
     a spare core to start on.
     """
 
     def __init__(self, process: Process) -> None:
         self.process = process
-        self.members = [process.pid]
-        self.own_members = [] if process.launch.in_bubblewrap else [process.pid]
+        self.members: list[int] = []
+        self.own_members: list[int] = []
         self.paused = False
         self.starting_elsewhere = False
         self.breach = ""
@@ -89,16 +54,12 @@ class ProcessTree:
         self._next_disk_check = 0.0
         self._children_time = 0.0
         self._stray_groups: set[int] = set()
-        self._exit_watch: ExitWatch | None = None
+        self.add(process.pid, os.getpid())
 
     def add(self, pid: int, parent: int) -> None:
         self.members.append(pid)
-        wrapped = self.process.launch.in_bubblewrap
-        if wrapped and parent == self.process.pid:
-            return  # This is the sandbox's init. Its first child is the bot.
-        self.own_members.append(pid)
-        if wrapped and self._exit_watch is None:
-            self._exit_watch = ExitWatch(pid)
+        if self.process.confinement.admit(pid, parent):
+            self.own_members.append(pid)
 
     def follow_strays(self) -> None:
         """Note the groups of members that have left the bot's own, so that they too are paused and ended."""
@@ -133,8 +94,6 @@ class ProcessTree:
                 groups.end(group)
         finally:
             self.process.kill()
-            if self._exit_watch:
-                self._exit_watch.close()
 
     def broken_limit(self) -> str:
         """The limit that the bot is over now, in words. It is empty if there is none."""
@@ -143,14 +102,15 @@ class ProcessTree:
             return f"the limit of {launch.processes} processes"
         self._checks += 1
         thorough = self._checks % _THOROUGH_EVERY == 0
-        if memory.exceeds(self.own_members, launch.memory, launch.in_bubblewrap, thorough):
+        if memory.exceeds(self.own_members, launch.memory, self.process.confinement.temp_in_memory, thorough):
             return memory_limit(launch.memory)
         return self.broken_disk_limit() if time.monotonic() >= self._next_disk_check else ""
 
     def broken_disk_limit(self) -> str:
         """Many files take long to measure, so the longer that took, the later it is done again."""
         started, limit = time.monotonic(), self.process.launch.disk
-        is_over = memory.exceeds_on_disk(self.own_members, self.process.written_to, limit)
+        folders = [*self.process.launch.written_to, *self.process.confinement.temp_on_disk]
+        is_over = memory.exceeds_on_disk(self.own_members, folders, limit)
         self._next_disk_check = time.monotonic() + _DISK_CHECK_SPACING * (time.monotonic() - started)
         return f"the disk limit of {limit // MEGABYTE} MB, in folders that the referee can list" if is_over else ""
 
@@ -185,13 +145,6 @@ class ProcessTree:
                 break
             status = self.process.exit_status(_LOOK_EVERY)
         return self.process.exit_status()
-
-    def exact_status(self, reported: int) -> int | None:
-        """The true exit status behind the one reported, or `None` if the sandbox hides whether it was a signal."""
-        if not self.process.launch.in_bubblewrap or reported <= SIGNAL_OFFSET:
-            return reported
-        status = self._exit_watch.status() if self._exit_watch else None
-        return status if status in (reported, SIGNAL_OFFSET - reported) else None
 
 
 def memory_limit(limit: int) -> str:

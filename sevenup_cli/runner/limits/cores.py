@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import psutil
 
-from sevenup_cli.runner import usage
+from sevenup_cli.runner.limits import usage
 
 CAN_CLAIM_CORES = sys.platform == "linux"
 

@@ -1,0 +1,1 @@
+"""Measures what a bot uses, and holds it to its limits on time, memory, disk and processes."""
