@@ -122,6 +122,7 @@ _JAVA_HEAP_FLAGS = re.compile(
 _PYTHON_MODULE = re.compile(rb"No module named '?([\w.]+)")
 _NODE_MODULE = re.compile(rb"Cannot find (?:module|package) '([^'\n]+)'")
 _JAVA_CLASS = re.compile(rb"Could not find or load main class")
+_RUST_TOOLCHAIN = re.compile(rb"syncing channel updates for|toolchain '[^'\n]+' is not installed")
 _SANDBOX_SIGNS = (
     (rb"No space left on device|ENOSPC", "In the sandbox the temp folder holds a quarter of the memory limit."),
     (rb"Read-only file system|EROFS", "In the sandbox a bot can write only to its temp folder ($TMPDIR)."),
@@ -171,11 +172,16 @@ def advice_from_output(output: bytes, launch: Launch) -> str:
         if module[1].startswith((b".", b"/")):
             return f"Node found no file {name}. Check the name, and that the file is in the bot's folder."
         return f"Node found no package {name}. List it in the bot's package.json, and run with --fetch."
+    if _RUST_TOOLCHAIN.search(output):
+        return (
+            "It asks for a Rust toolchain that is not installed, and a build cannot download one. "
+            "Remove its rust-toolchain file, or ask the organiser to install that version with rustup."
+        )
+    if advice := launch.sandbox.advice_on(output):
+        return advice
     for sign, advice in _SANDBOX_SIGNS:
         if launch.sandboxed and re.search(sign, output):
             return advice
-    if advice := launch.sandbox.advice_on(output):
-        return advice
     if _MISSING_FILE.search(output):
         return "It needs a file or a program that is not there. Check the name: paths start from the bot's folder."
     return ""

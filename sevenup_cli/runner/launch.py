@@ -181,6 +181,7 @@ def launch_of(bot: ExternalBot, environment: RunEnvironment, build_home: Path | 
         own_folder=bot.folder if bot.owns_folder else None,
         writable=building,
         env=added,
+        needed=[bot.folder, *programs, *environment.readable],
     )
     disk = BUILD_DISK if building else memory // 4
     written_to = _resolved([bot.folder, build_home] if build_home else [])

@@ -1,26 +1,21 @@
-"""Counts the memory that a bot holds: in its processes, in swap, and in files that live in memory. Also its disk.
+"""Counts the memory that a bot holds: in its processes, in swap, and in files that live in memory.
 
 Limits on address space break Node and the JVM, so the memory that is really held is polled instead.
 """
 
-import errno
 import os
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from sevenup_cli.runner.limits import usage
-from sevenup_cli.util.files import MAX_DEPTH
 
 _KILOBYTE = 1024
-_BLOCK = 512
-_LEAST_FILE = 16 << 10
-"""What even an empty file counts for on disk, so that the limit bounds their number too."""
+BLOCK = 512
 _MEMORY_FILES = ("/memfd:", "/dev/shm/")
 _SIZE = re.compile(rb"\n(\w+):\s+(\d+) kB")
 _MAPPING = re.compile(rb"^[0-9a-f]+-[0-9a-f]+ \S+ \S+ ([0-9a-f]+):([0-9a-f]+) (\d+)(.*(?:\n[A-Z].*)*)", re.MULTILINE)
@@ -67,7 +62,7 @@ def exceeds(pids: Collection[int], limit: int, temp_folders: Collection[str], th
     for holder in holders:
         for file in _open_files(holder, _MEMORY_FILES):
             if not files.include(file.st_dev, file.st_ino):
-                files.singles[file.st_dev, file.st_ino] = file.st_blocks * _BLOCK
+                files.singles[file.st_dev, file.st_ino] = file.st_blocks * BLOCK
     for holder in holders if thorough else ():
         _add_mapped_files(holder, files)
     if files.size + sum(holder.size for holder in holders) <= limit:
@@ -76,38 +71,10 @@ def exceeds(pids: Collection[int], limit: int, temp_folders: Collection[str], th
     return files.size + sum(_exact_size(holder, files) for holder in holders) > limit
 
 
-def exceeds_on_disk(pids: Iterable[int], folders: Collection[Path], limit: int) -> bool:
-    """Whether these folders hold over `limit` bytes, with the files that were deleted from them but are still open.
-
-    A folder that is locked or nested too deep could hide any amount, so it counts as too much.
-    """
-    if not folders:
-        return False
-    inside = ("/bot/", *(f"{folder}/" for folder in folders))
-    held = (file for pid in pids if (holder := _holder(pid)) for file in _open_files(holder, inside))
-    sizes = {file.st_ino: file.st_blocks * _BLOCK for file in held}
-    total = sum(sizes.values())
-    waiting = [(str(folder), 0) for folder in folders]
-    while waiting and total <= limit:
-        folder, depth = waiting.pop()
-        try:
-            for entry in list(os.scandir(folder)):
-                with suppress(FileNotFoundError):
-                    file = entry.stat(follow_symlinks=False)
-                    size = max(file.st_size, _LEAST_FILE)
-                    total += size - sizes.get(file.st_ino, 0)
-                    sizes[file.st_ino] = size
-                    if entry.is_dir(follow_symlinks=False):
-                        waiting.append((entry.path, depth + 1))
-        except (FileNotFoundError, NotADirectoryError):
-            continue
-        except OSError as error:
-            if error.errno not in (errno.EACCES, errno.ENAMETOOLONG, errno.ELOOP):
-                raise
-            return True
-        if depth > MAX_DEPTH:
-            return True
-    return total > limit
+def open_files(pids: Iterable[int], starts: tuple[str, ...]) -> Iterator[os.stat_result]:
+    """Yield the files that these processes have open, whose paths have one of these starts."""
+    for holder in filter(None, map(_holder, pids)):
+        yield from _open_files(holder, starts)
 
 
 def _resident_size(pid: int) -> int:
@@ -163,7 +130,7 @@ def _add_mapped_files(holder: _Holder, files: _Files) -> None:
             continue
         try:
             link = f"{holder.folder}/map_files/{start.decode()}-{end.decode()}"
-            files.singles[file] = os.stat(link).st_blocks * _BLOCK
+            files.singles[file] = os.stat(link).st_blocks * BLOCK
         except usage.GONE_OR_HIDDEN:
             # Only root may look. A mapping of a memfd is rarely sparse, so its length will do. The others often are.
             if kind == b"memfd:":

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import psutil
 
-from sevenup_cli.runner.limits import cores, memory, usage
-from sevenup_cli.runner.process import groups
+from sevenup_cli.runner.limits import cores, disk, memory, usage
 from sevenup_cli.runner.process.pipes import Process
 from sevenup_cli.util.values import MEGABYTE
 
@@ -53,7 +52,6 @@ class ProcessTree:
         self._checks = 0
         self._next_disk_check = 0.0
         self._children_time = 0.0
-        self._stray_groups: set[int] = set()
         self.add(process.pid, os.getpid())
 
     def add(self, pid: int, parent: int) -> None:
@@ -63,21 +61,15 @@ class ProcessTree:
 
     def follow_strays(self) -> None:
         """Note the groups of members that have left the bot's own, so that they too are paused and ended."""
-        found = set()
+        groups = self.process.groups
+        groups.forget_ended()
         for pid in self.own_members:
             with suppress(ProcessLookupError, PermissionError):
-                found.add(os.getpgid(pid))
-        found.discard(self.process.pid)
-        for group in found - self._stray_groups:
-            groups.watch(group)
-        for group in self._stray_groups - found:
-            groups.forget(group)
-        self._stray_groups = found
+                groups.add(os.getpgid(pid))
 
     def send(self, number: int) -> None:
         """Send a signal to every member."""
-        for group in (self.process.pid, *self._stray_groups):
-            groups.send(group, number)
+        self.process.groups.send(number)
 
     def pause(self) -> None:
         self.paused = True
@@ -87,13 +79,6 @@ class ProcessTree:
         if self.paused:
             self.paused = False
             self.send(signal.SIGCONT)
-
-    def kill(self) -> None:
-        try:
-            for group in self._stray_groups:
-                groups.end(group)
-        finally:
-            self.process.kill()
 
     def broken_limit(self) -> str:
         """The limit that the bot is over now, in words. It is empty if there is none."""
@@ -109,8 +94,8 @@ class ProcessTree:
     def broken_disk_limit(self) -> str:
         """Many files take long to measure, so the longer that took, the later it is done again."""
         started, limit = time.monotonic(), self.process.launch.disk
-        folders = [*self.process.launch.written_to, *self.process.confinement.temp_on_disk]
-        is_over = memory.exceeds_on_disk(self.own_members, folders, limit)
+        kept, temporary = self.process.launch.written_to, self.process.confinement.temp_on_disk
+        is_over = disk.exceeds(self.own_members, kept, temporary, limit)
         self._next_disk_check = time.monotonic() + _DISK_CHECK_SPACING * (time.monotonic() - started)
         return f"the disk limit of {limit // MEGABYTE} MB, in folders that the referee can list" if is_over else ""
 
@@ -177,7 +162,7 @@ class Monitor:
             self.find_members()
         finally:
             del self._trees[tree.process.pid]
-            tree.kill()
+            tree.process.kill()
 
     def bring_home(self, tree: ProcessTree) -> None:
         """Move a bot that started on a spare core to the table's own."""
@@ -219,11 +204,14 @@ class Monitor:
             tree.follow_strays()
 
     def _place(self, new_pids: set[int]) -> None:
-        """A process belongs to the bot in whose session it runs, or else to the bot that has its parent."""
+        """A process belongs to the bot in whose session it runs, or else to the bot that has its parent or group."""
         owners = {pid: tree for tree in self._trees.values() for pid in (tree.process.pid, *tree.members)}
         for pid in sorted(new_pids - owners.keys()):
             with suppress(psutil.Error, ProcessLookupError, PermissionError):
                 parent = psutil.Process(pid).ppid()
-                if owner := owners.get(os.getsid(pid)) or owners.get(parent):
+                if owner := owners.get(os.getsid(pid)) or owners.get(parent) or self._owner_of_group(os.getpgid(pid)):
                     owner.add(pid, parent)
                     owners[pid] = owner
+
+    def _owner_of_group(self, group: int) -> ProcessTree | None:
+        return next((tree for tree in self._trees.values() if group in tree.process.groups), None)

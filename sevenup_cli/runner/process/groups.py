@@ -20,6 +20,50 @@ _starting_reaper = threading.RLock()
 """Builds start from several threads, and a signal handler may call `end_all` in the middle of any of this."""
 
 
+class BotGroups:
+    """The process groups of one bot: that of its `first` process, and any that its processes have made since."""
+
+    def __init__(self, first: int) -> None:
+        self.first = first
+        self._groups: set[int] = set()
+        self.add(first)
+
+    def __contains__(self, group: int) -> bool:
+        return group in self._groups
+
+    def add(self, group: int) -> None:
+        if group not in self._groups:
+            self._groups.add(group)
+            watch(group)
+
+    def forget_ended(self) -> None:
+        """Drop the groups that have ended, since their numbers may be used again."""
+        for group in self._groups - {self.first}:
+            # A group is added just before it is made. Until then, only the process that will lead it exists.
+            if not (_exists(group) or _exists(-group)):
+                self._groups.remove(group)
+                forget(group)
+
+    def send(self, number: int) -> None:
+        for group in self._groups:
+            send(group, number)
+
+    def end(self) -> None:
+        """Kill them all. That takes two rounds, since a process may just be moving from one group to another."""
+        self.send(signal.SIGKILL)
+        while self._groups:
+            end(self._groups.pop())
+
+
+def _exists(target: int) -> bool:
+    """Whether there is a process with this id or, for a negative number, a group."""
+    try:
+        os.kill(target, 0)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
 def send(group: int, number: int) -> None:
     """Send a signal to a process group, if it still exists."""
     # macOS answers PermissionError for a group that holds only zombies.

@@ -80,6 +80,7 @@ class Process:
                         stdout=stdout,
                         stderr=stderr,
                         pass_fds=[*inherited, *confinement.pass_fds],
+                        close_fds=confinement.close_fds,
                         start_new_session=True,
                         preexec_fn=confinement.preexec_fn,
                     )
@@ -90,8 +91,13 @@ class Process:
                         raise
                     advice = "Check that it is a program for this machine."
                     raise BotFault("startup", f"it could not be launched ({error.strerror})", advice) from None
-                groups.watch(child.pid)
-        confinement.started(child.pid)
+                self.groups = groups.BotGroups(child.pid)
+        try:
+            confinement.started(self.groups)
+        except BaseException:
+            self.groups.end()
+            child.wait()
+            raise
         if confinement.listener is not None:
             self._listener = confinement.listener
         return child
@@ -178,7 +184,7 @@ class Process:
         while (status := self._child.poll()) is None and time.monotonic() < deadline:
             if self._reading:
                 self.pump(0.005)
-            else:
+            elif not self.pump(0):  # It may wait for an answer to a system call.
                 time.sleep(0.0002)
         return status
 
@@ -188,8 +194,8 @@ class Process:
             self.confinement.check_formed(self._child.returncode, self.stderr_tail)
 
     def kill(self) -> None:
-        """End its whole group, and collect what it had written to stderr."""
-        groups.end(self.pid)
+        """End all its groups, and collect what it had written to stderr."""
+        self.groups.end()
         self._child.wait()
         self.close_input()
         # The pipes close when the last of its processes is gone. One that escaped the group is not waited for.

@@ -37,7 +37,8 @@ def main() -> None:
             listed[kind].add(name)
         else:
             listed[kind].discard(name)
-    for group in set(map(int, listed[b"group"])) | groups_writing_to(set(map(int, listed[b"pipe"]))):
+    groups = set(map(int, listed[b"group"])) | groups_writing_to(set(map(int, listed[b"pipe"])))
+    for group in [*groups, *groups]:  # Twice, since a process may just be moving from one group to another.
         try:
             os.killpg(group, _SIGKILL)
         except OSError:

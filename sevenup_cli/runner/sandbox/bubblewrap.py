@@ -14,11 +14,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from sevenup_cli.runner.sandbox import seccomp, toolchains
+from sevenup_cli.runner.sandbox import seccomp, syscalls, toolchains
 from sevenup_cli.runner.sandbox.interface import (
     SIGNAL_OFFSET,
     THREAD_ALLOWANCE,
     Confinement,
+    OwnGroups,
     Sandbox,
     SandboxError,
     SandboxPolicy,
@@ -105,8 +106,8 @@ class _Wrapped(Confinement):
         features, _ = _best_features()
         self.argv = _wrap(argv, policy, features, options)
 
-    def started(self, pid: int) -> None:
-        self._pid = pid
+    def started(self, groups: OwnGroups) -> None:
+        self._pid = groups.first
         self._childs_ends.close()
 
     def admit(self, pid: int, parent: int) -> bool:
@@ -170,7 +171,7 @@ class _ExitWatch:
 
 def _filter_file(stack: ExitStack) -> int | None:
     """An open file for bubblewrap's `--seccomp`, if there is a filter for this kind of processor."""
-    if not seccomp.knows_this_machine():
+    if not syscalls.knows_this_machine():
         return None
     reader, writer = os.pipe()
     stack.callback(os.close, reader)

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 from sevenup_cli.errors import MachineError
 from sevenup_cli.runner.sandbox import toolchains
@@ -30,7 +30,8 @@ class SandboxPolicy:
 
     It sees the `readable` paths, except for any `hidden` paths inside them. If there is an `own_folder`, it appears
     as `cwd`, and is read-only unless `writable` is set. `temp_size` is in bytes. `env` holds the variables that are
-    set for the bot alone, and never for a program that starts the sandbox.
+    set for the bot alone, and never for a program that starts the sandbox. The bot cannot start without the
+    `needed` paths, so a sandbox that cannot show them has failed.
     """
 
     cwd: Path
@@ -41,6 +42,7 @@ class SandboxPolicy:
     own_folder: Path | None = None
     writable: bool = False
     env: Mapping[str, str] = field(default_factory=dict)
+    needed: Sequence[Path] = ()
 
     def masks(self) -> list[Path]:
         """List the places where hidden paths would show through readable folders, under those folders' names."""
@@ -55,10 +57,20 @@ class SandboxPolicy:
         return outermost(masks)
 
 
+class OwnGroups(Protocol):
+    """The process groups of one bot, which the referee pauses and ends. `first` is also its first process's id."""
+
+    first: int
+
+    def add(self, group: int) -> None: ...
+
+    def __contains__(self, group: int) -> bool: ...
+
+
 class Confinement:
     """How to start one process in its sandbox, and what the sandbox knows of it afterwards.
 
-    Start `argv` with `env`, the open files `pass_fds` and `preexec_fn`, and then call `started`. If there is a
+    Give `argv`, `env`, `pass_fds`, `close_fds` and `preexec_fn` to `Popen`, and then call `started`. If there is a
     `listener`, call `serve` whenever that file is ready to be read. The bot's temp folders are either `temp_on_disk`,
     as the referee names them, or `temp_in_memory`, as the bot names them.
 
@@ -69,12 +81,13 @@ class Confinement:
         self.argv = argv
         self.env = env
         self.pass_fds: list[int] = []
+        self.close_fds = True
         self.preexec_fn: Callable[[], None] | None = None
         self.listener: int | None = None
         self.temp_on_disk: Sequence[Path] = ()
         self.temp_in_memory: Sequence[str] = ()
 
-    def started(self, pid: int) -> None:
+    def started(self, groups: OwnGroups) -> None:
         """Finish the set-up, now that the first process exists."""
 
     def serve(self) -> None:

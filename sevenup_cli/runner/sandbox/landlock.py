@@ -1,44 +1,77 @@
-"""Confines a new process with Landlock and a seccomp filter, which need no package and no privilege.
+"""Contains a bot with Landlock and a seccomp filter, which need no package and no privilege.
 
 Only what Landlock had in Linux 6.2 is used, and the filter does the rest. So every later kernel behaves alike.
+Constants have the kernel's own names: see the manual page landlock(7).
 """
 
-import ctypes
 import os
 import re
 import resource
+import select
 import socket
 import stat
 import struct
 import subprocess
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
-from sevenup_cli.runner.sandbox import seccomp
-from sevenup_cli.runner.sandbox.interface import Confinement, Sandbox, SandboxPolicy, empty_sandbox
+from sevenup_cli.errors import MachineError
+from sevenup_cli.runner.sandbox import seccomp, syscalls
+from sevenup_cli.runner.sandbox.file_broker import FileBroker
+from sevenup_cli.runner.sandbox.interface import (
+    THREAD_ALLOWANCE,
+    Confinement,
+    OwnGroups,
+    Sandbox,
+    SandboxPolicy,
+    empty_sandbox,
+)
+from sevenup_cli.runner.sandbox.notification import CONTINUE, PATH_MAX, Notification
+from sevenup_cli.runner.sandbox.supervisor import Supervisor
+from sevenup_cli.runner.sandbox.syscalls import syscall
 from sevenup_cli.util.files import remove
+from sevenup_cli.util.text import plain
 
-_VERSION = 3
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
-_ASK_VERSION = _PATH_BENEATH = _SET_FILTER = 1
-_WITH_LISTENER, _WAIT_FOR_ANSWERS = 1 << 3, 1 << 5
-_NO_NEW_PRIVILEGES = 38
-_CAPABILITIES_VERSION = 0x20080522
+LANDLOCK_CREATE_RULESET_VERSION = 1
+LANDLOCK_RULE_PATH_BENEATH = 1
+LANDLOCK_ACCESS_FS_EXECUTE = 1 << 0
+LANDLOCK_ACCESS_FS_WRITE_FILE = 1 << 1
+LANDLOCK_ACCESS_FS_READ_FILE = 1 << 2
+LANDLOCK_ACCESS_FS_READ_DIR = 1 << 3
+LANDLOCK_ACCESS_FS_TRUNCATE = 1 << 14
+PR_SET_NO_NEW_PRIVS = 38
+LINUX_CAPABILITY_VERSION_3 = 0x20080522
+CLOSE_RANGE_CLOEXEC = 1 << 2
 
-_EXECUTE, _WRITE_FILE, _READ_FILE, _LIST, _TRUNCATE = 1 << 0, 1 << 1, 1 << 2, 1 << 3, 1 << 14
-_EVERYTHING = (1 << 15) - 1
-_READ = _EXECUTE | _READ_FILE | _LIST
-_FOR_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
-_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
-_ABOUT_THE_MACHINE = ("/proc/cpuinfo", "/proc/meminfo", "/proc/stat")
-_libc = ctypes.CDLL(None, use_errno=True)
-
-
-_WITHOUT_GIT = {"GIT_CONFIG_NOSYSTEM": "1", "GOFLAGS": "-buildvcs=false"}
-"""Under Landlock, git and Go would find settings and repositories that they may not read, and give up."""
+_ABI_VERSION = 3
+_EVERYTHING = (LANDLOCK_ACCESS_FS_TRUNCATE << 1) - 1
+_READ = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR
+_FOR_FILES = _READ & ~LANDLOCK_ACCESS_FS_READ_DIR | LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_TRUNCATE
+_DEVICES = [Path("/dev", name) for name in ("null", "zero", "full", "random", "urandom")]
+_ABOUT_THE_MACHINE = [
+    Path("/proc", name)
+    for name in ("cpuinfo", "meminfo", "stat", "loadavg", "uptime", "version", "sys/kernel/random/uuid")
+]
+_DENIED = "(Permission denied|EACCES)"
+_NOT_POSSIBLE = (
+    (r"LeakSanitizer has encountered|ptrace", "trace a process, as a sanitizer's leak check does"),
+    (r"Network is unreachable|ENETUNREACH", "use the network, not even between its own processes"),
+    (
+        r"(can't cd to|cd:|exec|: \d+:) .?/tmp/(?!sevenup-)|No such file or directory: '/tmp/(?!sevenup-)",
+        "enter a folder or run a program by a path under /tmp ($TMPDIR is the same folder, and works)",
+    ),
+    (rf"{_DENIED}.*/proc\b|/proc\b.*{_DENIED}", "list the processes, or read most other files in /proc"),
+    (rf"{_DENIED}: '(/|/etc|/dev)'|'(/|/etc|/dev)': {_DENIED}", "list /, /etc or /dev"),
+    (r"out of pty devices|/dev/ptmx|openpty", "open a terminal"),
+    (r"inotify|not implemented, watch", "watch files for changes"),
+    (r"xattr", "use the extended attributes of files"),
+    (r"Interrupted system call|EINTR", "rely on a call about a file to finish when a signal arrives"),
+)
+"""Patterns in the output of a failed bot, each with a thing that only bubblewrap can allow safely."""
 
 
 class Landlock(Sandbox):
@@ -56,71 +89,138 @@ class Landlock(Sandbox):
         return _Landlocked(argv, env, policy, stack)
 
     def advice_on(self, output: bytes) -> str:
-        if re.search(rb"Permission denied|EACCES", output):
+        text = output.decode(errors="replace")
+        for sign, what in _NOT_POSSIBLE:
+            if re.search(sign, text):
+                return (
+                    f"In the Landlock sandbox, which this machine uses, a bot cannot {what}. "
+                    "The bubblewrap sandbox allows that. To use it, install bubblewrap."
+                )
+        if re.search(_DENIED, text):
             return "In the sandbox a bot reads only its own files, and can write only to its temp folder ($TMPDIR)."
         return ""
 
 
 class _Landlocked(Confinement):
+    """A bot's first process confines itself just before its command, and sends the referee the filter's listener."""
+
     def __init__(self, argv: Sequence[str], env: Mapping[str, str], policy: SandboxPolicy, stack: ExitStack) -> None:
-        temp = Path(tempfile.mkdtemp(prefix="sevenup-temp-")).resolve()
-        stack.callback(remove, temp)
-        own = [policy.own_folder.resolve()] if policy.own_folder else []
-        self._writable = [temp, *own] if policy.writable else [temp]
-        env = {**env, "HOME": str(temp), "TMPDIR": str(temp), **_WITHOUT_GIT, **policy.env}
+        private = Path(tempfile.mkdtemp(prefix="sevenup-temp-")).resolve()
+        stack.callback(remove, private)
+        self._redirected = {"/tmp": private / "tmp", "/dev/shm": private / "shm"}
+        for folder in self._redirected.values():
+            folder.mkdir()
+        temp = self._redirected["/tmp"]
+        env = {**env, "HOME": str(temp), "TMPDIR": str(temp), **policy.env}
         java_options = env.get("JAVA_TOOL_OPTIONS", "")
         env["JAVA_TOOL_OPTIONS"] = f'-XX:-UsePerfData "-Djava.io.tmpdir={temp}" {java_options}'
         super().__init__(argv, env)
-        self.temp_on_disk = [temp]
+        self.temp_on_disk = [private]
+        self.preexec_fn = self._confine
+        self.close_fds = False
 
+        own = [policy.own_folder.resolve()] if policy.own_folder else []
         masks = policy.masks()
-        readable = {Path(os.path.realpath(path)) for path in policy.readable if path not in masks}
-        ruleset = new_ruleset([*readable, *own], {*policy.hidden, temp.parent}, self._writable)
-        stack.callback(os.close, ruleset)
+        readable = {_real(path) for path in policy.readable if path not in masks}.union(own)
+        self._writable = [private, *own] if policy.writable else [private]
+        self._shown = {*policy.readable, *readable, private}
+        needed = [path for path in map(_real, policy.needed) if _is_under(path, readable)]
+        self._needed = [private, *own, *(path for path in needed if not _is_under(path, policy.hidden))]
+        self._ruleset = _new_ruleset(readable, {*policy.hidden, private.parent}, self._writable)
+        stack.callback(os.close, self._ruleset)
+        self._filter = seccomp.program(has_namespaces=False)
+        self._policy = policy
         self._stack = stack
-        self._ours, theirs = map(stack.enter_context, socket.socketpair())
-        self.preexec_fn = partial(confine, ruleset, seccomp.program(has_namespaces=False), theirs)
+        self._our_end, self._their_end = map(stack.enter_context, socket.socketpair())
 
-    def started(self, pid: int) -> None:
-        self._group = pid
-        _, (self.listener,), _, _ = socket.recv_fds(self._ours, 1, 1)
-        self._stack.callback(os.close, self.listener)
+    def started(self, groups: OwnGroups) -> None:
+        files = FileBroker(self._shown, self._policy.cwd, self._writable, self._redirected, groups, self._as_the_bot)
+        self._supervisor = Supervisor(groups, files, self._policy.processes + THREAD_ALLOWANCE)
+        self.receive_listener()
 
     def serve(self) -> None:
         assert self.listener is not None
-        seccomp.answer(self.listener, self._group, self._writable)
+        self._supervisor.serve(self.listener)
+
+    def receive_listener(self) -> int:
+        """Raises `MachineError` if the process has found that Landlock denies a path which its rules allow."""
+        message, (listener,), _, _ = socket.recv_fds(self._our_end, PATH_MAX, 1)
+        self.listener = listener
+        self._stack.callback(os.close, listener)
+        if denied := os.fsdecode(message[1:]):
+            raise MachineError(
+                f"the Landlock sandbox does not work on the disk that holds {plain(denied)}. That is so for shared "
+                "folders, such as WSL's /mnt/c and those of Docker Desktop. Put the run (--out), TMPDIR and the bots' "
+                "programs on a Linux disk, or install bubblewrap."
+            )
+        return listener
+
+    def _confine(self) -> None:
+        """Runs in the new process.
+
+        The referee cannot answer a call until the command has started, and Python may open a file in order to close
+        the others. So those are marked here, to close with the start of the command.
+        """
+        syscall("close_range", 3, -1, CLOSE_RANGE_CLOEXEC)
+        _allow(self._ruleset, Path(f"/proc/{os.getpid()}"), _READ)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        _restrict_this_thread(self._ruleset)
+        denied = next(filter(_is_denied_by_landlock, self._needed), "")
+        listener = seccomp.install(self._filter)
+        rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))
+        self._their_end.sendmsg([b"." + os.fsencode(denied)], [rights])
+
+    def _as_the_bot(self, function: Callable[[], None]) -> None:
+        """Landlock confines single threads. So this calls the function in a short-lived one, under the bot's rules."""
+
+        def confined() -> None:
+            _restrict_this_thread(self._ruleset)
+            function()
+
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(confined).result()
 
 
 @cache
 def _try_empty_sandbox() -> str:
+    """Say what is wrong with a sandbox that runs a trivial command. The text is empty if all is well."""
     if problem := _kernel_problem():
         return problem
     command, policy = empty_sandbox()
     with ExitStack() as stack, suppress(subprocess.SubprocessError):
-        subprocess.run(command, preexec_fn=_Landlocked(command, {}, policy, stack).preexec_fn, check=True)
-        return ""
+        confinement = _Landlocked(command, {}, policy, stack)
+        trial = stack.enter_context(subprocess.Popen(command, preexec_fn=confinement.preexec_fn, close_fds=False))
+        stack.callback(trial.kill)
+        listener = confinement.receive_listener()
+        poller = select.poll()
+        poller.register(listener, select.POLLIN)
+        while trial.poll() is None:
+            if any(event & select.POLLIN for _, event in poller.poll(10)):
+                with suppress(FileNotFoundError):
+                    Notification(listener).answer(CONTINUE)
+        if trial.returncode == 0:
+            return ""
     return "Landlock or its seccomp filter is refused here"
 
 
 def _kernel_problem() -> str:
-    """Why this kernel cannot confine a bot in this way. It is empty if it can."""
-    if not seccomp.knows_this_machine():
+    if not syscalls.knows_this_machine():
         return "Landlock is used only on 64-bit x86 and Arm"
     with suppress(OSError):
-        if _call(_CREATE_RULESET, None, 0, _ASK_VERSION) >= _VERSION:
+        if syscall("landlock_create_ruleset", None, 0, LANDLOCK_CREATE_RULESET_VERSION) >= _ABI_VERSION:
             return ""
     return "Landlock is off, or older than that of Linux 6.2"
 
 
-def new_ruleset(readable: Iterable[Path], hidden: Collection[Path], writable: Iterable[Path]) -> int:
-    """An open ruleset that allows these paths, which must hold no links, but for the `hidden` ones inside them."""
-    ruleset = _call(_CREATE_RULESET, struct.pack("Q", _EVERYTHING), 8, 0)
+def _new_ruleset(readable: Iterable[Path], hidden: Collection[Path], writable: Iterable[Path]) -> int:
+    """Open a ruleset that allows these paths, which must hold no links, but for the `hidden` ones inside them."""
+    ruleset = syscall("landlock_create_ruleset", struct.pack("Q", _EVERYTHING), 8, 0)
     around_hidden = {folder for path in hidden for folder in path.parents}
     try:
-        for root in (*readable, *map(Path, _ABOUT_THE_MACHINE)):
+        for root in (*readable, *_ABOUT_THE_MACHINE):
             for path, rights in _readable_parts(root, hidden, around_hidden):
                 _allow(ruleset, path, rights)
-        for path in (*writable, *map(Path, _DEVICES)):
+        for path in (*writable, *_DEVICES):
             _allow(ruleset, path, _EVERYTHING)
     except BaseException:
         os.close(ruleset)
@@ -133,7 +233,7 @@ def _readable_parts(path: Path, hidden: Collection[Path], around_hidden: set[Pat
     if path not in around_hidden:
         yield path, _READ
         return
-    yield path, _LIST
+    yield path, LANDLOCK_ACCESS_FS_READ_DIR
     with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
         for part in path.iterdir():
             if part not in hidden:
@@ -141,36 +241,38 @@ def _readable_parts(path: Path, hidden: Collection[Path], around_hidden: set[Pat
 
 
 def _allow(ruleset: int, path: Path, rights: int) -> None:
-    """A link is not followed: what it leads to is allowed, or not, in its own right."""
+    """Add a rule. A link is not followed: what it leads to is allowed, or not, in its own right."""
     with suppress(FileNotFoundError, PermissionError):
-        file = os.open(path, seccomp.O_PATH | os.O_NOFOLLOW)
+        file = os.open(path, os.O_PATH | os.O_NOFOLLOW)
         try:
             if not stat.S_ISDIR(os.fstat(file).st_mode):
                 rights &= _FOR_FILES
             if rights:
-                _call(_ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", rights, file), 0)
+                syscall("landlock_add_rule", ruleset, LANDLOCK_RULE_PATH_BENEATH, struct.pack("=Qi", rights, file), 0)
         finally:
             os.close(file)
 
 
-def confine(ruleset: int, program: bytes, referee: socket.socket) -> None:
-    """Run in the new process, just before its command. It sends the `referee` the listener of its seccomp filter."""
-    _allow(ruleset, Path(f"/proc/{os.getpid()}"), _READ)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    _checked(_libc.prctl(*map(ctypes.c_long, (_NO_NEW_PRIVILEGES, 1, 0, 0, 0))))
-    _checked(_libc.capset(struct.pack("Ii", _CAPABILITIES_VERSION, 0), bytes(24)))
-    _call(_RESTRICT_SELF, ruleset, 0)
-    steps = ctypes.create_string_buffer(program)
-    described = struct.pack("HP", len(program) // seccomp.INSTRUCTION.size, ctypes.addressof(steps))
-    listener = _call(seccomp.number_of("seccomp"), _SET_FILTER, _WITH_LISTENER | _WAIT_FOR_ANSWERS, described)
-    referee.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))])
+def _restrict_this_thread(ruleset: int) -> None:
+    syscall("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    syscall("capset", struct.pack("Ii", LINUX_CAPABILITY_VERSION_3, 0), bytes(24))
+    syscall("landlock_restrict_self", ruleset, 0)
 
 
-def _call(*words: int | bytes | None) -> int:
-    return _checked(_libc.syscall(*(ctypes.c_long(word) if isinstance(word, int) else word for word in words)))
+def _is_denied_by_landlock(path: Path) -> bool:
+    """`access` asks only about a file's permissions. So if it says yes and `open` says no, Landlock is the cause."""
+    try:
+        os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+    except PermissionError:
+        return os.access(path, os.R_OK, effective_ids=True)
+    except OSError:
+        return False
+    return False
 
 
-def _checked(result: int) -> int:
-    if result < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return result
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _is_under(path: Path, folders: Collection[Path]) -> bool:
+    return any(folder in folders for folder in (path, *path.parents))
