@@ -11,7 +11,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, befor
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sevenup_cli.runner import launch
 from sevenup_cli.runner.limits import cores
 from sevenup_cli.runner.sandbox.choice import sandboxes, why_no_sandbox
 from sevenup_cli.util import process_pool
@@ -43,7 +42,7 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_modifyitems(items):
     for item in items:
         chosen = item.callspec.params if hasattr(item, "callspec") else {}
-        if chosen.get("each_sandbox") or chosen.get("any_sandbox", "off") != "off":
+        if chosen.get("each_sandbox") or "landlock" in item.fixturenames or chosen.get("any_sandbox", "off") != "off":
             item.add_marker("containment")
 
 
@@ -99,13 +98,6 @@ def brief_pages(monkeypatch):
     monkeypatch.setattr("sevenup_cli.reports.viewer.LONG_GAME", 0)
 
 
-@pytest.fixture(autouse=True)
-def _trusting_where_no_sandbox_works(monkeypatch):
-    """The tests' bots are our own. A command with an interpreter of its own still refuses them."""
-    if why_no_sandbox():
-        monkeypatch.setattr(launch, "_has_sandbox", lambda config, bots, warn: False)
-
-
 @pytest.fixture
 def sandbox_works():
     if why_no_sandbox():
@@ -116,6 +108,16 @@ def sandbox_works():
 def each_sandbox(request, monkeypatch):
     """Runs a test in each of the two sandboxes."""
     return _use_only(request.param, monkeypatch)
+
+
+@pytest.fixture
+def bubblewrap(monkeypatch):
+    _use_only("bubblewrap", monkeypatch)
+
+
+@pytest.fixture
+def landlock(monkeypatch):
+    _use_only("landlock", monkeypatch)
 
 
 def _use_only(kind, monkeypatch):

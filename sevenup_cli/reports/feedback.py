@@ -26,10 +26,10 @@ from sevenup_cli.reports.wording import without_paths
 from sevenup_cli.storage.keys import seeds_given
 from sevenup_cli.storage.plan import PlannedBot
 from sevenup_cli.storage.run_folder import log_files
-from sevenup_cli.storage.store import DATABASE, Store
+from sevenup_cli.storage.store import Store
 from sevenup_cli.strategies.master import SAMPLES
 from sevenup_cli.util import outputs
-from sevenup_cli.util.files import draft_folder, shown
+from sevenup_cli.util.files import RUN_DATABASE, draft_folder, shown
 from sevenup_cli.util.hooks import Advance, Hooks
 from sevenup_cli.util.text import count, file_name, plain_lines, storable
 from sevenup_cli.util.values import composed
@@ -191,7 +191,7 @@ def _check_destination(out: Path, entrants: Sequence[Entrant]) -> None:
     for entrant in entrants:
         folder = out / entrant.folder
         is_another_thing = os.path.islink(folder) or os.path.isfile(folder)
-        if is_another_thing or any(os.path.exists(folder / name) for name in (*MANIFEST_NAMES, DATABASE)):
+        if is_another_thing or any(os.path.exists(folder / name) for name in (*MANIFEST_NAMES, RUN_DATABASE)):
             raise InputError(f"--out: {shown(folder)} is there already, and is not feedback. Choose another folder.")
         outputs.check_files(folder / PAGE, outputs.FEEDBACK_PAGE, [folder / name for name in _WHAT_EACH_HOLDS])
         outputs.check_file(folder / RULES, outputs.RULES)

@@ -18,9 +18,9 @@ from sevenup_cli.reports.standings import render
 from sevenup_cli.storage import run_folder
 from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
-from sevenup_cli.storage.store import DATABASE, Store, checked_store, folder_of, read_store, write_store
+from sevenup_cli.storage.store import Store, checked_store, folder_of, read_store, write_store
 from sevenup_cli.util import outputs
-from sevenup_cli.util.files import glance_at, replacing, shown
+from sevenup_cli.util.files import RUN_DATABASE, glance_at, replacing, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count
 
@@ -118,8 +118,8 @@ def _check_folder(out: Path, folder: Path, final: bool, commitment: str | None) 
 
 def _close(run: Path, folder: Path, warn: Warn) -> None:
     """Close a finished run. This comes before the proof is written, so no game is ever played on a public seed."""
-    if not run.is_dir() and run.name != DATABASE:
-        raise InputError(f"--final closes the run, so it needs the run's folder, and not a copy of its {DATABASE}.")
+    if not run.is_dir() and run.name != RUN_DATABASE:
+        raise InputError(f"--final closes the run, so it needs the run's folder, and not a copy of its {RUN_DATABASE}.")
     with run_folder.locked(folder):
         with checked_store(folder) as checked:
             assert checked is not None

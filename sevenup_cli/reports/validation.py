@@ -45,7 +45,8 @@ def as_json(verdicts: Sequence[Verdict]) -> str:
         {"name": verdict.name, "passed": verdict.passed, "checks": [asdict(check) for check in verdict.checks]}
         for verdict in verdicts
     ]
-    return json_text({"passed": all(verdict.passed for verdict in verdicts), "bots": bots})
+    sandbox = verdicts[0].sandbox if verdicts else "none"
+    return json_text({"passed": all(verdict.passed for verdict in verdicts), "sandbox": sandbox, "bots": bots})
 
 
 def as_markdown(verdicts: Sequence[Verdict], max_bytes: float = math.inf) -> str:

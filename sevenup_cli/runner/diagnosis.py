@@ -13,15 +13,17 @@ from sevenup_cli.runner.limits import usage
 from sevenup_cli.runner.limits.clock import Spent
 from sevenup_cli.runner.limits.monitor import ProcessTree, memory_limit
 from sevenup_cli.runner.process.pipes import Process
+from sevenup_cli.runner.programs import MissingProgram
 from sevenup_cli.runner.sandbox import toolchains
-from sevenup_cli.runner.sandbox.interface import SIGNAL_OFFSET, SandboxPolicy
+from sevenup_cli.runner.sandbox.interface import SIGNAL_OFFSET, Sandbox, SandboxPolicy
 from sevenup_cli.util.text import plain, quote, shorten
 from sevenup_cli.util.values import MEGABYTE
 
 _USE_LESS = "Use less, or ask the organiser to raise it under 'limits'."
 _FLUSH = "Flush stdout after each answer, and read stdin line by line, not to its end."
 _READ_INPUT = "It left its input unread. Read every line of stdin as it comes, including those that need no answer."
-_SHELL_CANNOT_RUN = (126, 127)
+_COMMAND_NOT_EXECUTABLE, _COMMAND_NOT_FOUND = 126, 127
+"""The statuses with which a shell exits."""
 _SIGNAL_NAMES = {int(number): number.name for number in signal.Signals}
 
 
@@ -80,7 +82,9 @@ def death(tree: ProcessTree, status: int | None, starting: bool) -> BotFault:
     ended = exit_text(status, may_be_signal=True) if exact is None else exit_text(exact)
     if status != 0 and _OUT_OF_MEMORY.search(_last_failure(process.stderr_tail)):
         return BotFault("crash", f"it {ended} on reaching {memory_limit(process.launch.memory)}", _USE_LESS)
-    never_ran = starting and (status in _SHELL_CANNOT_RUN or process.confinement.command_never_ran(process.stderr_tail))
+    if starting and (status == _COMMAND_NOT_FOUND or process.confinement.command_never_ran(process.stderr_tail)):
+        return MissingProgram("startup", f"it {ended}", _advice_on_exit(process, status))
+    never_ran = starting and status == _COMMAND_NOT_EXECUTABLE
     return BotFault("startup" if never_ran else "crash", f"it {ended}", _advice_on_exit(process, status))
 
 
@@ -153,6 +157,7 @@ def gist(lines: list[str], most: int) -> list[str]:
 
 def advice_from_output(output: bytes, launch: Launch) -> str:
     """What to do about the failure that this output shows. It is empty if the output shows no known cause."""
+    with_source = output.rpartition(_TRACEBACK)[2]
     output = _last_failure(output)
     if launch.sandboxed and (folder := folder_to_add(output, launch.programs, launch.policy)):
         return f"The sandbox hides {quote(str(folder), 200)}. The organiser can add that folder to 'sandbox_paths'."
@@ -177,14 +182,17 @@ def advice_from_output(output: bytes, launch: Launch) -> str:
             "It asks for a Rust toolchain that is not installed, and a build cannot download one. "
             "Remove its rust-toolchain file, or ask the organiser to install that version with rustup."
         )
-    if advice := launch.sandbox.advice_on(output):
+    if launch.sandboxed and (advice := _advice_on_sandbox(output, with_source, launch.sandbox)):
         return advice
-    for sign, advice in _SANDBOX_SIGNS:
-        if launch.sandboxed and re.search(sign, output):
-            return advice
     if _MISSING_FILE.search(output):
         return "It needs a file or a program that is not there. Check the name: paths start from the bot's folder."
     return ""
+
+
+def _advice_on_sandbox(output: bytes, with_source: bytes, sandbox: Sandbox) -> str:
+    """`with_source` still has the lines of a traceback, which may be all that names the call that was refused."""
+    in_any_sandbox = next((advice for sign, advice in _SANDBOX_SIGNS if re.search(sign, output)), "")
+    return f"{in_any_sandbox} {sandbox.advice_on(with_source)}".strip()
 
 
 def last_error(output: bytes, launch: Launch) -> str:

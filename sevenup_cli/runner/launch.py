@@ -13,6 +13,7 @@ from sevenup_cli.runner.sandbox import toolchains
 from sevenup_cli.runner.sandbox.choice import best_sandbox, fallback_warning, why_no_sandbox
 from sevenup_cli.runner.sandbox.interface import Sandbox, SandboxError, SandboxPolicy
 from sevenup_cli.runner.sandbox.none import NO_SANDBOX
+from sevenup_cli.runner.sandbox.private_files import private_files_in
 from sevenup_cli.util.files import is_in_imported_entry
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.values import MEGABYTE
@@ -28,6 +29,11 @@ ALLOWED_VARIABLES = (
 )
 _OFFLINE = {"npm_config_offline": "true", "PIP_NO_INDEX": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off"}
 """With these, a package manager fails at once in the sandbox, where it would otherwise keep trying the network."""
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS")
+"""Numeric libraries start a spinning thread for each core, and the bot would be charged for all of them.
+
+OpenBLAS and MKL fall back on the first of these. So a bot can ask for more threads with that, or with their own.
+"""
 _CLASS_RUNNER = toolchains.PACKAGE / "runner" / "class_runner.py"
 
 
@@ -61,6 +67,10 @@ class RunEnvironment:
         if sandbox is NO_SANDBOX:
             raise SandboxError(f"the sandbox no longer works: {why_no_sandbox()}.")
         return sandbox
+
+    def sandbox_name(self, bots: Iterable[ExternalBot]) -> str:
+        """Name the sandbox that holds these bots. It is `none` only if none of them is contained."""
+        return next((self.sandbox_for(bot) for bot in bots if self.contains(bot)), NO_SANDBOX).name
 
     def inherited_variables(self) -> dict[str, str]:
         """What a bot gets of the referee's environment."""
@@ -196,6 +206,8 @@ def _added_variables(
     if not environment.debugging:
         for name, value in _heap_settings(memory).items():
             variables[name] = f"{value} {inherited.get(name, '')}".rstrip()
+    if not building:
+        variables |= {name: "1" for name in _THREAD_COUNTS if name not in inherited}
     if bot.owns_folder:
         variables["PYTHONDONTWRITEBYTECODE"] = "" if building else "1"
     if environment.contains(bot):
@@ -228,23 +240,24 @@ def _heap_settings(memory: int) -> dict[str, str]:
 def _shown_and_hidden(
     bot: ExternalBot, programs: Sequence[Path], environment: RunEnvironment, env: Mapping[str, str]
 ) -> tuple[list[Path], list[Path]]:
-    """The paths that a bot's sandbox shows, and the paths of other bots that it hides."""
+    """The paths that a bot's sandbox shows, and the runs, configs and other bots that it hides in them."""
     shown = [*toolchains.common_paths(env["PATH"], env.get("LD_LIBRARY_PATH", ""), env.get("RUSTUP_HOME", ""))]
     covered = toolchains.common_tools(env["PATH"])
     if isinstance(bot, ClassBot):
         shown += toolchains.own_python_paths()
         covered += (Path(sys.executable),)
     programs = [program for program in programs if program not in covered]
+    private = [path for folder in environment.readable for path in private_files_in(folder)]
     if bot.owns_folder:
         shown += toolchains.paths_for_stranger(programs, environment.private, environment.rivals)
-        return [path for path in shown if not toolchains.starts_with(path, bot.folder)], list(environment.rivals)
+        return [path for path in shown if not toolchains.starts_with(path, bot.folder)], [*environment.rivals, *private]
 
     files = files_of(bot)
     folders = [bot.folder, *(file.parent for file in files)]
     own = files + [folder for folder in folders if not toolchains.is_broad(folder)]
     real_own = {path.resolve() for path in own}
-    runs = [database.parent for database in bot.folder.glob("runs/*/results.db")]
-    hidden = [path for path in (*environment.rivals, *runs) if path not in real_own]
+    private += [path for folder in dict.fromkeys(own) for path in private_files_in(folder)]
+    hidden = [path for path in (*environment.rivals, *private) if path not in real_own]
     return [*shown, *toolchains.paths_for(programs), *own], hidden
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sevenup_cli.config.settings import BotSpec, BuiltinBot, ExternalBot, InProcessBot, Limits, external_among
 from sevenup_cli.games.game import Outcome, Setup, View
-from sevenup_cli.referee.players import BotFault, FaultKind, Player
+from sevenup_cli.referee.players import BotFault, Player
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.timing import MachineLoad, MachineNote
 from sevenup_cli.runner import debugging, diagnosis, protocol
@@ -17,6 +17,9 @@ from sevenup_cli.runner.connection import Connection, Ended, OutOfTime
 from sevenup_cli.runner.launch import Launch, RunEnvironment, launch_of
 from sevenup_cli.runner.limits import cores, usage
 from sevenup_cli.runner.limits.monitor import Monitor
+from sevenup_cli.runner.limits.shortages import check_machine
+from sevenup_cli.runner.programs import MissingProgram
+from sevenup_cli.runner.skipping import FaultStreak
 from sevenup_cli.strategies.builtins import new_strategy
 
 
@@ -47,8 +50,7 @@ class Allowance:
         return " and ".join(parts)
 
 
-MAX_FAULTS_IN_A_ROW = 3
-MAX_TIMEOUTS = 10
+FAULTS_LOGGED_PER_BATCH = 3
 LOG_PER_BATCH = 128 << 10
 _LOG_CUT = b"\n[sevenup: the rest of what it wrote in this batch is dropped]\n"
 
@@ -67,6 +69,7 @@ class ExternalPlayer(Player):
     the bot less often, and is why the time spent on them counts toward that answer.
 
     `slowest_later_move` is its longest own time over a move that was not the first of a process.
+    `warm_up` is how much of `startup_time` its first process used, to get ready and in its first move.
     """
 
     def __init__(
@@ -75,6 +78,8 @@ class ExternalPlayer(Player):
         self.bot = bot
         self.connection: Connection | None = None
         self.slowest_later_move = 0.0
+        self.warm_up = 0.0
+        self.streak = FaultStreak()
         self._setup = setup
         self._environment = environment
         self._monitor = monitor
@@ -87,22 +92,7 @@ class ExternalPlayer(Player):
         self.last_move_time = 0.0
         self._stderr = bytearray()
         self._faults: list[BotFault] = []
-        self._faults_in_a_row = 0
-        self._timeouts = 0
-
-    @property
-    def benched(self) -> bool:
-        """Whether it has faulted so often that it is not started again in this batch."""
-        return self._faults_in_a_row >= MAX_FAULTS_IN_A_ROW or self._timeouts >= MAX_TIMEOUTS
-
-    def recall(self, fault_kind: FaultKind | None) -> None:
-        """Count one game toward benching, by the bot's fault in it. A resumed series calls this for earlier games."""
-        if fault_kind is None:
-            self._faults_in_a_row = 0
-        elif fault_kind != "skipped":
-            self._faults_in_a_row += 1
-            if fault_kind in ("timeout", "startup"):
-                self._timeouts += 1
+        self._processes_started = 0
 
     def encode(self, message: protocol.Message) -> bytes:
         """The line for a message. `validate` overrides this, to talk as a later referee might."""
@@ -112,21 +102,26 @@ class ExternalPlayer(Player):
         """Start the process and say hello, without waiting, so that a table's bots start side by side."""
         if self.connection is None:
             self.connection = self._connect()
+            self._processes_started += 1
             self._ready, self._queued, self._turn_id = False, b"", 0
             self.connection.tell(self.encode(protocol.hello(self._setup, self._environment.limits, self.bot.options)))
         return self.connection
 
     def handshake(self) -> None:
         """Start the process if need be, and wait until it is ready. Raises a `BotFault` if it never is."""
+        started = time.monotonic()
         try:
             self._await_ready(self.launch())
         except BotFault as fault:
             raise self._charged(fault) from None
+        finally:
+            self._add_warm_up(time.monotonic() - started)
         self._ready = True
 
     def start(self, view: View, seed: int) -> None:
-        if self.benched:
-            raise BotFault("skipped", "it faulted too often earlier in this batch, and was not started")
+        if self.streak.skips_next_game:
+            self.streak.count("skipped")
+            raise BotFault("skipped", "it had faulted in many games in a row, and was not started")
         if not self._ready:
             self.handshake()
         self._view = view
@@ -154,13 +149,15 @@ class ExternalPlayer(Player):
             raise self._charged(fault) from None
         finally:
             self.last_move_time = taken = connection.taken
+            if self._turn_id == 1:
+                self._add_warm_up(min(taken, allowance.left_from_startup))
         allowance.move_made(taken)
         if taken > self.slowest_later_move and self._turn_id > 1:
             self.slowest_later_move = taken
         return move
 
     def end(self, outcome: Outcome) -> None:
-        self.recall(None)
+        self.streak.count(None)
         self._queued += self.encode(protocol.end(outcome, self._view))
 
     def say_bye(self) -> None:
@@ -174,8 +171,19 @@ class ExternalPlayer(Player):
         if connection:
             connection.close(fault)
 
+    def check_still_installed(self) -> None:
+        """Raise `MachineError` if the bot has faulted because its interpreter has gone since the run began."""
+        if not self._faults:
+            return
+        try:
+            launch_of(self.bot, self._environment)
+        except MissingProgram as missing:
+            raise missing.as_machine_error(self.bot.name) from None
+        except BotFault:
+            return
+
     def take_log(self) -> Log:
-        log = Log(self._stderr.decode(errors="replace"), self._faults[:MAX_FAULTS_IN_A_ROW])
+        log = Log(self._stderr.decode(errors="replace"), self._faults[:FAULTS_LOGGED_PER_BATCH])
         self._stderr.clear()
         self._faults.clear()
         return log
@@ -212,10 +220,17 @@ class ExternalPlayer(Player):
         self._allowance.left_from_startup = max(allowed - connection.taken, 0.0)
 
     def _charged(self, fault: BotFault) -> BotFault:
-        self.recall(fault.kind)
+        connection = self.connection
+        if connection and fault.kind in ("crash", "startup", "timeout") and not connection.tree.breach:
+            check_machine(connection.process)
+        self.streak.count(fault.kind)
         self.close(fault)
         self._faults.append(fault)
         return fault
+
+    def _add_warm_up(self, seconds: float) -> None:
+        if self._processes_started == 1:
+            self.warm_up += seconds
 
     def _keep_stderr(self, data: bytes) -> None:
         room = LOG_PER_BATCH - len(self._stderr)
@@ -232,10 +247,11 @@ GRACE = 0.5
 class SeatedBots:
     """The bots of one table, ready to play. `players` is in the order of the bots that were given to `seated`.
 
-    `externals` holds those of them that play in processes of their own.
+    `externals` holds those of them that play in processes of their own. `sandbox` names the one that contains those.
     """
 
-    def __init__(self, players: Sequence[Player], load: MachineLoad, core: cores.OwnCore | None) -> None:
+    def __init__(self, players: Sequence[Player], sandbox: str, load: MachineLoad, core: cores.OwnCore | None) -> None:
+        self.sandbox = sandbox
         self.players = players
         self.externals = [player for player in players if isinstance(player, ExternalPlayer)]
         self._load = load
@@ -246,7 +262,7 @@ class SeatedBots:
 
         Starting is a third of the work with quick bots, so it is spread over any cores that no table holds.
         """
-        waiting = [player for player in self.externals if not (player.benched or player.connection)]
+        waiting = [player for player in self.externals if not (player.streak.skips_next_game or player.connection)]
         spare_cores = self._core.spare_cores(len(waiting) - 1) if self._core and waiting else []
         for player, spare_core in zip(waiting, cycle([*spare_cores, None])):
             with suppress(BotFault):  # It fails again when its first game starts, and is charged then.
@@ -263,12 +279,16 @@ class SeatedBots:
                 player.connection.tree.pause()
 
     def recall(self, records: Iterable[Record]) -> None:
-        """Count earlier games toward benching, so that a resumed series goes on as an unbroken one would."""
+        """Count the faults in earlier games, so that a resumed series goes on as an unbroken one would."""
         for record in records:
             kinds = {record.seats[fault.seat]: fault.kind for fault in record.faults}
             for player in self.externals:
                 if player.bot.name in record.seats:
-                    player.recall(kinds.get(player.bot.name))
+                    player.streak.count(kinds.get(player.bot.name))
+
+    @property
+    def warm_up(self) -> float:
+        return sum(player.warm_up for player in self.externals)
 
     def machine_notes(self) -> list[MachineNote]:
         """What a reader should know of the machine. A busy spell is reported once."""
@@ -327,4 +347,4 @@ def seated(
                 player = external(bot, setup, environment, monitor, load)
                 stack.callback(player.close)
                 players.append(player)
-        yield SeatedBots(players, load, core)
+        yield SeatedBots(players, environment.sandbox_name(external_among(bots)), load, core)

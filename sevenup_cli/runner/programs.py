@@ -24,6 +24,19 @@ _PROCESSORS = {b"\x03": "x86", b"\x3e": "x86", b"\x28": "ARM", b"\xb7": "ARM", b
 USE_LF = "Save the file with LF line endings ('sevenup import' does that)."
 
 
+class MissingProgram(BotFault):
+    """A program that the bot expects to find on the machine, such as its interpreter, is not there."""
+
+    def as_machine_error(self, name: str) -> MachineError:
+        """Blame the machine. That is right if the same bot has started before."""
+        said = f" It says: {self.stderr[-1]}" if self.stderr else ""
+        return MachineError(
+            f"{name} has played before and has not changed, but a program that it needs is gone from this machine: "
+            f"{self.detail}.{said}\nInstall that program again, or put it back on PATH. "
+            "Or take the bot out of the run, to go on without it."
+        )
+
+
 def programs_of(command: Sequence[str], folder: Path, search_path: str) -> list[Path]:
     """The command's program, then the interpreter on its `#!` line if it has one. Raises a `startup` fault."""
     program = _find(command[0], folder, search_path)
@@ -70,7 +83,7 @@ def _find(word: str, folder: Path, search_path: str) -> Path:
     else:
         installed = [name for name in _COMMON if shutil.which(name, path=search_path)]
         advice = did_you_mean(word, installed) or "Check the spelling, or install it."
-    raise BotFault("startup", f"the command {quote(word)} was not found on PATH", advice)
+    raise MissingProgram("startup", f"the command {quote(word)} was not found on PATH", advice)
 
 
 def check_mount(folder: Path) -> None:
@@ -128,7 +141,7 @@ def _interpreter(program: Path, folder: Path, search_path: str) -> list[Path]:
     try:
         return [_find(word, folder, search_path) for word in words[:1]]
     except BotFault as fault:
-        raise BotFault("startup", f"the #! line of {name} cannot run: {fault.detail}", fault.advice) from None
+        raise type(fault)("startup", f"the #! line of {name} cannot run: {fault.detail}", fault.advice) from None
 
 
 def interpreter_of(script: bytes) -> str:
@@ -189,7 +202,8 @@ def _missing_file(word: str, folder: Path) -> BotFault:
         beside = sorted(os.listdir(parent))
     advice = plain(did_you_mean(os.path.basename(word), beside))
     advice = advice or "Paths start from the bot's folder, and a compiled bot needs a 'build' command."
-    return BotFault("startup", f"the file {quote(word)} was not found", advice)
+    kind = MissingProgram if os.path.isabs(word) else BotFault
+    return kind("startup", f"the file {quote(word)} was not found", advice)
 
 
 _MOST_BYTES = 64 << 10

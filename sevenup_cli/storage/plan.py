@@ -181,6 +181,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     - `seed_is_chosen` is set if the organiser gave the seed, so that another run may have the same deals.
     - A table's games are stored in blocks of `block_deals` deals. That is fixed with the first game.
+    - `sandboxes` names each one in which its external bots have played, in the order of first use.
     - `superseded` holds the stages that an amendment replaced. Their games are kept, but do not count.
     - `bots` is in the order listed.
     """
@@ -194,6 +195,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     block_deals: Positive = 100
     max_tables: Positive = 500
     pass_env: list[str] = []
+    sandboxes: list[str] = []
     stages: list[Stage] = []
     superseded: list[Stage] = []
     bots: dict[str, PlannedBot] = {}

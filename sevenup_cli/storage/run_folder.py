@@ -11,14 +11,11 @@ from pathlib import Path
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.runner.player import Log
-from sevenup_cli.storage.store import DATABASE
 from sevenup_cli.submissions import copies
-from sevenup_cli.util.files import shown
+from sevenup_cli.util.files import RUN_COPIES, RUN_DATABASE, RUN_LOGS, shown
 from sevenup_cli.util.outputs import check_private
 from sevenup_cli.util.text import file_name, plain_lines
 
-COPIES = "bot-copies"
-LOGS = "logs"
 MAX_LOG = 1 << 20
 _LOG_IS_FULL = b"\n[sevenup: this log is full, and the rest is dropped]\n"
 
@@ -54,15 +51,15 @@ def locked(folder: Path) -> Iterator[None]:
         try:
             yield
         except InputError:
-            if made and not (folder / DATABASE).exists():
-                copies.keep_only_copies(folder / COPIES, ())
+            if made and not (folder / RUN_DATABASE).exists():
+                copies.keep_only_copies(folder / RUN_COPIES, ())
             raise
 
 
 def log_files(folder: Path, name: str) -> tuple[Path, Path]:
     """Where a run keeps a bot's stderr, and its faults with their evidence. Neither need exist."""
     stem = file_name(name)
-    return folder / LOGS / f"{stem}.log", folder / LOGS / f"{stem}.faults.log"
+    return folder / RUN_LOGS / f"{stem}.log", folder / RUN_LOGS / f"{stem}.faults.log"
 
 
 def append_logs(folder: Path, logs: Mapping[str, Log]) -> None:
@@ -101,9 +98,9 @@ def _make(folder: Path) -> list[Path]:
 
 
 def _tidy_if_not_begun(folder: Path, made: list[Path]) -> None:
-    if (folder / DATABASE).exists():
+    if (folder / RUN_DATABASE).exists():
         return
-    copies.keep_finished_copies(folder / COPIES)
-    for path in (folder / COPIES, *made):
+    copies.keep_finished_copies(folder / RUN_COPIES)
+    for path in (folder / RUN_COPIES, *made):
         with suppress(OSError):  # It is missing, or not empty.
             path.rmdir()

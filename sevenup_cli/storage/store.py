@@ -33,7 +33,7 @@ from sevenup_cli.storage.schema import (
     packed,
 )
 from sevenup_cli.storage.tally import Tally, recounted
-from sevenup_cli.util.files import no_such_path, scratch_folder, shown
+from sevenup_cli.util.files import RUN_DATABASE, no_such_path, scratch_folder, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import free_name
 
@@ -214,7 +214,6 @@ class Store:
         return damage
 
 
-DATABASE = "results.db"
 _MARK = "-last"
 _MOST_DAMAGE_LISTED = 10
 
@@ -260,11 +259,13 @@ def folder_of(run: Path) -> Path:
 @contextmanager
 def read_store(path: Path) -> Iterator[Store]:
     """One consistent view of a run, finished or not. `path` is its folder, or the database itself."""
-    file = path / DATABASE if path.is_dir() else path
+    file = path / RUN_DATABASE if path.is_dir() else path
     if not path.exists():
         raise InputError(no_such_path(path))
     if not file.exists():
-        raise InputError(f"{shown(path)} is not a run folder: it has no {DATABASE}. Name the folder that --out made.")
+        raise InputError(
+            f"{shown(path)} is not a run folder: it has no {RUN_DATABASE}. Name the folder that --out made."
+        )
     with _opened(file) as store:
         if store is None:
             raise InputError(f"the run in {shown(path)} was stopped before it began. Start it again.")
@@ -279,10 +280,10 @@ def read_store(path: Path) -> Iterator[Store]:
 @contextmanager
 def checked_store(folder: Path | None) -> Iterator[Store | None]:
     """The run that is about to be changed, with every batch checked. It is `None` if there is no run there yet."""
-    if folder is None or not (folder / DATABASE).exists():
+    if folder is None or not (folder / RUN_DATABASE).exists():
         yield None
         return
-    with _opened(folder / DATABASE) as store:
+    with _opened(folder / RUN_DATABASE) as store:
         if store:
             store.check()
         yield store
@@ -294,7 +295,7 @@ def write_store(folder: Path, checked: Store | None, warn: Warn) -> Iterator[Wri
 
     Batches that are damaged are dropped, with a warning, so that they count as unplayed.
     """
-    file = folder / DATABASE
+    file = folder / RUN_DATABASE
     mark = database.side_file(file.resolve(), _MARK)
     plan = checked.plan() if checked else None
     if checked and (checked.damaged or checked.was_converted or database.is_held_by_a_reader(file)):
@@ -317,7 +318,7 @@ def write_store(folder: Path, checked: Store | None, warn: Warn) -> Iterator[Wri
             else:
                 warn(
                     f"the newest games are still in {shown(file)}-wal, since the run is being read or the disk is "
-                    f"full. Keep that file with {DATABASE}. The same command, run again later, merges the two."
+                    f"full. Keep that file with {RUN_DATABASE}. The same command, run again later, merges the two."
                 )
 
 
@@ -327,7 +328,7 @@ def _opened(file: Path) -> Iterator[Store | None]:
     with database.reading(file) as (connection, lacks_wal), ExitStack() as stack:
         number, damage = _checked_format(connection, file), []
         if number == 1:
-            copy = stack.enter_context(scratch_folder()) / DATABASE
+            copy = stack.enter_context(scratch_folder()) / RUN_DATABASE
             try:
                 with _new_database(copy) as converted:
                     damage = format_1.convert(connection, converted)
@@ -390,7 +391,9 @@ def _rewrite(file: Path, warn: Warn) -> Plan:
             warn(found.fact)
         if plan != store.plan():
             # An earlier copy may hold all that is left of some games, so it is never replaced.
-            kept = Path(shutil.copy(file, free_name(f"{file}.damaged", os.path.exists)))
+            kept = Path(free_name(f"{file}.damaged", os.path.exists))
+            kept.touch(database.OWNER_ONLY)
+            shutil.copyfile(file, kept)
             warn(f"what is damaged now counts as unplayed. The database as it was is kept as {shown(kept)}.")
         fresh.replace(file.resolve())
         return plan

@@ -29,6 +29,7 @@ from sevenup_cli.runner import diagnosis
 from sevenup_cli.runner.connection import run_timed
 from sevenup_cli.runner.diagnosis import TURN_ON_FETCH, advice_on_installing, exit_text
 from sevenup_cli.runner.launch import RunEnvironment, launch_of
+from sevenup_cli.runner.limits.shortages import NO_SPACE
 from sevenup_cli.runner.programs import advice_on_scripts, check_mount, files_of
 from sevenup_cli.runner.sandbox.choice import best_sandbox
 from sevenup_cli.runner.sandbox.interface import SandboxError
@@ -42,7 +43,6 @@ _COPY_OR_ITS_NOTE = re.compile(r"(?P<copy>.+-[0-9a-f]{16})(\.json|\.unfinished)?
 _LONG_AGO = 1_000_000_000
 _LOGGED_AT_EACH_END = 16 << 10
 _DROPPED = b"\n[sevenup: the middle of this log is dropped]\n"
-_NO_SPACE = re.compile(rb"No space left on device|Disk quota exceeded|ENOSPC|EDQUOT", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -258,7 +258,7 @@ def _check_disks(bot: ExternalBot, written_to: list[Path], log: bytes) -> None:
         return
     for folder in written_to:
         is_tight = shutil.disk_usage(folder).free < folders.MAX_BYTES - used
-        if not _takes_a_write(folder.parent) or (is_tight and _NO_SPACE.search(log)):
+        if not _takes_a_write(folder.parent) or (is_tight and NO_SPACE.search(log)):
             raise MachineError(
                 f"the disk that holds {folder.parent} filled up while {bot.name} was being built. Free some space."
             )

@@ -1,5 +1,6 @@
 """Lists, copies and removes the files of a bot's folder."""
 
+import errno
 import hashlib
 import os
 import shutil
@@ -8,8 +9,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from sevenup_cli.config.languages import MANIFEST_NAMES
-from sevenup_cli.errors import InputError
+from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.util.files import is_litter, shown, walk
+from sevenup_cli.util.text import quote
 
 MAX_BYTES = 1 << 30
 MAX_FILES = 200_000
@@ -56,14 +58,25 @@ def copy_paths(source: Path, target: Path, paths: Iterable[Path]) -> None:
     """Copy these paths of `source`, which come parents first, into the new folder `target`. Links stay links."""
     target.mkdir(parents=True)
     for path in paths:
-        original, copy = source / path, target / path
-        if original.is_symlink():
-            copy.symlink_to(os.readlink(original))
-        elif original.is_dir():
-            copy.mkdir()
-        else:
-            shutil.copyfile(original, copy)
-            set_run_bit(copy, has_run_bit(original))
+        _copy_one(source / path, target / path)
+
+
+def copy_whole(original: Path, copy: Path) -> None:
+    """Copy a file, a link, or a folder with all that it holds. Of the permissions, only run bits are kept."""
+    _copy_one(original, copy)
+    if original.is_dir() and not original.is_symlink():
+        for entry in walk(original):
+            _copy_one(Path(entry), copy / Path(entry).relative_to(original))
+
+
+def _copy_one(original: Path, copy: Path) -> None:
+    if original.is_symlink():
+        copy.symlink_to(os.readlink(original))
+    elif original.is_dir():
+        copy.mkdir(exist_ok=True)
+    else:
+        shutil.copyfile(original, copy)
+        set_run_bit(copy, has_run_bit(original))
 
 
 def has_run_bit(file: Path) -> bool:
@@ -71,7 +84,17 @@ def has_run_bit(file: Path) -> bool:
 
 
 def set_run_bit(file: Path, executable: bool) -> None:
-    file.chmod(0o755 if executable else 0o644)
+    """Some drives, such as Windows shares, refuse `chmod`. That matters only if a program then cannot run."""
+    try:
+        file.chmod(0o755 if executable else 0o644)
+    except OSError as error:
+        if error.errno not in (errno.EPERM, errno.EACCES, errno.EOPNOTSUPP):
+            raise
+        if executable and not has_run_bit(file):
+            raise MachineError(
+                f"the drive that holds {shown(file.parent)} refuses chmod, so {quote(file.name)} cannot be made a "
+                "program. Choose a folder on another drive."
+            ) from None
 
 
 def chunks(file: Path) -> Iterator[bytes]:

@@ -146,7 +146,7 @@ def _import_one(
     else:
         if overwrite and edits:
             aside = tempfile.mkdtemp(prefix=f"{name}-replaced-", dir=folder.parent / LEDGER_FOLDER)
-            shutil.copytree(folder, aside, symlinks=True, dirs_exist_ok=True)
+            folders.copy_whole(folder, Path(aside))
             notes.append(f"your edited folder is now {shown(Path(aside))}")
         _carry_over([path for path in _litter_in(folder) if (staged / path).parent.is_dir()], folder, staged)
         _commit(work, folder, entrant, incoming)
@@ -221,10 +221,8 @@ def _carry_over(edits: Collection[str], folder: Path, staged: Path) -> None:
         remove(staged / path)
         if os.path.lexists(folder / path):
             (staged / path).parent.mkdir(parents=True, exist_ok=True)
-            if (folder / path).is_symlink() or (folder / path).is_file():
-                shutil.copy(folder / path, staged / path, follow_symlinks=False)
-            elif is_litter(Path(path).name):
-                shutil.copytree(folder / path, staged / path, symlinks=True)
+            if (folder / path).is_symlink() or (folder / path).is_file() or is_litter(Path(path).name):
+                folders.copy_whole(folder / path, staged / path)
 
 
 def _litter_in(folder: Path) -> list[str]:

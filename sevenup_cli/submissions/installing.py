@@ -19,7 +19,7 @@ from sevenup_cli.runner.diagnosis import gist
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.limits import cores
 from sevenup_cli.runner.player import seated
-from sevenup_cli.runner.programs import advice_on_scripts, programs_of
+from sevenup_cli.runner.programs import MissingProgram, advice_on_scripts, programs_of
 from sevenup_cli.submissions.copies import (
     BuildFailure,
     ReadyBot,
@@ -96,7 +96,8 @@ def survey(config: Config, environment: RunEnvironment, known: Mapping[str, Vers
         with findings.noting_failure(bot):
             stored = known.get(bot.name) if known else None
             version = version_of(bot, environment.private, stored)
-            check_program(bot, environment)
+            with blaming_the_machine_for_a_missing_program(bot, has_played=version is stored):
+                check_program(bot, environment)
             findings.ready[bot.name] = ReadyBot(bot, version, is_stored=version is stored)
     return findings
 
@@ -121,10 +122,23 @@ def prepare(
         if built.was_mended:
             hooks.warn(f"the run's copy of {ready.bot.name} was damaged, and has been made again.")
         if isinstance(built.bot, ExternalBot) and not environment.debugging:  # A debugger should see it start once.
-            try_handshake(built.bot, next(filter(built.bot.supports, setups)), environment)
+            with blaming_the_machine_for_a_missing_program(built.bot, has_played=built.is_stored):
+                try_handshake(built.bot, next(filter(built.bot.supports, setups)), environment)
         return built
 
     return playable.after(greeted)
+
+
+@contextmanager
+def blaming_the_machine_for_a_missing_program(bot: BotSpec, has_played: bool) -> Iterator[None]:
+    """If this very version of a bot has played before, a program that it cannot find now has left the machine."""
+    try:
+        yield
+    except BotFault as fault:
+        cause = fault.__cause__ or fault
+        if has_played and isinstance(cause, MissingProgram):
+            raise cause.as_machine_error(bot.name) from None
+        raise
 
 
 def check_supported(bot: BotSpec, setups: Sequence[Setup]) -> None:
@@ -162,7 +176,9 @@ def check_program(bot: BotSpec, environment: RunEnvironment) -> None:
             programs_of(first_to_run, bot.folder, search_path)
     except BotFault as fault:
         explain_failure(bot, fault)
-        raise cannot_start_build(fault) if bot.build else fault from None
+        if bot.build:
+            raise cannot_start_build(fault) from fault
+        raise
     except MachineError:
         if not bot.owns_folder:  # Otherwise it is the copy that runs, which may be on another disk.
             raise

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sevenup_cli.config.settings import BotSpec, BuiltinBot
@@ -16,6 +16,7 @@ from sevenup_cli.referee.referee import referee_rotation
 from sevenup_cli.referee.timing import Clock, Timed
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.player import Log, SeatedBots, seated
+from sevenup_cli.runner.skipping import FaultStreak
 from sevenup_cli.storage.keys import BatchKey, game_id
 from sevenup_cli.storage.schema import packed
 from sevenup_cli.storage.tally import Tally, tally_of
@@ -31,6 +32,7 @@ class Batch:
 
     `bots` are in the order of `key.names`, and `deal_keys` in that of `key.deals`. If they would take longer than about
     `seconds`, only the first of the deals are played, and the result says which.
+    `timeouts_in_a_row` counts each bot's latest games that ended in a timeout.
     """
 
     key: BatchKey
@@ -39,6 +41,7 @@ class Batch:
     deal_keys: tuple[bytes, ...]
     environment: RunEnvironment
     seconds: float = math.inf
+    timeouts_in_a_row: Mapping[str, int] = field(default_factory=dict)
 
 
 def make_batch(
@@ -52,16 +55,24 @@ class Played:
     """The result of a batch, ready to be stored.
 
     `records` is compressed JSON lines. `logs` holds each external bot's stderr and faults, by name.
+    `sandbox` names the one in which those bots played, and `timeouts_in_a_row` is for their next batches.
     """
 
     key: BatchKey
     tally: Tally
     records: bytes
     logs: Mapping[str, Log]
+    sandbox: str = ""
+    timeouts_in_a_row: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, key: BatchKey, records: Sequence[Record], clocks: list[Clock], table: SeatedBots) -> "Played":
-        """Label each record with its table, and add them up. `clocks` follow `key.names`."""
+        """Label each record with its table, and add them up. `clocks` follow `key.names`.
+
+        Raises `MachineError` if the games must not count, because a bot's interpreter has gone.
+        """
+        for player in table.externals:
+            player.check_still_installed()
         version_of = dict(key.table.entries)
         for record in records:
             record.stage = key.table.stage or None
@@ -69,7 +80,8 @@ class Played:
             record.versions = [version_of[name] for name in record.seats]
         tally = tally_of(records, key.names, len(key.deals), clocks, table.machine_notes())
         logs = {player.bot.name: player.take_log() for player in table.externals}
-        return cls(key, tally, packed(records), logs)
+        timeouts = {player.bot.name: player.streak.timeouts_in_a_row for player in table.externals}
+        return cls(key, tally, packed(records), logs, table.sandbox if table.externals else "", timeouts)
 
 
 def play_batch(batch: Batch, after_game: Callable[[], object]) -> Played:
@@ -82,21 +94,21 @@ def play_batch(batch: Batch, after_game: Callable[[], object]) -> Played:
         all_timed = [Timed(player) for player in table.players]
         entrants = zip(batch.bots, table.players, all_timed, strict=True)
         builtins_untimed = [player if isinstance(bot, BuiltinBot) else timed for bot, player, timed in entrants]
-        seconds_left = batch.seconds / len(names)
+        for external in table.externals:
+            external.streak = FaultStreak(batch.timeouts_in_a_row.get(external.bot.name, 0))
         for rotation in range(len(names)):
             table.launch()
+            # The first rotation shows how many deals fit. A warm-up takes as long in a short batch, so it is left out.
+            deadline = time.monotonic() + batch.seconds / len(names) if rotation == 0 else math.inf
             for index, (deal, deal_id) in enumerate(zip(deals, deal_ids, strict=False)):
                 players = all_timed if index % _TIME_EVERY == 0 else builtins_untimed
-                began = time.monotonic()
                 record = referee_rotation(deal, rotation, players, names, game_id(deal_id, rotation), deal_id)
                 records_by_deal[index].append(record)
                 after_game()
-                # Starting is left out, and so are timeouts, which benching ends. Short batches would add to both.
-                if rotation == 0 and all(fault.kind != "timeout" for fault in record.faults):
-                    seconds_left -= time.monotonic() - began if index else sum(one.clock.total for one in all_timed)
-                    if seconds_left < 0:
-                        deals = deals[: index + 1]
-                        break
+                now = time.monotonic()
+                if now > deadline and now > deadline + table.warm_up:
+                    deals = deals[: index + 1]
+                    break
             table.dismiss()
     records = [record for games in records_by_deal for record in games]
     key = batch.key._replace(deals=batch.key.deals[: len(deals)])

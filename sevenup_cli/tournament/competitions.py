@@ -55,6 +55,7 @@ class Run:
     store: WritableStore
     hooks: Hooks
     first_faults: dict[str, BotFault] = field(default_factory=dict)
+    timeouts_in_a_row: dict[str, int] = field(default_factory=dict)
 
     @property
     def plan(self) -> Plan:
@@ -78,15 +79,28 @@ class Run:
         environment = dataclasses.replace(self.environment, limits=stage.full_limits)
         key = key._replace(deals=key.deals[: self.plan.batch_deals])
         batch = make_batch(key, stage.setup, self.bots, self.plan.seed, environment)
-        return dataclasses.replace(batch, seconds=BATCH_SECONDS)
+        return dataclasses.replace(batch, seconds=BATCH_SECONDS, timeouts_in_a_row=dict(self.timeouts_in_a_row))
 
     def keep(self, played: Played) -> None:
+        self._record_sandbox(played.sandbox)
+        self.timeouts_in_a_row.update(played.timeouts_in_a_row)
         played.tally.when = int(time.time())
         self.store.add(played.key, played.tally, played.records)
         run_folder.append_logs(self.folder, played.logs)
         for name, log in played.logs.items():
             if log.faults:
                 self.first_faults.setdefault(name, log.faults[0])
+
+    def _record_sandbox(self, sandbox: str) -> None:
+        """Note in the plan where the bots have played. A change is logged, since it can explain a bot's new faults."""
+        earlier = self.plan.sandboxes
+        if not sandbox or sandbox in earlier:
+            return
+        plan = replace(self.plan, sandboxes=[*earlier, sandbox])
+        if earlier:
+            plan = plan.with_change("setting", f"The sandbox was {earlier[-1]}, and is now {sandbox}.")
+            self.hooks.warn(f"the sandbox of this run was {earlier[-1]}, and is now {sandbox}.")
+        self.store.save_plan(plan)
 
 
 class Competition(ABC):
@@ -349,7 +363,7 @@ class SeriesTable(Competition):
         return series_key(self._run.plan, self._series.starts[-1] + self.score.games + 1)
 
     def _count_stored_games(self) -> None:
-        """Take in the games that were played before. Their faults still count towards benching a bot."""
+        """Take in the games that were played before. Their faults still count towards skipping a bot."""
         store = self._run.store
         while store.has(key := self._next_key):
             (record,) = store.records_of(key.table, key.block)

@@ -39,7 +39,7 @@ from sevenup_cli.tournament.planning import (
 )
 from sevenup_cli.tournament.schedule import playing_keys
 from sevenup_cli.tournament.stages import with_cut
-from sevenup_cli.util.files import scratch_folder, shown
+from sevenup_cli.util.files import RUN_COPIES, RUN_LOGS, scratch_folder, shown
 from sevenup_cli.util.hooks import SILENT, Advance, Hooks, Warn
 from sevenup_cli.util.text import count
 
@@ -103,8 +103,8 @@ def open_run(config: Config, out: Path | None, request: Request = USUAL, hooks: 
             hooks.note(change.text)
         last_versions = {name: bot.versions[-1] for name, bot in plan.bots.items() if bot.versions}
         wanted = {copy_name(name, version.fingerprint) for name, version in last_versions.items()}
-        keep_only_copies(folder / run_folder.COPIES, wanted)
-        (folder / run_folder.LOGS).mkdir(exist_ok=True)
+        keep_only_copies(folder / RUN_COPIES, wanted)
+        (folder / RUN_LOGS).mkdir(exist_ok=True)
         yield Run(folder, config, bots, environment, store, hooks)
 
 
@@ -130,7 +130,7 @@ def _next_plan(
 ) -> tuple[Revision, RunEnvironment]:
     """Plan the run with the bots that can play. Unless it `builds` and starts them, it goes by their files alone."""
     planner = _planner(config, request, folder, store, hooks)
-    config, stored, copies = planner.config, planner.stored, Path(folder or "", run_folder.COPIES)
+    config, stored, copies = planner.config, planner.stored, Path(folder or "", RUN_COPIES)
     environment = environment_for(config, [folder] if folder else [], hooks.warn)
     known = {name: bot.versions[-1] for name, bot in stored.bots.items() if bot.versions}
     found = planner.heeded(installing.survey(config, environment, known), hooks.warn)
@@ -202,7 +202,8 @@ def _last_version(
     bot, setup = receipt.bot, next(filter(receipt.bot.supports, setups), None)
     try:
         if environment and setup:  # It would otherwise forfeit every game that it has left.
-            installing.try_handshake(bot, setup, environment)
+            with installing.blaming_the_machine_for_a_missing_program(bot, has_played=True):
+                installing.try_handshake(bot, setup, environment)
     except BotFault as fault:
         raise InputError(f"its copy no longer starts ({fault.kind}: {fault.detail}).") from None
     return bot

@@ -17,6 +17,8 @@ from sevenup_cli.util.text import plain, quote
 from sevenup_cli.util.values import MEGABYTE, composed
 
 ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".7z", ".rar")
+RUN_DATABASE, RUN_LOGS, RUN_COPIES = "results.db", "logs", "bot-copies"
+"""The parts of a run folder."""
 LEDGER_FOLDER = ".imported"
 """The folder beside imported entries that holds a record of each."""
 PARTIAL_FILES = ".sevenup-*.part"
@@ -199,7 +201,8 @@ def replacing(file: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
         with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as stream:
             _mark_in_use(stream.fileno())
             if target.exists():
-                shutil.copymode(target, temporary)
+                with suppress(PermissionError):  # Some drives have no permissions.
+                    shutil.copymode(target, temporary)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())

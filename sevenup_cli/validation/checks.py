@@ -66,6 +66,7 @@ class Verdict:
     name: str
     file: str
     checks: list[Check]
+    sandbox: str = NO_SANDBOX.name
 
     @property
     def passed(self) -> bool:
@@ -92,7 +93,7 @@ def validate_bots(
             private += [terms.out / "games", terms.out / "logs"]
         environment = environment_for(config, private, warn)
         for word, bot in zip(words, bots, strict=True):
-            verdict = Verdict(bot.name, _file_to_annotate(word), [])
+            verdict = Verdict(bot.name, _file_to_annotate(word), [], environment.sandbox_name(config.external_bots))
             for check in Examination(word, bot, terms, environment, copies).checks():
                 verdict.checks.append(check)
                 after_check(check)
@@ -235,9 +236,9 @@ class Examination:
         with seated([self._bot], self._usual_tables()[0].setup, self._environment) as seated_bots:
             for player in seated_bots.externals:
                 player.launch()
-        if isinstance(self._bot, ExternalBot) and self._environment.contains(self._bot):
-            return "it starts, in the sandbox"
-        return "it starts, with no sandbox"
+        if self._sandbox is NO_SANDBOX:
+            return "it starts, with no sandbox"
+        return f"it starts, in the {self._sandbox.name} sandbox"
 
     def _handshake(self) -> str:
         try_handshake(self._bot, self._usual_tables()[0].setup, self._environment)
@@ -313,7 +314,8 @@ class Examination:
             message = f"it was still running {EXIT_GRACE:g} s after bye"
         else:
             message = f"it {exit_text(trial.exit_status, self._sandbox.hides_signals)} after bye"
-        advice = "Handle the last end message, then exit with status 0 on bye or at the end of input."
+        advice = self._sandbox.advice_on("\n".join(trial.last_stderr_lines).encode())
+        advice = advice or "Handle the last end message, then exit with status 0 on bye or at the end of input."
         raise _Finding("fail", message, advice, stderr=trial.last_stderr_lines)
 
     def _deals(self) -> str:

@@ -258,19 +258,3 @@ def test_a_crash_is_not_given_the_time_of_the_start_up():
         with pytest.raises(BotFault, match="crash"):
             ask(timed, moves=1)
     assert timed.clock.longest < 0.3
-
-
-@pytest.mark.parametrize(
-    ("kinds", "benched"),
-    [
-        (["crash"] * 3, True),
-        (["crash", "crash", None, "crash"], False),
-        (["crash", "crash", "skipped"], False),
-        (["timeout", None] * 9 + ["startup", None], True),
-    ],
-)
-def test_earlier_games_count_toward_benching(kinds, benched):
-    with seated_alone(spending("compute", [0])) as table:
-        for kind in kinds:
-            table.externals[0].recall(kind)
-        assert table.externals[0].benched == benched

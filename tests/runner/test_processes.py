@@ -155,12 +155,6 @@ def test_answers_without_reading_end_in_a_timeout_not_a_blocked_write(sandbox, m
     assert fault.kind == "timeout" and "left its input unread" in fault.advice
 
 
-def test_three_faults_in_a_row_skip_the_rest_of_that_batch_only():
-    config = write_config(bots=[with_habit("raises", "raises"), "random"], deals=8, batch_deals=4, limits=PATIENT)
-    row = rows_by_name(sevenup_json("tournament", config))["raises"]
-    assert (row["games"], row["faults"], row["skipped"], row["score"]) == (16, 6, 10, 0)
-
-
 @pytest.mark.parametrize(
     ("habit", "kind"),
     [

@@ -271,7 +271,7 @@ def test_an_imported_entry_is_contained_even_in_a_replay(each_sandbox):
     sevenup(*words, "ann", fork=True)
 
 
-def test_landlock_takes_the_place_of_a_blocked_bubblewrap(sandbox_works, monkeypatch):
+def test_landlock_takes_the_place_of_a_blocked_bubblewrap(landlock, monkeypatch):
     only_on_path(monkeypatch, bwrap="echo bwrap: setting up uid map: Permission denied >&2; exit 1")
     monkeypatch.delenv("SEVENUP_SANDBOX")
     write_bot("mine", f"import os\nassert 'sevenup-temp' in os.environ['HOME']\n{FIRST_LEGAL}")
@@ -317,18 +317,18 @@ def assert_sandboxed(*before):
 
 
 @pytest.mark.parametrize("refused", ["--size", "--disable-userns", "--size|--disable-userns"])
-def test_a_bubblewrap_that_refuses_the_newer_options_works(sandbox_works, monkeypatch, refused):
+def test_a_bubblewrap_that_refuses_the_newer_options_works(bubblewrap, monkeypatch, refused):
     """A mock of version 0.6, which Ubuntu 22.04 has, and of a setuid one, which lists options that it then refuses."""
     script = f'for word; do case $word in {refused}) echo "refused: $word" >&2; exit 1;; esac; done'
     only_on_path(monkeypatch, bwrap=f'{script}\nexec {need("bwrap")} "$@"')
     assert_sandboxed()
 
 
-def test_a_low_limit_on_processes_keeps_the_sandbox(sandbox_works):
+def test_a_low_limit_on_processes_keeps_the_sandbox(bubblewrap):
     assert_sandboxed(need("prlimit"), "--nproc=512")
 
 
-def test_a_system_without_true_keeps_the_sandbox(sandbox_works):
+def test_a_system_without_true_keeps_the_sandbox(bubblewrap):
     without_true = ["--dev-bind", "/", "/", "--ro-bind", os.devnull, os.path.realpath(need("true"))]
     assert_sandboxed(need("bwrap"), *without_true)
 

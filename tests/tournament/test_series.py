@@ -86,12 +86,18 @@ def test_a_resumed_series_is_the_one_that_would_have_been_played():
 
 
 @pytest.mark.slow
-def test_a_resumed_series_benches_a_bot_as_an_unbroken_one_does():
+def test_a_resumed_series_skips_a_bot_as_an_unbroken_one_does():
     write_bot("faulty", FIRST_LEGAL.replace('message["legal"][0]', '"nonsense"'))
     settings = {"bots": ["random", "faulty"], **PIPS}
-    _, whole = play_series(Series(rounds=6), "whole", **settings)
-    assert [game.faults[0].kind for game in whole] == ["illegal"] * 3 + ["skipped"] * 3
-    for rounds in (2, 4, 6):
+    _, whole = play_series(Series(rounds=15), "whole", **settings)
+    assert [game.faults[0].kind for game in whole] == ["illegal"] * 10 + [
+        "skipped",
+        "illegal",
+        "skipped",
+        "skipped",
+        "illegal",
+    ]
+    for rounds in (4, 11, 13, 15):
         _, resumed = play_series(Series(rounds=rounds), **settings)
     assert resumed == whole
 

@@ -213,7 +213,7 @@ class FileBroker:
     def _look_up(self, path: str) -> str | None:
         """Like `_redirect`, but raises `FileNotFoundError` for a path that the bot may not see."""
         own = self._redirect(path)
-        if own or not path.startswith("/") or path.startswith(("/proc/", "/dev/")) or self._is_shown(path):
+        if own or not path.startswith("/") or f"{path}/".startswith(("/proc/", "/dev/")) or self._is_shown(path):
             return own
         with suppress(OSError), _closing(os.open(path, os.O_PATH)) as file:
             if self._is_shown(_real_path(file)):  # A link leads there.

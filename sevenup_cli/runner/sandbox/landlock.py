@@ -59,7 +59,7 @@ _ABOUT_THE_MACHINE = [
 _DENIED = "(Permission denied|EACCES)"
 _NOT_POSSIBLE = (
     (r"LeakSanitizer has encountered|ptrace", "trace a process, as a sanitizer's leak check does"),
-    (r"Network is unreachable|ENETUNREACH", "use the network, not even between its own processes"),
+    (r"Network is unreachable|ENETUNREACH", "reach its own processes through 127.0.0.1 or an abstract socket"),
     (
         r"(can't cd to|cd:|exec|: \d+:) .?/tmp/(?!sevenup-)|No such file or directory: '/tmp/(?!sevenup-)",
         "enter a folder or run a program by a path under /tmp ($TMPDIR is the same folder, and works)",
@@ -68,7 +68,7 @@ _NOT_POSSIBLE = (
     (rf"{_DENIED}: '(/|/etc|/dev)'|'(/|/etc|/dev)': {_DENIED}", "list /, /etc or /dev"),
     (r"out of pty devices|/dev/ptmx|openpty", "open a terminal"),
     (r"inotify|not implemented, watch", "watch files for changes"),
-    (r"xattr", "use the extended attributes of files"),
+    (r"(get|set|list|remove)xattr\b", "use the extended attributes of files"),
     (r"Interrupted system call|EINTR", "rely on a call about a file to finish when a signal arrives"),
 )
 """Patterns in the output of a failed bot, each with a thing that only bubblewrap can allow safely."""
