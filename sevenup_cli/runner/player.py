@@ -76,6 +76,7 @@ class ExternalPlayer(Player):
         self, bot: ExternalBot, setup: Setup, environment: RunEnvironment, monitor: Monitor, load: MachineLoad
     ) -> None:
         self.bot = bot
+        self.sandbox = environment.sandbox_for(bot)
         self.connection: Connection | None = None
         self.slowest_later_move = 0.0
         self.warm_up = 0.0
@@ -261,12 +262,13 @@ class SeatedBots:
         """Start every bot that is not running, side by side.
 
         Starting is a third of the work with quick bots, so it is spread over any cores that no table holds.
+        A bot that needs the referee in order to start is quicker on the referee's own core.
         """
         waiting = [player for player in self.externals if not (player.streak.skips_next_game or player.connection)]
         spare_cores = self._core.spare_cores(len(waiting) - 1) if self._core and waiting else []
         for player, spare_core in zip(waiting, cycle([*spare_cores, None])):
             with suppress(BotFault):  # It fails again when its first game starts, and is charged then.
-                if self._core is None or spare_core is None:
+                if self._core is None or spare_core is None or player.sandbox.needs_the_referee:
                     player.launch()
                 else:
                     with self._core.visiting(spare_core):

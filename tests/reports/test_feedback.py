@@ -9,7 +9,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support.command import FIRST_LEGAL, ROOT, SEED, exported, sevenup, sevenup_json, write, write_bot
+from support.command import FIRST_LEGAL, ROOT, SEED, exported, sevenup, sevenup_json, unless_sandboxed, write, write_bot
 from support.tournaments import field, league_file, play
 from support.validating import before_moving
 
@@ -64,7 +64,7 @@ def league(tmp_path_factory):
         write_bot(folder / "subs" / name, source, manifest)
     settings = {"seed": SEED, "deals": 2, "players": 3, "workers": 1, "limits": {"move_time": 60, "startup_time": 60}}
     write(folder / "league.yaml", json.dumps({**settings, "bots": ["random", "subs/*"]}))
-    sevenup("tournament", "league.yaml", "--out", "run", "--skip-broken", cwd=folder)
+    sevenup("tournament", "league.yaml", "--out", "run", "--skip-broken", *unless_sandboxed(), cwd=folder)
     sevenup("feedback", "run", "--out", "feedback", "--review", 2, cwd=folder)
     return folder
 

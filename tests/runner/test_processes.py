@@ -179,7 +179,7 @@ def test_the_referee_holds_little_of_a_flood(mark, habit, kind):
 def test_bots_play_on_a_python_without_poll():
     """Some builds for macOS lack it."""
     script = "import select; del select.poll; from sevenup_cli.cli import main; main()"
-    words = ["match", with_habit("mine", "none"), "random", "--deals", 1, "--move-time", 60]
+    words = ["match", with_habit("mine", "none"), "random", "--deals", 1, "--move-time", 60, "--sandbox", "off"]
     assert rows_by_name(sevenup_json(*words, program=(sys.executable, "-c", script)))["mine"]["faults"] == 0
 
 
@@ -202,6 +202,7 @@ def test_bots_that_start_on_spare_cores_play_on_the_tables_own(sandbox, monkeypa
         (core,) = home
         assert cores._is_claimed(core)
         assert cores._is_claimed(core), "a second probe finds the lock's backlog full, which must count as claimed too"
+        spare *= not table.externals[0].sandbox.needs_the_referee
         table.launch()
         trees = [player.connection.tree for player in table.externals]
         assert sum(os.sched_getaffinity(tree.process.pid) != home for tree in trees) == spare

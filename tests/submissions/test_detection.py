@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.archives import save, save_all, zip_bytes
-from support.command import FIRST_LEGAL, ROOT, need, rows_by_name, sevenup, sevenup_json
+from support.command import FIRST_LEGAL, ROOT, need, rows_by_name, sevenup, sevenup_json, unless_sandboxed
 
 from sevenup_cli.config.manifest import read_manifest
 from sevenup_cli.config.settings import ClassBot
@@ -121,14 +121,15 @@ def test_a_starter_without_its_manifest_plays(language, tool):
 
 @pytest.mark.slow
 def test_a_makefile_project_plays_though_it_came_with_a_program_for_another_machine():
-    need("make")
+    need("make"), need("cc")
     shutil.copytree(ROOT / "bots" / "c", "mine", ignore=shutil.ignore_patterns("bot.yaml"))
     assert_plays(save_all("mine", {"Makefile": "player: bot.c\r\n\tcc -o $@ $<\r\n", "player": b"\xcf\xfa\xed\xfe\0"}))
 
 
 def assert_plays(folder):
     sevenup("import", folder, "--out", "entries")
-    row = rows_by_name(sevenup_json("match", "entries/mine", "random", "--deals", 1, "--move-time", 60))["mine"]
+    words = ["match", "entries/mine", "random", "--deals", 1, "--move-time", 60, *unless_sandboxed()]
+    row = rows_by_name(sevenup_json(*words))["mine"]
     assert (row["games"], row["faults"]) == (2, 0)
 
 
@@ -142,7 +143,7 @@ def test_a_missing_toolchain_is_named_at_import(monkeypatch):
 def test_a_guess_that_fails_says_that_it_was_one():
     sevenup("import", save_all("mine", {"a.py": "import sys\nsys.exit(3)"}), "--out", "entries")
     for word in ("mine", "entries/mine"):
-        assert "sevenup guessed" in " ".join(sevenup("validate", word, status=1).stdout.split())
+        assert "sevenup guessed" in " ".join(sevenup("validate", word, *unless_sandboxed(), status=1).stdout.split())
     save("mine/bot.yaml", "command: python3 a.py")
     assert "guessed" not in sevenup("validate", "mine", status=1).stdout
 

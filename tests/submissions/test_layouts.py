@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.archives import files_in, save, save_all, zip_bytes
-from support.command import FIRST_LEGAL, need, rows_by_name, sevenup, sevenup_json
+from support.command import FIRST_LEGAL, need, rows_by_name, sevenup, sevenup_json, unless_sandboxed
 
 pytestmark = pytest.mark.slow
 
@@ -88,7 +88,7 @@ LAYOUTS = {
     "class": ("python3", {"agent/__init__.py": "", "agent/agent.py": CLASS, "agent/policy.py": "FIRST = 0"}),
     "npm": ("node", {"package.json": '{"main": "a.js"}', "a.js": NODE, "eslint.config.js": ""}),
     "c": ("cc", {"a.c": f'#include "a.h"\n{C}', "a.h": ""}),
-    "make": ("make", {"Makefile": "player: a.c\n\tcc -o $@ $<\n", "a.c": C}),
+    "make": ("cc", {"Makefile": "player: a.c\n\tcc -o $@ $<\n", "a.c": C}),
     "cmake": ("cmake", CMAKE),
     "cargo": ("cargo", CARGO),
     "go": ("go", {"go.mod": "module cards\n", "a.go": GO}),
@@ -110,7 +110,8 @@ def uploads(files, week):
 
 
 def assert_plays(bot):
-    row = rows_by_name(sevenup_json("match", bot, "random", "--deals", 1, "--move-time", 60, "--workers", 1))["ann"]
+    words = ["match", bot, "random", "--deals", 1, "--move-time", 60, "--workers", 1, *unless_sandboxed()]
+    row = rows_by_name(sevenup_json(*words))["ann"]
     assert (row["games"], row["faults"]) == (2, 0)
 
 
@@ -125,6 +126,7 @@ def test_a_layout_plays_after_a_resubmission(tool, files):
 
 
 def test_a_program_that_came_with_its_source_is_built_again():
+    need("cc")
     save_all("ann", {"Makefile": "player: a.o\n\tcc -o $@ $<\n", "a.c": "int main(void) { return 1; }"})
     subprocess.run([need("make"), "-C", "ann"], check=True, capture_output=True)
     assert_plays(save_all("ann", {"a.c": C, "bot.yaml": "build: make\ncommand: ./player\n"}))

@@ -97,6 +97,11 @@ def write_bot(folder, source=FIRST_LEGAL, manifest="command: python3 -S bot.py\n
     return Path(folder)
 
 
+def unless_sandboxed():
+    """Flags for a command that would refuse other people's bots on a machine without a sandbox."""
+    return ["--sandbox", "off"] if why_no_sandbox() else []
+
+
 def write_config(path="league.yaml", **settings):
     if why_no_sandbox():  # A tournament would refuse the bots.
         settings.setdefault("sandbox", "off")

@@ -23,6 +23,7 @@ from support.command import (
     rows_by_name,
     sevenup,
     sevenup_json,
+    unless_sandboxed,
     write,
     write_bot,
     write_config,
@@ -56,7 +57,7 @@ def test_each_shipped_config_ends_in_a_correct_round_robin(config):
     listed = yaml.safe_load(config.read_text())["bots"]
     if "../bots/javascript" in listed:
         need("node")
-    table = sevenup_json("tournament", config, "--deals", 3, "--out", "run")
+    table = sevenup_json("tournament", config, "--deals", 3, "--out", "run", *unless_sandboxed())
     games = exported("run")
     seats = table["players"]
     assert table["games"] == len(games) == comb(len(listed), seats) * 3 * seats
@@ -70,7 +71,7 @@ def test_each_shipped_config_ends_in_a_correct_round_robin(config):
 
 @pytest.mark.parametrize("config", STAGED, ids=lambda path: path.stem)
 def test_each_shipped_config_with_stages_is_played_to_its_end(config):
-    assert sevenup_json("tournament", config, "--deals", 1, "--out", "run")["complete"]
+    assert sevenup_json("tournament", config, "--deals", 1, "--out", "run", *unless_sandboxed())["complete"]
     assert_as_scheduled()
 
 

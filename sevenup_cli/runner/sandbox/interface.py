@@ -110,10 +110,15 @@ class Confinement:
 
 
 class Sandbox(ABC):
-    """One way of containing bots. `hides_signals` says that it reports a death by signal N as the status 128 + N."""
+    """One way of containing bots.
+
+    `hides_signals` says that it reports a death by signal N as the status 128 + N. `needs_the_referee` says that the
+    referee must answer many of a bot's system calls while it starts.
+    """
 
     name: ClassVar[str]
     hides_signals: ClassVar[bool] = False
+    needs_the_referee: ClassVar[bool] = False
 
     @abstractmethod
     def unavailable_reason(self) -> str:

@@ -76,6 +76,7 @@ _NOT_POSSIBLE = (
 
 class Landlock(Sandbox):
     name = "landlock"
+    needs_the_referee = True
 
     def unavailable_reason(self) -> str:
         return _try_empty_sandbox()
