@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sevenup_cli.games.holdup import HoldupObservation
     from sevenup_cli.games.lineup import LineupObservation
     from sevenup_cli.games.variants import new_game, position
-    from sevenup_cli.library.competitions import read_games, run_compare, run_match, run_tournament
+    from sevenup_cli.library.running import read_games, run_compare, run_match, run_tournament
     from sevenup_cli.referee.bot import Bot
 
 __version__ = "1.2.0"
@@ -46,7 +46,7 @@ _NAMES_BY_MODULE = {
     "games.variants": ("Game", "Observation", "HoldupObservation", "LineupObservation", "new_game", "position"),
     "referee.bot": ("Bot",),
     "engine.evaluation": ("Estimate", "evaluate"),
-    "library.competitions": ("read_games", "run_compare", "run_match", "run_tournament"),
+    "library.running": ("read_games", "run_compare", "run_match", "run_tournament"),
 }
 
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from sevenup_cli.analysis.ranking import MIN_DEALS, Contender, Gap, Ranking
 from sevenup_cli.analysis.ratings import Floats
-from sevenup_cli.analysis.stages import StageStandings, StandingsRow, add_up, stage_standings
-from sevenup_cli.storage.keys import Entry
-from sevenup_cli.storage.plan import Plan, Stage
+from sevenup_cli.analysis.stage_standings import StageStandings, StandingsRow, add_up, stage_standings
+from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.model import Plan, Stage
 from sevenup_cli.storage.store import Stored
 from sevenup_cli.util.text import some_of
 

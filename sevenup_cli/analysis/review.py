@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli.analysis.ratings import critical_value
-from sevenup_cli.engine.evaluation import Estimate, is_clear, loss_in_words, mean_of
+from sevenup_cli.engine.evaluation import Estimate, evaluator_for, is_clear, loss_in_words, mean_of
+from sevenup_cli.engine.evaluator import SAMPLES
 from sevenup_cli.engine.reasons import reason_for
 from sevenup_cli.errors import CheckFailed, InputError, suggest
 from sevenup_cli.games.game import Observation
 from sevenup_cli.referee.records import Decision, Record, from_lines, to_lines, verify
 from sevenup_cli.storage.games import find_game, no_games, read_games
-from sevenup_cli.strategies.master import SAMPLES, Appraisal
 from sevenup_cli.util.files import shown
 from sevenup_cli.util.hooks import Advance, Warn
 from sevenup_cli.util.process_pool import in_order
@@ -97,19 +97,20 @@ def _judge(game_id: str, decision: Decision, samples: int) -> tuple[Estimate, fl
     """
     seen = decision.observation
     rng = random.Random(f"{game_id} {decision.number}")
-    played, appraisal = seen.legal.index(decision.move), Appraisal(seen)
-    best = appraisal.values((samples + 1) // 2, rng, only_gaps=True).ranking[0]
+    played = seen.legal.index(decision.move)
+    evaluator = evaluator_for(seen)
+    best = evaluator.values((samples + 1) // 2, rng, only_gaps=True).ranking[0]
     if best == played:
         return Estimate(0.0, 0.0), 0.0, None
-    second = appraisal.values(samples, rng, only_gaps=True)
+    second = evaluator.values(samples, rng, only_gaps=True)
     loss = mean_of(second.gaps[best] - second.gaps[played])
     if not is_clear(loss):
-        return loss, second.rate, None
-    third = appraisal.values(samples, rng, only_gaps=True)
+        return loss, second.payoff_per_score, None
+    third = evaluator.values(samples, rng, only_gaps=True)
     leads = {move: mean_of(third.gaps[best] - row) for move, row in zip(seen.legal, third.gaps, strict=True)}
     confirmed = leads[decision.move]
     if not is_clear(confirmed):
-        return loss, second.rate, None
+        return loss, second.payoff_per_score, None
     reason = reason_for(seen, seen.legal[best], instead_of=decision.move)
     mistake = Mistake(
         game=game_id,
@@ -124,9 +125,9 @@ def _judge(game_id: str, decision: Decision, samples: int) -> tuple[Estimate, fl
         reason=reason.text,
         kind=reason.kind,
         good=tuple(move for move, lead in leads.items() if not is_clear(lead)),
-        rate=third.rate,
+        rate=third.payoff_per_score,
     )
-    return loss, second.rate, mistake
+    return loss, second.payoff_per_score, mistake
 
 
 class SeatToReview(NamedTuple):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from sevenup_cli.analysis.overall import Cut, Order, cut_after, overall_order, total_rows
 from sevenup_cli.analysis.ranking import Gap
-from sevenup_cli.analysis.stages import (
+from sevenup_cli.analysis.stage_standings import (
     StageStandings,
     StageSums,
     StandingsRow,
@@ -19,8 +19,8 @@ from sevenup_cli.analysis.stages import (
     with_former_versions,
 )
 from sevenup_cli.errors import InputError
+from sevenup_cli.plan.model import Plan
 from sevenup_cli.referee.series import Score
-from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.store import Store, Stored
 from sevenup_cli.util import values
 from sevenup_cli.util.text import count, plain, some_of

@@ -12,8 +12,8 @@ from sevenup_cli.cli import console, options
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game, Setup, rule_text
 from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.storage import outputs
 from sevenup_cli.strategies.builtins import strategies_for
-from sevenup_cli.util import outputs
 from sevenup_cli.util.files import shown
 
 LANGUAGES = ("python", "python-search", "javascript", "c", "java", "rust")

@@ -8,24 +8,25 @@ from typing import Any
 import click
 
 from sevenup_cli.analysis.review import review_seats, seats_to_review
+from sevenup_cli.bots.spec import BotSpec
 from sevenup_cli.cli import console, options
 from sevenup_cli.config.positions import Question, position_from, questions_text, read_questions
-from sevenup_cli.config.settings import BotSpec, Config
+from sevenup_cli.config.settings import Config
 from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.engine.evaluation import hint
+from sevenup_cli.engine.evaluator import SAMPLES
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.games.game import Observation, Setup, View
 from sevenup_cli.games.holdup import HoldupObservation
 from sevenup_cli.games.holdup_history import game_leading_to
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.referee.players import BotFault
-from sevenup_cli.reports.review import Answer, answers_json, answers_text, review_json, review_text
+from sevenup_cli.reports.review_text import Answer, answers_json, answers_text, review_json, review_text
 from sevenup_cli.runner.launch import RunEnvironment, environment_for
 from sevenup_cli.runner.limits.cores import usable_cores
 from sevenup_cli.runner.player import seated
-from sevenup_cli.strategies.master import SAMPLES
+from sevenup_cli.storage import outputs
 from sevenup_cli.submissions.installing import check_supported, prepare, survey
-from sevenup_cli.util import outputs
 from sevenup_cli.util.files import replace_file, scratch_folder
 from sevenup_cli.util.text import count
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
-from sevenup_cli.analysis.sequential import SequentialTest, parse_margin
+from sevenup_cli.analysis.sprt import Sprt, parse_margin
+from sevenup_cli.bots.words import fillers
 from sevenup_cli.cli import console, options
-from sevenup_cli.config.bot_words import fillers
 from sevenup_cli.config.settings import NO_OVERRIDES
 from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.referee.series import Series
 from sevenup_cli.reports.formats import json_text
-from sevenup_cli.reports.standings import render
+from sevenup_cli.reports.standings_text import render
 from sevenup_cli.reports.summaries import comparison_fields, comparison_text, match_fields, score_sheet
 from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.competitions import seats_for
@@ -115,7 +115,7 @@ def compare(
       sevenup compare . git:origin/main --not-worse 5 --variant lineup
       sevenup compare ./mine@depth=3 ./mine@depth=2 --against expert
     """
-    test = SequentialTest.asked_for(flags.pop("margin"), flags.pop("not_worse"))
+    test = Sprt.asked_for(flags.pop("margin"), flags.pop("not_worse"))
     table = options.overrides(**flags).applied_to(table_from_file(file, flags["variant"]))
     seats = seats_for(new, old, against, table)
     table = replace(table, players=len(seats.words), deals=flags["deals"] or test.usual_deals)

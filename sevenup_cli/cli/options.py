@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from sevenup_cli.config.settings import SANDBOX_MODES, Config, ListedBot, Overrides, parse_sandbox, parse_workers
+from sevenup_cli.bots.spec import ListedBot
+from sevenup_cli.config.settings import SANDBOX_MODES, Config, Overrides, parse_sandbox, parse_workers
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import DEFAULT_VARIANT, VARIANTS, variant_named
 from sevenup_cli.referee.series import DEALERS, DIRECTIONS, Series
@@ -19,7 +20,7 @@ from sevenup_cli.util.files import is_litter
 from sevenup_cli.util.text import plain, quote
 
 if TYPE_CHECKING:
-    from sevenup_cli.config.bot_words import Committed
+    from sevenup_cli.bots.words import Committed
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -158,14 +159,14 @@ def drop_litter(context: click.Context, parameter: click.Parameter, words: tuple
 
 def config_of_words(words: Sequence[str | ListedBot], changes: Overrides, defaults: Config | None = None) -> Config:
     """A config for the BOT words of a command line."""
-    from sevenup_cli.config.bot_words import config_from_words  # It loads YAML, which the readers of a run never need.
+    from sevenup_cli.config.command_line import config_from_words
 
     return config_from_words(words, changes, defaults, unpack)
 
 
 def _is_litter_path(word: str) -> bool:
     """`__MACOSX` mirrors the folders of a zip, so all that is in it is litter too."""
-    from sevenup_cli.config.manifest import holds_only_litter
+    from sevenup_cli.bots.manifest import holds_only_litter
 
     path = Path(word)
     if os.path.isdir(word) and path.name and holds_only_litter(path):

@@ -9,21 +9,21 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
+from sevenup_cli.bots.manifest import bot_name
 from sevenup_cli.cli import console, options
 from sevenup_cli.cli.console import HOOKS
 from sevenup_cli.cli.terminal import Terminal
-from sevenup_cli.config.manifest import bot_name
 from sevenup_cli.config.settings import Config
 from sevenup_cli.config.tournament_file import table_from_file
+from sevenup_cli.drawing.pictures import render
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import rule_text
 from sevenup_cli.games.variants import DEFAULT_VARIANT, VARIANTS, variant_named
-from sevenup_cli.ui import saved_game
-from sevenup_cli.ui.front_end import Quit
-from sevenup_cli.ui.line_game import LineGame
-from sevenup_cli.ui.pictures import render
-from sevenup_cli.ui.saved_game import LEVELS, SavedGame, Settings
-from sevenup_cli.ui.session import Session, open_session
+from sevenup_cli.play import saved_game
+from sevenup_cli.play.front_end import Quit
+from sevenup_cli.play.line_game import LineGame
+from sevenup_cli.play.saved_game import LEVELS, SavedGame, Settings
+from sevenup_cli.play.session import Session, open_session
 from sevenup_cli.util import values
 
 
@@ -129,8 +129,8 @@ def _config(settings: Settings) -> Config:
 
 
 def _play_at_table(session: Session, terminal: Terminal, pace: float, auto: bool) -> None:
-    from sevenup_cli.ui.screen import full_screen
-    from sevenup_cli.ui.screen_game import ScreenGame
+    from sevenup_cli.play.screen import full_screen
+    from sevenup_cli.play.screen_game import ScreenGame
 
     with full_screen(terminal.colour) as screen:
         front_end = ScreenGame(screen, terminal.unicode, pace, auto)

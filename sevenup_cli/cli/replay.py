@@ -8,10 +8,10 @@ import click
 from sevenup_cli.cli import console, options
 from sevenup_cli.cli.terminal import Terminal
 from sevenup_cli.errors import CheckFailed, InputError, about
+from sevenup_cli.play.line_game import show_in_lines, step_in_lines
 from sevenup_cli.referee.records import Record, setup_of, verify
 from sevenup_cli.storage import games
 from sevenup_cli.storage.games import verify_games
-from sevenup_cli.ui.line_game import show_in_lines, step_in_lines
 from sevenup_cli.util.text import count, plain, quote
 
 
@@ -60,7 +60,7 @@ def replay(path: Path, game: str | None, move: int | None, verifying: bool, bot:
     if verifying:
         console.say("1 game verified.")
     elif bot:
-        from sevenup_cli.cli.feeding import feed
+        from sevenup_cli.cli.replay_to_bot import feed
 
         feed(path, record, bot, move, **feeding)
     else:
@@ -87,8 +87,8 @@ def _show(record: Record, move: int | None, step: bool, plain_only: bool, ascii_
     elif plain_only or not terminal.fits_table(setup.variant):
         step_in_lines(terminal, record, move or 0)
     else:
-        from sevenup_cli.ui.screen import full_screen
-        from sevenup_cli.ui.screen_game import step_through
+        from sevenup_cli.play.screen import full_screen
+        from sevenup_cli.play.screen_game import step_through
 
         with full_screen(terminal.colour) as screen:
             left_at = step_through(screen, record, terminal.unicode, move or 0)

@@ -12,11 +12,11 @@ from sevenup_cli.analysis.standings import notes_on_damage, read_standings
 from sevenup_cli.cli import console, options
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.reports.data import EXPORT_FORMATS, exported
-from sevenup_cli.reports.standings import render
+from sevenup_cli.reports.standings_text import render
 from sevenup_cli.runner.limits.cores import usable_cores
+from sevenup_cli.storage import outputs
 from sevenup_cli.storage.proof import PAGE
 from sevenup_cli.storage.store import folder_of, read_store
-from sevenup_cli.util import outputs
 from sevenup_cli.util.files import replace_file
 from sevenup_cli.util.text import count
 
@@ -163,6 +163,7 @@ def audit(folder: Path, commitment: str | None) -> None:
     Example:
       sevenup audit site --commitment HASH
     """
-    from sevenup_cli.reports.audit import audit_folder, verdict
+    from sevenup_cli.audit.folder import audit_folder
+    from sevenup_cli.audit.verdict import verdict
 
     console.say(verdict(audit_folder(folder, commitment, console.HOOKS)))

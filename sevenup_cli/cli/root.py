@@ -51,7 +51,7 @@ _MODULES = {
     **dict.fromkeys(("match", "compare"), "matches"),
     **dict.fromkeys(("standings", "report", "export", "feedback", "publish", "audit"), "results"),
     **dict.fromkeys(("review", "ask"), "advice"),
-    "import": "importing",
+    "import": "import_entries",
 }
 """The file of each command that has none under its own name."""
 _LESS_COMMON = (

@@ -9,9 +9,9 @@ from contextlib import suppress
 import click
 
 from sevenup_cli.cli.root import Interrupted
+from sevenup_cli.drawing.looks import LEAST_COLUMNS, LEAST_LINES, LOOKS
+from sevenup_cli.drawing.pictures import WIDTH
 from sevenup_cli.games.game import Game
-from sevenup_cli.ui.looks import LEAST_COLUMNS, LEAST_LINES, LOOKS
-from sevenup_cli.ui.pictures import WIDTH
 from sevenup_cli.util.text import without_ci_commands
 
 _LEAST_WIDTH = 20

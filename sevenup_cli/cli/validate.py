@@ -8,15 +8,16 @@ from typing import Any
 
 import click
 
+from sevenup_cli.bots.languages import MANIFEST_NAMES
+from sevenup_cli.bots.spec import ListedBot
+from sevenup_cli.bots.words import bots_from_words, distinct
 from sevenup_cli.cli import console, options
-from sevenup_cli.config.bot_words import bots_from_words, distinct
-from sevenup_cli.config.languages import MANIFEST_NAMES
-from sevenup_cli.config.settings import ListedBot
 from sevenup_cli.config.tournament_file import SCALARS
 from sevenup_cli.errors import CheckFailed
-from sevenup_cli.reports import validation
+from sevenup_cli.reports import validation_report
+from sevenup_cli.storage import outputs
 from sevenup_cli.submissions.repositories import changes_since
-from sevenup_cli.util import outputs, values
+from sevenup_cli.util import values
 from sevenup_cli.util.files import is_archive, replace_file, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import plain
@@ -73,15 +74,15 @@ def validate(words: tuple[str, ...], revision: str | None, junit: Path | None, f
         """A slow bot's author then sees where the time goes."""
         if is_text and is_alone:
             heading = f"Bot {bots[0].name}\n" if check.name == "manifest" else ""
-            console.say(heading + validation.check_text(check))
+            console.say(heading + validation_report.check_text(check))
 
     verdicts = []
     for verdict in validate_bots(words, bots, terms, console.warn, print_check):
         verdicts.append(verdict)
         if is_text and not is_alone:
-            console.say(validation.verdict_text(verdict))
+            console.say(validation_report.verdict_text(verdict))
     if junit:
-        replace_file(junit, validation.as_junit(verdicts))
+        replace_file(junit, validation_report.as_junit(verdicts))
     _print_result(verdicts, form)
     if not all(verdict.passed for verdict in verdicts):
         click.get_current_context().exit(CheckFailed.exit_code)
@@ -113,16 +114,16 @@ def _changed(words: Sequence[str], revision: str, terms: Terms, say: Warn) -> tu
 
 def _print_result(verdicts: Sequence[Verdict], form: str) -> None:
     if form == "json":
-        click.echo(validation.as_json(verdicts), nl=False)
+        click.echo(validation_report.as_json(verdicts), nl=False)
         return
     if form == "markdown":
-        click.echo(validation.as_markdown(verdicts), nl=False)
+        click.echo(validation_report.as_markdown(verdicts), nl=False)
         return
     if form == "github":
-        for line in validation.annotations(verdicts):
+        for line in validation_report.annotations(verdicts):
             click.echo(line)
         if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
             with open(summary_file, "a", encoding="utf-8") as summary:
-                summary.write(validation.as_markdown(verdicts, validation.MAX_SUMMARY_BYTES))
+                summary.write(validation_report.as_markdown(verdicts, validation_report.MAX_SUMMARY_BYTES))
     if verdicts:
-        console.say("\n" + validation.summary_text(verdicts))
+        console.say("\n" + validation_report.summary_text(verdicts))

@@ -1,1 +1,1 @@
-"""Turns YAML files and command-line words into frozen settings, with errors that point at the line."""
+"""Reads the settings of a competition, from a tournament file or from flags. An error points at its line."""

@@ -15,19 +15,8 @@ from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from sevenup_cli.config.bot_words import (
-    MAX_BOTS,
-    TOO_MANY_BOTS,
-    Unpack,
-    bot_from_word,
-    builtin_meant,
-    builtin_options,
-    command_name,
-    names_a_commit,
-    split_options,
-)
-from sevenup_cli.config.languages import is_code
-from sevenup_cli.config.manifest import (
+from sevenup_cli.bots.languages import is_code
+from sevenup_cli.bots.manifest import (
     MANIFEST_KEYS,
     bot_name,
     entrant_label,
@@ -39,14 +28,26 @@ from sevenup_cli.config.manifest import (
     own_name,
     submission,
 )
-from sevenup_cli.config.settings import BotSpec, BrokenBot, BuiltinBot, ClassBot, ExternalBot, ListedBot, parse_sandbox
-from sevenup_cli.config.yaml_files import Node
+from sevenup_cli.bots.spec import BotSpec, BrokenBot, BuiltinBot, ClassBot, ExternalBot, ListedBot
+from sevenup_cli.bots.words import (
+    MAX_BOTS,
+    TOO_MANY_BOTS,
+    Unpack,
+    bot_from_word,
+    builtin_meant,
+    builtin_options,
+    command_name,
+    names_a_commit,
+    split_options,
+)
+from sevenup_cli.config.settings import parse_sandbox
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
 from sevenup_cli.util.files import is_archive, is_litter, located, no_such_path, shown
 from sevenup_cli.util.text import quote
+from sevenup_cli.util.yaml_files import Node
 
 ENTRY_KEYS = (*MANIFEST_KEYS, "builtin", "path", "cwd", "sandbox")
 _KINDS = ("builtin", "path", "command", "python")

@@ -8,13 +8,13 @@ import yaml
 
 from sevenup_cli.config.settings import Config
 from sevenup_cli.config.tournament_file import read_rules
-from sevenup_cli.config.yaml_files import Node, load_yaml
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.cards import parse_card
 from sevenup_cli.games.game import Observation
 from sevenup_cli.games.variants import position, variant_named
 from sevenup_cli.util import values
 from sevenup_cli.util.text import quote
+from sevenup_cli.util.yaml_files import Node, load_yaml
 
 _KEYWORDS = ("seat", "hand", "table", "hand_sizes", "lacks", "lineups", "face_down", "discard")
 

@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sevenup_cli.bots.manifest import bot_name, variable_name
+from sevenup_cli.bots.words import Unpack
 from sevenup_cli.config.bot_list import existing, read_bots
-from sevenup_cli.config.bot_words import Unpack, ignored_option_warnings
-from sevenup_cli.config.manifest import bot_name, variable_name
+from sevenup_cli.config.command_line import ignored_option_warnings
 from sevenup_cli.config.settings import (
     NO_OVERRIDES,
     SCHEDULES,
@@ -20,12 +21,12 @@ from sevenup_cli.config.settings import (
     parse_sandbox,
     parse_workers,
 )
-from sevenup_cli.config.yaml_files import Node, load_yaml
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
 from sevenup_cli.games.variants import DEFAULT_VARIANT, VARIANTS, variant_named
 from sevenup_cli.util import values
 from sevenup_cli.util.text import quote
+from sevenup_cli.util.yaml_files import Node, load_yaml
 
 LIMITS: dict[str, Callable[[str], Any]] = {
     "move_time": values.seconds,

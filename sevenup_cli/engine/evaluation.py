@@ -1,17 +1,30 @@
-"""What each legal move is worth, and hints. `strategies.master` does the sums."""
+"""What each legal move is worth, and hints. This is the way into the engine."""
 
 import math
 import random
 from typing import NamedTuple
 
+from sevenup_cli.engine.evaluator import SAMPLES, Evaluator, Numbers, Values
+from sevenup_cli.engine.holdup.evaluator import HoldupEvaluator
+from sevenup_cli.engine.lineup.evaluator import LineupEvaluator
 from sevenup_cli.engine.reasons import reason_for
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Observation
-from sevenup_cli.strategies.master import SAMPLES, Appraisal, Numbers, Values, is_exact
+from sevenup_cli.games.holdup import HoldupObservation
+from sevenup_cli.games.lineup import LineupObservation
 
 _Z_95 = 1.96
 _LEAST_CLEAR_LEAD = 0.01
 """The network cannot tell a smaller difference of scores from none, however many deals are looked at."""
+
+
+def evaluator_for(seen: Observation) -> Evaluator:
+    """Return the evaluator of this observation's variant, or the general one if the variant has none."""
+    if isinstance(seen, HoldupObservation):
+        return HoldupEvaluator(seen)
+    if isinstance(seen, LineupObservation):
+        return LineupEvaluator(seen)
+    return Evaluator(seen)
 
 
 class Estimate(NamedTuple):
@@ -64,14 +77,15 @@ def evaluate(observation: Observation, samples: int = 200, seed: int | None = 0)
         )
     if not isinstance(samples, int) or samples < 1:
         raise InputError(f"samples must be a whole number of at least 1, not {samples!r}.")
-    return _estimates(observation, Appraisal(observation).values(samples, random.Random(seed)))
+    evaluator = evaluator_for(observation)
+    return _estimates(evaluator, evaluator.values(samples, random.Random(seed)))
 
 
-def _estimates(seen: Observation, values: Values) -> dict[str, Estimate]:
+def _estimates(evaluator: Evaluator, values: Values) -> dict[str, Estimate]:
     estimates = {}
-    for move, scores in zip(seen.legal, values.scores, strict=True):
+    for move, scores in zip(evaluator.seen.legal, values.scores, strict=True):
         value, margin = mean_of(scores)
-        estimates[move] = Estimate(min(max(0.0, round(value, 6)), 1.0), 0.0 if is_exact(seen) else margin)
+        estimates[move] = Estimate(min(max(0.0, round(value, 6)), 1.0), 0.0 if evaluator.is_solved else margin)
     return estimates
 
 
@@ -90,23 +104,24 @@ class Hint(NamedTuple):
 
 def hint(seen: Observation, samples: int = SAMPLES) -> Hint:
     """The best move. Its lead over the next is measured on other deals. Asking again gives the same hint."""
-    rng, appraisal = random.Random(0), Appraisal(seen)
-    values = appraisal.values(samples, rng)
+    rng = random.Random(0)
+    evaluator = evaluator_for(seen)
+    values = evaluator.values(samples, rng)
     best, *others = values.ranking
     move, reason = seen.legal[best], "is your only move"
     if others:
-        gaps, runner_up = appraisal.values(samples, rng, only_gaps=True).gaps, seen.legal[others[0]]
+        gaps, runner_up = evaluator.values(samples, rng, only_gaps=True).gaps, seen.legal[others[0]]
         if is_clear(mean_of(gaps[best] - gaps[others[0]])):
             reason = reason_for(seen, move, runner_up).text
         else:
             reason = "will do, but the best moves are too close to call"
-    prizes = values.prizes.mean(axis=1).round(6).clip(max=math.inf if seen.rules.counts_points else 1)
+    payoffs = values.payoffs.mean(axis=1).round(6).clip(max=math.inf if seen.rules.counts_points else 1)
     others.sort(key=lambda row: -values.gaps[row].mean().round(9))
-    prospects = {seen.legal[row]: max(0.0, float(prizes[row])) for row in (best, *others)}
+    prospects = {seen.legal[row]: max(0.0, float(payoffs[row])) for row in (best, *others)}
     heading, form = ("Points to expect", "{:.1f}") if seen.rules.counts_points else ("Chance to win", "{:.0%}")
     figures = {other: form.format(prospect) for other, prospect in prospects.items()}
-    estimates = _estimates(seen, values)
-    if is_exact(seen):
+    estimates = _estimates(evaluator, values)
+    if evaluator.is_solved:
         heading = "With perfect play"
         figures = {other: "wins" if estimates[other].value else "loses" for other in prospects}
     return Hint(move, reason, prospects, estimates, heading, figures)

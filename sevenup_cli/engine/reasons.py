@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from sevenup_cli.engine.rules_of_thumb import BEYOND, discard_fills_gap, discard_flips_slot
 from sevenup_cli.games.cards import RANK, SUIT_NAMES, SUITS
 from sevenup_cli.games.game import Observation
 from sevenup_cli.games.holdup import HoldupObservation, hidden_masks
 from sevenup_cli.games.lineup import DISCARD, LineupObservation
 from sevenup_cli.games.masks import BIT, cards_in, layers_of, mask_of, opened_by
-from sevenup_cli.strategies.heuristics import BEYOND, discard_fills_gap, discard_flips_slot
 from sevenup_cli.util.text import count
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sevenup_cli.analysis.ranking import Gap
-from sevenup_cli.analysis.stages import StageStandings, StandingsRow
+from sevenup_cli.analysis.stage_standings import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.games.game import winner
 from sevenup_cli.referee.records import Record, from_lines

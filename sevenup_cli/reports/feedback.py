@@ -14,21 +14,21 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sevenup_cli.analysis.review import Mistake, SeatToReview, review_seats
-from sevenup_cli.analysis.stages import StandingsRow
+from sevenup_cli.analysis.stage_standings import StandingsRow
 from sevenup_cli.analysis.standings import Standings, notes_on_damage
-from sevenup_cli.config.languages import MANIFEST_NAMES
+from sevenup_cli.bots.languages import MANIFEST_NAMES
+from sevenup_cli.engine.evaluator import SAMPLES
 from sevenup_cli.errors import InputError
+from sevenup_cli.plan.keys import seeds_given
+from sevenup_cli.plan.model import PlannedBot
 from sevenup_cli.referee.records import Fault, Record, to_lines
 from sevenup_cli.reports.formats import csv_rows
 from sevenup_cli.reports.page import templates
 from sevenup_cli.reports.publication import RULES, rules_file
 from sevenup_cli.reports.wording import without_paths
-from sevenup_cli.storage.keys import seeds_given
-from sevenup_cli.storage.plan import PlannedBot
-from sevenup_cli.storage.run_folder import log_files
+from sevenup_cli.storage import outputs
 from sevenup_cli.storage.store import Store
-from sevenup_cli.strategies.master import SAMPLES
-from sevenup_cli.util import outputs
+from sevenup_cli.tournament.run_folder import log_files
 from sevenup_cli.util.files import RUN_DATABASE, draft_folder, shown
 from sevenup_cli.util.hooks import Advance, Hooks
 from sevenup_cli.util.text import count, file_name, plain_lines, storable

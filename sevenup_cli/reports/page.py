@@ -14,14 +14,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from sevenup_cli import __version__
-from sevenup_cli.analysis.stages import StageStandings, StandingsRow
+from sevenup_cli.analysis.stage_standings import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings, notes_on_damage
+from sevenup_cli.drawing.pictures import short_names
 from sevenup_cli.games.game import rule_text
 from sevenup_cli.reports import wording
-from sevenup_cli.reports.standings import rank_labels, rank_text, run_columns, stage_columns
+from sevenup_cli.reports.standings_text import rank_labels, rank_text, run_columns, stage_columns
 from sevenup_cli.reports.viewer import LONG_GAME, PackedGames, packed_games, sample_games
 from sevenup_cli.storage.store import Store
-from sevenup_cli.ui.pictures import short_names
 from sevenup_cli.util.text import count, plain, plain_lines, shorten
 
 SHADES = 4

@@ -10,16 +10,16 @@ from msgspec.structs import replace
 
 from sevenup_cli.analysis.standings import Standings, read_standings
 from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.plan.model import Plan
 from sevenup_cli.referee.records import from_lines, to_lines
 from sevenup_cli.reports import wording
 from sevenup_cli.reports.formats import json_text
 from sevenup_cli.reports.page import report_page
-from sevenup_cli.reports.standings import render
-from sevenup_cli.storage import run_folder
-from sevenup_cli.storage.plan import Plan
+from sevenup_cli.reports.standings_text import render
+from sevenup_cli.storage import outputs
 from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
 from sevenup_cli.storage.store import Store, checked_store, folder_of, read_store, write_store
-from sevenup_cli.util import outputs
+from sevenup_cli.tournament import run_folder
 from sevenup_cli.util.files import RUN_DATABASE, glance_at, replacing, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count

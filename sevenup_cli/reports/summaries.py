@@ -7,12 +7,12 @@ from typing import Any
 from tabulate import tabulate
 
 from sevenup_cli.analysis.standings import Standings
-from sevenup_cli.config.settings import BotSpec, BuiltinBot, InProcessBot
+from sevenup_cli.bots.spec import BotSpec, BuiltinBot, InProcessBot
 from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.plan.model import Plan, Stage
 from sevenup_cli.referee.series import Score
 from sevenup_cli.reports.data import as_json
 from sevenup_cli.reports.wording import elo_text
-from sevenup_cli.storage.plan import Plan, Stage
 from sevenup_cli.tournament.competitions import Comparison
 from sevenup_cli.tournament.runs import Forecast
 from sevenup_cli.util.text import count
@@ -83,7 +83,9 @@ def comparison_fields(comparison: Comparison) -> dict[str, Any]:
         "elo_high": high,
         "margin": test.margin,
         "error_rate": test.error_rate,
-        "log_likelihood_ratio": round(-test.evidence(-test.margin) if test.is_gate else test.evidence(test.margin), 3),
+        "log_likelihood_ratio": round(
+            -test.log_likelihood_ratio(-test.margin) if test.is_gate else test.log_likelihood_ratio(test.margin), 3
+        ),
         "forfeits": dict(comparison.forfeits),
     }
 

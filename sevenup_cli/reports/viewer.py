@@ -16,14 +16,14 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from sevenup_cli.analysis.standings import Standings
+from sevenup_cli.drawing.looks import frames
+from sevenup_cli.drawing.pictures import Picture, Span, text_of, width_of
 from sevenup_cli.games.game import winner
+from sevenup_cli.plan.keys import Entry, TableKey
 from sevenup_cli.referee.records import Record
 from sevenup_cli.reports import wording
-from sevenup_cli.storage.keys import Entry, TableKey
 from sevenup_cli.storage.schema import Damage
 from sevenup_cli.storage.store import Store, Stored
-from sevenup_cli.ui.looks import frames
-from sevenup_cli.ui.pictures import Picture, Span, text_of, width_of
 from sevenup_cli.util.text import plain
 
 SPREAD = 8

@@ -8,10 +8,10 @@ import time
 from collections.abc import Sequence
 
 from sevenup_cli.analysis.ranking import MIN_DEALS, Gap
-from sevenup_cli.analysis.stages import StageStandings, StandingsRow
+from sevenup_cli.analysis.stage_standings import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.config.settings import Limits
-from sevenup_cli.storage.plan import PlannedBot
+from sevenup_cli.plan.model import PlannedBot
 from sevenup_cli.util.text import count, some_of
 from sevenup_cli.util.values import MEGABYTE
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import GivenRules, setup_from
-from sevenup_cli.library.bots import GivenBot
+from sevenup_cli.library.given_bots import GivenBot
 from sevenup_cli.rl.encoding import action_mask, actions, encode
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game, Setup, View
-from sevenup_cli.library.bots import GivenBot, player_in_process
+from sevenup_cli.library.given_bots import GivenBot, player_in_process
 from sevenup_cli.referee.players import Player
 from sevenup_cli.rl.encoding import Features, action_mask, actions, encode
 from sevenup_cli.rl.episode import RENDER_MODES, Episode, check_render_mode, feature_space

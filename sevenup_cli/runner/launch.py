@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sevenup_cli.config.settings import ClassBot, Config, ExternalBot, Limits, ProgramBot
+from sevenup_cli.bots.spec import ClassBot, ExternalBot, ProgramBot
+from sevenup_cli.config.settings import Config, Limits
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.runner.programs import files_of, programs_of
 from sevenup_cli.runner.sandbox import toolchains

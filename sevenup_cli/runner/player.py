@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle
 from typing import NamedTuple
 
-from sevenup_cli.config.settings import BotSpec, BuiltinBot, ExternalBot, InProcessBot, Limits, external_among
+from sevenup_cli.bots.spec import BotSpec, BuiltinBot, ExternalBot, InProcessBot, external_among
+from sevenup_cli.config.settings import Limits
 from sevenup_cli.games.game import Outcome, Setup, View
 from sevenup_cli.referee.players import BotFault, Player
 from sevenup_cli.referee.records import Record

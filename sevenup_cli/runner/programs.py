@@ -9,7 +9,7 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from sevenup_cli.config.settings import ClassBot, ExternalBot, ProgramBot
+from sevenup_cli.bots.spec import ClassBot, ExternalBot, ProgramBot
 from sevenup_cli.errors import MachineError, did_you_mean
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.util.files import is_inside, start_of

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from sevenup_cli.config.settings import Limits
 from sevenup_cli.errors import CheckFailed, InputError, SevenUpError, did_you_mean
+from sevenup_cli.plan.keys import GAME_ID, TableKey, seeds_given
 from sevenup_cli.referee.records import Record, RecordLine, record_lines, verify
-from sevenup_cli.storage.keys import GAME_ID, TableKey, seeds_given
 from sevenup_cli.storage.proof import PROOF, read_proof
 from sevenup_cli.storage.schema import Damage
 from sevenup_cli.storage.store import Store, read_store

@@ -6,11 +6,11 @@ import msgspec
 
 from sevenup_cli import __version__
 from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.plan.check import ImpossiblePlan, check
+from sevenup_cli.plan.model import Plan
+from sevenup_cli.plan.tables import MAX_GAMES
 from sevenup_cli.referee.records import UNREADABLE, Versioned
 from sevenup_cli.storage.older import format_2
-from sevenup_cli.storage.plan import Plan
-from sevenup_cli.storage.plan_check import ImpossiblePlan, check
-from sevenup_cli.storage.tables import MAX_GAMES
 from sevenup_cli.util.text import plain, shorten
 
 PAGE = "index.html"

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import msgspec
 
 from sevenup_cli.errors import CheckFailed
+from sevenup_cli.plan.keys import StageKey, TableKey, compact_json
+from sevenup_cli.plan.model import Plan
 from sevenup_cli.referee.records import Record, to_lines
-from sevenup_cli.storage.keys import StageKey, TableKey, compact_json
-from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.tally import Tally
 from sevenup_cli.util.text import plain, shorten
 

@@ -12,12 +12,12 @@ from typing import BinaryIO, NamedTuple
 import msgspec
 
 from sevenup_cli.errors import InputError
+from sevenup_cli.plan.check import ImpossiblePlan, check
+from sevenup_cli.plan.keys import BatchKey, TableKey
+from sevenup_cli.plan.model import Plan
 from sevenup_cli.referee.records import Record, from_lines
 from sevenup_cli.storage import database
-from sevenup_cli.storage.keys import BatchKey, TableKey
 from sevenup_cli.storage.older import format_1, format_2
-from sevenup_cli.storage.plan import Plan
-from sevenup_cli.storage.plan_check import ImpossiblePlan, check
 from sevenup_cli.storage.schema import (
     COLUMNS,
     DAMAGED_FILE,

@@ -1,5 +1,6 @@
 """The built-in bots by name. `expert` and `master` need numpy, so their policies are imported only when they play."""
 
+import random
 from collections.abc import Mapping
 from functools import partial
 from typing import ClassVar
@@ -44,7 +45,7 @@ class HoldupExpert(Expert):
         return {}
 
     def start(self, view: View, seed: int) -> None:
-        from sevenup_cli.strategies.holdup_expert import HoldupPolicy
+        from sevenup_cli.engine.holdup.expert import HoldupPolicy
 
         super().start(view, seed)
         assert isinstance(self.setup.rules, HoldupRules)
@@ -66,7 +67,7 @@ class LineupExpert(Expert):
         return {"effort": "it does not search at lineup"}
 
     def start(self, view: View, seed: int) -> None:
-        from sevenup_cli.strategies.lineup_expert import LineupPolicy
+        from sevenup_cli.engine.lineup.expert import LineupPolicy
 
         super().start(view, seed)
         self._policy = LineupPolicy()
@@ -84,10 +85,13 @@ class Master(Strategy):
     revision = 3
 
     def move(self, legal: tuple[str, ...]) -> str:
-        from sevenup_cli.strategies.master import best_move
+        from sevenup_cli.engine.evaluation import evaluator_for
+        from sevenup_cli.engine.evaluator import SAMPLES
 
         seen = self.view.observe()
-        return best_move(seen, self.seed + len(seen.events))
+        rng = random.Random(self.seed + len(seen.events))
+        values = evaluator_for(seen).values(SAMPLES, rng, only_gaps=True)
+        return legal[values.ranking[0]]
 
 
 STRATEGIES: dict[str, dict[str, type[Strategy]]] = {

@@ -4,15 +4,15 @@ A suit has two *arms*: one runs from the 7 down to the Ace, and the other up to 
 `games.masks`.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
-from sevenup_cli.games.cards import DECK, RANK, card_of
+from sevenup_cli.engine.rules_of_thumb import BEYOND, card_worth, discard_fills_gap, discard_flips_slot
+from sevenup_cli.games.cards import RANK
 from sevenup_cli.games.game import Option, Setup, View
 from sevenup_cli.games.holdup import HoldupObservation
-from sevenup_cli.games.lineup import DISCARD, SLOTS, STOCK, LineupObservation
-from sevenup_cli.games.masks import ACE, BIT, KING, SEVEN, mask_of
+from sevenup_cli.games.lineup import DISCARD, STOCK, LineupObservation
+from sevenup_cli.games.masks import SEVEN, mask_of
 from sevenup_cli.referee.players import Player, RandomPlayer
 
 Options = Mapping[str, Any]
@@ -48,10 +48,6 @@ class RandomStrategy(RandomPlayer, Strategy):
     summary = "plays any legal move"
 
 
-_GAIN_PER_AWAITED_CARD = 5
-_LOSS_PER_RELEASED_CARD = 2
-
-
 class HoldupGreedy(Strategy):
     """The built-in `greedy` at holdup."""
 
@@ -70,51 +66,7 @@ class HoldupTactician(Strategy):
         seen = self.view.observe()
         assert isinstance(seen, HoldupObservation)
         hand = mask_of(seen.hand)
-        return max(legal, key=lambda card: _worth(hand & BEYOND[card], card))
-
-
-class Beyond(NamedTuple):
-    """The cards that cannot be laid until some card is, nearest first. Only a 7 has some in both arms."""
-
-    below: tuple[str, ...]
-    above: tuple[str, ...]
-
-
-def cards_beyond(card: str) -> Beyond:
-    """The cards that wait for this one."""
-    rank, suit = RANK[card], card[1]
-    below = above = range(0)
-    if rank <= SEVEN:
-        below = range(rank - 1, ACE - 1, -1)
-    if rank >= SEVEN:
-        above = range(rank + 1, KING + 1)
-    return Beyond(tuple(card_of(rank, suit) for rank in below), tuple(card_of(rank, suit) for rank in above))
-
-
-BEYOND = {card: mask_of(cards_beyond(card).below + cards_beyond(card).above) for card in DECK}
-"""For each card, the mask of the cards that wait for it."""
-
-
-def arm_worth(hand: int, beyond: Sequence[str]) -> int:
-    """What it is worth to open the way to these cards of one arm, which come nearest first.
-
-    The rivals' cards before our farthest one are *awaited*: we need them laid. Those after it are *released*: opening
-    the way to them helps only the rivals.
-    """
-    awaited = released = 0
-    for card in beyond:
-        if hand & BIT[card]:
-            awaited += released
-            released = 0
-        else:
-            released += 1
-    return _GAIN_PER_AWAITED_CARD * awaited - _LOSS_PER_RELEASED_CARD * released
-
-
-@cache
-def _worth(own_cards_beyond: int, card: str) -> int:
-    """How much laying a card helps its holder, less how much it helps the rivals."""
-    return sum(arm_worth(own_cards_beyond, arm) for arm in cards_beyond(card))
+        return max(legal, key=lambda card: card_worth(hand & BEYOND[card], card))
 
 
 class LineupGreedy(Strategy):
@@ -141,14 +93,3 @@ class LineupTactician(Strategy):
         if discard_fills_gap(seen):
             return DISCARD
         return STOCK
-
-
-def discard_fills_gap(seen: LineupObservation) -> bool:
-    """Whether the top discard would join the seat's line-up."""
-    rank = RANK[seen.discard[-1]]
-    return rank <= SLOTS and rank not in seen.lineups[seen.seat]
-
-
-def discard_flips_slot(seen: LineupObservation) -> bool:
-    """Whether the top discard would turn over one of the seat's slots."""
-    return RANK[seen.discard[-1]] in seen.face_down[seen.seat]

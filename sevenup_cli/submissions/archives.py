@@ -27,7 +27,7 @@ from pathlib import Path
 from types import MethodType
 from typing import IO, Any
 
-from sevenup_cli.config.languages import is_code_or_manifest
+from sevenup_cli.bots.languages import is_code_or_manifest
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import folders
 from sevenup_cli.util.files import MAX_DEPTH, MAX_PATH, is_archive, is_litter, remove, scratch_folder, start_of, walk

@@ -14,15 +14,15 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
 import msgspec
 
-from sevenup_cli.config.manifest import is_guessed
-from sevenup_cli.config.settings import BotSpec, ClassBot, ExternalBot, ProgramBot, Version
+from sevenup_cli.bots.manifest import is_guessed
+from sevenup_cli.bots.spec import BotSpec, ClassBot, ExternalBot, ProgramBot, ReadyBot, Version
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner import diagnosis
@@ -43,20 +43,6 @@ _COPY_OR_ITS_NOTE = re.compile(r"(?P<copy>.+-[0-9a-f]{16})(\.json|\.unfinished)?
 _LONG_AGO = 1_000_000_000
 _LOGGED_AT_EACH_END = 16 << 10
 _DROPPED = b"\n[sevenup: the middle of this log is dropped]\n"
-
-
-@dataclass(frozen=True)
-class ReadyBot:
-    """A bot at a version. Once it is prepared, `bot` plays from its built copy.
-
-    If it `is_stored`, a run already holds this version, and its packages may not change. `was_mended` says that the
-    run's copy of it was damaged, and has been made again.
-    """
-
-    bot: BotSpec
-    version: Version
-    is_stored: bool = False
-    was_mended: bool = False
 
 
 class Receipt(NamedTuple):

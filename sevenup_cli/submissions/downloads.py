@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from sevenup_cli.config.languages import MANIFEST_NAMES, is_code
-from sevenup_cli.config.manifest import holds_only_litter
+from sevenup_cli.bots.languages import MANIFEST_NAMES, is_code
+from sevenup_cli.bots.manifest import holds_only_litter
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import archives
 from sevenup_cli.submissions.archives import Kind, Member

@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from sevenup_cli.config import manifest
+from sevenup_cli.bots import manifest
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.strategies.builtins import strategies_for

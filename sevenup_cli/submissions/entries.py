@@ -9,15 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sevenup_cli.config.bot_words import Committed
-from sevenup_cli.config.languages import files_in, is_code_or_manifest, recipe_for, without_wrapping
-from sevenup_cli.config.manifest import (
-    IMPORT_PROBLEM_FILE,
-    WRITTEN_BY_IMPORT,
-    find_manifest,
-    has_manifest,
-    read_manifest,
-)
+from sevenup_cli.bots.languages import files_in, is_code_or_manifest, recipe_for, without_wrapping
+from sevenup_cli.bots.manifest import IMPORT_PROBLEM_FILE, WRITTEN_BY_IMPORT, find_manifest, has_manifest, read_manifest
+from sevenup_cli.bots.words import Committed
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import folders, repositories
 from sevenup_cli.submissions.archives import check_links, may_hold_code, path_member, unpack, unpack_archive

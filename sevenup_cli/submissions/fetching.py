@@ -23,8 +23,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
-from sevenup_cli.config.languages import PACKAGE_JSON
-from sevenup_cli.config.settings import ExternalBot, ProgramBot
+from sevenup_cli.bots.languages import PACKAGE_JSON
+from sevenup_cli.bots.spec import ExternalBot, ProgramBot
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.runner.launch import PYTHON_PACKAGES
 from sevenup_cli.runner.process import groups

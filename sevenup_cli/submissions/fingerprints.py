@@ -14,10 +14,9 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sevenup_cli.config.languages import MANIFEST_NAMES
-from sevenup_cli.config.manifest import LABEL_KEYS
-from sevenup_cli.config.settings import CURRENT_METHOD, BotSpec, BuiltinBot, ClassBot, ExternalBot, ProgramBot, Version
-from sevenup_cli.config.yaml_files import without_keys
+from sevenup_cli.bots.languages import MANIFEST_NAMES
+from sevenup_cli.bots.manifest import LABEL_KEYS
+from sevenup_cli.bots.spec import CURRENT_METHOD, BotSpec, BuiltinBot, ClassBot, ExternalBot, ProgramBot, Version
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.runner.programs import files_of
@@ -25,6 +24,7 @@ from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.submissions import folders
 from sevenup_cli.util.files import glance_at
 from sevenup_cli.util.text import plain
+from sevenup_cli.util.yaml_files import without_keys
 
 _FIRST_METHOD, _SECOND_METHOD = 1, 2
 """The first skips less litter than later ones, and no label. The second knows labels only as plain lines of UTF-8.

@@ -8,7 +8,7 @@ import stat
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
-from sevenup_cli.config.languages import MANIFEST_NAMES
+from sevenup_cli.bots.languages import MANIFEST_NAMES
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.util.files import is_litter, shown, walk
 from sevenup_cli.util.text import quote

@@ -12,9 +12,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from sevenup_cli.config.languages import MANIFEST_NAMES
-from sevenup_cli.config.manifest import IMPORT_PROBLEM_FILE, LABEL_KEYS, find_manifest, is_written_by_import
-from sevenup_cli.config.yaml_files import load_yaml
+from sevenup_cli.bots.languages import MANIFEST_NAMES
+from sevenup_cli.bots.manifest import IMPORT_PROBLEM_FILE, LABEL_KEYS, find_manifest, is_written_by_import
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import folders
 from sevenup_cli.submissions.downloads import Submission, downloads_in, without_canvas_counter
@@ -34,6 +33,7 @@ from sevenup_cli.util.files import (
     walk,
 )
 from sevenup_cli.util.text import quote, some_of
+from sevenup_cli.util.yaml_files import load_yaml
 
 Status = Literal["new", "changed", "unchanged", "failed"]
 Checksums = Mapping[str, str]

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
 
-from sevenup_cli.config.settings import BotSpec, BrokenBot, Config, ExternalBot, ProgramBot, Version
+from sevenup_cli.bots.spec import BotSpec, BrokenBot, ExternalBot, ProgramBot, ReadyBot, Version
+from sevenup_cli.config.settings import Config
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.games.game import Setup
 from sevenup_cli.referee.players import BotFault, evidence
@@ -22,7 +23,6 @@ from sevenup_cli.runner.player import seated
 from sevenup_cli.runner.programs import MissingProgram, advice_on_scripts, programs_of
 from sevenup_cli.submissions.copies import (
     BuildFailure,
-    ReadyBot,
     blaming_the_bot_for_its_sandbox,
     built_copy,
     cannot_start_build,

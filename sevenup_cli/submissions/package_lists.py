@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from sevenup_cli.config.languages import PACKAGE_JSON, read_package_json, text_inside
+from sevenup_cli.bots.languages import PACKAGE_JSON, read_package_json, text_inside
 from sevenup_cli.errors import InputError
 from sevenup_cli.util.text import quote
 

@@ -7,17 +7,17 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sevenup_cli.config.settings import BotSpec, BuiltinBot
+from sevenup_cli.bots.spec import BotSpec, BuiltinBot
 from sevenup_cli.errors import MachineError
 from sevenup_cli.games.deals import Deal
 from sevenup_cli.games.game import Setup
+from sevenup_cli.plan.keys import BatchKey, game_id
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.referee import referee_rotation
 from sevenup_cli.referee.timing import Clock, Timed
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.player import Log, SeatedBots, seated
 from sevenup_cli.runner.skipping import FaultStreak
-from sevenup_cli.storage.keys import BatchKey, game_id
 from sevenup_cli.storage.schema import packed
 from sevenup_cli.storage.tally import Tally, tally_of
 from sevenup_cli.util.hooks import Advance

@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from sevenup_cli.config.settings import BotSpec, Config, ExternalBot
+from sevenup_cli.bots.spec import BotSpec, ExternalBot, ReadyBot
+from sevenup_cli.config.settings import Config
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import rule_text
+from sevenup_cli.plan.model import Plan, Stage
 from sevenup_cli.referee.series import Series
-from sevenup_cli.storage.plan import Plan, Stage
-from sevenup_cli.submissions.copies import ReadyBot
 from sevenup_cli.submissions.installing import Findings
 from sevenup_cli.util import values
 from sevenup_cli.util.text import plain, quote

@@ -20,7 +20,7 @@ from distributed.comm.core import CommClosedError
 from distributed.versions import VersionMismatchWarning
 
 from sevenup_cli import __version__
-from sevenup_cli.config.settings import BotSpec, external_among
+from sevenup_cli.bots.spec import BotSpec, external_among
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.tournament.batch import Batch, Played, Pool
 from sevenup_cli.tournament.cluster_worker import BotsPlugin, Tidier, WorkerReport, fault_at_start, play_on_worker

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from distributed import Reschedule, SchedulerPlugin, WorkerPlugin, get_worker
 
 from sevenup_cli import __version__
-from sevenup_cli.config.settings import BotSpec, ExternalBot, external_among
+from sevenup_cli.bots.spec import BotSpec, ExternalBot, external_among
 from sevenup_cli.errors import MachineError
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner.launch import without_sandbox_error

@@ -16,11 +16,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sevenup_cli.analysis.sequential import SequentialTest
-from sevenup_cli.config.bot_words import fillers
-from sevenup_cli.config.settings import BotSpec, Config, Person
+from sevenup_cli.analysis.sprt import Sprt
+from sevenup_cli.bots.spec import BotSpec, Person
+from sevenup_cli.bots.words import fillers
+from sevenup_cli.config.settings import Config
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
+from sevenup_cli.plan.keys import BatchKey
+from sevenup_cli.plan.model import InSeries, Plan, Stage
+from sevenup_cli.plan.schedule import ScheduledGame, playing_keys, scheduled_games, series_key
 from sevenup_cli.referee.players import BotFault, Player
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.referee import referee
@@ -28,12 +32,9 @@ from sevenup_cli.referee.series import Score
 from sevenup_cli.referee.timing import Clock, Timed
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.player import SeatedBots, seated
-from sevenup_cli.storage import run_folder
-from sevenup_cli.storage.keys import BatchKey
-from sevenup_cli.storage.plan import InSeries, Plan, Stage
 from sevenup_cli.storage.store import WritableStore
+from sevenup_cli.tournament import run_folder
 from sevenup_cli.tournament.batch import Batch, Played, make_batch
-from sevenup_cli.tournament.schedule import ScheduledGame, playing_keys, scheduled_games, series_key
 from sevenup_cli.tournament.stages import with_cut
 from sevenup_cli.util.hooks import Advance, Hooks
 
@@ -235,7 +236,7 @@ class Comparison(Competition):
     any number of workers, and when it is resumed. What was played ahead of that deal is then dropped.
     """
 
-    def __init__(self, run: Run, test: SequentialTest, seats: Seats) -> None:
+    def __init__(self, run: Run, test: Sprt, seats: Seats) -> None:
         (self._stage,) = run.plan.stages
         self._run = run
         self.setup = self._stage.setup

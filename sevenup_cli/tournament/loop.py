@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 
+from sevenup_cli.plan.keys import BatchKey
 from sevenup_cli.referee.timing import StarvedError
 from sevenup_cli.runner.process import groups
-from sevenup_cli.storage.keys import BatchKey
 from sevenup_cli.tournament.batch import Batch, Played, Pool, play_with_progress
 from sevenup_cli.tournament.competitions import Competition
 from sevenup_cli.util.hooks import Advance, Hooks

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sevenup_cli.config.settings import BotSpec, BrokenBot, Config, ListedBot
+from sevenup_cli.bots.spec import BotSpec, BrokenBot, ListedBot, ReadyBot
+from sevenup_cli.config.settings import Config
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.deals import is_guessable, secret_seed
-from sevenup_cli.storage.keys import BatchKey
-from sevenup_cli.storage.plan import InSeries, Plan, PlannedBot, Status
-from sevenup_cli.submissions.copies import ReadyBot
+from sevenup_cli.plan.keys import BatchKey
+from sevenup_cli.plan.model import InSeries, Plan, PlannedBot, Status
 from sevenup_cli.submissions.installing import Findings
 from sevenup_cli.tournament.changes import Difference, Request, differences, has_changed, has_unseen_files, source_of
 from sevenup_cli.tournament.stages import seat_stage, with_roster, with_settings

@@ -9,22 +9,24 @@ from typing import NamedTuple
 
 import msgspec
 
-from sevenup_cli.analysis.sequential import SequentialTest
+from sevenup_cli.analysis.sprt import Sprt
 from sevenup_cli.analysis.standings import Standings, read_standings, standings_of
-from sevenup_cli.config.settings import BotSpec, Config, InProcessBot, Version
+from sevenup_cli.bots.spec import BotSpec, InProcessBot, Version
+from sevenup_cli.config.settings import Config
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Setup
+from sevenup_cli.plan.model import Change, Plan
+from sevenup_cli.plan.schedule import playing_keys
+from sevenup_cli.plan.tables import Roster
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.series import Score
 from sevenup_cli.runner.launch import RunEnvironment, environment_for
 from sevenup_cli.runner.limits.cores import usable_cores
-from sevenup_cli.storage import run_folder
-from sevenup_cli.storage.plan import Change, Plan
 from sevenup_cli.storage.store import Store, checked_store, write_store
-from sevenup_cli.storage.tables import Roster
 from sevenup_cli.submissions import installing
 from sevenup_cli.submissions.copies import copy_name, intact_receipt, keep_only_copies
 from sevenup_cli.submissions.installing import Findings
+from sevenup_cli.tournament import run_folder
 from sevenup_cli.tournament.batch import Pool
 from sevenup_cli.tournament.changes import USUAL, Request, checked_request, with_known_names, without_other_entrants
 from sevenup_cli.tournament.competitions import Comparison, League, Run, Seats, plan_deals, seat_series
@@ -37,7 +39,6 @@ from sevenup_cli.tournament.planning import (
     warn_of_short_seed,
     warn_of_the_bots,
 )
-from sevenup_cli.tournament.schedule import playing_keys
 from sevenup_cli.tournament.stages import with_cut
 from sevenup_cli.util.files import RUN_COPIES, RUN_LOGS, scratch_folder, shown
 from sevenup_cli.util.hooks import SILENT, Advance, Hooks, Warn
@@ -292,7 +293,7 @@ def _play_series(run: Run) -> Score:
 
 
 def run_comparison(
-    config: Config, seats: Seats, test: SequentialTest, out: Path | None = None, hooks: Hooks = SILENT
+    config: Config, seats: Seats, test: Sprt, out: Path | None = None, hooks: Hooks = SILENT
 ) -> Comparison:
     """Play until it is clear whether one bot is stronger than another. `config` has the bots of `seats.words`."""
     # A stored comparison plans only the deals that it played. It is given more only if those do not decide it.

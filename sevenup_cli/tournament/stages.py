@@ -8,13 +8,14 @@ from dataclasses import asdict
 from msgspec.structs import replace
 
 from sevenup_cli.analysis.overall import make_cut
-from sevenup_cli.config.settings import BotSpec, Config, ListedBot, StageSettings
+from sevenup_cli.bots.spec import BotSpec, ListedBot
+from sevenup_cli.config.settings import Config, StageSettings
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Setup
-from sevenup_cli.storage.keys import BatchKey, Entries, Entry
-from sevenup_cli.storage.plan import SCHEDULES, InSeries, Plan, Stage
+from sevenup_cli.plan.keys import BatchKey, Entries, Entry
+from sevenup_cli.plan.model import SCHEDULES, InSeries, Plan, Stage
+from sevenup_cli.plan.tables import MAX_GAMES, Roster, Shortfall, Spans
 from sevenup_cli.storage.store import Store
-from sevenup_cli.storage.tables import MAX_GAMES, Roster, Shortfall, Spans
 from sevenup_cli.tournament.changes import game_settings, takes_tables_away
 from sevenup_cli.util.text import count, quote
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import trange
 
+from sevenup_cli.engine.holdup.features import FEATURES
+from sevenup_cli.engine.network import WEIGHTS
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.holdup import Holdup
-from sevenup_cli.strategies.holdup_features import FEATURES
-from sevenup_cli.strategies.network import WEIGHTS
+from sevenup_cli.training.float_network import exported, imported, new_weights
 from sevenup_cli.training.learning import learn
-from sevenup_cli.training.model import exported, imported, new_weights
 
 
 class Recipe(NamedTuple):

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sevenup_cli.engine.holdup.features import step_of
+from sevenup_cli.engine.holdup.playouts import priority_of
+from sevenup_cli.engine.network import MAX_MOVES, Inputs
 from sevenup_cli.games.game import Setup
-from sevenup_cli.strategies.holdup_features import step_of
-from sevenup_cli.strategies.holdup_playouts import priority_of
-from sevenup_cli.strategies.network import MAX_MOVES, Inputs
 from sevenup_cli.training.compiling import as_records, compiled, hashed, random_below
-from sevenup_cli.training.model import OUTPUTS, Matrix, backward, forward, new_matrix, new_workspace
+from sevenup_cli.training.float_network import OUTPUTS, Matrix, backward, forward, new_matrix, new_workspace
 from sevenup_cli.training.simulator import Game, advance, blank_games, deal, describe, play, result
 
 GAMES_PER_STEP = 48

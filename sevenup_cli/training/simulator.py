@@ -3,12 +3,9 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sevenup_cli.games.cards import DECK
-from sevenup_cli.games.game import Setup, score_of
-from sevenup_cli.games.holdup import Holdup, HoldupRules
-from sevenup_cli.games.masks import NUMBER
-from sevenup_cli.strategies import holdup_features, network
-from sevenup_cli.strategies.holdup_features import (
+from sevenup_cli.engine import network
+from sevenup_cli.engine.holdup import features
+from sevenup_cli.engine.holdup.features import (
     ARMS_PER_DECK,
     NO_CARD,
     History,
@@ -20,10 +17,14 @@ from sevenup_cli.strategies.holdup_features import (
     record_pass,
     record_play,
 )
-from sevenup_cli.strategies.network import Inputs
+from sevenup_cli.engine.network import Inputs
+from sevenup_cli.games.cards import DECK
+from sevenup_cli.games.game import Setup, score_of
+from sevenup_cli.games.holdup import Holdup, HoldupRules
+from sevenup_cli.games.masks import NUMBER
 from sevenup_cli.training.compiling import as_records, compiled, hashed, lowest_bit, random_below, share, shuffle
 
-share(network, holdup_features)
+share(network, features)
 
 _SEATS = Holdup.max_players
 _DECK_SIZE = len(DECK)
@@ -93,7 +94,7 @@ def advance(game: Game) -> bool:
 
 @compiled
 def describe(game: Game, inputs: Inputs) -> None:
-    holdup_features.describe(game, game.seat, game.hands[game.seat], game.second_copies[game.seat], inputs)
+    features.describe(game, game.seat, game.hands[game.seat], game.second_copies[game.seat], inputs)
 
 
 @compiled

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sevenup_cli.engine.evaluation import Estimate, mean_of
+from sevenup_cli.engine.evaluation import Estimate, evaluator_for, mean_of
+from sevenup_cli.engine.evaluator import SAMPLES
 from sevenup_cli.games.deals import Deal, derive, root_key
 from sevenup_cli.games.game import ChosenRules, Setup, score_of, winner
 from sevenup_cli.games.lineup import LineupObservation
@@ -15,7 +16,6 @@ from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.referee.referee import referee_rotation
 from sevenup_cli.referee.timing import Clock, Timed
 from sevenup_cli.strategies.builtins import new_strategy
-from sevenup_cli.strategies.master import SAMPLES, Appraisal
 
 
 class Pairing(NamedTuple):
@@ -132,9 +132,9 @@ def calibration(trial: Pairing, seed: str) -> str:
             if len(game.legal) > 1:
                 weight = _ONE_IN[len(seen.lineups[game.seat])] if isinstance(seen, LineupObservation) else 1
                 is_shown = rng.randrange(weight) == 0
-                values = Appraisal(seen).values(SAMPLES, rng, only_gaps=not is_shown)
+                values = evaluator_for(seen).values(SAMPLES, rng, only_gaps=not is_shown)
                 best = values.ranking[0]
-                hints.append((game.seat, values.prizes[best].mean(), weight * is_shown))
+                hints.append((game.seat, values.payoffs[best].mean(), weight * is_shown))
             game.apply(game.legal[best])
         for seat, chance, weight in hints:
             won = winner(game.outcome.ending, game.outcome.places) == seat

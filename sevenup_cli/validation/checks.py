@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
-from sevenup_cli.config.bot_words import config_from_words
-from sevenup_cli.config.manifest import find_manifest
-from sevenup_cli.config.settings import BotSpec, BrokenBot, ExternalBot, ListedBot
+from sevenup_cli.bots.manifest import find_manifest
+from sevenup_cli.bots.spec import BotSpec, BrokenBot, ExternalBot, ListedBot
+from sevenup_cli.config.command_line import config_from_words
 from sevenup_cli.errors import InputError
 from sevenup_cli.referee.players import BotFault, FaultKind
 from sevenup_cli.referee.records import Record, to_lines
@@ -20,10 +20,10 @@ from sevenup_cli.runner.diagnosis import exit_text
 from sevenup_cli.runner.launch import RunEnvironment, environment_for
 from sevenup_cli.runner.player import seated
 from sevenup_cli.runner.sandbox.none import NO_SANDBOX
+from sevenup_cli.storage import outputs
 from sevenup_cli.submissions.copies import BuildFailure, built_copy
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.submissions.installing import check_supported, try_handshake
-from sevenup_cli.util import outputs
 from sevenup_cli.util.files import replace_file, scratch_folder
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count, file_name, plain_lines

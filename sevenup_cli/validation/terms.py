@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sevenup_cli.config.settings import BotSpec, BrokenBot, Config, ExternalBot, Limits, ListedBot, Overrides
+from sevenup_cli.bots.spec import BotSpec, BrokenBot, ExternalBot, ListedBot
+from sevenup_cli.config.settings import Config, Limits, Overrides
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import ChosenRules, Game, Setup, rule_text

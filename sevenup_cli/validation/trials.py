@@ -6,10 +6,11 @@ import zlib
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sevenup_cli.config.bot_words import numbered
-from sevenup_cli.config.settings import BotSpec, BuiltinBot
+from sevenup_cli.bots.spec import BotSpec, BuiltinBot
+from sevenup_cli.bots.words import numbered
 from sevenup_cli.games.deals import Deal, derive, root_key
 from sevenup_cli.games.game import Setup, View, score_of
+from sevenup_cli.plan.keys import BatchKey, TableKey, seeds_given
 from sevenup_cli.referee.players import BotFault, Player
 from sevenup_cli.referee.records import Record, from_lines
 from sevenup_cli.referee.referee import referee
@@ -17,7 +18,6 @@ from sevenup_cli.referee.timing import Timed
 from sevenup_cli.runner.diagnosis import gist, lines_of
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.player import ExternalPlayer, seated
-from sevenup_cli.storage.keys import BatchKey, TableKey, seeds_given
 from sevenup_cli.tournament.batch import make_batch, play_batch
 from sevenup_cli.validation.terms import TrialTable
 

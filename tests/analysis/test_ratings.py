@@ -7,7 +7,7 @@ import pytest
 from support.runs import plan_for, simulated_run, simulated_tally
 
 from sevenup_cli.analysis.ratings import ELO, PRECISION
-from sevenup_cli.analysis.sequential import SequentialTest
+from sevenup_cli.analysis.sprt import Sprt
 from sevenup_cli.analysis.standings import standings_of
 from sevenup_cli.reports.wording import verdict
 
@@ -115,13 +115,13 @@ def test_compare_keeps_its_error_rates(seats):
     def share_of(wrong_verdict, skill, margin):
         """How often the test errs, drawing on one large stock of batches. Without a margin, it takes the true lead."""
         stock = [simulated_tally(rng, names, 50, {"b": skill})[0] for _ in range(1000)]
-        whole = SequentialTest(1)
+        whole = Sprt(1)
         for tally in stock:
             whole.add(tally, [1], [0])
         margin = margin or whole.elo()[0]
         verdicts = []
         for _ in range(2000):
-            test = SequentialTest(margin)
+            test = Sprt(margin)
             while not test.deals or test.verdict == "undecided":
                 test.add(stock[rng.integers(len(stock))], [1], [0])
             verdicts.append(test.verdict)

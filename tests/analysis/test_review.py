@@ -11,9 +11,9 @@ from support.playing import Crasher, refereed, table
 
 from sevenup_cli import evaluate
 from sevenup_cli.analysis.review import SeatToReview, review_seat, review_seats
+from sevenup_cli.engine.evaluator import Values
 from sevenup_cli.referee.records import positions, to_lines
 from sevenup_cli.strategies.builtins import new_strategy
-from sevenup_cli.strategies.master import Values
 
 HOLDUP = table("holdup", 4)
 
@@ -62,12 +62,12 @@ def test_with_two_decks_greedy_gives_away_less_than_random_which_it_beats():
 
 
 def test_noise_between_equal_moves_is_neither_a_cost_nor_a_mistake(monkeypatch):
-    def noise(appraisal, samples, rng, only_gaps):
-        shape = (len(appraisal._seen.legal), samples)
+    def noise(evaluator, samples, rng, only_gaps):
+        shape = (len(evaluator.seen.legal), samples)
         scores = np.random.default_rng(rng.getrandbits(64)).integers(0, 2, shape).astype(float)
         return Values(scores, scores, scores, 1, list(np.argsort(-scores.mean(axis=1))))
 
-    monkeypatch.setattr("sevenup_cli.strategies.master.Appraisal.values", noise)
+    monkeypatch.setattr("sevenup_cli.engine.evaluator.Evaluator.values", noise)
     reviews = [review_seat(random_against_tacticians(HOLDUP, seed), 0) for seed in range(100)]
     assert sum(review.decisions for review in reviews) > 500
     assert sum(len(review.mistakes) for review in reviews) <= 1

@@ -9,9 +9,9 @@ from support.runs import plan_for, updated_plan
 
 from sevenup_cli.analysis.standings import standings_of
 from sevenup_cli.errors import InputError
+from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.schedule import batch_keys
 from sevenup_cli.reports.data import as_json
-from sevenup_cli.storage.keys import Entry
-from sevenup_cli.tournament.schedule import batch_keys
 
 TRUTH = {"a": 100, "b": -200, "b2": 200, "c": 0, "d": -100}
 

@@ -4,8 +4,9 @@ import pytest
 from support.command import write, write_bot
 from support.reading import RUN, listed, names
 
-from sevenup_cli.config.bot_words import bots_from_words, config_from_words
-from sevenup_cli.config.settings import ProgramBot
+from sevenup_cli.bots.spec import ProgramBot
+from sevenup_cli.bots.words import bots_from_words
+from sevenup_cli.config.command_line import config_from_words
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import DEFAULT_VARIANT
 

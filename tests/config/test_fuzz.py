@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from support.command import write, write_bot
 from support.reading import game
 
+from sevenup_cli.bots.spec import BrokenBot
 from sevenup_cli.config.bot_list import ENTRY_KEYS
-from sevenup_cli.config.settings import BrokenBot
 from sevenup_cli.config.tournament_file import KEYS, LIMITS, config_from_file
 from sevenup_cli.errors import SevenUpError
 from sevenup_cli.games.cards import DECK

@@ -7,8 +7,8 @@ import pytest
 from support.command import write
 from support.reading import RUN, listed, manifest
 
-from sevenup_cli.config.manifest import MANIFEST_KEYS, submission
-from sevenup_cli.config.settings import BrokenBot, ProgramBot
+from sevenup_cli.bots.manifest import MANIFEST_KEYS, submission
+from sevenup_cli.bots.spec import BrokenBot, ProgramBot
 from sevenup_cli.config.tournament_file import KEYS, LIMITS
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import VARIANTS

@@ -11,10 +11,10 @@ import yaml
 from support.command import exported, sevenup, write, write_bot
 from support.reading import TWO, config, manifest, names, refusal
 
-from sevenup_cli.config import yaml_files
-from sevenup_cli.config.manifest import submission
+from sevenup_cli.bots.manifest import submission
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
+from sevenup_cli.util import yaml_files
 
 LEAGUE = """\
 name: Café 冬

@@ -9,8 +9,8 @@ from jsonschema import Draft202012Validator
 from support.command import ROOT, write, write_bot
 from support.manual import SCHEMAS, blocks, validator
 
+from sevenup_cli.bots.manifest import MANIFEST_KEYS, read_manifest
 from sevenup_cli.config.bot_list import ENTRY_KEYS
-from sevenup_cli.config.manifest import MANIFEST_KEYS, read_manifest
 from sevenup_cli.config.tournament_file import KEYS, LIMITS, STAGE_KEYS, config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import VARIANTS

@@ -15,13 +15,14 @@ from support.command import sevenup, write
 from support.tournaments import field, league_file, plan_of, play
 
 from sevenup_cli.analysis.standings import standings_of
+from sevenup_cli.audit.folder import audit_folder
+from sevenup_cli.audit.published_games import Schedule, checked_batches
+from sevenup_cli.audit.verdict import verdict
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.referee.series import Series
-from sevenup_cli.reports.audit import audit_folder, verdict
 from sevenup_cli.reports.publication import publish_run
-from sevenup_cli.reports.standings import render
+from sevenup_cli.reports.standings_text import render
 from sevenup_cli.storage.proof import read_proof
-from sevenup_cli.tournament.audit import Schedule, checked_batches
 
 pytestmark = pytest.mark.usefixtures("brief_pages")
 SITE = Path("site")
@@ -378,8 +379,8 @@ def test_what_cannot_be_audited_at_all(site):
 @pytest.mark.usefixtures("fresh_workers")
 def test_several_workers_find_the_same(site, monkeypatch):
     alone = words_of_audit()
-    monkeypatch.setattr("sevenup_cli.reports.audit._GAMES_WORTH_A_WORKER", 1)
-    monkeypatch.setattr("sevenup_cli.reports.audit.usable_cores", lambda: 2)
+    monkeypatch.setattr("sevenup_cli.audit.folder._GAMES_WORTH_A_WORKER", 1)
+    monkeypatch.setattr("sevenup_cli.audit.folder.usable_cores", lambda: 2)
     assert words_of_audit() == alone
     with editing_games() as games:
         games[-1]["deck"].reverse()
@@ -447,9 +448,7 @@ def test_no_change_to_a_field_of_the_proof_gives_the_honest_output():
     for forged in forgeries(proof, list(BOTS)):
         write(SITE / "proof.json", json.dumps(forged))
         try:
-            with mock.patch(
-                "sevenup_cli.reports.audit._check_published_standings"
-            ):  # As if they were written to match.
+            with mock.patch("sevenup_cli.audit.folder._check_published_standings"):  # As if they were written to match.
                 audit = audit_folder(SITE)
         except (CheckFailed, InputError):
             outcomes["failed"] += 1

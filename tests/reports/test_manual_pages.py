@@ -7,7 +7,7 @@ from support.manual import text_of
 
 from sevenup_cli.analysis.standings import standings_of
 from sevenup_cli.reports.data import as_json
-from sevenup_cli.reports.standings import render
+from sevenup_cli.reports.standings_text import render
 
 
 def test_every_field_is_in_the_manual():

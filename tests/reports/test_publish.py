@@ -11,11 +11,12 @@ from support.damage import flip_bit
 from support.pages import all_text_of
 from support.tournaments import field, league_file, plan_of, play
 
+from sevenup_cli.audit.folder import audit_folder
+from sevenup_cli.audit.verdict import verdict
 from sevenup_cli.errors import CheckFailed, InputError
-from sevenup_cli.reports.audit import audit_folder, verdict
 from sevenup_cli.reports.publication import publish_run
 from sevenup_cli.storage.games import conditions_of, find_game
-from sevenup_cli.storage.run_folder import locked
+from sevenup_cli.tournament.run_folder import locked
 
 PUBLIC = {"index.html", "rules.yaml", "standings.json", "standings.csv", "games.jsonl"}
 BOTS = field(ann="random", bob="greedy", cat="tactician")

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sevenup_cli.ui.pictures import short_names, width_of
+from sevenup_cli.drawing.pictures import short_names, width_of
 
 
 def test_what_names_share_goes_first():

@@ -12,13 +12,13 @@ from support.playing import refereed, table
 
 from sevenup_cli.analysis.ranking import Gap
 from sevenup_cli.analysis.standings import read_standings, standings_of
+from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.model import InSeries
 from sevenup_cli.referee.series import Series
 from sevenup_cli.reports import wording
 from sevenup_cli.reports.data import as_json
 from sevenup_cli.reports.page import report_page
-from sevenup_cli.reports.standings import NOTEBOOK, document, render
-from sevenup_cli.storage.keys import Entry
-from sevenup_cli.storage.plan import InSeries
+from sevenup_cli.reports.standings_text import NOTEBOOK, document, render
 from sevenup_cli.storage.schema import packed
 from sevenup_cli.storage.store import read_store
 

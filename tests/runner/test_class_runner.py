@@ -4,8 +4,9 @@ import pytest
 from support.command import write_bot
 from support.hosted import fault_of
 
-from sevenup_cli.config.manifest import read_manifest
-from sevenup_cli.config.settings import BuiltinBot, InProcessBot, Limits
+from sevenup_cli.bots.manifest import read_manifest
+from sevenup_cli.bots.spec import BuiltinBot, InProcessBot
+from sevenup_cli.config.settings import Limits
 from sevenup_cli.games.deals import Deal, root_key
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import variant_named

@@ -12,7 +12,7 @@ import pytest
 from support.command import SEVENUP, exported, rows_by_name, sevenup, sevenup_json, wait_until, write_config
 from support.hosted import PYTHON, ask, busy_core, fault_of, seated_alone, spending
 
-from sevenup_cli.config.settings import ProgramBot
+from sevenup_cli.bots.spec import ProgramBot
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.timing import StarvedError, Timed
 from sevenup_cli.runner.connection import run_timed

@@ -10,7 +10,7 @@ import pytest
 from support.command import FIRST_LEGAL, exported, rows_by_name, sevenup, sevenup_json, write, write_config
 from support.hosted import assert_gone, checks_by_bot, failures, marking, submission, told, with_habit
 
-from sevenup_cli.storage.run_folder import MAX_LOG
+from sevenup_cli.tournament.run_folder import MAX_LOG
 
 pytestmark = pytest.mark.slow
 

@@ -11,7 +11,7 @@ import pytest
 from support.command import FIRST_LEGAL, ROOT, need, sevenup_json, write, write_bot
 from support.hosted import PYTHON, checks_by_bot, marking, seated_alone, submission
 
-from sevenup_cli.config.manifest import read_manifest
+from sevenup_cli.bots.manifest import read_manifest
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.submissions.copies import built_copy

@@ -23,7 +23,7 @@ from support.command import (
 )
 from support.hosted import PATIENT, PYTHON, assert_gone, fault_of, marking, running, submission, with_habit
 
-from sevenup_cli.config.manifest import read_manifest
+from sevenup_cli.bots.manifest import read_manifest
 from sevenup_cli.config.settings import Limits
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.lineup import Lineup

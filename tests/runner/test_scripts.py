@@ -6,7 +6,7 @@ import pytest
 from support.archives import save, save_all
 from support.command import FIRST_LEGAL
 
-from sevenup_cli.config.manifest import submission
+from sevenup_cli.bots.manifest import submission
 from sevenup_cli.config.settings import Config, Limits
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import DEFAULT_VARIANT

@@ -8,13 +8,14 @@ import pytest
 from support.command import FIRST_LEGAL, exported, rows_by_name, sevenup_json, write_bot, write_config
 from support.hosted import PATIENT
 
-from sevenup_cli.config.manifest import read_manifest
-from sevenup_cli.config.settings import BuiltinBot, Limits
+from sevenup_cli.bots.manifest import read_manifest
+from sevenup_cli.bots.spec import BuiltinBot
+from sevenup_cli.config.settings import Limits
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.holdup import Holdup
+from sevenup_cli.plan.keys import BatchKey, TableKey
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.skipping import FaultStreak
-from sevenup_cli.storage.keys import BatchKey, TableKey
 from sevenup_cli.tournament.batch import make_batch, play_batch
 
 

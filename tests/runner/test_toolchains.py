@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support.command import FIRST_LEGAL, need, sevenup, write, write_bot
 
-from sevenup_cli.config.manifest import submission
+from sevenup_cli.bots.manifest import submission
 from sevenup_cli.config.settings import Config, Limits
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import DEFAULT_VARIANT

@@ -16,8 +16,8 @@ from support.released import within
 from support.tournaments import changing, games_in, plan_of, play
 
 from sevenup_cli.analysis.standings import read_standings
+from sevenup_cli.audit.folder import audit_folder
 from sevenup_cli.referee.records import from_lines
-from sevenup_cli.reports.audit import audit_folder
 from sevenup_cli.reports.data import as_json
 from sevenup_cli.storage.games import verify_games
 from sevenup_cli.storage.store import read_store

@@ -8,10 +8,10 @@ from support.command import write
 from support.tournaments import field, games_in, league_file, plan_of, play
 
 from sevenup_cli.errors import InputError
+from sevenup_cli.plan.schedule import batch_keys, scheduled_games
 from sevenup_cli.reports.data import exported
 from sevenup_cli.storage.games import conditions_of, find_game, read_games, verify_games
 from sevenup_cli.storage.store import read_store
-from sevenup_cli.tournament.schedule import batch_keys, scheduled_games
 
 RUN, FILE = Path("run"), Path("games.jsonl")
 STAGES = [

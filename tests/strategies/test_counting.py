@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from support.playing import random_positions, table
 
-from sevenup_cli.strategies.lineup_expert import COUNTED_RANK, CardCounter
+from sevenup_cli.engine.lineup.expert import COUNTED_RANK, CardCounter
 
 
 @pytest.mark.parametrize("setup", [table("lineup", 4), table("lineup", 3, chain=True)], ids=str)

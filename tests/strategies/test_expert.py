@@ -9,9 +9,9 @@ from support.command import sevenup, write_config
 from support.playing import deal, refereed, table
 
 from sevenup_cli import new_game
+from sevenup_cli.engine.holdup.playouts import Playouts, deal_hidden_cards
 from sevenup_cli.errors import InputError
 from sevenup_cli.strategies.builtins import new_strategy, strategies_for
-from sevenup_cli.strategies.holdup_playouts import Playouts, deal_hidden_cards
 from sevenup_cli.training.strength import Pairing, measure
 
 

@@ -8,9 +8,9 @@ import pytest
 from support.built_in import endgame, move_of
 from support.playing import table, unshuffled
 
+from sevenup_cli.engine.holdup.expert import HoldupPolicy, determinize
+from sevenup_cli.engine.holdup.playouts import deal_hidden_cards
 from sevenup_cli.games.masks import cards_in
-from sevenup_cli.strategies.holdup_expert import HoldupPolicy, guess_hands
-from sevenup_cli.strategies.holdup_playouts import deal_hidden_cards
 
 
 def likelihood(setup, deck, moves, rivals):
@@ -57,7 +57,7 @@ def test_deals_are_uniform_and_guesses_follow_bayes_rule(seed, opening):
 
     policy = HoldupPolicy(setup.players, setup.rules, seed, effort=1)
     policy.read_new_events(seen)
-    guessed = count_hands(guess_hands(seen, policy.choices, 40_000, 4000, np.random.PCG64(seed)).hands[rival])
+    guessed = count_hands(determinize(seen, policy.choices, 40_000, 4000, np.random.PCG64(seed)).hands[rival])
     assert set(guessed) <= possible
     for card in frozenset.union(*odds):
         expected = sum(odds[hand] for hand in odds if card in hand) / sum(odds.values())

@@ -3,11 +3,11 @@
 import pytest
 from support.playing import random_positions, table
 
+from sevenup_cli.engine.holdup.expert import HoldupPolicy
+from sevenup_cli.engine.holdup.features import ARMS_PER_DECK, STEPS, card_at, describe
+from sevenup_cli.engine.network import Inputs
 from sevenup_cli.games.cards import DECK, RANK
 from sevenup_cli.games.masks import layers_of, mask_of
-from sevenup_cli.strategies.holdup_expert import HoldupPolicy
-from sevenup_cli.strategies.holdup_features import ARMS_PER_DECK, STEPS, card_at, describe
-from sevenup_cli.strategies.network import Inputs
 
 
 @pytest.mark.parametrize(

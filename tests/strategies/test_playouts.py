@@ -5,10 +5,10 @@ import pytest
 from support.built_in import endgame, move_of
 from support.playing import table
 
+from sevenup_cli.engine.holdup.features import NO_CARD
+from sevenup_cli.engine.holdup.playouts import ALL_NOISE, Playouts
 from sevenup_cli.games.cards import DECK
 from sevenup_cli.games.game import score_of
-from sevenup_cli.strategies.holdup_features import NO_CARD
-from sevenup_cli.strategies.holdup_playouts import ALL_NOISE, Playouts
 
 TABLES = [
     table("holdup", 4),

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from support.playing import random_positions, table, unshuffled
 
+from sevenup_cli.engine.holdup import features
+from sevenup_cli.engine.holdup.expert import HoldupPolicy
+from sevenup_cli.engine.network import MAX_MOVES, WEIGHTS, Inputs, load_network
 from sevenup_cli.games.cards import DECK
 from sevenup_cli.games.game import score_of
 from sevenup_cli.games.masks import NUMBER
-from sevenup_cli.strategies import holdup_features
-from sevenup_cli.strategies.holdup_expert import HoldupPolicy
-from sevenup_cli.strategies.network import MAX_MOVES, WEIGHTS, Inputs, load_network
 
 pytest.importorskip("numba", reason="training needs numba")
 pytestmark = pytest.mark.slow
@@ -68,47 +68,47 @@ def test_the_holdup_simulator_matches_the_model_move_by_move():
                     break
                 seat = game.seat
                 policy.read_new_events(game.observe(learner))
-                holdup_features.describe(policy.history, seat, hands[seat], second_copies[seat], inputs)
+                features.describe(policy.history, seat, hands[seat], second_copies[seat], inputs)
                 simulator.describe(simulated, compiled_inputs)
                 assert used_part(compiled_inputs) == used_part(inputs)
                 move = rng.choice(game.legal)
                 game.apply(move)
-                simulator.play(simulated, NUMBER.get(move, holdup_features.NO_CARD))
+                simulator.play(simulated, NUMBER.get(move, features.NO_CARD))
             while game.legal:
                 game.apply(game.legal[0])
             score = score_of(game.places, learner)
             prize = float(score == 1)
             if setup.rules.counts_points:
-                prize = game.points[learner] / holdup_features.most_points(setup.players, setup.rules)
+                prize = game.points[learner] / features.most_points(setup.players, setup.rules)
             elif setup.rules.finish == "first":
                 score = prize
             assert simulator.result(simulated) == pytest.approx((score, prize))
 
 
 def test_the_trainers_network_scores_like_the_one_that_plays_and_has_the_right_gradient():
-    from sevenup_cli.training import model
+    from sevenup_cli.training import float_network
     from sevenup_cli.training.compiling import as_records
 
     layers = json.loads((WEIGHTS / "master_one_deck.json").read_text())
-    weights = model.imported(layers)
-    assert model.exported(weights) == layers
+    weights = float_network.imported(layers)
+    assert float_network.exported(weights) == layers
 
     game = next(game for game in random_positions(table("holdup", 4), 1) if game.moves[9:] and len(game.legal) == 2)
     inputs = HoldupPolicy(4, game.rules, seed=0, effort=0).described(game.observe(game.seat))
-    record, workspace = as_records(inputs, 1, inputs)[0], model.new_workspace()
+    record, workspace = as_records(inputs, 1, inputs)[0], float_network.new_workspace()
 
     def scores_with(weights):
         scores = np.zeros((MAX_MOVES, 2), np.float32)
-        model.forward(weights, record, workspace, scores)
+        float_network.forward(weights, record, workspace, scores)
         return scores[:2]
 
     in_play = np.array(list(load_network("master_one_deck").outputs(inputs).values()))
     assert scores_with(weights) == pytest.approx(in_play, abs=1e-3)
 
-    weights = model.new_weights(holdup_features.FEATURES.size, np.random.default_rng(0))
-    slopes, gradient = np.array([[1, 0.5], [-2, 1]], np.float32), model.new_matrix(len(weights))
+    weights = float_network.new_weights(features.FEATURES.size, np.random.default_rng(0))
+    slopes, gradient = np.array([[1, 0.5], [-2, 1]], np.float32), float_network.new_matrix(len(weights))
     scores_with(weights)
-    model.backward(weights, record, workspace, slopes, gradient)
+    float_network.backward(weights, record, workspace, slopes, gradient)
     step = 1e-4 * gradient / np.linalg.norm(gradient)
     rise = (slopes * (scores_with(weights + step) - scores_with(weights - step))).sum()
     assert rise == pytest.approx(2 * (gradient * step).sum(), 0.02)

@@ -4,9 +4,9 @@ import pytest
 from support.built_in import exhaustive_search
 from support.playing import deal, random_positions, table
 
+from sevenup_cli.engine.holdup.solver import Solution
 from sevenup_cli.games.game import View
 from sevenup_cli.strategies.builtins import new_strategy
-from sevenup_cli.strategies.holdup_solver import Solution
 
 pytestmark = pytest.mark.slow
 

@@ -31,8 +31,8 @@ def advice(name, game, **options):
 
 @pytest.mark.parametrize("setup", EVERY_TABLE, ids=str)
 def test_every_bot_finishes_a_game_beside_a_forfeiter(setup, monkeypatch):
-    monkeypatch.setattr("sevenup_cli.strategies.master.SAMPLES", 2)
-    monkeypatch.setattr("sevenup_cli.strategies.holdup_rivals._SWAPS_PER_CLUE", 1)
+    monkeypatch.setattr("sevenup_cli.engine.evaluator.SAMPLES", 2)
+    monkeypatch.setattr("sevenup_cli.engine.holdup.determinization._SWAPS_PER_CLUE", 1)
     for name in strategies_for(setup.variant.name):
         record = refereed(setup, 1, {1: Crasher()}, bot=name)
         assert record.ending
@@ -85,7 +85,7 @@ def test_listing_the_bots_does_not_load_numpy():
 def test_playing_needs_no_compiler():
     code = """
 import sys
-import sevenup_cli.strategies.holdup_expert, sevenup_cli.strategies.lineup_expert
+import sevenup_cli.engine.holdup.expert, sevenup_cli.engine.lineup.expert
 sys.exit(any(name.startswith(("numba", "sevenup_cli.training")) for name in sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -7,8 +7,8 @@ import pytest
 from support.archives import save, save_all, zip_bytes
 from support.command import FIRST_LEGAL, ROOT, need, rows_by_name, sevenup, sevenup_json, unless_sandboxed
 
-from sevenup_cli.config.manifest import read_manifest
-from sevenup_cli.config.settings import ClassBot
+from sevenup_cli.bots.manifest import read_manifest
+from sevenup_cli.bots.spec import ClassBot
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions.entries import unpacked_bot
 from sevenup_cli.submissions.importing import import_entries

@@ -9,7 +9,7 @@ from support.archives import files_in, save, zip_bytes
 from support.command import FIRST_LEGAL, rows_by_name, sevenup, sevenup_json, write_config
 from support.released import RELEASED
 
-from sevenup_cli.config.manifest import submission
+from sevenup_cli.bots.manifest import submission
 
 
 def hand_in(*people, flags=(), status=0, code=None):

@@ -13,7 +13,7 @@ from support.archives import save, save_all
 from support.command import FIRST_LEGAL, ROOT, need, rows_by_name, sevenup, sevenup_json, write_bot
 from support.registry import serving, use_only
 
-from sevenup_cli.config.manifest import submission
+from sevenup_cli.bots.manifest import submission
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.submissions import package_lists

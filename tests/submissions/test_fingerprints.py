@@ -7,8 +7,9 @@ import pytest
 from support.archives import files_in, save, save_all
 from support.command import ROOT, write_bot
 
-from sevenup_cli.config.manifest import submission
-from sevenup_cli.config.settings import BuiltinBot, Config, Version
+from sevenup_cli.bots.manifest import submission
+from sevenup_cli.bots.spec import BuiltinBot, Version
+from sevenup_cli.config.settings import Config
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.submissions.fingerprints import copy_what_counts, fingerprint, version_of

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from support.archives import Link, Program, files_in, save, save_all, tar_bytes, zip_bytes
 from support.command import FIRST_LEGAL, need, rows_by_name, sevenup, sevenup_json, write_config
 
-from sevenup_cli.config.manifest import submission
+from sevenup_cli.bots.manifest import submission
 from sevenup_cli.errors import InputError
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.submissions.copies import built_copy

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from sevenup_cli.plan.keys import BatchKey, TableKey
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.timing import Clock
-from sevenup_cli.storage.keys import BatchKey, TableKey
 from sevenup_cli.storage.schema import packed
 from sevenup_cli.storage.tally import tally_of
 from sevenup_cli.strategies.heuristics import RandomStrategy

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from sevenup_cli import new_game
-from sevenup_cli.config.manifest import read_manifest
+from sevenup_cli.bots.manifest import read_manifest
 from sevenup_cli.config.settings import Limits
 from sevenup_cli.games.game import Setup, View
 from sevenup_cli.games.lineup import Lineup

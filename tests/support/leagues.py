@@ -6,13 +6,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from sevenup_cli.analysis.ratings import ELO
-from sevenup_cli.config.settings import Version
+from sevenup_cli.bots.spec import Version
+from sevenup_cli.plan.keys import Entry, TableKey
+from sevenup_cli.plan.model import Plan, PlannedBot, Stage
+from sevenup_cli.plan.tables import Roster
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.timing import Clock
-from sevenup_cli.storage.keys import Entry, TableKey
-from sevenup_cli.storage.plan import Plan, PlannedBot, Stage
 from sevenup_cli.storage.store import Stored
-from sevenup_cli.storage.tables import Roster
 from sevenup_cli.storage.tally import tally_of
 
 

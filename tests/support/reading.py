@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sevenup_cli.config.manifest import submission
+from sevenup_cli.bots.manifest import submission
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.referee.records import record_lines, to_lines, verify

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from sevenup_cli.config.settings import BuiltinBot, Config, Version
+from sevenup_cli.bots.spec import BuiltinBot, ReadyBot, Version
+from sevenup_cli.config.settings import Config
+from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.schedule import batch_keys
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.timing import Clock
-from sevenup_cli.storage.keys import Entry
 from sevenup_cli.storage.store import Stored
 from sevenup_cli.storage.tally import tally_of
-from sevenup_cli.submissions.copies import ReadyBot
 from sevenup_cli.submissions.installing import Findings
 from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.planning import Planner, blank_plan
-from sevenup_cli.tournament.schedule import batch_keys
 
 
 def plan_for(names, **settings):

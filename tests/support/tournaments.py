@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli.config.tournament_file import config_from_file
-from sevenup_cli.storage.keys import TableKey
+from sevenup_cli.plan.keys import TableKey
 from sevenup_cli.storage.store import checked_store, read_store, write_store
 from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.runs import run_competition

@@ -9,7 +9,7 @@ from support.runs import simulated_tally, stored_batches
 from support.tournaments import plan_of
 
 from sevenup_cli import run_compare
-from sevenup_cli.analysis.sequential import SequentialTest
+from sevenup_cli.analysis.sprt import Sprt
 from sevenup_cli.tournament.batch import play_batch
 from sevenup_cli.tournament.loop import Loop
 
@@ -50,7 +50,7 @@ def test_how_often_the_gate_passes_a_bot(elo, spread, least, most):
     """`spread` is the standard deviation of a deal's score. A test looks at 50 deals at a time."""
     rng, passed = np.random.default_rng(1), []
     for _ in range(1000):
-        test = SequentialTest(5, is_gate=True)
+        test = Sprt(5, is_gate=True)
         for mean in rng.normal(1 / (1 + 10 ** (-elo / 400)), spread / 50**0.5, test.usual_deals // 50).tolist():
             test.deals += 50
             test.total += 50 * mean
@@ -100,7 +100,7 @@ def test_the_sums_of_the_test_are_those_of_each_deals_score(firsts, seconds):
     places = np.array([[game.places[game.seats.index(name)] for name in names] for game in games])
     duels = [(np.sign(places[:, second] - places[:, first]) + 1) / 2 for first in firsts for second in seconds]
     scores = np.mean(duels, axis=0).reshape(30, 4).mean(axis=1)
-    test = SequentialTest(10)
+    test = Sprt(10)
     test.add(tally, firsts, seconds)
     assert (test.total, test.squares) == pytest.approx((scores.sum(), (scores**2).sum()))
 

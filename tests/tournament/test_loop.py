@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from support.tournaments import assert_as_scheduled, games_in, league_file
 
-from sevenup_cli.config.bot_words import config_from_words
-from sevenup_cli.config.settings import InProcessBot, Overrides
+from sevenup_cli.bots.spec import InProcessBot
+from sevenup_cli.config.command_line import config_from_words
+from sevenup_cli.config.settings import Overrides
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import MachineError
 from sevenup_cli.referee.players import RandomPlayer

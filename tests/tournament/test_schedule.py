@@ -9,9 +9,9 @@ from support.runs import plan_for
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.deals import root_key
-from sevenup_cli.storage.keys import Entry, TableKey
-from sevenup_cli.storage.sampling import balanced_sample, every_table
-from sevenup_cli.tournament.schedule import batch_keys
+from sevenup_cli.plan.keys import Entry, TableKey
+from sevenup_cli.plan.sampling import balanced_sample, every_table
+from sevenup_cli.plan.schedule import batch_keys
 
 
 def linked(tables):

@@ -8,14 +8,15 @@ from msgspec.structs import replace
 from support.command import FIRST_LEGAL, SEED, sevenup, sevenup_json, write_bot
 from support.tournaments import changing, decks_of, games_in, plan_of
 
-from sevenup_cli.config.bot_words import config_from_words
-from sevenup_cli.config.settings import BuiltinBot, Config, Overrides, Person
+from sevenup_cli.bots.spec import BuiltinBot, Person
+from sevenup_cli.config.command_line import config_from_words
+from sevenup_cli.config.settings import Config, Overrides
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import variant_named
+from sevenup_cli.plan.model import InSeries
 from sevenup_cli.referee.players import RandomPlayer
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.series import Score, Series
-from sevenup_cli.storage.plan import InSeries
 from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.competitions import seat_series
 from sevenup_cli.tournament.runs import open_run, run_competition

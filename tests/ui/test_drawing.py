@@ -7,14 +7,14 @@ import pytest
 from support.people import AWKWARD_NAMES, NAMES
 from support.playing import Crasher, play, random_positions, refereed, stacked_holdup, stacked_lineup, table
 
+from sevenup_cli.drawing.lines import WrongMove, narrate, result, standing
+from sevenup_cli.drawing.looks import LOOKS, drawing_for, frames
+from sevenup_cli.drawing.pictures import Span, render, stacked, width_of
 from sevenup_cli.errors import CheckFailed
 from sevenup_cli.games.game import Forfeit, Setup
 from sevenup_cli.games.holdup import Pass, Play
 from sevenup_cli.referee.records import Fault, Record
 from sevenup_cli.referee.series import Score, Series
-from sevenup_cli.ui.drawing import WrongMove, narrate, result, standing
-from sevenup_cli.ui.looks import LOOKS, drawing_for, frames
-from sevenup_cli.ui.pictures import Span, render, stacked, width_of
 
 
 def drawing_of(game, unicode=False):

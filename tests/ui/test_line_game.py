@@ -9,18 +9,18 @@ from wcwidth import wcswidth
 
 from sevenup_cli.engine.evaluation import hint
 from sevenup_cli.games.game import winner
+from sevenup_cli.play.front_end import Progress, Quit, Seating, Start, Undo
+from sevenup_cli.play.line_game import LineGame
+from sevenup_cli.play.session import Attempt, PersonPlayer, RepeatingBot
 from sevenup_cli.referee.referee import referee
 from sevenup_cli.strategies.builtins import new_strategy
-from sevenup_cli.ui.front_end import Progress, Quit, Seating, Start, Undo
-from sevenup_cli.ui.line_game import LineGame
-from sevenup_cli.ui.session import Attempt, PersonPlayer, RepeatingBot
 
 
 @pytest.fixture(autouse=True)
 def _no_review(monkeypatch):
     """A review takes far longer than a game, and the tests of the command cover it."""
     monkeypatch.setattr(LineGame, "_show_review", lambda self, review: None)
-    monkeypatch.setattr("sevenup_cli.ui.line_game.GameReview", lambda seating, record: None)
+    monkeypatch.setattr("sevenup_cli.play.line_game.GameReview", lambda seating, record: None)
 
 
 def sit_down(setup, console, people=(0,), names=NAMES, seed=0, others=None, past=Progress()):  # noqa: B008

@@ -8,7 +8,7 @@ from support.command import FIRST_LEGAL, exported, sevenup, write_bot
 from support.terminal import CARD, Terminal, shown
 
 from sevenup_cli.games.game import winner
-from sevenup_cli.ui.saved_game import saved_file
+from sevenup_cli.play.saved_game import saved_file
 
 pytestmark = pytest.mark.slow
 

@@ -10,7 +10,7 @@ import pytest
 from support.command import FIRST_LEGAL, exported, sevenup, write, write_bot
 
 from sevenup_cli.games.variants import VARIANTS
-from sevenup_cli.ui.saved_game import Settings, saved_file
+from sevenup_cli.play.saved_game import Settings, saved_file
 
 ALWAYS_FIRST = "1\n" * 500
 slow = pytest.mark.slow

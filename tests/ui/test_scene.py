@@ -7,13 +7,13 @@ import pytest
 from support.people import AWKWARD_NAMES
 from support.playing import play, random_positions, stacked_holdup, stacked_lineup, table
 
+from sevenup_cli.drawing.canvas import Position
+from sevenup_cli.drawing.looks import LOOKS, drawing_for
+from sevenup_cli.drawing.pictures import wrapped
 from sevenup_cli.games.cards import DECK
 from sevenup_cli.games.holdup import PASS
-from sevenup_cli.ui.canvas import Position
-from sevenup_cli.ui.looks import LOOKS, drawing_for
-from sevenup_cli.ui.pictures import wrapped
-from sevenup_cli.ui.screen import MESSAGE_LINES, Key, Scene
-from sevenup_cli.ui.screen_game import Picker
+from sevenup_cli.play.screen import MESSAGE_LINES, Key, Scene
+from sevenup_cli.play.screen_game import Picker
 
 TABLES = [
     *(table("holdup", players) for players in (2, 3, 4, 6, 7, 12)),

@@ -26,7 +26,7 @@ def test_only_what_changed_since_the_branch_began_is_checked():
     for words in (["subs/broken", "subs/edited"], ["subs/gone/"]):
         said = sevenup("validate", *words, *flags, "--junit", "report.xml").stdout
         assert "subs/gone was deleted." in said and "No bot has changed since base" in said
-    assert sevenup_json("validate", "subs/broken", *flags) == {"passed": True, "bots": []}
+    assert sevenup_json("validate", "subs/broken", *flags) == {"passed": True, "sandbox": "none", "bots": []}
     write_bot("subs/edited")
     commit()
     write_bot("subs/untracked")

@@ -12,7 +12,7 @@ from support.command import sevenup, write, write_bot, write_config
 from support.hosted import PATIENT, with_habit
 from support.validating import before_moving
 
-from sevenup_cli.reports.validation import annotations, as_markdown
+from sevenup_cli.reports.validation_report import annotations, as_markdown
 from sevenup_cli.validation.checks import Check, Verdict
 
 HOSTILE_NAME = '::error::\x1b[2J<i>&"a,b" 50% ##[group]'

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from sevenup_cli.config.settings import BotSpec, ExternalBot
+from sevenup_cli.bots.spec import BotSpec, ExternalBot
 from sevenup_cli.runner.launch import Launch
 
 _STDIN = 0

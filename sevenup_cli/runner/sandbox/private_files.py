@@ -45,7 +45,7 @@ def _is_tournament_file(file: Path) -> bool:
     text = start_of(file, file.parent).replace(b"\0", b"").lower()  # Without its zeros, UTF-16 reads as ASCII.
     if not any(word in text for word in (b"bots", b"stages", b"seed")):
         return False
-    from sevenup_cli.config.yaml_files import load_key
+    from sevenup_cli.util.yaml_files import load_key
 
     keys = {key for key in ("bots", "stages", "seed", *_OTHER_TOURNAMENT_KEYS) if load_key(file, key)}
     return bool(keys & {"bots", "stages"}) or ("seed" in keys and len(keys) > 1)

@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from sevenup_cli.plan.keys import TableKey
+from sevenup_cli.plan.model import Plan
 from sevenup_cli.referee.records import from_lines
 from sevenup_cli.referee.series import Series
-from sevenup_cli.storage.keys import TableKey
 from sevenup_cli.storage.older import format_2
-from sevenup_cli.storage.plan import Plan
 from sevenup_cli.storage.schema import Damage, Schema, damaged_games, damaged_sums, decoded_tally, packed
 from sevenup_cli.storage.tally import recounted
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from sevenup_cli.storage.plan import Plan, Status
-from sevenup_cli.storage.plan_check import ImpossiblePlan
+from sevenup_cli.plan.check import ImpossiblePlan
+from sevenup_cli.plan.model import Plan, Status
 
 Fields = dict[str, Any]
 

@@ -13,7 +13,7 @@ from support.leagues import plan_with, stage_for
 from support.pages import write_report
 from support.playing import refereed, table
 
-from sevenup_cli.storage.keys import Entry
+from sevenup_cli.plan.keys import Entry
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 UNUSED = (

@@ -15,9 +15,9 @@ from support.pages import clipped_text, open_bot, page_data, shown_game, write_r
 from support.playing import refereed, table
 
 from sevenup_cli.analysis.standings import read_standings
+from sevenup_cli.plan.keys import Entry
 from sevenup_cli.reports import viewer
 from sevenup_cli.reports.viewer import sample_games
-from sevenup_cli.storage.keys import Entry
 from sevenup_cli.storage.store import Store, read_store
 
 pytestmark = pytest.mark.slow

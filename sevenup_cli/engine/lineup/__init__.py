@@ -1,0 +1,1 @@
+"""The engine at lineup: its evaluator, and the policy of `expert`."""

@@ -1,0 +1,107 @@
+"""Works out which bot a caller of the library means."""
+
+import hashlib
+import os
+import pickle
+from functools import partial
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import Any
+
+from sevenup_cli.bots.spec import BuiltinBot, InProcessBot
+from sevenup_cli.bots.words import bot_from_word
+from sevenup_cli.errors import InputError
+from sevenup_cli.games.game import Setup
+from sevenup_cli.referee.bot import Bot, BotPlayer
+from sevenup_cli.referee.players import Player
+from sevenup_cli.strategies.builtins import new_strategy
+from sevenup_cli.util.text import plain, quote, shorten
+
+GivenBot = str | os.PathLike[str] | Bot[Any] | type[Bot[Any]]
+"""A word as on the command line, a path, a `Bot` subclass, or an instance of one."""
+
+
+def word_or_spec(given: GivenBot) -> str | InProcessBot:
+    """A word is left for the config to read. A class or an instance is trusted, and plays in this process."""
+    if isinstance(given, str):
+        return given
+    if isinstance(given, os.PathLike):
+        return os.path.abspath(given)  # So that a folder named like a built-in bot is still the folder.
+    if isinstance(given, Bot):
+        return _trusted(type(given), given)
+    if isinstance(given, type) and issubclass(given, Bot):
+        return _trusted(given, given)
+    if isinstance(given, type) and hasattr(given, "move"):
+        name = given.__name__
+        raise InputError(f"{name} takes the protocol's dicts, so name it by its file, as in 'bot.py:{name}'.")
+    raise InputError(
+        f"{plain(shorten(repr(given), 60))} is not a bot. Give a Bot subclass or instance, a built-in's name or a path."
+    )
+
+
+def player_in_process(given: GivenBot, setup: Setup) -> Player:
+    """A player for a built-in bot or a trusted class. Raises `InputError` for a submission, which is not trusted."""
+    word = word_or_spec(given)
+    if isinstance(word, InProcessBot):
+        return word.make_player(setup)
+    bot = bot_from_word(word, Path.cwd(), setup.variant)
+    if not isinstance(bot, BuiltinBot):
+        raise InputError(
+            f"{quote(word)} would need a process of its own. Name a built-in bot, or import a Bot class and pass that."
+        )
+    return new_strategy(bot.strategy, setup, bot.options)
+
+
+def _trusted(bot_class: type[Bot[Any]], bot: Bot[Any] | type[Bot[Any]]) -> InProcessBot:
+    """The spec's `options` go into the bot's fingerprint, so a stored run notices a class that has been edited."""
+    members: dict[str, object] = {}
+    methods = []
+    for ancestor in reversed(bot_class.__mro__[: bot_class.__mro__.index(Bot)]):
+        for name, member in vars(ancestor).items():
+            if function := _function_in(member):
+                defaults = _value_as_text((function.__defaults__, function.__kwdefaults__))
+                methods.append(f"{name} {defaults} {_code_as_text(function.__code__)}")
+            else:
+                members[name] = member
+    attributes = {**members, **bot.options}
+    if isinstance(bot, Bot):
+        attributes |= vars(bot)
+    settings = {name: _value_as_text(value) for name, value in attributes.items() if not name.startswith("_")}
+    identity = {"methods": methods, "settings": settings}
+    return InProcessBot(bot_class.__name__, options=identity, make_player=partial(_player_for, bot))
+
+
+def _function_in(member: object) -> FunctionType | None:
+    """The function behind a method of any kind, or behind a property."""
+    if isinstance(member, staticmethod | classmethod):
+        member = member.__func__
+    elif isinstance(member, property):
+        member = member.fget
+    return member if isinstance(member, FunctionType) else None
+
+
+def _value_as_text(value: object) -> str:
+    """A hash of an attribute, such as a policy's weights. One that cannot be pickled is known only by its type."""
+    if isinstance(value, set | frozenset):  # Its order differs from one process to the next.
+        value = sorted(map(repr, value))
+    try:
+        return hashlib.sha256(pickle.dumps(value, protocol=4)).hexdigest()
+    except Exception:  # Pickling runs the object's own code, which may raise anything.
+        return type(value).__name__
+
+
+def _code_as_text(code: CodeType) -> str:
+    """What a function does, without its file and line numbers, which change whenever a notebook's cell is run."""
+    parts = [code.co_code.hex(), *code.co_names]
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            parts.append(_code_as_text(constant))
+        elif isinstance(constant, frozenset):  # Its order differs from one process to the next.
+            parts += sorted(map(repr, constant))
+        else:
+            parts.append(repr(constant))
+    return " ".join(parts)
+
+
+def _player_for(bot: Bot[Any] | type[Bot[Any]], setup: Setup) -> Player:
+    return BotPlayer(bot if isinstance(bot, Bot) else bot())

@@ -1,0 +1,341 @@
+"""The plan: all that a run keeps about what is to be played, by whom, and how that has changed.
+
+These types are part of the run folder's format, and of the published proof. The schedule follows from them alone.
+"""
+
+import hashlib
+import math
+import os
+import time
+from collections.abc import Collection, Sequence
+from typing import Annotated, Any, ClassVar, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from sevenup_cli.bots.spec import Version
+from sevenup_cli.config.settings import Limits
+from sevenup_cli.games.deals import Deal
+from sevenup_cli.games.game import Setup
+from sevenup_cli.games.variants import variant_named
+from sevenup_cli.plan.keys import Entries, Entry, StageKey, TableKey
+from sevenup_cli.plan.tables import MAX_GAMES, Positive, Roster, Tables, deals_in, tables_after
+from sevenup_cli.referee.series import Series
+
+Salt = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]*$")]
+"""A salt cannot hold the colon that parts it from the seed, so one commitment cannot fit two seeds."""
+ChangeKind = Literal[
+    "committed", "began", "joined", "updated", "withdrawn", "returned", "redone", "disqualified", "cancelled", "cut",
+    "setting", "amended", "repaired", "closed",
+]  # fmt: skip
+Status = Literal["playing", "held", "waiting", "left_out", "withdrawn", "disqualified"]
+"""The first three are ranked. A bot that is listed, but whose submission cannot play, has one of these:
+
+- `held`: its last version plays on, from the run's copy.
+- `waiting`: it keeps its games, and its remaining tables wait.
+- `left_out`: it has no place in the run.
+"""
+
+
+class PlannedBot(msgspec.Struct, frozen=True, kw_only=True):
+    """A bot that was ever listed. The last of its versions is the current one, and it has none if it never played.
+
+    `source` is a hash of the path of its own folder. By that it is known when its `bot.yaml` cannot be read.
+    `problem` and the build's `log` say why it could not play when the run was last started.
+    """
+
+    status: Status = "playing"
+    versions: list[Version] = []
+    entrant: str = ""
+    source: str = ""
+    problem: str = ""
+    log: str = ""
+
+    @property
+    def is_ranked(self) -> bool:
+        return self.status in ("playing", "held", "waiting")
+
+
+class RoundRobin(msgspec.Struct, frozen=True, tag="round-robin"):
+    """The usual schedule: every table plays each of its deals in every rotation."""
+
+    fixed_seats: ClassVar[int] = 0
+
+    def __str__(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    def seatings(self, deal: Deal, number: int, table: Sequence[str], listed: Sequence[str]) -> list[list[str]]:
+        """The names by seat, for each game of the deal with this number. `table` is sorted, and `listed` is not."""
+        return [[table[bot] for bot in deal.seating(rotation)] for rotation in range(len(table))]
+
+
+class Gauntlet(RoundRobin, frozen=True, tag="gauntlet"):
+    """The first bot sits at every table."""
+
+    fixed_seats: ClassVar[int] = 1
+
+
+class InSeries(RoundRobin, frozen=True, tag="series"):
+    """One table plays each deal once. `starts` holds the number of games that were played before each series."""
+
+    house_rules: Series
+    starts: tuple[int, ...] = (0,)
+
+    def seatings(self, deal: Deal, number: int, table: Sequence[str], listed: Sequence[str]) -> list[list[str]]:
+        start = max(start for start in self.starts if start < number)
+        return [self.house_rules.seating(listed, number - 1 - start, deal.key)]
+
+
+Schedule = RoundRobin | Gauntlet | InSeries
+SCHEDULES: dict[str, Schedule] = {str(schedule): schedule for schedule in (RoundRobin(), Gauntlet())}
+
+
+class Stage(msgspec.Struct, frozen=True, kw_only=True):
+    """One set of rules, and who plays under it. A run without stages has a single one, whose name is empty.
+
+    A stage with `top` has no `finalists` and no rosters until its cut is made. A change to the results before it takes
+    back the `finalists`. A bot that does not support the stage is on no roster, even as a finalist.
+
+    An amendment of its rules makes a new `edition`. If one only renames it, it keeps the games of its `first_name`.
+    """
+
+    name: str = ""
+    first_name: str | None = None
+    edition: Positive = 1
+    variant: str
+    players: Positive
+    rules: dict[str, Any]
+    deals: Positive
+    schedule: Schedule = RoundRobin()
+    limits: dict[str, float]
+    weight: Annotated[float, msgspec.Meta(gt=0)] = 1.0
+    top: Positive | None = None
+    finalists: list[str] | None = None
+    rosters: tuple[Roster, ...] = ()
+
+    @property
+    def key(self) -> StageKey:
+        return StageKey(self.name if self.first_name is None else self.first_name, self.edition)
+
+    @property
+    def setup(self) -> Setup:
+        """A rule that is newer than the plan has its default."""
+        return Setup.parse(variant_named(self.variant), self.players, self.rules)
+
+    @property
+    def full_limits(self) -> Limits:
+        """A limit that is newer than the plan has its default."""
+        return msgspec.convert(self.limits, Limits, strict=False)
+
+    @property
+    def field(self) -> list[Entry]:
+        """The entries that play this stage now."""
+        return list(self.rosters[-1].entries) if self.rosters else []
+
+    @property
+    def awaits_cut(self) -> bool:
+        return self.top is not None and self.finalists is None
+
+    @property
+    def tables(self) -> Tables:
+        """Only a stage with a roster has any."""
+        return tables_after(self.rosters, self.players, self.schedule.fixed_seats)
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether it has begun, and plays only some of its tables."""
+        return bool(self.rosters) and self.tables.sample is not None
+
+    @property
+    def retired_games(self) -> int:
+        """The games that count at the tables that have stopped playing."""
+        retired = self.tables.retired.values() if self.rosters else ()
+        return self.players * sum(deals_in(spans, self.deals) for spans in retired)
+
+    @property
+    def cancelled_games(self) -> int:
+        """The games that those tables lack: an update came before they were played, or `--redo` discarded them."""
+        lacking: dict[Entries, int] = {}
+        for roster in self.rosters:
+            planned = min(roster.deals_before, self.deals)
+            lacking |= {table.entries: planned - deals_in(table.kept, planned) for table in roster.shortfalls}
+        retired = self.tables.retired if lacking else {}
+        return self.players * sum(deals for entries, deals in lacking.items() if entries in retired)
+
+    def possible_tables(self, bots: int) -> int:
+        """How many different tables this many bots can make."""
+        fixed = self.schedule.fixed_seats
+        return math.comb(bots - fixed, self.players - fixed)
+
+
+class Change(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One line of the plan's log. `when` is in UTC, and `text` holds nothing private. A redo names its `bot`."""
+
+    when: str
+    kind: ChangeKind
+    text: str
+    bot: str = ""
+
+
+class Plan(msgspec.Struct, frozen=True, kw_only=True):
+    """A run's settings and history. After `tournament --init` it has a seed, but no stages and no bots yet.
+
+    - `seed_is_chosen` is set if the organiser gave the seed, so that another run may have the same deals.
+    - A table's games are stored in blocks of `block_deals` deals. That is fixed with the first game.
+    - `sandboxes` names each one in which its external bots have played, in the order of first use.
+    - `superseded` holds the stages that an amendment replaced. Their games are kept, but do not count.
+    - `bots` is in the order listed.
+    """
+
+    name: str = ""
+    seed: str
+    salt: Salt = ""
+    seed_is_chosen: bool = False
+    anchor: str | None = None
+    batch_deals: Positive = 100
+    block_deals: Positive = 100
+    max_tables: Positive = 500
+    pass_env: list[str] = []
+    sandboxes: list[str] = []
+    stages: list[Stage] = []
+    superseded: list[Stage] = []
+    bots: dict[str, PlannedBot] = {}
+    changes: list[Change] = []
+
+    @property
+    def commitment(self) -> str | None:
+        """A hash that binds the organiser to the seed without showing it. A run of format 1 has none."""
+        if not self.salt:
+            return None
+        return hashlib.sha256(f"{self.salt}:{self.seed}".encode()).hexdigest()
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self.stages)
+
+    @property
+    def has_stages(self) -> bool:
+        return any(stage.name for stage in self.stages)
+
+    @property
+    def has_cut(self) -> bool:
+        """Whether a cut has been made, after which the results that led to it must stay as they are."""
+        return any(stage.top and (stage.rosters or self.logged("cut")) for stage in self.stages)
+
+    @property
+    def stage_awaiting_cut(self) -> Stage | None:
+        return next((stage for stage in self.stages if stage.awaits_cut), None)
+
+    @property
+    def closed(self) -> bool:
+        """Whether its seed has been published, so that it takes no more games."""
+        return bool(self.logged("closed"))
+
+    @property
+    def current(self) -> list[Entry]:
+        """Each bot that is ranked, at its latest version."""
+        return [self.entry(name) for name, bot in self.bots.items() if bot.is_ranked]
+
+    @property
+    def left_out(self) -> list[str]:
+        return self.bots_that_are("left_out")
+
+    @property
+    def held_back(self) -> list[str]:
+        """The bots whose submission is broken now, and that keep their place with the version that last worked."""
+        return self.bots_that_are("held", "waiting")
+
+    @property
+    def disqualified(self) -> list[str]:
+        """Their games no longer count, as if every reader gave `--without`."""
+        return self.bots_that_are("disqualified")
+
+    @property
+    def games(self) -> int:
+        return sum(map(self.games_in, self.stages))
+
+    @property
+    def cancelled_games(self) -> int:
+        return sum(stage.cancelled_games for stage in self.stages)
+
+    @property
+    def series(self) -> InSeries | None:
+        schedule = self.stages[0].schedule if self.stages else None
+        return schedule if isinstance(schedule, InSeries) else None
+
+    def bots_that_are(self, *statuses: Status) -> list[str]:
+        return sorted(name for name, bot in self.bots.items() if bot.status in statuses)
+
+    def logged(self, *kinds: ChangeKind) -> list[Change]:
+        return [change for change in self.changes if change.kind in kinds]
+
+    def tables_in(self, stage: Stage) -> int:
+        """How many tables of a stage are playing. Before its cut is made, this assumes that no bots tie."""
+        if stage.rosters:
+            return stage.tables.number_playing
+        return min(stage.possible_tables(min(len(self.current), stage.top or len(self.bots))), self.max_tables)
+
+    def games_in(self, stage: Stage) -> int:
+        """How many games of a stage count once it is finished."""
+        return self.tables_in(stage) * stage.deals * stage.players + stage.retired_games
+
+    def entry(self, name: str) -> Entry:
+        return Entry(name, len(self.bots[name].versions))
+
+    def stage(self, name: str) -> Stage:
+        """Raises `KeyError` if there is no such stage."""
+        return {stage.name: stage for stage in self.stages}[name]
+
+    def stage_of(self, table: TableKey) -> Stage:
+        """The stage at which a table played, even a superseded one. Raises `KeyError` if there is none."""
+        return {stage.key: stage for stage in [*self.superseded, *self.stages]}[table.stage_key]
+
+    def deals_that_count(self, table: TableKey) -> int:
+        """The number of a table's last deal that can count. An amendment may have set aside the later ones, or all."""
+        if self.series:
+            return MAX_GAMES
+        return next((stage.deals for stage in self.stages if stage.key == table.stage_key), 0)
+
+    def games_that_count(self, table: TableKey, block: int) -> int:
+        """How many games of a batch can count, from its first. It may be more than the batch holds."""
+        deals = self.deals_that_count(table) - block * self.block_deals
+        return max(0, deals) * len(table.entries)
+
+    def unseated(self, stage: Stage) -> list[str]:
+        """The bots that had a right to play a stage and did not, which means that they do not support its game."""
+        invited = stage.finalists or [entry.name for entry in self.current]
+        return sorted(set(invited) - {entry.name for entry in stage.field})
+
+    def redoing_drops(self, table: TableKey | None, names: Collection[str]) -> bool:
+        """Whether `--redo` of these bots discards a table's games. Those that an amendment set aside are kept."""
+        return table is not None and not set(names).isdisjoint(table.names) and bool(self.deals_that_count(table))
+
+    def with_stage(self, changed: Stage) -> "Plan":
+        """The plan with `changed` in place of the stage of the same name."""
+        return replace(self, stages=[changed if stage.name == changed.name else stage for stage in self.stages])
+
+    def with_change(self, kind: ChangeKind, text: str, bot: str = "") -> "Plan":
+        """The plan with one more line in its log."""
+        when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        return replace(self, changes=[*self.changes, Change(when, kind, text, bot)])
+
+    def with_series_after(self, games: int) -> "Plan":
+        """The plan with a new series that begins after this many games of the run."""
+        assert self.series is not None
+        series = replace(self.series, starts=tuple(sorted({*self.series.starts, games})))
+        return self.with_stage(replace(self.stages[0], schedule=series))
+
+    def salted(self) -> "Plan":
+        """The plan with a salt, and so a commitment. Without a salt, a short seed could be found from its hash."""
+        if self.salt:
+            return self
+        plan = replace(self, salt=os.urandom(16).hex())
+        return plan.with_change("committed", f"The run was given the commitment {plan.commitment}.")
+
+    def for_proof(self) -> "Plan":
+        """The plan without what is private to the organiser or an entrant. It still holds the seed."""
+        bots = {}
+        for name, bot in self.bots.items():
+            versions = [Version(version.fingerprint, version.method) for version in bot.versions]
+            bots[name] = PlannedBot(status=bot.status, versions=versions)
+        return replace(self, bots=bots, pass_env=[])

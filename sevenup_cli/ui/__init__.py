@@ -1,1 +1,0 @@
-"""What a person sees in a terminal: drawings, and the games that they play."""
