@@ -80,7 +80,7 @@ def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SIL
     except (InputError, LookupError, ValueError) as error:  # A stranger's games may name a stage or a bot that is not.
         raise CheckFailed(f"the plan in {PROOF} does not fit the games: {plain(str(error))}") from None
     check_cuts(standings)
-    games = sum(1 for _ in record_lines(file)) if plan.logged("amended") or plan.series else expected
+    games = sum(1 for _ in record_lines(file)) if plan.is_amended or plan.series else expected
     check_published_standings(folder, proof, standings)
     return Audit(proof, standings, games, announced is not None, hashlib.sha256(text).hexdigest())
 

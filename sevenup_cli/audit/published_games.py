@@ -80,7 +80,7 @@ class Schedule:
         if plan.series and deal:
             key = series_key(plan, deal)
         counts = key is not None and deal in key.deals
-        if not counts and plan.logged("amended"):
+        if not counts and plan.is_amended:
             table = TableKey.of_game(record_in(line.line))
             is_set_aside = deal > plan.deals_that_count(table) and plan.stage_of(table).players == len(table.entries)
             key = BatchKey(table, 0, range(deal, deal + 1)) if is_set_aside else None
@@ -94,7 +94,7 @@ class Schedule:
 
     def _ids(self, key: BatchKey) -> dict[str, None]:
         """The ids of a batch's games, as a set that keeps their order."""
-        rotations = range(1 if self._plan.series else len(key.table.entries))
+        rotations = range(self._plan.stages[0].schedule.games_per_deal(len(key.table.entries)))
         return {game_id(deal_id, rotation): None for deal_id in key.table.deal_ids(key.deals) for rotation in rotations}
 
     def _check_whole(self, key: BatchKey, found: Container[str]) -> None:

@@ -42,7 +42,7 @@ def _proved(audit: Audit) -> list[str]:
         "Every deck, seating and stand-in's move follows from the seed, and every move is legal.",
     ]
     plan = audit.proof.plan
-    if plan.has_cut:
+    if any(stage.top for stage in plan.stages):
         proved.append("Each cut follows from the games before it.")
     left_out = ", ".join(audit.standings.without)
     games = f"the games, leaving out those of {left_out}" if left_out else "the games"

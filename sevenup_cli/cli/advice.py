@@ -148,11 +148,11 @@ def _setup_of(seen: Observation) -> Setup:
 
 def _installed(config: Config, environment: RunEnvironment, scratch: Path, setups: Sequence[Setup]) -> list[BotSpec]:
     """The bots, built and ready. Raises `InputError` unless each can play at all these tables."""
-    findings = prepare(survey(config, environment), config, environment, scratch, setups)
+    results = prepare(survey(config, environment), config, environment, scratch, setups)
     for setup in dict.fromkeys(setups):
-        findings = findings.after(lambda ready: check_supported(ready.bot, [setup]))  # noqa: B023
-    findings.report(None, console.warn)
-    return [ready.bot for ready in findings.ready.values()]
+        results = results.after(lambda ready: check_supported(ready.bot, [setup]))  # noqa: B023
+    results.report(None, console.warn)
+    return [ready.bot for ready in results.ready.values()]
 
 
 def _moves_of(

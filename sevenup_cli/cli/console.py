@@ -29,6 +29,13 @@ def warn(text: str) -> None:
     note(f"Warning: {text}")
 
 
+def confirm(text: str) -> bool:
+    """Say what is about to happen. In a terminal, ask whether to go on."""
+    note(text)
+    has_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+    return not has_terminal or click.confirm("Go on?", err=True)
+
+
 @contextmanager
 def progress(total: int | None, done: int = 0, unit: str = "games") -> Iterator[Advance]:
     """Show a progress bar, or a line now and then if stderr is not a terminal. Yields the function that advances it."""
@@ -67,7 +74,7 @@ def _progress_lines(total: int | None, done_before: int, unit: str) -> Advance:
     return advance
 
 
-HOOKS = Hooks(warn=warn, note=note, progress=progress)
+HOOKS = Hooks(warn=warn, note=note, confirm=confirm, progress=progress)
 
 
 def offer_resume(added_out: Path | None = None) -> str:

@@ -12,11 +12,11 @@ from sevenup_cli.cli import console, options
 from sevenup_cli.config.settings import NO_OVERRIDES
 from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.errors import CheckFailed, InputError
+from sevenup_cli.plan.request import Request
 from sevenup_cli.referee.series import Series
 from sevenup_cli.reports.formats import json_text
 from sevenup_cli.reports.standings_text import render
 from sevenup_cli.reports.summaries import comparison_fields, comparison_text, match_fields, score_sheet
-from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.competitions import seats_for
 from sevenup_cli.tournament.runs import run_comparison, run_competition
 

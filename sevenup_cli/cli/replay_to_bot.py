@@ -55,9 +55,9 @@ def feed(
         config = replace(config, bots=tuple(_where_it_lies(bot, fetch) for bot in config.bots))
     with scratch_folder() as scratch:
         environment = replace(environment_for(config, [scratch, path], console.warn), debugging=not file)
-        findings = prepare(survey(config, environment), config, environment, scratch, [setup])
-        findings.report(None, console.warn)
-        (bot,) = (ready.bot for ready in findings.ready.values())
+        results = prepare(survey(config, environment), config, environment, scratch, [setup])
+        results.report(None, console.warn)
+        (bot,) = (ready.bot for ready in results.ready.values())
         seat = _seat_for(bot, record, seat)
         seed = seeds[seat] if seeds else 0
         if seeds is None:

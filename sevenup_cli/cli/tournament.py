@@ -11,13 +11,14 @@ from sevenup_cli.cli import console, options
 from sevenup_cli.config.settings import Config, Overrides
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
+from sevenup_cli.plan.request import Request
 from sevenup_cli.reports.formats import json_text
 from sevenup_cli.reports.standings_text import render
 from sevenup_cli.reports.summaries import forecast_fields, forecast_text
 from sevenup_cli.strategies.builtins import strategies_for
-from sevenup_cli.tournament.changes import Request
+from sevenup_cli.tournament.opening import dry_run, init_run, open_run
 from sevenup_cli.tournament.run_folder import new_folder_name
-from sevenup_cli.tournament.runs import dry_run, init_run, open_run, play_league
+from sevenup_cli.tournament.runs import play_league
 
 
 @click.command()

@@ -18,13 +18,13 @@ from sevenup_cli.config.tournament_file import LIMITS, SCALARS, config_from_file
 from sevenup_cli.errors import InputError, about
 from sevenup_cli.games.variants import GivenRules, rules_from, variant_named
 from sevenup_cli.library.given_bots import GivenBot, word_or_spec
+from sevenup_cli.plan.request import Request
 from sevenup_cli.referee.records import Record
 from sevenup_cli.reports.data import as_json
 from sevenup_cli.reports.standings_text import NOTEBOOK, document, render
 from sevenup_cli.reports.summaries import comparison_fields, comparison_text, match_fields
 from sevenup_cli.storage import games
 from sevenup_cli.submissions.entries import unpacked_bot
-from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.competitions import seats_for
 from sevenup_cli.tournament.runs import run_comparison, run_competition
 from sevenup_cli.util import values

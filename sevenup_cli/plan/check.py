@@ -18,10 +18,12 @@ def check(plan: Plan, most_games: int = MAX_GAMES) -> None:
     names, everything = [stage.name for stage in plan.stages], [*plan.superseded, *plan.stages]
     _require(len(set(names)) == len(names) and (all(names) or len(names) == 1), "its stages need names of their own")
     _require(len({stage.key for stage in everything}) == len(everything), "two of its stages have the same deals")
-    is_amended = plan.superseded or any(stage.key != (stage.name, 1) for stage in plan.stages)
+    has_replaced_stage = plan.superseded or any(stage.key != (stage.name, 1) for stage in plan.stages)
+    is_amended = plan.is_amended or has_replaced_stage
     _require(not is_amended or plan.logged("amended"), "its log does not tell of its amendment")
     _require(all(bot.versions for bot in plan.bots.values() if bot.is_ranked), "a bot that plays has no version")
     _require(not plan.stages or plan.stages[0].top is None, "it begins with a cut")
+    _require(plan.has_cut or not any(stage.top for stage in plan.begun_stages), "it has finalists, but no cut")
     for before, stage in pairwise(plan.stages):
         _require(not before.awaits_cut or stage.awaits_cut, f"{_named(stage)} does not wait for the cut before it")
     for stage in everything:
@@ -87,8 +89,8 @@ def _check_field(plan: Plan, stage: Stage) -> None:
     entitled = {plan.entry(name) for name in invited}
     _require(stage.field and set(stage.field) <= entitled, f"{where} does not seat the bots that should play it")
     if len(plan.stages) == 1:
-        for name, _ in entitled - set(stage.field):
-            raise ImpossiblePlan(plain(f"{name} should have played in {where}, but has no seat there"))
+        unseated = sorted(entry.name for entry in entitled - set(stage.field))
+        _require(not unseated, plain(f"{', '.join(unseated)} should have played in {where}, but has no seat there"))
     last = stage.rosters[-1]
     if stage.is_sampled:
         has_present_terms = last.max_tables == plan.max_tables and sorted(last.disqualified) == plan.disqualified

@@ -7,7 +7,7 @@ import hashlib
 import math
 import os
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
@@ -18,7 +18,7 @@ from sevenup_cli.config.settings import Limits
 from sevenup_cli.games.deals import Deal
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import variant_named
-from sevenup_cli.plan.keys import Entries, Entry, StageKey, TableKey
+from sevenup_cli.plan.keys import BatchKey, Entries, Entry, StageKey, TableKey
 from sevenup_cli.plan.tables import MAX_GAMES, Positive, Roster, Tables, deals_in, tables_after
 from sevenup_cli.referee.series import Series
 
@@ -35,6 +35,7 @@ Status = Literal["playing", "held", "waiting", "left_out", "withdrawn", "disqual
 - `waiting`: it keeps its games, and its remaining tables wait.
 - `left_out`: it has no place in the run.
 """
+RANKED: tuple[Status, ...] = ("playing", "held", "waiting")
 
 
 class PlannedBot(msgspec.Struct, frozen=True, kw_only=True):
@@ -53,19 +54,30 @@ class PlannedBot(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def is_ranked(self) -> bool:
-        return self.status in ("playing", "held", "waiting")
+        return self.status in RANKED
 
 
 class RoundRobin(msgspec.Struct, frozen=True, tag="round-robin"):
-    """The usual schedule: every table plays each of its deals in every rotation."""
+    """The usual schedule: every table plays each of its deals in every rotation, which is the duplicate format."""
 
     fixed_seats: ClassVar[int] = 0
+    takes_new_bots: ClassVar[bool] = True
 
     def __str__(self) -> str:
         return str(self.__struct_config__.tag)
 
+    def games_per_deal(self, seats: int) -> int:
+        return seats
+
+    def deals_per_block(self, batch_deals: int) -> int:
+        return min(batch_deals, MAX_GAMES)
+
+    def last_deal(self, planned_deals: int) -> int:
+        """Return the number of a table's last deal that can count."""
+        return planned_deals
+
     def seatings(self, deal: Deal, number: int, table: Sequence[str], listed: Sequence[str]) -> list[list[str]]:
-        """The names by seat, for each game of the deal with this number. `table` is sorted, and `listed` is not."""
+        """List the names by seat, for each game of the deal with this number. `table` is sorted, and `listed` is not."""
         return [[table[bot] for bot in deal.seating(rotation)] for rotation in range(len(table))]
 
 
@@ -80,6 +92,38 @@ class InSeries(RoundRobin, frozen=True, tag="series"):
 
     house_rules: Series
     starts: tuple[int, ...] = (0,)
+
+    takes_new_bots: ClassVar[bool] = False
+
+    @property
+    def length(self) -> str:
+        rules = self.house_rules
+        return f"{rules.rounds} rounds" if rules.rounds else f"a best of {rules.best_of}"
+
+    def games_per_deal(self, seats: int) -> int:
+        return 1
+
+    def deals_per_block(self, batch_deals: int) -> int:
+        """Each game is stored as soon as it ends."""
+        return 1
+
+    def last_deal(self, planned_deals: int) -> int:
+        """The score says when a series is over, so every stored game counts."""
+        return MAX_GAMES
+
+    def with_start(self, games_played: int) -> "InSeries":
+        """Begin another series after this many games of the run."""
+        return replace(self, starts=tuple(sorted({*self.starts, games_played})))
+
+    def restarted(self) -> "InSeries":
+        return InSeries(self.house_rules)
+
+    def can_go_on_as(self, other: "InSeries") -> bool:
+        """Whether the games so far still stand under the other's length: it is no shorter, or is a new series."""
+        before, after = self.house_rules, other.house_rules
+        is_same_kind = bool(before.rounds) == bool(after.rounds)
+        is_no_shorter = after.best_of >= before.best_of and (after.rounds or 0) >= (before.rounds or 0)
+        return (is_same_kind and is_no_shorter) or other.starts != self.starts
 
     def seatings(self, deal: Deal, number: int, table: Sequence[str], listed: Sequence[str]) -> list[list[str]]:
         start = max(start for start in self.starts if start < number)
@@ -162,6 +206,10 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True):
         retired = self.tables.retired if lacking else {}
         return self.players * sum(deals for entries, deals in lacking.items() if entries in retired)
 
+    def has_room(self, bots: int, max_tables: int) -> bool:
+        """Whether it plays every table, and still would with this many bots."""
+        return self.schedule.takes_new_bots and not self.is_sampled and self.possible_tables(bots) <= max_tables
+
     def possible_tables(self, bots: int) -> int:
         """How many different tables this many bots can make."""
         fixed = self.schedule.fixed_seats
@@ -169,12 +217,14 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Change(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One line of the plan's log. `when` is in UTC, and `text` holds nothing private. A redo names its `bot`."""
+    """One line of the plan's log. `when` is in UTC, and `text` holds nothing private.
+
+    The log is history for people to read. No decision about a run depends on it.
+    """
 
     when: str
     kind: ChangeKind
     text: str
-    bot: str = ""
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
@@ -185,6 +235,11 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     - `sandboxes` names each one in which its external bots have played, in the order of first use.
     - `superseded` holds the stages that an amendment replaced. Their games are kept, but do not count.
     - `bots` is in the order listed.
+    - `has_cut` is set by the first cut, and stays set. From then on the bots cannot change.
+    - `has_dropped_games` says that `--redo` or a repair has removed games, so an empty run has not always been so.
+    - `redoing` names the bots whose `--redo` may be unfinished. Repeating that command resumes it.
+    - `is_amended` says that it may hold games that an amendment has set aside.
+    - `closed` says that its seed has been published, so that it takes no more games.
     """
 
     name: str = ""
@@ -200,6 +255,11 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     stages: list[Stage] = []
     superseded: list[Stage] = []
     bots: dict[str, PlannedBot] = {}
+    has_cut: bool = False
+    has_dropped_games: bool = False
+    redoing: list[str] = []
+    is_amended: bool = False
+    closed: bool = False
     changes: list[Change] = []
 
     @property
@@ -218,23 +278,26 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return any(stage.name for stage in self.stages)
 
     @property
-    def has_cut(self) -> bool:
-        """Whether a cut has been made, after which the results that led to it must stay as they are."""
-        return any(stage.top and (stage.rosters or self.logged("cut")) for stage in self.stages)
+    def begun_stages(self) -> list[Stage]:
+        return [stage for stage in self.stages if stage.rosters]
+
+    @property
+    def is_gauntlet(self) -> bool:
+        """Whether its first bot sits at every table of some stage that has no cut."""
+        return any(stage.schedule.fixed_seats and not stage.top for stage in self.stages)
 
     @property
     def stage_awaiting_cut(self) -> Stage | None:
         return next((stage for stage in self.stages if stage.awaits_cut), None)
 
     @property
-    def closed(self) -> bool:
-        """Whether its seed has been published, so that it takes no more games."""
-        return bool(self.logged("closed"))
-
-    @property
     def current(self) -> list[Entry]:
         """Each bot that is ranked, at its latest version."""
         return [self.entry(name) for name, bot in self.bots.items() if bot.is_ranked]
+
+    @property
+    def last_versions(self) -> dict[str, Version]:
+        return {name: bot.versions[-1] for name, bot in self.bots.items() if bot.versions}
 
     @property
     def left_out(self) -> list[str]:
@@ -292,9 +355,16 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     def deals_that_count(self, table: TableKey) -> int:
         """The number of a table's last deal that can count. An amendment may have set aside the later ones, or all."""
-        if self.series:
-            return MAX_GAMES
-        return next((stage.deals for stage in self.stages if stage.key == table.stage_key), 0)
+        stages = (stage for stage in self.stages if stage.key == table.stage_key)
+        return next((stage.schedule.last_deal(stage.deals) for stage in stages), 0)
+
+    def games_that_count_in(self, batches: Iterable[BatchKey]) -> int:
+        """Count the games of these stored batches that no amendment has set aside."""
+        games = 0
+        for key in batches:
+            deals = range(key.deals.start, min(key.deals.stop, self.deals_that_count(key.table) + 1))
+            games += len(deals) * len(key.table.entries)
+        return games
 
     def games_that_count(self, table: TableKey, block: int) -> int:
         """How many games of a batch can count, from its first. It may be more than the batch holds."""
@@ -314,16 +384,15 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         """The plan with `changed` in place of the stage of the same name."""
         return replace(self, stages=[changed if stage.name == changed.name else stage for stage in self.stages])
 
-    def with_change(self, kind: ChangeKind, text: str, bot: str = "") -> "Plan":
+    def with_change(self, kind: ChangeKind, text: str) -> "Plan":
         """The plan with one more line in its log."""
         when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        return replace(self, changes=[*self.changes, Change(when, kind, text, bot)])
+        return replace(self, changes=[*self.changes, Change(when, kind, text)])
 
     def with_series_after(self, games: int) -> "Plan":
         """The plan with a new series that begins after this many games of the run."""
         assert self.series is not None
-        series = replace(self.series, starts=tuple(sorted({*self.series.starts, games})))
-        return self.with_stage(replace(self.stages[0], schedule=series))
+        return self.with_stage(replace(self.stages[0], schedule=self.series.with_start(games)))
 
     def salted(self) -> "Plan":
         """The plan with a salt, and so a commitment. Without a salt, a short seed could be found from its hash."""

@@ -15,15 +15,15 @@ from sevenup_cli.bots.spec import BuiltinBot, Person
 from sevenup_cli.config.settings import Config
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game, Outcome, View
+from sevenup_cli.plan.request import Request
 from sevenup_cli.play import saved_game
 from sevenup_cli.play.front_end import FrontEnd, LiveGame, Progress, Seating, Start, Turn, Undo, series_goes_on
 from sevenup_cli.play.saved_game import Bookmark, SavedGame, Settings
 from sevenup_cli.referee.players import BotFault, Player, evidence
 from sevenup_cli.referee.records import Fault, Record
 from sevenup_cli.referee.series import Series
-from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.competitions import Run, SeriesTable, seat_series
-from sevenup_cli.tournament.runs import open_run
+from sevenup_cli.tournament.opening import open_run
 from sevenup_cli.util.hooks import Hooks
 
 

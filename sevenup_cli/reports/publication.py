@@ -125,7 +125,11 @@ def _close(run: Path, folder: Path, warn: Warn) -> None:
             assert checked is not None
             _check_finished(checked, read_standings(checked))
         with write_store(folder, checked, warn) as store:
-            plan = store.plan().salted().with_change("closed", "The run was closed, and its seed was published.")
+            plan = (
+                replace(store.plan(), closed=True)
+                .salted()
+                .with_change("closed", "The run was closed, and its seed was published.")
+            )
             store.save_plan(plan)
 
 

@@ -14,7 +14,7 @@ from sevenup_cli.referee.series import Score
 from sevenup_cli.reports.data import as_json
 from sevenup_cli.reports.wording import elo_text
 from sevenup_cli.tournament.competitions import Comparison
-from sevenup_cli.tournament.runs import Forecast
+from sevenup_cli.tournament.opening import Forecast
 from sevenup_cli.util.text import count
 
 

@@ -10,7 +10,7 @@ from sevenup_cli.plan.check import ImpossiblePlan, check
 from sevenup_cli.plan.model import Plan
 from sevenup_cli.plan.tables import MAX_GAMES
 from sevenup_cli.referee.records import UNREADABLE, Versioned
-from sevenup_cli.storage.older import format_2
+from sevenup_cli.storage.older.plans import upgraded_proof_plan
 from sevenup_cli.util.text import plain, shorten
 
 PAGE = "index.html"
@@ -18,7 +18,7 @@ STANDINGS_JSON = "standings.json"
 STANDINGS_CSV = "standings.csv"
 GAMES = "games.jsonl"
 PROOF = "proof.json"
-PROOF_FORMAT = 2
+PROOF_FORMAT = 3
 
 
 class Proof(NamedTuple):
@@ -69,11 +69,12 @@ def read_proof(text: bytes, most_games: int = MAX_GAMES) -> Proof:
             )
         file = msgspec.json.decode(text, type=_ProofFile)
         fields = file.plan | {"seed": file.seed, "salt": file.salt}
-        plan = msgspec.convert(fields, Plan) if number == PROOF_FORMAT else format_2.upgraded(fields)
-        check(plan, most_games)
         if number < PROOF_FORMAT:
-            format_2.check_counts(fields, plan)
-        if not (plan.closed and plan.has_begun) or plan.stage_awaiting_cut:
+            plan = upgraded_proof_plan(fields, number, most_games)
+        else:
+            plan = msgspec.convert(fields, Plan)
+        check(plan, most_games)
+        if not (plan.closed and plan.logged("closed") and plan.has_begun) or plan.stage_awaiting_cut:
             raise ImpossiblePlan("its run was not finished and closed")
         told = {change.text.rpartition(" was ")[0] for change in plan.logged("withdrawn", "disqualified")}
         if not told >= {name for name, bot in plan.bots.items() if bot.versions and not bot.is_ranked}:

@@ -16,7 +16,7 @@ from sevenup_cli.referee.records import Record, to_lines
 from sevenup_cli.storage.tally import Tally
 from sevenup_cli.util.text import plain, shorten
 
-FORMAT = 3
+FORMAT = 4
 COLUMNS = {
     "plan": "json checksum",
     "runner": "writing",

@@ -17,7 +17,8 @@ from sevenup_cli.plan.keys import BatchKey, TableKey
 from sevenup_cli.plan.model import Plan
 from sevenup_cli.referee.records import Record, from_lines
 from sevenup_cli.storage import database
-from sevenup_cli.storage.older import format_1, format_2
+from sevenup_cli.storage.older import format_1
+from sevenup_cli.storage.older import plans as older
 from sevenup_cli.storage.schema import (
     COLUMNS,
     DAMAGED_FILE,
@@ -76,7 +77,8 @@ class Store:
     def plan_once_repaired(self) -> Plan:
         """The plan, with a line in its log if any games have been found damaged."""
         if any(damage.loses_games and damage is not MISSING_WAL for damage in self.damaged):
-            return self.plan().with_change("repaired", "Damaged games were dropped, and count as unplayed.")
+            plan = msgspec.structs.replace(self.plan(), has_dropped_games=True)
+            return plan.with_change("repaired", "Damaged games were dropped, and count as unplayed.")
         return self.plan()
 
     def batches(self) -> Iterator[Stored]:
@@ -336,7 +338,7 @@ def _opened(file: Path) -> Iterator[Store | None]:
                 raise database.damaged(file, "its settings cannot be read") from None
             connection = stack.enter_context(database.reading(copy)).connection
         schema = Schema(connection)
-        copies = [_decoded_plan(text, number) for text in schema.plans()] if number else []
+        copies = [_decoded_plan(text, Schema(connection).format()) for text in schema.plans()] if number else []
         plan = next(filter(None, copies), None)
         if lacks_wal and not (number > 1 and (schema.was_closed_cleanly() or _holds_the_last_row(file, schema))):
             damage.append(MISSING_WAL)
@@ -426,8 +428,8 @@ def _holds_the_last_row(file: Path, schema: Schema) -> bool:
 
 def _decoded_plan(text: str | None, format_number: int) -> Plan | None:
     try:
-        if format_number == 2:
-            return format_2.upgraded(msgspec.json.decode(text or ""))
+        if format_number < FORMAT:
+            return older.upgraded_plan(msgspec.json.decode(text or ""), format_number)
         return msgspec.json.decode(text or "", type=Plan)
     except msgspec.DecodeError:
         return None

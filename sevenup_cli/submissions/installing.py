@@ -4,7 +4,7 @@
 """
 
 import errno
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -34,7 +34,7 @@ from sevenup_cli.util.text import count
 
 
 @dataclass
-class Findings:
+class InstallResults:
     """Which bots can play and which cannot, by name. `ready` is in the order in which the bots were listed."""
 
     ready: dict[str, ReadyBot] = field(default_factory=dict)
@@ -64,13 +64,19 @@ class Findings:
         for *names, last in (group.values() for group in names_by_folder.values() if len(group) > 1):
             warn(f"{', '.join(names)} and {last} are identical: they have the same files and settings.")
 
-    def after(self, step: Callable[[ReadyBot], ReadyBot | None]) -> "Findings":
-        """The findings once each ready bot has taken a step, which may return the bot as it then is, or fail it."""
-        findings = Findings(failed=dict(self.failed))
+    def without(self, names: Collection[str]) -> "InstallResults":
+        return InstallResults(
+            {name: ready for name, ready in self.ready.items() if name not in names},
+            {name: bot for name, bot in self.failed.items() if name not in names},
+        )
+
+    def after(self, step: Callable[[ReadyBot], ReadyBot | None]) -> "InstallResults":
+        """The results once each ready bot has taken a step, which may return the bot as it then is, or fail it."""
+        results = InstallResults(failed=dict(self.failed))
         for name, ready in self.ready.items():
-            with findings.noting_failure(ready.bot):
-                findings.ready[name] = step(ready) or ready
-        return findings
+            with results.noting_failure(ready.bot):
+                results.ready[name] = step(ready) or ready
+        return results
 
     @contextmanager
     def noting_failure(self, bot: BotSpec) -> Iterator[None]:
@@ -86,30 +92,30 @@ class Findings:
             self.failed[bot.name] = BrokenBot(bot.name, f"{fault}{where}{stderr}", None, bot.entrant, log)
 
 
-def survey(config: Config, environment: RunEnvironment, known: Mapping[str, Version] | None = None) -> Findings:
+def survey(config: Config, environment: RunEnvironment, known: Mapping[str, Version] | None = None) -> InstallResults:
     """Fingerprint each bot, and check that the program which builds or runs it is there.
 
     `known` holds the versions that a stored run has, by name. A bot that has not changed gets that very version back.
     """
-    findings = Findings(failed={bot.name: bot for bot in config.broken})
+    results = InstallResults(failed={bot.name: bot for bot in config.broken})
     for bot in config.bots:
-        with findings.noting_failure(bot):
+        with results.noting_failure(bot):
             stored = known.get(bot.name) if known else None
             version = version_of(bot, environment.private, stored)
             with blaming_the_machine_for_a_missing_program(bot, has_played=version is stored):
                 check_program(bot, environment)
-            findings.ready[bot.name] = ReadyBot(bot, version, is_stored=version is stored)
-    return findings
+            results.ready[bot.name] = ReadyBot(bot, version, is_stored=version is stored)
+    return results
 
 
 def prepare(
-    surveyed: Findings,
+    surveyed: InstallResults,
     config: Config,
     environment: RunEnvironment,
     copies: Path,
     setups: Sequence[Setup],
     hooks: Hooks = SILENT,
-) -> Findings:
+) -> InstallResults:
     """Copy and build the surveyed bots under `copies`, and greet each at the first table that it supports.
 
     Raises `MachineError` if the machine is at fault. However it ends, the copies that were finished are kept.
@@ -117,7 +123,7 @@ def prepare(
     playable = surveyed.after(lambda ready: check_supported(ready.bot, setups))
     builds = _build_side_by_side(playable.ready.values(), config, environment, copies, hooks)
 
-    def greeted(ready: ReadyBot) -> ReadyBot:
+    def after_handshake(ready: ReadyBot) -> ReadyBot:
         built = builds[ready.bot.name].result() if ready.bot.name in builds else ready
         if built.was_mended:
             hooks.warn(f"the run's copy of {ready.bot.name} was damaged, and has been made again.")
@@ -126,7 +132,7 @@ def prepare(
                 try_handshake(built.bot, next(filter(built.bot.supports, setups)), environment)
         return built
 
-    return playable.after(greeted)
+    return playable.after(after_handshake)
 
 
 @contextmanager

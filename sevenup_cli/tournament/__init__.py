@@ -1,5 +1,5 @@
-"""Plans competitions and plays them.
+"""Opens runs and plays them.
 
-`opening` turns a config into a `Run`, by way of `planning`. A `Competition` hands out the run's batches, as the
-`schedule` has them, and the one `loop` has `workers` play them. `running.run_competition` does all of that in one call.
+`opening.py` turns a config into a `Run`. A `Competition` hands out that run's batches, and the one loop in `loop.py`
+has workers play them. `runs.run_competition` does all of that in one call.
 """

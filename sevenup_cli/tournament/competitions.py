@@ -35,7 +35,7 @@ from sevenup_cli.runner.player import SeatedBots, seated
 from sevenup_cli.storage.store import WritableStore
 from sevenup_cli.tournament import run_folder
 from sevenup_cli.tournament.batch import Batch, Played, make_batch
-from sevenup_cli.tournament.stages import with_cut
+from sevenup_cli.tournament.cuts import with_cut
 from sevenup_cli.util.hooks import Advance, Hooks
 
 BATCH_SECONDS = 40.0

@@ -13,6 +13,10 @@ def ignore(news: object) -> None:
     pass
 
 
+def _agree(question: str) -> bool:
+    return True
+
+
 def _no_progress(total: int | None, done: int, unit: str) -> AbstractContextManager[Advance]:
     return nullcontext(ignore)
 
@@ -21,12 +25,13 @@ def _no_progress(total: int | None, done: int, unit: str) -> AbstractContextMana
 class Hooks:
     """The caller's callbacks. By default, a run is silent.
 
-    `warn` and `note` each take a sentence. `progress` is entered for each long step, with the total if it is known,
-    how much of that is already done, and what is counted.
+    `warn` and `note` each take a sentence. `confirm` is told what is about to happen, and says whether to go on.
+    `progress` is entered for each long step, with the total if it is known, how much is done, and what is counted.
     """
 
     warn: Warn = ignore
     note: Warn = ignore
+    confirm: Callable[[str], bool] = _agree
     progress: Callable[[int | None, int, str], AbstractContextManager[Advance]] = _no_progress
 
 

@@ -17,11 +17,11 @@ from sevenup_cli.config.bot_list import ENTRY_KEYS
 from sevenup_cli.config.tournament_file import KEYS, LIMITS, config_from_file
 from sevenup_cli.errors import SevenUpError
 from sevenup_cli.games.cards import DECK
+from sevenup_cli.plan.request import Request
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.records import record_lines, verify
 from sevenup_cli.runner.protocol import check_ready, read_move
-from sevenup_cli.tournament.changes import Request
-from sevenup_cli.tournament.runs import dry_run
+from sevenup_cli.tournament.opening import dry_run
 from sevenup_cli.util.hooks import Hooks
 from sevenup_cli.util.text import plain_lines
 

@@ -1,6 +1,7 @@
 """The wheel works away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -25,7 +26,7 @@ def test_the_wheel_holds_everything_and_runs(tmp_path):
         wheel.extractall("site")
         packed = set(wheel.namelist())
     wanted = {
-        str(path.relative_to(ROOT)).replace("bots/", "sevenup_cli/starters/", 1)
+        re.sub("^bots/", "sevenup_cli/starters/", str(path.relative_to(ROOT)))
         for folder in ("sevenup_cli", "bots")
         for path in (ROOT / folder).rglob("*")
         if path.is_file() and not {"__pycache__", "training"} & set(path.parts)

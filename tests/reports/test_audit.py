@@ -448,7 +448,7 @@ def test_no_change_to_a_field_of_the_proof_gives_the_honest_output():
     for forged in forgeries(proof, list(BOTS)):
         write(SITE / "proof.json", json.dumps(forged))
         try:
-            with mock.patch("sevenup_cli.audit.folder._check_published_standings"):  # As if they were written to match.
+            with mock.patch("sevenup_cli.audit.folder.check_published_standings"):  # As if they were written to match.
                 audit = audit_folder(SITE)
         except (CheckFailed, InputError):
             outcomes["failed"] += 1

@@ -17,7 +17,8 @@ from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.storage.games import read_games
 from sevenup_cli.storage.store import read_store
-from sevenup_cli.tournament.runs import open_run, play_league
+from sevenup_cli.tournament.opening import open_run
+from sevenup_cli.tournament.runs import play_league
 from sevenup_cli.util.hooks import Hooks
 
 RUN = Path("run")

@@ -56,7 +56,7 @@ def test_format_1_is_read_without_a_write_and_migrates_to_the_same(old_run):
     assert not verify_games(old_run).problems and files_in(old_run) == files
     assert all(game.versions == [1] * len(game.seats) for game in from_lines(before[2]))
     assert migrate(old_run) == ""
-    assert sql(old_run, "PRAGMA user_version") == [(3,)] and contents(old_run) == before
+    assert sql(old_run, "PRAGMA user_version") == [(4,)] and contents(old_run) == before
     assert files_in(old_run).keys() == files.keys()
     assert stat.S_IMODE((old_run / "results.db").stat().st_mode) == 0o600
 

@@ -8,15 +8,15 @@ import numpy as np
 
 from sevenup_cli.bots.spec import BuiltinBot, ReadyBot, Version
 from sevenup_cli.config.settings import Config
+from sevenup_cli.plan.found_bots import FoundBots
 from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.planner import Planner, blank_plan
+from sevenup_cli.plan.request import Request
 from sevenup_cli.plan.schedule import batch_keys
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.timing import Clock
 from sevenup_cli.storage.store import Stored
 from sevenup_cli.storage.tally import tally_of
-from sevenup_cli.submissions.installing import Findings
-from sevenup_cli.tournament.changes import Request
-from sevenup_cli.tournament.planning import Planner, blank_plan
 
 
 def plan_for(names, **settings):
@@ -40,10 +40,10 @@ def updated_plan(plan, names, changed=(), played=None, disqualify=(), **settings
 
 def _planned(stored, fingerprints, request, played, settings):
     bots = [BuiltinBot(name, strategy="random") for name in fingerprints]
-    found = Findings({bot.name: ReadyBot(bot, Version(fingerprints[bot.name])) for bot in bots})
+    found = FoundBots({bot.name: ReadyBot(bot, Version(fingerprints[bot.name])) for bot in bots}, failed={})
     planner = Planner(Config(**settings).with_bots(bots), request, stored, "the run", played)
     planner.draft(found)
-    return planner.revise(found, {}).plan
+    return planner.revise(found).plan
 
 
 def builtins(builtin, amount):

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.plan.keys import TableKey
+from sevenup_cli.plan.request import Request
 from sevenup_cli.storage.store import checked_store, read_store, write_store
-from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.runs import run_competition
 from sevenup_cli.util.hooks import Hooks
 from support.command import FIRST_LEGAL, write_config

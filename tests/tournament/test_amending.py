@@ -4,8 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
+import pexpect
 import pytest
-from support.command import exported, sevenup, sevenup_json, write, write_bot
+from support.command import SEVENUP, exported, sevenup, sevenup_json, write, write_bot
 from support.tournaments import CRASHES, LAST_LEGAL, decks_of, field, games_in, league_file, plan_of, play
 
 from sevenup_cli import InputError, read_games
@@ -166,3 +167,41 @@ def test_an_entrant_with_several_bots_is_warned_of():
     for name in ("friend", "helper"):
         write_bot(name, manifest="command: python3 bot.py\nentrant: s1\n")
     assert "friend, helper have the same entrant" in play(league_file(bots=["friend", "helper"], deals=1)).said
+
+
+def test_taking_the_final_away_does_not_let_the_bots_change():
+    bots = field(a="random", b="greedy", c="tactician")
+    play(league_file(bots=bots, stages=[{"name": "League"}, {"name": "Final", "top": 2}]))
+    play(league_file(bots=bots, stages=[{"name": "League"}]), amend="no final")
+    for other_bots in (field(a="expert", b="greedy", c="tactician"), bots[1:], bots + field(d="random")):
+        with pytest.raises(InputError, match="the bots cannot change once a cut has been made"):
+            play(league_file(bots=other_bots, stages=[{"name": "League"}]), amend="other bots")
+
+
+def test_a_bot_that_is_withdrawn_as_the_variant_changes_is_not_called_left_out():
+    write_bot("mine", manifest="command: python3 bot.py\nvariants: [holdup]")
+    play(league_file(bots=["random", "greedy", "mine"], deals=1))
+    play(league_file(bots=["random", "greedy"], deals=1, variant="lineup"), amend="the wrong game")
+    assert plan_of().bots["mine"].status == "withdrawn"
+
+
+def amendment_that_forgets_a_flag():
+    words = ["tournament", str(league_file(bots=["random", "greedy"])), "--out", "run"]
+    sevenup(*words, "--rule", "scoring=pips")
+    return [*words, "--amend", "more deals", "--deals", "6"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--dry-run"]])
+def test_an_amendment_lists_what_sets_games_aside(flags):
+    said = sevenup(*amendment_that_forgets_a_flag(), *flags).stderr
+    assert "10 stored games will no longer count" in said and "- the rule scoring was pips and is now" in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("answer", "status", "games"), [("", 2, 10), ("y", 0, 22)])
+def test_in_a_terminal_it_asks_first(answer, status, games):
+    with pexpect.spawn(SEVENUP[0], [*SEVENUP[1:], *amendment_that_forgets_a_flag()], timeout=60) as command:
+        command.expect_exact("Go on? [y/N]")
+        command.sendline(answer)
+        command.expect(pexpect.EOF)
+    assert (command.exitstatus, len(games_in())) == (status, games)

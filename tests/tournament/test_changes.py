@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 from support.command import sevenup, sevenup_json, write, write_bot
@@ -24,7 +25,8 @@ from support.tournaments import (
 
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.tournament.runs import open_run, play_league
+from sevenup_cli.tournament.opening import open_run
+from sevenup_cli.tournament.runs import play_league
 
 THREE = field(a="random", b="greedy", c="tactician")
 
@@ -125,7 +127,7 @@ def test_a_rule_or_limit_that_the_stored_plan_lacks_counts_as_its_default():
 def test_a_closed_run_takes_no_more_games():
     play(three())
     with changing() as store:
-        store.save_plan(store.plan().with_change("closed", ""))
+        store.save_plan(msgspec.structs.replace(store.plan(), closed=True))
     with pytest.raises(InputError, match="is closed"):
         play(three(deals=6))
 

@@ -13,14 +13,15 @@ from sevenup_cli.config.command_line import config_from_words
 from sevenup_cli.config.settings import Overrides
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import MachineError
+from sevenup_cli.plan.request import Request
 from sevenup_cli.referee.players import RandomPlayer
 from sevenup_cli.referee.series import Series
 from sevenup_cli.referee.timing import StarvedError
 from sevenup_cli.tournament import loop
 from sevenup_cli.tournament.batch import Pool, play_batch
-from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.competitions import League
-from sevenup_cli.tournament.runs import open_run, run_competition
+from sevenup_cli.tournament.opening import open_run
+from sevenup_cli.tournament.runs import run_competition
 from sevenup_cli.util.hooks import Hooks
 
 

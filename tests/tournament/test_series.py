@@ -14,12 +14,13 @@ from sevenup_cli.config.settings import Config, Overrides
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import variant_named
 from sevenup_cli.plan.model import InSeries
+from sevenup_cli.plan.request import Request
 from sevenup_cli.referee.players import RandomPlayer
 from sevenup_cli.referee.records import Record
 from sevenup_cli.referee.series import Score, Series
-from sevenup_cli.tournament.changes import Request
 from sevenup_cli.tournament.competitions import seat_series
-from sevenup_cli.tournament.runs import open_run, run_competition
+from sevenup_cli.tournament.opening import open_run
+from sevenup_cli.tournament.runs import run_competition
 
 BOTS = ("random", "greedy", "tactician")
 LINEUP = {"variant": variant_named("lineup")}

@@ -8,8 +8,8 @@ from support.tournaments import assert_as_scheduled, decks_of, field, games_in, 
 
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.tournament.changes import Request
-from sevenup_cli.tournament.runs import dry_run
+from sevenup_cli.plan.request import Request
+from sevenup_cli.tournament.opening import dry_run
 
 BOTS = field(a="random", b="random", c="tactician", d="tactician", e="random")
 OPEN = [

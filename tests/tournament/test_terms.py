@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 from support.command import FIRST_LEGAL, exported, sevenup, sevenup_json, write, write_bot
 from support.tournaments import CRASHES, league_file, plan_of
 
@@ -49,6 +49,7 @@ class Term(RuleBasedStateMachine):
         os.chdir(folder)
         self.settings, self.games, self.decks = {}, {}, {}
         self.code_of = {}
+        self.bots_at_the_cut = set()
         self.numbers = itertools.count()
 
     def teardown(self):
@@ -114,6 +115,29 @@ class Term(RuleBasedStateMachine):
     def disqualify(self, which, how):
         self.step({}, "--disqualify", self.pick(which), how=how)
 
+    @rule(which=ANY, how=HOW, is_changed=st.booleans())
+    def redo(self, which, how, is_changed):
+        """If the command is interrupted, the organiser gives it again, which must discard nothing more."""
+        name = self.pick(which)
+        strategy = self.bots[name]
+        if is_changed and strategy:
+            strategy = STRATEGIES[STRATEGIES.index(strategy) - 1]
+        self.step({}, "--redo", name, bots=self.bots | {name: strategy}, how=how, discarded=name)
+        if name in plan_of().redoing and not sevenup_json("standings", "run")["complete"]:
+            self.step({}, "--redo", name)
+
+    @rule(how=HOW)
+    def take_the_final_away(self, how):
+        stages = [stage for stage in self.settings.get("stages", [{"name": "League"}]) if "top" not in stage]
+        self.step({"stages": stages}, "--amend", "no final", how=how)
+
+    @invariant()
+    def the_bots_stay_once_a_cut_is_made(self):
+        plan = plan_of()
+        if plan and plan.logged("cut"):
+            self.bots_at_the_cut = self.bots_at_the_cut or set(plan.current)
+            assert set(plan.current) == {entry for entry in self.bots_at_the_cut if entry.name not in plan.disqualified}
+
     @rule()
     def publish(self):
         sevenup("publish", "run", "--out", "site")
@@ -122,7 +146,7 @@ class Term(RuleBasedStateMachine):
     def pick(self, number):
         return list(self.bots)[number % len(self.bots)]
 
-    def step(self, change, *flags, bots=None, how="whole", is_foreseeable=True):
+    def step(self, change, *flags, bots=None, how="whole", is_foreseeable=True, discarded=None):
         """Give one command, first as a dry run. If it is refused, the organiser undoes the change to the file."""
         bots, wanted = bots or self.bots, self.settings | change
         listed = [{"name": name, "builtin": strategy} if strategy else name for name, strategy in bots.items()]
@@ -135,6 +159,8 @@ class Term(RuleBasedStateMachine):
             assert len(plan_of().changes) == logged
             return self.check_games(bots)
         self.bots, self.settings = bots, wanted
+        if any(change.kind == "redone" for change in plan_of().changes[logged:]):
+            self.forget_games_of(discarded)
         added = self.check_games(bots)
         if is_foreseeable:
             foreseen, news = json.loads(forecast.stdout), plan_of().changes[logged:]
@@ -145,6 +171,14 @@ class Term(RuleBasedStateMachine):
             if done.returncode == 0 and not has_later_cut and "tables wait" not in done.stderr:
                 assert added == foreseen["games_to_play"]
         return self.check_standings()
+
+    def forget_games_of(self, name):
+        """Those that an amendment has set aside stay."""
+        assert name, "games were discarded unasked"
+        counting = {stage.key for stage in plan_of().stages}
+        for game_id, game in list(self.games.items()):
+            if name in game["seats"] and (game.get("stage", ""), game.get("edition", 1)) in counting:
+                del self.games[game_id]
 
     def give(self, words, how):
         keep, calls = competitions.Run.keep, itertools.count()

@@ -24,7 +24,7 @@ from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.plan.keys import Entry
 from sevenup_cli.plan.schedule import batch_keys
-from sevenup_cli.tournament.runs import dry_run
+from sevenup_cli.tournament.opening import dry_run
 from sevenup_cli.util.hooks import Hooks
 
 WEEK_1 = field(a="random", b="greedy", c="tactician", d="random")

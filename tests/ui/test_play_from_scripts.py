@@ -24,7 +24,7 @@ def play(*words, answers=ALWAYS_FIRST, **options):
 def _known_secrets(monkeypatch):
     """A few deals in a hundred end before the player has a choice. So secret seeds come in a fixed order."""
     seeds = map(str, itertools.count(10**38))
-    monkeypatch.setattr("sevenup_cli.tournament.planning.secret_seed", lambda: next(seeds))
+    monkeypatch.setattr("sevenup_cli.plan.planner.secret_seed", lambda: next(seeds))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import msgspec
 
 from sevenup_cli.plan.check import ImpossiblePlan
 from sevenup_cli.plan.model import Plan, Status
+from sevenup_cli.storage.older import format_3
 
 Fields = dict[str, Any]
 
@@ -21,7 +22,6 @@ class _OldPlan(msgspec.Struct):
     redoing: list[str] = []
     series: Fields | None = None
     series_starts: list[int] = []
-    changes: list[Fields] = []
     closed: bool = False
 
 
@@ -33,13 +33,10 @@ def upgraded(fields: Fields) -> Plan:
         name: old.broken.get(name, {}) | old.bots.get(name, {}) | {"status": _status(old, name)}
         for name in [*old.bots, *old.broken]
     }
-    redos = [
-        {"when": "", "kind": "redone", "text": f"The games of {name} are being played again.", "bot": name}
-        for name in old.redoing
-        if not old.closed
-    ]
-    changed = {"stages": stages, "bots": bots, "changes": old.changes + redos}
-    plan = msgspec.convert(fields | changed | {"block_deals": 1 if old.series else old.batch_deals}, Plan)
+    changed = {"stages": stages, "bots": bots, "block_deals": 1 if old.series else old.batch_deals}
+    plan = format_3.upgraded(fields | changed)
+    if old.redoing and not old.closed:
+        plan = msgspec.structs.replace(plan, redoing=sorted(old.redoing), has_dropped_games=True)
     if old.closed != plan.closed or sorted(old.disqualified) != plan.disqualified:
         raise msgspec.ValidationError("its parts disagree on whether it is closed, or on who is disqualified")
     return plan

@@ -4,10 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 
 from msgspec.structs import replace
 
-from sevenup_cli.analysis.overall import make_cut
 from sevenup_cli.bots.spec import BotSpec, ListedBot
 from sevenup_cli.config.settings import Config, StageSettings
 from sevenup_cli.errors import InputError
@@ -15,8 +15,6 @@ from sevenup_cli.games.game import Setup
 from sevenup_cli.plan.keys import BatchKey, Entries, Entry
 from sevenup_cli.plan.model import SCHEDULES, InSeries, Plan, Stage
 from sevenup_cli.plan.tables import MAX_GAMES, Roster, Shortfall, Spans
-from sevenup_cli.storage.store import Store
-from sevenup_cli.tournament.changes import game_settings, takes_tables_away
 from sevenup_cli.util.text import count, quote
 
 
@@ -44,8 +42,8 @@ def with_settings(stored: Plan, config: Config, series: InSeries | None, bots: S
         pass_env=sorted(set(config.pass_env)),
         stages=stages,
     )
-    if not any(stage.rosters for stage in stored.stages):
-        plan = replace(plan, block_deals=1 if series else min(config.batch_deals, MAX_GAMES))
+    if not stored.begun_stages:
+        plan = replace(plan, block_deals=stages[0].schedule.deals_per_block(config.batch_deals))
     plan = _carried_on(stored, plan, config.first_bot)
     games = 0
     for stage in plan.stages:
@@ -113,8 +111,9 @@ def _carried_on(old: Plan, new: Plan, first_bot: str) -> Plan:
         """All that decides the order after these stages."""
         return [(one.key, one.deals, one.weight, one.top, one.is_sampled and plan.max_tables) for one in stages]
 
-    left = [stage for stage in old.stages if stage.rosters]
-    old_names, taken = [stage.name for stage in left], [stage.key for stage in [*old.superseded, *left]]
+    left = old.begun_stages
+    old_names = [stage.name for stage in left]
+    taken = [stage.key for stage in [*old.superseded, *left]]
     stages: list[Stage] = []
     for stage in new.stages:
         before = next((before for before in left if can_continue(before, stage)), None)
@@ -184,14 +183,6 @@ def with_roster(plan: Plan, stage: Stage, entries: list[Entry], kept: Iterable[B
     return replace(stage, rosters=(*stage.rosters, replace(roster, deals_before=stage.deals, shortfalls=shortfalls)))
 
 
-def with_cut(plan: Plan, stage: Stage, bots: Mapping[str, BotSpec], store: Store) -> Plan:
-    """The plan with a stage's finalists chosen and seated. Every game before that stage must be in `store`."""
-    finalists = make_cut(plan, store.counted(plan), stage.name).names
-    listed = [name for name in plan.bots if name in finalists]
-    seated = seat_stage(plan, replace(stage, finalists=finalists), listed, bots, store.keys())
-    return plan.with_stage(seated).with_change("cut", f"The cut for {stage.name} seats {', '.join(finalists)}.")
-
-
 def _shortfalls(stage: Stage, present: set[Entry], kept: Iterable[BatchKey]) -> tuple[Shortfall, ...]:
     """The tables that will play no more, and hold other deals than the plan would otherwise say."""
     expected = dict.fromkeys(stage.tables.playing(), ((1, stage.deals),)) | stage.tables.retired
@@ -207,3 +198,17 @@ def _shortfalls(stage: Stage, present: set[Entry], kept: Iterable[BatchKey]) -> 
         for table, spans in expected.items()
         if not present.issuperset(table) and held[table] != spans
     )
+
+
+def game_settings(stage: Stage) -> dict[str, Any]:
+    """All that can affect a stage's games, by the words that a message uses. What a plan lacks has its default."""
+    settings: dict[str, Any] = {"variant": stage.variant, "players": stage.players, "schedule": str(stage.schedule)}
+    settings |= {f"the rule {name}": value for name, value in asdict(stage.setup.rules).items()}
+    settings |= {f"the limit {name}": value for name, value in asdict(stage.full_limits).items()}
+    del settings["the limit build_time"]
+    return settings
+
+
+def takes_tables_away(stage: Stage, before: int, after: int) -> bool:
+    """Whether this change of `max_tables` leaves no room for the tables of a stage that has begun."""
+    return after < before and (stage.is_sampled or after < stage.tables.number_playing)
