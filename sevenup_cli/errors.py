@@ -42,7 +42,7 @@ def about(where: object = "", as_kind: type[SevenUpError] | None = None) -> Iter
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A question that offers the nearest right spelling of a word. It is empty if none is near."""
+    """Return a question that offers the nearest right spelling of a word. It is empty if none is near."""
     from difflib import get_close_matches
 
     choices = {choice.casefold(): choice for choice in known}
@@ -53,7 +53,7 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest right spelling of a word, or else lists the choices."""
+    """Return a sentence that offers the nearest right spelling of a word, or else lists the choices."""
     choices = list({choice.casefold(): choice for choice in known}.values())
     if question := did_you_mean(word, choices):
         return question

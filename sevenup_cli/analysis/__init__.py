@@ -1,1 +1,1 @@
-"""What the results say: standings, ratings, the sequential test and the review of moves."""
+"""What the results say: standings, ratings, the SPRT of `compare`, and the review of moves."""

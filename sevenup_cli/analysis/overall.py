@@ -13,7 +13,7 @@ import numpy as np
 from sevenup_cli.analysis.ranking import MIN_DEALS, Contender, Gap, Ranking
 from sevenup_cli.analysis.ratings import Floats
 from sevenup_cli.analysis.stage_standings import StageStandings, StandingsRow, add_up, stage_standings
-from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.keys import BotVersion
 from sevenup_cli.plan.model import Plan, Stage
 from sevenup_cli.storage.store import Stored
 from sevenup_cli.util.text import some_of
@@ -36,7 +36,8 @@ class Order:
             row.rank = above + ranking.rank(index)
             best, worst = ranking.rank_range(index)
             if best is not None and worst is not None:
-                row.rank_low, row.rank_high = above + best, above + worst
+                row.rank_low = above + best
+                row.rank_high = above + worst
         if not self.rows:
             self.leads = ranking.leads()
         self.gaps += ranking.neighbours()
@@ -44,9 +45,9 @@ class Order:
 
 
 def overall_order(plan: Plan, stages: Sequence[StageStandings], without: Collection[str]) -> Order:
-    """The order of the current bots after these stages. A stage counts once it has a game."""
-    entries = sorted(entry for entry in plan.current if entry.name not in without)
-    waiting = total_rows(entries, stages)
+    """Return the order of the current bots after these stages. A stage counts once it has a game."""
+    bot_versions = sorted(bot_version for bot_version in plan.current if bot_version.name not in without)
+    waiting = total_rows(bot_versions, stages)
     for stage in stages:
         for row in waiting:
             if row.name in (stage.stage.finalists or ()):
@@ -64,22 +65,22 @@ def overall_order(plan: Plan, stages: Sequence[StageStandings], without: Collect
     return order
 
 
-def total_rows(entries: Sequence[Entry], stages: Sequence[StageStandings]) -> list[StandingsRow]:
-    """An unranked row for each entry, with its games of all these stages added up."""
-    totals = {entry: StandingsRow(entry.name, entry.version) for entry in entries}
+def total_rows(bot_versions: Sequence[BotVersion], stages: Sequence[StageStandings]) -> list[StandingsRow]:
+    """Return an unranked row for each bot version, with its games of all these stages added up."""
+    totals = {bot_version: StandingsRow(bot_version.name, bot_version.version) for bot_version in bot_versions}
     # Points under different rules are not on one scale.
     rules_with_points = {stage.setup.rules for stage in stages if stage.setup.rules.counts_points}
     for stage in stages:
         for row in stage.history:
-            if row.entry in totals:
-                totals[row.entry].add_stage(row, with_points=len(rules_with_points) == 1)
+            if row.bot_version in totals:
+                totals[row.bot_version].add_stage(row, with_points=len(rules_with_points) == 1)
     return list(totals.values())
 
 
 def _narrowed(
     ranking: Ranking, ranked: Sequence[StandingsRow], tier: Sequence[StandingsRow]
 ) -> tuple[list[StandingsRow], Ranking]:
-    """The rows of a tier that a ranking covers, and the ranking among them. `ranked` is whom it covers."""
+    """Return the rows of a tier that a ranking covers, and the ranking among them. `ranked` is whom it covers."""
     position = {row.name: index for index, row in enumerate(ranked)}
     covered = [row for row in tier if row.name in position]
     return covered, ranking.among([position[row.name] for row in covered])
@@ -118,7 +119,10 @@ def _rank_by_mean_score(
 def _covariance_of_means(
     rows: Sequence[StandingsRow], shares: Sequence[Floats], stages: Sequence[StageStandings]
 ) -> Floats | None:
-    """Stages have deals of their own, so their errors are independent. `shares` holds each row's weights by stage."""
+    """Return the covariance of the weighted means.
+
+    Stages have deals of their own, so their errors are independent. `shares` holds each row's weights by stage.
+    """
     position = {row.name: index for index, row in enumerate(rows)}
     covariance = np.zeros((len(rows), len(rows)))
     for number, stage in enumerate(stages):
@@ -160,7 +164,10 @@ class Cut(NamedTuple):
 
 
 def make_cut(plan: Plan, batches: Iterable[Stored], stage_name: str) -> Cut:
-    """The best `top` bots before this stage, and any that tie with the last of them. Disqualified bots are left out."""
+    """Return the best `top` bots before this stage, and any that tie with the last of them.
+
+    Disqualified bots are left out.
+    """
     sums, _ = add_up(plan, batches, plan.disqualified)
     stage = plan.stage(stage_name)
     earlier = plan.stages[: plan.stages.index(stage)]
@@ -169,7 +176,7 @@ def make_cut(plan: Plan, batches: Iterable[Stored], stage_name: str) -> Cut:
 
 
 def cut_after(plan: Plan, earlier: Sequence[StageStandings], stage: Stage, without: Collection[str]) -> Cut:
-    """The cut for a stage, from the standings of those before it."""
+    """Return the cut for a stage, from the standings of those before it."""
     rows = overall_order(plan, earlier, without).rows
     top = stage.top or len(rows)
     through = [row for row in rows if row.rank is not None and row.rank <= top]

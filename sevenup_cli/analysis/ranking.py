@@ -71,12 +71,15 @@ class Ranking:
         self._is_ahead = self._who_is_ahead()
 
     def among(self, indices: list[int]) -> "Ranking":
-        """A ranking of just these contenders, in this order."""
+        """Return a ranking of just these contenders, in this order."""
         covariance = None if self._covariance is None else self._covariance[np.ix_(indices, indices)]
         return Ranking([self._contenders[index] for index in indices], covariance, self._unit, self._deals_per_table)
 
     def pooled(self, originals: Sequence[str]) -> "Ranking":
-        """A ranking in which the copies of a bot count as one. `originals` names the bot that each contender is."""
+        """Return a ranking in which the copies of a bot count as one.
+
+        `originals` names the bot that each contender is.
+        """
         names = list(dict.fromkeys(originals))
         if len(names) in (1, len(originals)) or self._covariance is None:
             return self
@@ -85,19 +88,20 @@ class Ranking:
         for name, share in zip(names, shares, strict=True):
             copies = list(compress(self._contenders, share))
             label = f"{name} ({len(copies)} copies)" if copies[1:] else name
-            value, score = fmean(one.value for one in copies), fmean(one.score for one in copies)
+            value = fmean(one.value for one in copies)
+            score = fmean(one.score for one in copies)
             contenders.append(Contender(label, value, min(one.deals for one in copies), score))
         return Ranking(contenders, shares @ self._covariance @ shares.T, self._unit, self._deals_per_table)
 
     def order(self) -> list[int]:
-        """The contenders, best first. Those that are level keep their order."""
+        """Return the contenders, best first. Those that are level keep their order."""
         return sorted(range(len(self._contenders)), key=lambda index: -self._values[index])
 
     def value(self, index: int) -> float:
         return float(self._values[index])
 
     def interval(self, index: int, anchor: int | None = None) -> tuple[float, float] | tuple[None, None]:
-        """The 95% interval of a contender's value, where the games give one.
+        """Return the 95% interval of a contender's value, where the games give one.
 
         If values are measured from the contender `anchor`, it is the interval of the gap between the two. So it has
         the margin by which that gap is judged.
@@ -115,7 +119,7 @@ class Ranking:
         return 1 + int((self._values > self._values[index]).sum())
 
     def rank_range(self, index: int) -> tuple[int, int] | tuple[None, None]:
-        """The best and the worst rank that a contender could have, given those that are separated from it."""
+        """Return the best and the worst rank that a contender could have, given those that are separated from it."""
         if not self._has_enough_deals[index]:
             return None, None
         surely_better = int(self._is_ahead[:, index].sum())
@@ -123,17 +127,18 @@ class Ranking:
         return 1 + surely_better, len(self._contenders) - surely_worse
 
     def neighbours(self) -> list[Gap]:
-        """The gap between each contender and the next, from the top."""
+        """Return the gap between each contender and the next, from the top."""
         return [self.gap(upper, lower) for upper, lower in pairwise(self.order())]
 
     def leads(self) -> list[Gap]:
-        """The gap between the best contender and each of the others, from the top."""
+        """Return the gap between the best contender and each of the others, from the top."""
         order = self.order()
         return [self.gap(order[0], other) for other in order[1:]]
 
     def gap(self, upper: int, lower: int) -> Gap:
         """Judge a gap by its own error: two intervals may overlap though the bots clearly differ."""
-        first, second = self._contenders[upper], self._contenders[lower]
+        first = self._contenders[upper]
+        second = self._contenders[lower]
         size = abs(first.value - second.value)
         gap = Gap(first.name, second.name, "too_few_deals", self._unit, self._rounded(size))
         if not (self._has_enough_deals[upper] and self._has_enough_deals[lower]):
@@ -146,7 +151,7 @@ class Ranking:
         return replace(gap, verdict="too_close", margin=margin, more_deals=self._deals_to_settle(upper, lower, size))
 
     def _errors_and_margins(self) -> tuple[Floats, Floats]:
-        """The standard error and the 95% margin of the gap between each two contenders."""
+        """Return the standard error and the 95% margin of the gap between each two contenders."""
         size = len(self._contenders)
         if self._covariance is None:
             return np.zeros((size, size)), np.zeros((size, size))
@@ -169,7 +174,8 @@ class Ranking:
         return is_ahead
 
     def _deals_to_settle(self, upper: int, lower: int, size: float) -> int | None:
-        first, second = self._contenders[upper], self._contenders[lower]
+        first = self._contenders[upper]
+        second = self._contenders[lower]
         if self._rounded(size) == 0 or (first.is_unbounded and first.score == second.score):
             return None
         needed_size = self._margins[upper, lower] + _ERRORS_FOR_POWER * self._errors[upper, lower]

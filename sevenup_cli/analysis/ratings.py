@@ -47,19 +47,19 @@ class Fit(NamedTuple):
     covariance: Floats | None
 
     def relative_to(self, bots: Sequence[int]) -> "Fit":
-        """The same fit on a scale where these bots average 0."""
+        """Return the same fit on a scale where these bots average 0."""
         size = len(self.elo)
         shift = np.eye(size)
         shift[:, bots] -= 1 / len(bots)
         return Fit(shift @ self.elo, self._covariance_through(shift))
 
     def among(self, bots: Sequence[int]) -> "Fit":
-        """The part of the fit that is about these bots, in their order."""
+        """Return the part of the fit that is about these bots, in their order."""
         selection = np.eye(len(self.elo))[list(bots)]
         return Fit(self.elo[list(bots)], self._covariance_through(selection))
 
     def expected_scores(self) -> tuple[Floats, Floats | None]:
-        """What each bot would score if it met each of the others equally often, and the covariance of that."""
+        """Return what each bot would score if it met each of the others equally often, and the covariance of that."""
         rivals = len(self.elo) - 1
         if rivals == 0:
             return np.array([0.5]), None
@@ -76,7 +76,7 @@ class Fit(NamedTuple):
 
 
 def games_won(size: int, seated: Sequence[Sequence[int]], tables: Sequence[TableSums]) -> Floats:
-    """A matrix of how often the row's bot finished ahead of the column's. `seated` numbers each table's bots."""
+    """Return a matrix of how often the row's bot finished ahead of the column's. `seated` numbers each table's bots."""
     bots = np.array(seated)
     left, right = np.triu_indices(bots.shape[1], 1)
     games = np.array([table.games for table in tables], dtype=float)
@@ -88,7 +88,7 @@ def games_won(size: int, seated: Sequence[Sequence[int]], tables: Sequence[Table
 
 
 def linked_to(bot: int, won: Floats) -> NDArray[np.bool_]:
-    """Which bots this one has met, directly or through others."""
+    """Return which bots this one has met, directly or through others."""
     met = won + won.T > 0
     linked: NDArray[np.bool_] = np.arange(len(won)) == bot
     while True:
@@ -118,14 +118,14 @@ def fit_ratings(size: int, seated: Sequence[Sequence[int]], tables: Sequence[Tab
 
 
 def critical_value(deals: int) -> float:
-    """The two-sided 95% point of Student's t for a mean over this many deals, by Fisher's expansion."""
+    """Return the two-sided 95% point of Student's t for a mean over this many deals, by Fisher's expansion."""
     z = _NORMAL_95
     freedom = deals - 1
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
 
 
 def _scatter_of_deals(strength: Floats, seated: Sequence[Sequence[int]], tables: Sequence[TableSums]) -> Floats:
-    """How far whole deals fell from what the fit expects, as a matrix over the bots.
+    """Return how far whole deals fell from what the fit expects, as a matrix over the bots.
 
     The pairs within a game and the games within a deal are far from independent, so only deals are counted as such.
     """
@@ -151,13 +151,13 @@ def _scatter_of_deals(strength: Floats, seated: Sequence[Sequence[int]], tables:
 
 
 def _chances(strength: Floats) -> Floats:
-    """The chance that the row's bot finishes ahead of the column's. Unlike `exp`, `tanh` cannot overflow."""
+    """Return the chance that the row's bot finishes ahead of the column's. Unlike `exp`, `tanh` cannot overflow."""
     lead = strength[:, None] - strength[None, :]
     return np.asarray(0.5 + 0.5 * np.tanh(lead / 2))
 
 
 def _curvature(strength: Floats, met: Floats) -> Floats:
-    """Minus the second derivatives of the log posterior."""
+    """Return minus the second derivatives of the log posterior."""
     chances = _chances(strength)
     weights = met * chances * chances.T
     return np.asarray(np.diag(weights.sum(axis=1) + PRECISION) - weights)

@@ -90,7 +90,7 @@ def review_seat(record: Record, seat: int, samples: int = SAMPLES) -> SeatReview
 
 
 def _judge(game_id: str, decision: Decision, samples: int) -> tuple[Estimate, float, Mistake | None]:
-    """What a decision lost, the rate that turns that into the unit for people, and the mistake if it was one.
+    """Return what a decision lost, the rate that turns that into the unit for people, and the mistake if it was one.
 
     The best of several noisy estimates looks better than it is. So one set of deals chooses the best move, and a second
     measures the loss. Among many toss-ups a few pass that test by luck, so a third set must confirm a mistake.
@@ -151,7 +151,7 @@ def seats_to_review(
     max_games: int | None = None,
     all_versions: bool = False,
 ) -> list[SeatToReview]:
-    """Every seat of every game, or only those of one `bot`, of one `game`, or of each bot's first `max_games`.
+    """Return every seat of every game, or only those of one `bot`, of one `game`, or of each bot's first `max_games`.
 
     Only the latest version of a bot counts, unless `all_versions` are wanted.
 
@@ -167,15 +167,15 @@ def seats_to_review(
     games_picked: Counter[tuple[str, int]] = Counter()
     found = []
     for record in records:
-        entries = _entries(record)
-        latest |= Counter(dict(entries))
+        bot_versions = _bot_versions(record)
+        latest |= Counter(dict(bot_versions))
         seats = [seat for seat, name in enumerate(record.seats) if bot is None or name in wanted]
         if max_games is not None:
-            seats = [seat for seat in seats if games_picked[entries[seat]] < max_games]
+            seats = [seat for seat in seats if games_picked[bot_versions[seat]] < max_games]
         if seats and _is_legal(record, warn):
             line = to_lines([record])
-            found += [(entries[seat], SeatToReview(line, seat)) for seat in seats]
-            games_picked.update(entries[seat] for seat in seats)
+            found += [(bot_versions[seat], SeatToReview(line, seat)) for seat in seats]
+            games_picked.update(bot_versions[seat] for seat in seats)
 
     if not latest:
         raise no_games(path)
@@ -188,8 +188,8 @@ def seats_to_review(
     return picked
 
 
-def _entries(record: Record) -> list[tuple[str, int]]:
-    """By seat, the bot's name and version."""
+def _bot_versions(record: Record) -> list[tuple[str, int]]:
+    """Return, by seat, the bot's name and version."""
     return [(name, record.versions[seat] if record.versions else 1) for seat, name in enumerate(record.seats)]
 
 
@@ -277,14 +277,17 @@ def review_seats(seats: Sequence[SeatToReview], top: int, samples: int, workers:
     """
     totals: defaultdict[tuple[str, int], _Totals] = defaultdict(_Totals)
     mistakes: list[Mistake] = []
-    units, cost, lost = set(), 0.0, 0.0
+    units = set()
+    cost = 0.0
+    lost = 0.0
     reviews = in_order(partial(SeatToReview.review, samples=samples), seats, min(workers, len(seats)))
     for seat, review in zip(seats, reviews, strict=True):
         record = seat.record()
         forfeited = any(fault.seat == seat.seat for fault in record.faults)
-        totals[_entries(record)[seat.seat]].add(review, forfeited)
+        totals[_bot_versions(record)[seat.seat]].add(review, forfeited)
         units.add("wins" if record.points is None else "points")
-        cost, lost = cost + abs(review.cost), lost + abs(review.lost)
+        cost = cost + abs(review.cost)
+        lost = lost + abs(review.lost)
         mistakes += review.mistakes
         mistakes.sort(key=lambda mistake: -mistake.cost)
         del mistakes[top:]

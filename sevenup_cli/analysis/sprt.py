@@ -50,7 +50,8 @@ class Sprt:
         # counts times `weights`, where a pair that is the wrong way round is subtracted from a full share.
         share = 1 / (len(firsts) * len(seconds))
         most_for_a_pair = 2 * tally.games / tally.deals
-        base, weights = 0.0, np.zeros(len(pairs))
+        base = 0.0
+        weights = np.zeros(len(pairs))
         for first, second in product(firsts, seconds):
             if first < second:
                 weights[pairs.index((first, second))] += share / most_for_a_pair
@@ -114,7 +115,7 @@ class Sprt:
         return math.log((1 - self.error_rate) / self.error_rate)
 
     def elo(self) -> tuple[float, float, float]:
-        """The first bot's lead, and the ends of its 95% interval. Stopping early flatters it somewhat."""
+        """Return the first bot's lead, and the ends of its 95% interval. Stopping early flatters it somewhat."""
         margin = critical_value(max(self.deals, 2)) * math.sqrt(self.variance / self.deals)
         return self._elo_of(self.score), self._elo_of(self.score - margin), self._elo_of(self.score + margin)
 

@@ -14,7 +14,7 @@ import numpy as np
 from sevenup_cli.analysis.ranking import Contender, Gap, Ranking
 from sevenup_cli.analysis.ratings import Fit, Floats, TableSums, fit_ratings, games_won, linked_to
 from sevenup_cli.games.game import Setup
-from sevenup_cli.plan.keys import Entries, Entry
+from sevenup_cli.plan.keys import BotVersion, BotVersions
 from sevenup_cli.plan.model import Plan, Stage
 from sevenup_cli.referee.timing import Clock
 from sevenup_cli.storage.store import Stored
@@ -80,8 +80,8 @@ class StandingsRow:
     clock: Clock = field(default_factory=Clock, repr=False)
 
     @property
-    def entry(self) -> Entry:
-        return Entry(self.name, self.version)
+    def bot_version(self) -> BotVersion:
+        return BotVersion(self.name, self.version)
 
     @property
     def faults(self) -> int:
@@ -150,8 +150,8 @@ class StandingsRow:
 class StageSums:
     """The sums of one stage's batches. `machine` counts the games that were played under each note on the machine."""
 
-    rows: dict[Entry, StandingsRow] = field(default_factory=dict)
-    tables: dict[Entries, TableSums] = field(default_factory=dict)
+    rows: dict[BotVersion, StandingsRow] = field(default_factory=dict)
+    tables: dict[BotVersions, TableSums] = field(default_factory=dict)
     endings: Counter[str] = field(default_factory=Counter)
     machine: Counter[str] = field(default_factory=Counter)
     games_left_out: int = 0
@@ -165,20 +165,20 @@ class StageSums:
     def deals(self) -> int:
         return sum(table.deals for table in self.tables.values())
 
-    def add(self, entries: Entries, tally: Tally) -> None:
+    def add(self, bot_versions: BotVersions, tally: Tally) -> None:
         self.endings.update(tally.endings)
         self.last_played = max(self.last_played, tally.when)
         for note in tally.machine:
             self.machine[note] += tally.games
-        for index, entry in enumerate(entries):
-            if entry not in self.rows:
-                self.rows[entry] = StandingsRow(entry.name, entry.version)
-            self.rows[entry].add_batch(tally, index)
+        for index, bot_version in enumerate(bot_versions):
+            if bot_version not in self.rows:
+                self.rows[bot_version] = StandingsRow(bot_version.name, bot_version.version)
+            self.rows[bot_version].add_batch(tally, index)
 
         pairs = len(tally.pair_sums)
-        if entries not in self.tables:
-            self.tables[entries] = TableSums(0, 0, np.zeros(pairs), np.zeros((pairs, pairs)))
-        table = self.tables[entries]
+        if bot_versions not in self.tables:
+            self.tables[bot_versions] = TableSums(0, 0, np.zeros(pairs), np.zeros((pairs, pairs)))
+        table = self.tables[bot_versions]
         table.deals += tally.deals
         table.games += tally.games
         # A tally counts in halves of a game.
@@ -187,16 +187,21 @@ class StageSums:
 
 
 def add_up(plan: Plan, batches: Iterable[Stored], without: Collection[str]) -> tuple[list[StageSums], StageSums]:
-    """The sums of each stage, and of the run's latest series. Games in which a bot `without` sat are left out."""
-    left_out, by_key, latest_series = set(without), {stage.key: StageSums() for stage in plan.stages}, StageSums()
+    """Return the sums of each stage, and of the run's latest series.
+
+    Games in which a bot `without` sat are left out.
+    """
+    left_out = set(without)
+    by_key = {stage.key: StageSums() for stage in plan.stages}
+    latest_series = StageSums()
     for table, block, tally in batches:
         stage = by_key[table.stage_key]
         if not left_out.isdisjoint(table.names):
             stage.games_left_out += tally.games
             continue
-        stage.add(table.entries, tally)
+        stage.add(table.bot_versions, tally)
         if plan.series and block >= plan.series.starts[-1]:
-            latest_series.add(table.entries, tally)
+            latest_series.add(table.bot_versions, tally)
     return list(by_key.values()), latest_series
 
 
@@ -207,7 +212,7 @@ class StageStandings:
     - `rows` holds the stage's current field, best first. Bots that have not played yet come last.
     - `former` holds the old versions and the withdrawn bots that played, by name and version.
     - `gaps` compares each rated bot of `rows` with the next, and `leads` compares the first with each of the others.
-    - `anchor` is the entry whose rating is 0. If it is `None`, the ratings of `rows` average 0.
+    - `anchor` is the bot version whose rating is 0. If it is `None`, the ratings of `rows` average 0.
     - `unlinked` names the bots that no chain of games links to the main part of the field.
     - `ranking` and `score_covariance`, which is that of the expected scores, cover the `rated` bots in their order.
     """
@@ -219,7 +224,7 @@ class StageStandings:
     former: list[StandingsRow]
     gaps: list[Gap] = field(default_factory=list)
     leads: list[Gap] = field(default_factory=list)
-    anchor: Entry | None = None
+    anchor: BotVersion | None = None
     unlinked: list[str] = field(default_factory=list)
     ranking: Ranking | None = field(default=None, repr=False)
     score_covariance: Floats | None = field(default=None, repr=False)
@@ -268,7 +273,7 @@ class StageStandings:
 
 
 def with_former_versions(rows: Sequence[StandingsRow], former: Sequence[StandingsRow]) -> list[StandingsRow]:
-    """Every version: the current ones in their order, each followed by its older ones, and then withdrawn bots."""
+    """List every version: the current ones in order, each followed by its older ones, and then withdrawn bots."""
     position = {row.name: index for index, row in enumerate(rows)}
     return sorted([*rows, *former], key=lambda row: (position.get(row.name, len(rows)), row.name, -row.version))
 
@@ -277,9 +282,11 @@ def stage_standings(
     plan: Plan, stage: Stage, sums: StageSums, without: Collection[str], anchor: str | None
 ) -> StageStandings:
     """Rate and rank a stage. This fills in the rows that `sums` holds."""
-    field_now = sorted(entry for entry in stage.field if entry.name not in without)
-    rows = [sums.rows.get(entry) or StandingsRow(entry.name, entry.version) for entry in field_now]
-    former = [sums.rows[entry] for entry in sorted(sums.rows.keys() - set(field_now))]
+    field_now = sorted(bot_version for bot_version in stage.field if bot_version.name not in without)
+    rows = [
+        sums.rows.get(bot_version) or StandingsRow(bot_version.name, bot_version.version) for bot_version in field_now
+    ]
+    former = [sums.rows[bot_version] for bot_version in sorted(sums.rows.keys() - set(field_now))]
     for row in former:
         row.is_current = False
     standings = StageStandings(plan, stage, sums, rows, former)
@@ -287,13 +294,13 @@ def stage_standings(
     played = [row for row in rows if row.games]
     if played:
         groups = _linked_groups(sums, played)
-        comparable = sorted((row for group in groups for row in group), key=lambda row: row.entry)
+        comparable = sorted((row for group in groups for row in group), key=lambda row: row.bot_version)
         largest = max(groups, key=len)
         standings.unlinked = [row.name for row in played if not any(row is other for other in largest)]
         fit = _fit(sums, comparable)
-        position = {row.entry: index for index, row in enumerate(comparable)}
-        current = [position[row.entry] for row in played]
-        standings.anchor = max((entry for entry in position if entry.name == anchor), default=None)
+        position = {row.bot_version: index for index, row in enumerate(comparable)}
+        current = [position[row.bot_version] for row in played]
+        standings.anchor = max((bot_version for bot_version in position if bot_version.name == anchor), default=None)
         anchor_index = position[standings.anchor] if standings.anchor else None
         fit = fit.relative_to(current if anchor_index is None else [anchor_index])
         _rate_versions(comparable, _ranking(standings, comparable, fit), anchor_index)
@@ -310,33 +317,33 @@ def _linked_groups(sums: StageSums, played: Sequence[StandingsRow]) -> list[list
 
     A group with no current bot is left out, since it says nothing of those that are ranked.
     """
-    entries = sorted(sums.rows)
-    position = {entry: index for index, entry in enumerate(entries)}
-    seated = [[position[entry] for entry in table] for table in sums.tables]
-    won = games_won(len(entries), seated, list(sums.tables.values()))
+    bot_versions = sorted(sums.rows)
+    position = {bot_version: index for index, bot_version in enumerate(bot_versions)}
+    seated = [[position[bot_version] for bot_version in table] for table in sums.tables]
+    won = games_won(len(bot_versions), seated, list(sums.tables.values()))
     met = won + won.T
-    for index, entry in enumerate(entries):
+    for index, bot_version in enumerate(bot_versions):
         for other in np.flatnonzero(met[index]):
-            rival = sums.rows[entries[other]]
+            rival = sums.rows[bot_versions[other]]
             if rival.is_current:
                 games = float(met[index, other])
-                sums.rows[entry].meetings[rival.name] = Meeting(float(won[index, other]) / games, round(games))
+                sums.rows[bot_version].meetings[rival.name] = Meeting(float(won[index, other]) / games, round(games))
 
-    linked = np.zeros(len(entries), dtype=bool)
+    linked = np.zeros(len(bot_versions), dtype=bool)
     groups = []
     for row in played:
-        if not linked[position[row.entry]]:
-            group = linked_to(position[row.entry], won)
+        if not linked[position[row.bot_version]]:
+            group = linked_to(position[row.bot_version], won)
             linked |= group
-            groups.append([sums.rows[entries[index]] for index in np.flatnonzero(group)])
+            groups.append([sums.rows[bot_versions[index]] for index in np.flatnonzero(group)])
     return groups
 
 
 def _fit(sums: StageSums, rows: Sequence[StandingsRow]) -> Fit:
-    position = {row.entry: index for index, row in enumerate(rows)}
+    position = {row.bot_version: index for index, row in enumerate(rows)}
     # Sorted, so that the order of the batches cannot change the last digit of a sum.
     tables = sorted(table for table in sums.tables if table[0] in position)
-    seated = [[position[entry] for entry in table] for table in tables]
+    seated = [[position[bot_version] for bot_version in table] for table in tables]
     return fit_ratings(len(rows), seated, [sums.tables[table] for table in tables])
 
 
@@ -379,7 +386,7 @@ def _rank(standings: StageStandings, played: Sequence[StandingsRow], fit: Fit) -
 
 
 def _original(plan: Plan, name: str) -> str:
-    """`tactician` for `tactician-3`, if they are the very same bot."""
+    """Return `tactician` for `tactician-3`, if they are the very same bot."""
     stem, _, number = name.rpartition("-")
     is_copy = number.isdigit() and stem in plan.bots and plan.bots[stem].versions[-1:] == plan.bots[name].versions[-1:]
     return stem if is_copy else name

@@ -83,14 +83,14 @@ class Standings:
         """A row for every version that played, and for each current one."""
         if not self.plan.has_stages:
             return self.stages[0].history
-        played = {row.entry for stage in self.stages for row in stage.history}
-        former = total_rows(sorted(played - {row.entry for row in self.rows}), self.stages)
+        played = {row.bot_version for stage in self.stages for row in stage.history}
+        former = total_rows(sorted(played - {row.bot_version for row in self.rows}), self.stages)
         for row in former:
             row.is_current = False
         return with_former_versions(self.rows, former)
 
     def stage(self, name: str) -> StageStandings:
-        """The table of one stage. Raises `InputError` if there is no such stage."""
+        """Return the table of one stage. Raises `InputError` if there is no such stage."""
         if not self.plan.has_stages:
             raise InputError("--stage: this run has no stages. Leave the flag out.")
         by_name = {stage.name: stage for stage in self.stages}
@@ -98,7 +98,7 @@ class Standings:
 
 
 def read_standings(store: Store, *, without: Iterable[str] = (), anchor: str | None = None) -> Standings:
-    """The standings of a stored run, with a note on any damage that was met. See `standings_of`."""
+    """Return the standings of a stored run, with a note on any damage that was met. See `standings_of`."""
     standings = standings_of(store.plan(), store.counted(), without=without, anchor=anchor)
     return replace(standings, notes=[*notes_on_damage(store.damaged), *standings.notes])
 
@@ -106,7 +106,7 @@ def read_standings(store: Store, *, without: Iterable[str] = (), anchor: str | N
 def standings_of(
     plan: Plan, batches: Iterable[Stored], *, without: Iterable[str] = (), anchor: str | None = None
 ) -> Standings:
-    """The standings after these batches, which are read once and may come in any order.
+    """Return the standings after these batches, which are read once and may come in any order.
 
     Every game in which one of the bots `without` sat is left out, as are those of the plan's disqualified bots.
     `anchor` overrides the plan's. Raises `InputError` if the run has no bot of such a name, or if leaving out those
@@ -183,7 +183,7 @@ def _series_score(plan: Plan, sums: StageSums) -> Score | None:
 
 
 def _rank_by_total_points(rows: list[StandingsRow], score: Score) -> None:
-    """A series of rounds is decided by its score sheet, and not by ratings."""
+    """Rank the bots by their total points. A series of rounds is decided by its score sheet, and not by ratings."""
     rows.sort(key=lambda row: score.points[row.name])
     for row in rows:
         row.rank = 1 + sum(total < score.points[row.name] for total in score.points.values())
@@ -202,7 +202,7 @@ _MOST_DAMAGE_LISTED = 3
 
 
 def notes_on_damage(damage: Sequence[Exception]) -> list[str]:
-    """The first few of the faults that were found in the run's database."""
+    """Return the first few of the faults that were found in the run's database."""
     notes = list(dict.fromkeys(map(str, damage)))
     unlisted = len(notes) - _MOST_DAMAGE_LISTED
     if unlisted > 0:
@@ -225,7 +225,8 @@ def _on_the_plan(plan: Plan, without: Collection[str]) -> Iterator[str]:
         yield "Games that were played under settings which have since been amended do not count."
     for name in plan.held_back:
         if name not in without:
-            yield f"The latest submission of {name} could not play, so it stays at version {plan.entry(name).version}."
+            version = plan.bot_version(name).version
+            yield f"The latest submission of {name} could not play, so it stays at version {version}."
     withdrawn = [name for name, bot in plan.bots.items() if bot.versions and not bot.is_ranked and name not in without]
     if withdrawn:
         yield f"Withdrawn, and no longer ranked: {', '.join(withdrawn)}. Those games still inform the ratings."

@@ -62,9 +62,11 @@ def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SIL
             f"{shown(folder)} has no {PROOF}, so it cannot be audited. Only 'sevenup publish --final' writes one."
         )
 
-    text, file = (folder / PROOF).read_bytes(), published_file(folder, GAMES)
+    text = (folder / PROOF).read_bytes()
+    file = published_file(folder, GAMES)
     proof = read_proof(text, most_games=_GAMES_WORTH_A_WORKER + file.stat().st_size // _SHORTEST_GAME)
-    plan, actual = proof.plan, proof.plan.commitment
+    plan = proof.plan
+    actual = proof.plan.commitment
     if actual != proof.commitment:
         raise CheckFailed(f"the seed in {PROOF} does not match the commitment {quote(proof.commitment)} beside it.")
     if announced not in (None, actual):
@@ -86,7 +88,10 @@ def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SIL
 
 
 def _until_the_series_ends(plan: Plan, batches: Iterable[PublishedBatch]) -> Iterator[PublishedBatch]:
-    """The batches as they come. A series has no fixed length, so its own score must say that they are all there."""
+    """Yield the batches as they come.
+
+    A series has no fixed length, so its own score must say that they are all there.
+    """
     if plan.series is None:
         yield from batches
         return
@@ -105,17 +110,19 @@ def _until_the_series_ends(plan: Plan, batches: Iterable[PublishedBatch]) -> Ite
 def _tasks(
     plan: Plan, batches: Iterable[PublishedBatch], advance: Advance
 ) -> Iterator[list[tuple[Stage, PublishedBatch]]]:
-    """The batches with their stages, in portions that are worth sending to a worker."""
+    """Yield the batches with their stages, in portions that are worth sending to a worker."""
     # A worker needs a stage's rules and not its rosters, which can be large. A series has only one, of one table.
     stages = {one.key: one if plan.series else replace(one, rosters=()) for one in [*plan.superseded, *plan.stages]}
-    task, games = [], 0
+    task = []
+    games = 0
     for batch in batches:
         task.append((stages[batch.key.table.stage_key], batch))
         games += len(batch.lines)
         advance(len(batch.lines) if batch.counts else 0)
         if games >= _GAMES_IN_A_TASK:
             yield task
-            task, games = [], 0
+            task = []
+            games = 0
     yield task
 
 
@@ -140,7 +147,7 @@ def check_fields(plan: Plan) -> None:
     """Raise `CheckFailed` if a bot was kept out of a stage whose game it evidently supports."""
     for stage in plan.stages:
         alike = [other for other in plan.stages if other.setup == stage.setup]
-        able = {entry.name for other in alike for entry in other.field}
+        able = {bot_version.name for other in alike for bot_version in other.field}
         for name in plan.unseated(stage):
             if name in able:
                 raise CheckFailed(plain(f"{name} should have played in the stage {stage.name}, but has no seat there."))

@@ -53,12 +53,13 @@ class Schedule:
         self._seen: set[BatchKey] = set()
 
     def batches_in(self, file: Path) -> Iterator[PublishedBatch]:
-        """The batches of a file, in its order. Raises `CheckFailed` unless it holds each scheduled game once."""
+        """Yield the batches of a file, in its order. Raises `CheckFailed` unless it holds each scheduled game once."""
         lines = _lines(file)
         for first in lines:
             key, counts = self._batch_of(first)
             self._seen.add(key)
-            ids, found = self._ids(key), {first.id: first}
+            ids = self._ids(key)
+            found = {first.id: first}
             for line in islice(lines, len(ids) - 1):
                 if line.id in found:
                     raise CheckFailed(f"{line.where} is repeated.")
@@ -73,8 +74,12 @@ class Schedule:
                 self._check_whole(key, ())
 
     def _batch_of(self, line: GameLine) -> tuple[BatchKey, bool]:
-        """The batch that this line begins, and whether it counts. Each deal that was set aside is one by itself."""
-        plan, parts = self._plan, GAME_ID.fullmatch(line.id)
+        """Return the batch that this line begins, and whether it counts.
+
+        Each deal that was set aside is one by itself.
+        """
+        plan = self._plan
+        parts = GAME_ID.fullmatch(line.id)
         deal = int(parts["deal"]) if parts else 0
         key = self._keys.get((parts["table"], (deal - 1) // plan.block_deals)) if parts else None
         if plan.series and deal:
@@ -82,7 +87,9 @@ class Schedule:
         counts = key is not None and deal in key.deals
         if not counts and plan.is_amended:
             table = TableKey.of_game(record_in(line.line))
-            is_set_aside = deal > plan.deals_that_count(table) and plan.stage_of(table).players == len(table.entries)
+            is_set_aside = deal > plan.deals_that_count(table) and plan.stage_of(table).players == len(
+                table.bot_versions
+            )
             key = BatchKey(table, 0, range(deal, deal + 1)) if is_set_aside else None
         if key is None or line.id not in self._ids(key):
             raise CheckFailed(f"{line.where} is not in the schedule.")
@@ -93,8 +100,8 @@ class Schedule:
         return key, counts
 
     def _ids(self, key: BatchKey) -> dict[str, None]:
-        """The ids of a batch's games, as a set that keeps their order."""
-        rotations = range(self._plan.stages[0].schedule.games_per_deal(len(key.table.entries)))
+        """Return the ids of a batch's games, as a set that keeps their order."""
+        rotations = range(self._plan.stages[0].schedule.games_per_deal(len(key.table.bot_versions)))
         return {game_id(deal_id, rotation): None for deal_id in key.table.deal_ids(key.deals) for rotation in rotations}
 
     def _check_whole(self, key: BatchKey, found: Container[str]) -> None:
@@ -106,7 +113,10 @@ class Schedule:
 
 
 def _lines(file: Path) -> Iterator[GameLine]:
-    """Only the ids are read here, since a line is read in full by the worker that checks it."""
+    """Yield each line of the file with the id of its game.
+
+    Only the ids are read here, since a line is read in full by the worker that checks it.
+    """
     with about(as_kind=CheckFailed):
         for line in record_lines(file):
             try:
@@ -126,7 +136,7 @@ def record_in(line: RecordLine) -> Record:
 
 
 def checked_batches(seed: str, work: Iterable[tuple[Stage, PublishedBatch]]) -> list[Stored]:
-    """The sums of those batches that count. Raises `CheckFailed` at the first game that does not hold."""
+    """Return the sums of those batches that count. Raises `CheckFailed` at the first game that does not hold."""
     sums = []
     for stage, (key, lines, counts) in work:
         records = [record_in(game.line) for game in lines]

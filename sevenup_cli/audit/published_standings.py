@@ -47,7 +47,10 @@ _LONGEST_NOTE = 300
 
 
 def check_json(standings: Standings, published: bytes, notes: Sequence[str]) -> None:
-    """`notes` must be among those published. Others may be there too, since no game tells of the machine."""
+    """Raise `CheckFailed` unless the published JSON has these standings.
+
+    `notes` must be among those published. Others may be there too, since no game tells of the machine.
+    """
     try:
         found = json.loads(published, object_pairs_hook=without_nulls)
     except (CheckFailed, ValueError, RecursionError) as error:
@@ -73,7 +76,8 @@ def check_csv(standings: Standings, published: bytes, notes: Sequence[str]) -> N
     for line, rows in enumerate(zip_longest(found_rows[1:], right_rows, fillvalue=no_row), 2):
         where = f"{STANDINGS_CSV}:{line}"
         found, right = (dict(zip_longest(header, row)) for row in rows)
-        found_notes, _ = found.pop(_NOTES), right.pop(_NOTES)
+        found_notes = found.pop(_NOTES)
+        _ = right.pop(_NOTES)
         _compare(where, found, right, "")
         _check_notes(where, found_notes or "", notes)
 

@@ -55,7 +55,7 @@ def _proved(audit: Audit) -> list[str]:
 
 
 def _played(audit: Audit) -> list[str]:
-    """A line for each stage, with all that decides which of its games count."""
+    """Return a line for each stage, with all that decides which of its games count."""
     plan = audit.proof.plan
     lines = []
     for stage in plan.stages:

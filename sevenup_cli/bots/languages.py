@@ -8,15 +8,22 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from sevenup_cli.bots.python_sources import PythonFile, bot_classes, read_python
 from sevenup_cli.errors import InputError
-from sevenup_cli.util.files import glance_at, is_inside, is_litter, read_text, walk
-from sevenup_cli.util.text import quote, some_of
+from sevenup_cli.util.files import is_ignored_file, is_inside, read_prefix, read_text, walk
+from sevenup_cli.util.text import plain, quote, some_of
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 Sources = Mapping[PurePosixPath, str]
 """The text of each source file, by its path in the bot's folder."""
@@ -52,7 +59,7 @@ class Recipe:
     tool: str = ""
 
     def as_yaml(self) -> list[str]:
-        """The lines of a bot.yaml that say this."""
+        """Return the lines of a bot.yaml that say this."""
         lines = [f"build: {_yaml_command(self.build)}"] if self.build else []
         if self.env:
             lines.append(f"env: {json.dumps(self.env, ensure_ascii=False)}")
@@ -61,7 +68,7 @@ class Recipe:
         return [*lines, f"command: {_yaml_command(self.command)}"]
 
     def cautions(self) -> list[str]:
-        """What the organiser must do before it can play here."""
+        """Return what the organiser must do before it can play here."""
         tool = self.tool or next(iter(self.build or self.command), "")
         if tool and not shutil.which(tool):
             return [f"this machine has no {tool}: install it, or ask for a bot in a language that it has"]
@@ -78,7 +85,7 @@ class Project:
     headers: Sequence[PurePosixPath]
 
     def text(self, path: str | PurePosixPath) -> str:
-        return glance_at(self.root / path, self.root)
+        return read_prefix(self.root / path, self.root)
 
     def named(self, *names: str) -> Sources:
         return {path: self.text(path) for path in self.files if path.name in names}
@@ -120,10 +127,12 @@ def is_code_or_manifest(name: str) -> bool:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """The ordinary files at any depth, without litter, installed packages, or the output of a build or a run."""
+    """Return the ordinary files at any depth, without ignored files, installed packages, or the output of a build or a
+    run.
+    """
 
     def is_wanted(entry: os.DirEntry[str]) -> bool:
-        if is_litter(entry.name) or entry.name in ("node_modules", "site-packages"):
+        if is_ignored_file(entry.name) or entry.name in ("node_modules", "site-packages"):
             return False
         is_made = os.path.isdir(entry) and any(
             os.path.exists(f"{entry.path}/{sign}") for sign in _SIGNS_OF_A_MADE_FOLDER
@@ -135,7 +144,9 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def without_wrapping(folder: Path) -> Path:
-    """The folder with the topmost bot.yaml, or else the first that holds more than one folder and some documents."""
+    """Return the folder with the topmost bot.yaml, or else the first that holds more than one folder and some
+    documents.
+    """
     manifests = [file for file in files_in(folder) if file.name.lower() in MANIFEST_NAMES]
     if manifests:
         top = min(len(file.parts) for file in manifests)
@@ -143,7 +154,7 @@ def without_wrapping(folder: Path) -> Path:
         if len(homes) == 1:
             return homes.pop()
     while True:
-        children = [child for child in folder.iterdir() if not is_litter(child.name)]
+        children = [child for child in folder.iterdir() if not is_ignored_file(child.name)]
         children = [child for child in children if os.path.isdir(child) or not _DOCUMENT.fullmatch(child.name)]
         if len(children) != 1 or children[0].is_symlink() or not children[0].is_dir() or _is_package(children[0]):
             return folder
@@ -152,12 +163,14 @@ def without_wrapping(folder: Path) -> Path:
 
 def _is_package(folder: Path) -> bool:
     """Whether the Python files in a folder import each other through it, so that it is no mere wrapping."""
-    through_it = rf"(?m)^(from \.|(from|import) {re.escape(folder.name)}\.)"
-    return any(re.search(through_it, glance_at(file, folder)) for file in folder.glob("*.py"))
+    return any(read_python(read_prefix(file, folder)).imports_through(folder.name) for file in folder.glob("*.py"))
 
 
 def recipe_for(root: Path, found: Sequence[Path]) -> Recipe:
-    """The one way to run the files that were `found` in `root`. Raises `InputError` if there is none, or several."""
+    """Return the one way to run the files that were `found` in `root`.
+
+    Raises `InputError` if there is none, or several.
+    """
     paths = [PurePosixPath(file.relative_to(root)) for file in found]
     project = _project(root, paths)
     recipes = _recipes(project)
@@ -187,16 +200,17 @@ def _project(root: Path, paths: Sequence[PurePosixPath]) -> Project:
     code = [file for file in files if is_code(file.name)]
     if len(code) > _MOST_SOURCES:
         raise InputError(f"it has no bot.yaml, and too many source files to search. {WRITE_ONE}")
-    sources = {path: glance_at(root / path, root) for path in code}
+    sources = {path: read_prefix(root / path, root) for path in code}
+    sources = {path: text for path, text in sources.items() if not (path.suffix == ".py" and read_python(text).is_test)}
     for language in LANGUAGES:
         for path, text in _with_suffix(sources, *language.endings).items():
-            if language.tests and re.search(language.tests, text) and not re.search(r"\bstdin\b|def choose", text):
+            if language.tests and re.search(language.tests, text) and not re.search(r"\bstdin\b", text):
                 del sources[path]
     return Project(root, files, sources, [path for path in paths if path.suffix in (".h", ".hpp")])
 
 
 def _recipes(project: Project) -> list[Recipe]:
-    """What the first build file that names a program says, or else each source file at which a program starts."""
+    """Return the recipes of the first build file that names a program, or else those of the source files."""
     from_sources: list[Recipe] = []
     for language in LANGUAGES:
         applies = not language.build_files or any(PurePosixPath(name) in project.files for name in language.build_files)
@@ -213,44 +227,62 @@ def _needs_packages(file: object, names: Iterable[str], instead: str) -> InputEr
 
 
 def _cargo(project: Project, own: Sources) -> Iterator[Recipe]:
-    """The binaries of the package, or of each member of a workspace."""
-    settings = project.text(".cargo/config.toml") + project.text(".cargo/config")
-    for file, text in project.named("Cargo.toml").items():
-        tables = re.findall(r"(?ms)^\[+([^\]\n]+)\]+(.*?)(?=^\[|\Z)", re.sub(r"(?m)^\s*#.*", "", text))
-        if "replace-with" not in settings and (crates := list(_crates_to_download(tables))):
+    """Yield a recipe for each binary of the package, or of each member of a workspace."""
+    settings = _toml(project, ".cargo/config.toml") | _toml(project, ".cargo/config")
+    is_vendored = any("replace-with" in _table(source) for source in _table(settings.get("source")).values())
+    for file in project.named("Cargo.toml"):
+        cargo_file = _toml(project, file)
+        if not is_vendored and (crates := list(_crates_to_download(cargo_file))):
             raise _needs_packages(file, crates, "Hand in what 'cargo vendor' makes, with its .cargo/config.toml.")
-        package = dict(tables).get("package", "")
-        binaries = file.parent / "src/bin"
-        starts = {path.stem: path for path in own if path.parent == binaries}
-        starts |= {path.parent.name: path for path in own if path == binaries / path.parent.name / "main.rs"}
-        declared = {_toml_text(body, "name"): _toml_text(body, "path") for table, body in tables if table == "bin"}
-        if file.parent / "src/main.rs" in own and "src/main.rs" not in declared.values():
-            starts[_toml_text(package, "name")] = file.parent / "src/main.rs"
-        starts |= {name: file.parent / path for name, path in declared.items() if path}
+        starts = _cargo_binaries(cargo_file, file.parent, own)
         flags = ["--manifest-path", _word(file)] if file.parent.name else []
-        if flags or "target-dir" in settings:
+        if flags or "target-dir" in _table(settings.get("build")):
             flags += ["--target-dir", "target"]
+        default = _table(cargo_file.get("package")).get("default-run")
         for name, start in starts.items():
-            if name and _toml_text(package, "default-run") in ("", name):
-                build = ("cargo", "build", "--release", *flags, *(["--bin", name] if len(starts) > 1 else []))
-                yield Recipe(str(start), (f"./target/release/{name}",), (*build, "--offline"))
+            if _PROGRAM_NAME.fullmatch(name) and default in (None, name):
+                which = ["--bin", name] if len(starts) > 1 else []
+                build = ("cargo", "build", "--release", *flags, *which, "--offline")
+                yield Recipe(str(start), (f"./target/release/{name}",), build)
 
 
-def _crates_to_download(tables: Iterable[tuple[str, str]]) -> Iterator[str]:
-    for table, body in tables:
-        listed = re.findall(r"(?m)^([\w-]+)(.*=.*)", body) if table.endswith("dependencies") else []
-        if "dependencies." in table:
-            listed = [(table.rpartition(".")[2], body)]
-        yield from (name for name, source in listed if not re.search(r"\b(path|workspace) *=", source))
+def _cargo_binaries(cargo_file: Mapping[str, Any], home: PurePosixPath, own: Sources) -> dict[str, PurePosixPath]:
+    """Return the file at which each binary starts, by its name: those that Cargo finds, and those that are declared."""
+    folder = home / "src/bin"
+    starts = {path.stem: path for path in own if path.parent == folder}
+    starts |= {path.parent.name: path for path in own if path == folder / path.parent.name / "main.rs"}
+    listed = cargo_file["bin"] if isinstance(cargo_file.get("bin"), list) else []
+    declared = {str(one.get("name", "")): home / str(one["path"]) for one in map(_table, listed) if "path" in one}
+    main = home / "src/main.rs"
+    if main in own and main not in declared.values():
+        starts[str(_table(cargo_file.get("package")).get("name", ""))] = main
+    return starts | declared
 
 
-def _toml_text(table: str, key: str) -> str:
-    found = re.search(rf"""(?m)^ *{key} *= *["'](?:\./)?([\w./-]+)""", table)
-    return found[1] if found else ""
+def _crates_to_download(cargo_file: Mapping[str, Any]) -> Iterator[str]:
+    sections = [cargo_file, cargo_file.get("workspace"), *_table(cargo_file.get("target")).values()]
+    for section in map(_table, sections):
+        for kind in ("dependencies", "dev-dependencies", "build-dependencies"):
+            for name, source in _table(section.get(kind)).items():
+                if not _table(source).keys() & {"path", "workspace"}:
+                    yield name
+
+
+def _toml(project: Project, path: str | PurePosixPath) -> dict[str, Any]:
+    """Read one of the bot's TOML files. A missing file is empty."""
+    try:
+        return tomllib.loads(project.text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"its {path} is not valid TOML ({plain(str(error))}). Fix that file.") from None
+
+
+def _table(value: object) -> dict[str, Any]:
+    """Return a TOML table as it is. Any other value counts as an empty one, and Cargo itself will refuse it."""
+    return value if isinstance(value, dict) else {}
 
 
 def _cmake(project: Project, own: Sources) -> Iterator[Recipe]:
-    """Each executable that is no test. A project may put it anywhere, so it is looked for once it is built."""
+    """Yield each executable that is no test. A project may put it anywhere, so it is looked for once it is built."""
     commands = list(_cmake_commands(project))
     downloads = [words[0] for _, command, words in commands if command in _CMAKE_DOWNLOADS]
     if needed := [name for name in downloads if not re.search("(?i)test|catch|benchmark", name)]:
@@ -266,7 +298,7 @@ def _cmake(project: Project, own: Sources) -> Iterator[Recipe]:
 
 
 def _cmake_commands(project: Project) -> Iterator[tuple[PurePosixPath, str, list[str]]]:
-    """The folder, the name and the arguments of each command, with the project's own variables filled in."""
+    """Yield the folder, the name and the arguments of each command, with the project's own variables filled in."""
     variables: dict[str, str] = {}
     for file, text in sorted(project.named("CMakeLists.txt").items(), key=lambda pair: len(pair[0].parts)):
         for command, arguments in re.findall(r"\b(\w+) *\(([^()]{1,4000})", re.sub(r'#.*|"', " ", text)):
@@ -297,7 +329,7 @@ def _make(project: Project, own: Sources) -> Iterator[Recipe]:
 
 
 def _npm(project: Project, own: Sources) -> Iterator[Recipe]:
-    """The file that the start script or `main` names. TypeScript is first compiled by the build script."""
+    """Yield the file that the start script or `main` names. TypeScript is first compiled by the build script."""
     package = read_package_json(project.root)
     scripts = package["scripts"] if isinstance(package.get("scripts"), dict) else {}
     is_compiled = "build" in scripts and bool(_with_suffix(project.sources, ".ts"))
@@ -308,27 +340,36 @@ def _npm(project: Project, own: Sources) -> Iterator[Recipe]:
 
 
 def _python(project: Project, own: Sources) -> list[Recipe]:
-    imports = {
-        path: set(re.findall(r"\w+", " ".join(re.findall(r"(?m)^[ \t]*(?:from|import) .*", text))))
-        for path, text in own.items()
-    }
-    scripts = _scripts(own, imports, r"\bstdin\b|\binput\(|\bfileinput\b|\bopen\(0", r"__name__\s*==")
-    classes = [f"{path}:{name}" for path, text in own.items() for name in _bot_classes(text)]
+    """Find the scripts that read their input, or else the classes that can play."""
+    files = {path: read_python(text) for path, text in own.items()}
+    scripts = _scripts(
+        {path: file.imported_names for path, file in files.items()},
+        readers={path for path, file in files.items() if file.reads_input},
+        with_main={path for path, file in files.items() if file.has_main_guard},
+    )
+    classes = [f"{path}:{name}" for path, name in bot_classes(files)]
     if not scripts and not classes and len(project.sources) == 1:
-        scripts = list(own)
+        scripts = list(files)
+    elif len(own) == len(project.sources):
+        signs = ["legal", *(name.rpartition(":")[2] for name in classes)]
+        for path, file in files.items():
+            may_be_the_bot = not (scripts or classes) or any(sign in own[path] for sign in signs)
+            if file.syntax_error and may_be_the_bot:
+                problem = plain(f"{path}, {file.syntax_error}")
+                raise InputError(f"it has no bot.yaml, and its Python cannot be read ({problem}). Fix that file.")
     if scripts:
-        return [_python_script(path, own) for path in scripts]
+        return [_python_script(path, files) for path in scripts]
     return [Recipe(name, python_class=name) for name in classes]
 
 
-def _python_script(script: PurePosixPath, own: Sources) -> Recipe:
-    """A script that imports from above its own folder, or from src/, is run with that folder on its path."""
+def _python_script(script: PurePosixPath, own: Mapping[PurePosixPath, PythonFile]) -> Recipe:
+    """Return a script that imports from above its own folder, or from src/, is run with that folder on its path."""
 
     def names_in(folder: PurePosixPath) -> set[str]:
         return {path.relative_to(folder).parts[0].removesuffix(".py") for path in own if folder in path.parents}
 
-    beside = "\n".join(text for path, text in own.items() if path.parent == script.parent)
-    modules = set(re.findall(r"(?m)^[ \t]*(?:from|import) +([\w.]+)", beside)) - names_in(script.parent)
+    beside = [file for path, file in own.items() if path.parent == script.parent]
+    modules = {module for file in beside for module in file.modules} - names_in(script.parent)
     wanted = {module.partition(".")[0] for module in modules}  # A relative import gives an empty name.
     for home in (*script.parents[1:], PurePosixPath("src")):
         parts = script.relative_to(home).with_suffix("").parts if home in script.parents[1:] else ()
@@ -341,14 +382,6 @@ def _python_script(script: PurePosixPath, own: Sources) -> Recipe:
     return Recipe(str(script), ("python3", _word(script)))
 
 
-def _bot_classes(text: str) -> Iterator[str]:
-    """The classes that have the method of either interface, `choose` or `move`."""
-    for block in re.split(r"^(?=[^\s#)])", text, flags=re.MULTILINE):
-        heading = re.match(r"class (\w+)(.*)", block)
-        if heading and re.search(r"def choose\(" if "Bot" in heading[2] else r"def move\(self, *\w+", block):
-            yield heading[1]
-
-
 def _node(project: Project, own: Sources) -> Iterator[Recipe]:
     imports = {
         path: {
@@ -356,7 +389,8 @@ def _node(project: Project, own: Sources) -> Iterator[Recipe]:
         }
         for path, text in own.items()
     }
-    scripts = _scripts(own, imports, r"\bstdin\b|read(File)?Sync\(0", r"require\.main")
+    readers = {path for path, text in own.items() if re.search(r"\bstdin\b|read(File)?Sync\(0", text)}
+    scripts = _scripts(imports, readers, with_main={path for path, text in own.items() if "require.main" in text})
     if len(project.sources) == 1:
         scripts = list(own)
     for path in scripts:
@@ -364,19 +398,25 @@ def _node(project: Project, own: Sources) -> Iterator[Recipe]:
 
 
 def _scripts(
-    sources: Sources, imports: Mapping[PurePosixPath, set[str]], reads_input: str, runs_as_main: str
+    imports: Mapping[PurePosixPath, set[str]], readers: set[PurePosixPath], with_main: set[PurePosixPath]
 ) -> list[PurePosixPath]:
-    """The scripts that read their input, by themselves or through a module of theirs. The patterns find the signs."""
-    imported = {path for path in sources if any(path.stem in imports[other] for other in sources if other != path)}
-    readers = {path for path, text in sources.items() if re.search(reads_input, text)}
-    reading_modules = {path for path in readers & imported if not re.search(runs_as_main, sources[path])}
+    """List the scripts that read their input, by themselves or through a module of theirs.
+
+    `imports` has the names that each file imports. `readers` are the files that read the input, and `with_main` those
+    that ask whether they run as the main program.
+    """
+    imported = {path for path in imports if any(path.stem in imports[other] for other in imports if other != path)}
+    reading_modules = (readers & imported) - with_main
     stems = {path.stem for path in reading_modules}
-    users = {path for path in sources if path not in imported and imports[path] & stems}
+    users = {path for path in imports if path not in imported and imports[path] & stems}
     return sorted((readers - reading_modules) | users)
 
 
 def _java(project: Project, own: Sources) -> Iterator[Recipe]:
-    """Maven and Gradle download their plugins, so their layouts are compiled with javac too."""
+    """Yield a recipe for each class with a `main`, or for a lone jar.
+
+    Maven and Gradle download their plugins, so their layouts are compiled with javac too.
+    """
     jars = [file for file in project.files if file.suffix == ".jar"]
     if (build_files := project.named("pom.xml", "build.gradle", "build.gradle.kts")) and not jars:
         text = "\n".join(own.values())
@@ -400,7 +440,7 @@ def _java(project: Project, own: Sources) -> Iterator[Recipe]:
 
 
 def _c(project: Project, own: Sources) -> Iterator[Recipe]:
-    """C and C++. Each file with a `main` is compiled with all the files that have none."""
+    """Yield the recipes for C and C++. Each file with a `main` is compiled with all the files that have none."""
     included = {os.path.basename(name) for text in own.values() for name in re.findall(r'#include *"(.*?)"', text)}
     mains = [path for path, text in own.items() if _C_MAIN.search(text)]
     parts = [path for path in own if path not in mains and path.name not in included]
@@ -412,7 +452,8 @@ def _c(project: Project, own: Sources) -> Iterator[Recipe]:
         for name in named
         if f"/{header}".endswith(f"/{name}")
     }
-    header_folders, output = [f"-I{home}" for home in sorted(homes)], project.output
+    header_folders = [f"-I{home}" for home in sorted(homes)]
+    output = project.output
     for main in mains:
         compiled = [main, *parts]
         is_cpp = any(path.suffix in _CPP_SUFFIXES for path in compiled)
@@ -422,7 +463,8 @@ def _c(project: Project, own: Sources) -> Iterator[Recipe]:
 
 
 def _go(project: Project, own: Sources) -> Iterator[Recipe]:
-    module, output = project.text("go.mod"), project.output
+    module = project.text("go.mod")
+    output = project.output
     required = [
         name for name in re.findall(r"(?m)^(?:require|\t) *([\w./-]+) v\d", module) if f"{name} =>" not in module
     ]
@@ -448,7 +490,7 @@ def _with_suffix(sources: Sources, *suffixes: str) -> Sources:
 
 
 def _word(path: PurePosixPath) -> str:
-    """A path as a word of a command, where it must not be taken for a flag or a home folder."""
+    """Return a path as a word of a command, where it must not be taken for a flag or a home folder."""
     return f"./{path}" if str(path).startswith(("-", "@", "~")) else str(path)
 
 
@@ -468,7 +510,7 @@ class _Rule:
 
 
 def programs_made_by(makefile: str) -> list[str]:
-    """The programs that a plain `make` links. It is empty if none can be seen."""
+    """Return the programs that a plain `make` links. It is empty if none can be seen."""
     rules = _rules(makefile)
     targets = [target for target in rules if not target.startswith(".") and "%" not in target][:1]
     programs = []
@@ -509,20 +551,23 @@ def _rules(makefile: str) -> dict[str, _Rule]:
 
 
 def read_package_json(folder: Path) -> dict[str, Any]:
-    """It is empty if the folder has none. Raises `InputError` if it is not a JSON object."""
+    """Read the folder's package.json.
+
+    It is empty if the folder has none. Raises `InputError` if it is not a JSON object.
+    """
     if not os.path.lexists(folder / PACKAGE_JSON):
         return {}
     try:
         package = json.loads(text_inside(folder / PACKAGE_JSON, folder))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{PACKAGE_JSON} is not valid JSON ({error}). Mend it.") from None
+        raise InputError(f"{PACKAGE_JSON} is not valid JSON ({error}). Fix it.") from None
     if not isinstance(package, dict):
         raise InputError(f"{PACKAGE_JSON} must hold a JSON object. 'npm init' writes one.")
     return package
 
 
 def text_inside(file: Path, folder: Path) -> str:
-    """The text of one of a bot's own lists of packages. Raises `InputError`."""
+    """Return the text of one of a bot's own lists of packages. Raises `InputError`."""
     if not os.path.isfile(file) or not is_inside(file, folder):
         raise InputError(f"{quote(file.name)} must be an ordinary file inside the bot's folder.")
     return read_text(file)
@@ -545,7 +590,6 @@ LANGUAGES = (
         (".py",),
         recipes=_python,
         tools=r"(conftest|setup|noxfile|conanfile|docs/conf)\.py$|build/lib/",
-        tests=r"(?m)^(import pytest|class \w+\((unittest\.)?TestCase)",
     ),
     Language("JavaScript", _NODE_SUFFIXES, recipes=_node),
     Language(

@@ -17,12 +17,12 @@ from sevenup_cli.games.game import RuleValue
 from sevenup_cli.games.variants import VARIANTS, variant_named
 from sevenup_cli.util import values
 from sevenup_cli.util.files import (
-    glance_at,
     is_archive,
+    is_ignored_file,
     is_inside,
-    is_litter,
     located,
     no_such_path,
+    read_prefix,
     record_file,
     shown,
     system_bytes,
@@ -41,9 +41,31 @@ LABEL_KEYS = ("entrant", "name")
 MAX_NAME = 100
 MAX_ENTRANT = 500
 ORGANISERS_KEYS = (
-    *("builtin", "cwd", "path", "bots", "players", "rules", "deals", "batch_deals", "seed", "schedule", "max_tables"),
-    *("workers", "sandbox", "sandbox_paths", "pass_env", "anchor", "fetch", "stages"),
-    *("limits", "move_time", "startup_time", "build_time", "memory", "processes", "time_bank"),
+    "builtin",
+    "cwd",
+    "path",
+    "bots",
+    "players",
+    "rules",
+    "deals",
+    "batch_deals",
+    "seed",
+    "schedule",
+    "max_tables",
+    "workers",
+    "sandbox",
+    "sandbox_paths",
+    "pass_env",
+    "anchor",
+    "fetch",
+    "stages",
+    "limits",
+    "move_time",
+    "startup_time",
+    "build_time",
+    "memory",
+    "processes",
+    "time_bank",
 )
 _REFUSED = dict.fromkeys(
     ORGANISERS_KEYS, "is for the organiser to set, in the tournament's file. Remove it from this one."
@@ -51,7 +73,7 @@ _REFUSED = dict.fromkeys(
 
 
 def find_manifest(folder: Path) -> Path:
-    """The `bot.yaml` of a folder. Raises `InputError` unless there is exactly one."""
+    """Return the `bot.yaml` of a folder. Raises `InputError` unless there is exactly one."""
     try:
         names = sorted(os.listdir(folder))
     except PermissionError:
@@ -70,7 +92,7 @@ def has_manifest(folder: Path) -> bool:
 
 def is_written_by_import(folder: Path) -> bool:
     """Whether the folder's bot.yaml began as a guess."""
-    return glance_at(folder / "bot.yaml", folder, len(WRITTEN_BY_IMPORT)) == WRITTEN_BY_IMPORT
+    return read_prefix(folder / "bot.yaml", folder, len(WRITTEN_BY_IMPORT)) == WRITTEN_BY_IMPORT
 
 
 def is_guessed(bot: ExternalBot) -> bool:
@@ -78,16 +100,19 @@ def is_guessed(bot: ExternalBot) -> bool:
     return bot.owns_folder and (bot.origin.endswith(_NO_MANIFEST) or is_written_by_import(bot.folder))
 
 
-def holds_only_litter(folder: Path) -> bool:
-    """Such a folder is no entry. Git leaves one behind if a deleted bot had a `__pycache__`."""
+def holds_only_ignored_files(folder: Path) -> bool:
+    """Whether a folder holds nothing but ignored files.
+
+    Such a folder is no entry. Git leaves one behind if a deleted bot had a `__pycache__`.
+    """
     with suppress(OSError, InputError):
-        kept = walk(folder, lambda entry: not is_litter(entry.name))
+        kept = walk(folder, lambda entry: not is_ignored_file(entry.name))
         return bool(os.listdir(folder)) and all(entry.is_dir(follow_symlinks=False) for entry in kept)
     return False
 
 
 def submission(path: Path) -> ListedBot:
-    """The bot in a folder or a bot file. If anything is wrong with it, it is a `BrokenBot`.
+    """Return the bot in a folder or a bot file. If anything is wrong with it, it is a `BrokenBot`.
 
     An imported entry goes by its folder and its recorded label, whatever its bot.yaml says.
     """
@@ -106,14 +131,14 @@ def submission(path: Path) -> ListedBot:
             file = find_manifest(home) if is_folder else path
             bot = read_manifest(file, name_from_path(path), is_imported=bool(label))
     except InputError as error:
-        problem = plain(" ".join(glance_at(folder / IMPORT_PROBLEM_FILE, folder, 1000).split())) or str(error)
+        problem = plain(" ".join(read_prefix(folder / IMPORT_PROBLEM_FILE, folder, 1000).split())) or str(error)
         name = _still_readable(file, "name", bot_name) or name_from_path(path)
         bot = BrokenBot(name, problem, folder.resolve(), _still_readable(file, "entrant", entrant_label))
     return replace(bot, name=name_from_path(path), entrant=label) if label else bot
 
 
 def guessed_bot(recipe: Recipe, name: str, origin: str, folder: Path, owns_folder: bool) -> ExternalBot:
-    """The bot that a recipe describes."""
+    """Return the bot that a recipe describes."""
     settings: dict[str, Any] = {"folder": folder, "owns_folder": owns_folder, "env": recipe.env}
     if recipe.python_class:
         file, _, class_name = recipe.python_class.rpartition(":")
@@ -123,9 +148,10 @@ def guessed_bot(recipe: Recipe, name: str, origin: str, folder: Path, owns_folde
 
 
 def read_manifest(file: Path, name: str = "bot", is_imported: bool = False) -> ExternalBot:
-    """The bot that a file describes, with this `name` if it gives none. Raises `InputError` if anything is wrong.
+    """Return the bot that a file describes, with this `name` if it gives none.
 
-    A `bot.yaml` stands for its whole folder. A bot file with another name runs in place, unless it builds.
+    Raises `InputError` if anything is wrong. A `bot.yaml` stands for its whole folder. A bot file with another name
+    runs in place, unless it builds.
     """
     if not _may_be_read(file):
         raise InputError(f"{shown(file)} must be an ordinary file in its folder, not a link to elsewhere.")
@@ -138,7 +164,7 @@ def read_manifest(file: Path, name: str = "bot", is_imported: bool = False) -> E
 
 
 def _recorded_label(folder: Path) -> str:
-    """It is empty unless the folder is an imported entry. Release 1.1.0 kept the label in the bot.yaml instead."""
+    """Return the label that `import` recorded for this folder, or an empty text if there is none."""
     try:
         return entrant_label(str(json.loads(record_file(folder).read_bytes()).get("label", "")))
     except OSError:
@@ -161,7 +187,10 @@ def _may_be_read(file: Path) -> bool:
 
 
 def _still_readable(file: Path | None, key: str, parser: Callable[[str], str]) -> str:
-    """One key of a file in which something else is wrong, or an empty string. A broken bot is still somebody's."""
+    """Return one key of a file in which something else is wrong, or an empty string.
+
+    A broken bot is still somebody's.
+    """
     with suppress(InputError):
         if file and _may_be_read(file) and (value := load_key(file, key)) and not value.is_null:
             return value.parse_phrase(parser)
@@ -171,7 +200,7 @@ def _still_readable(file: Path | None, key: str, parser: Callable[[str], str]) -
 def external_bot(
     node: Node, fields: Mapping[str, Node], name: str, folder: Path, confined: bool
 ) -> ProgramBot | ClassBot:
-    """The bot that the keys of a `bot.yaml` describe. `name` is used if they give none.
+    """Return the bot that the keys of a `bot.yaml` describe. `name` is used if they give none.
 
     The Python file of a `confined` bot must lie inside its folder.
     """
@@ -233,18 +262,18 @@ def bot_name(text: str, whose: str = "bot") -> str:
 
 
 def name_from(text: str) -> str:
-    """A name for a bot that was given none."""
+    """Return a name for a bot that was given none."""
     name = values.composed(text.strip())[:MAX_NAME]
     return values.label(name) if values.visible(name).strip() else "bot"
 
 
 def name_from_path(path: Path) -> str:
-    """The name of a bot that is called after its folder or its file."""
+    """Return the name of a bot that is called after its folder or its file."""
     return name_from(own_name(path))
 
 
 def own_name(path: Path) -> str:
-    """What a submission is called on the disk: its folder's name, or its file's unless that is `bot.yaml`."""
+    """Say what a submission is called on the disk: its folder's name, or its file's unless that is `bot.yaml`."""
     path = Path(os.path.abspath(path))
     if os.path.isdir(path):
         return path.name
@@ -296,7 +325,7 @@ _NOT_AS_MEANT = (
 
 
 def split_command(text: str) -> tuple[str, ...]:
-    """The words of a command, split as a POSIX shell would split them."""
+    """Return the words of a command, split as a POSIX shell would split them."""
     _check_size([text])
     text = text.replace("\\\n", "").strip()
     try:
@@ -351,7 +380,10 @@ _LOOKS_LIKE_A_MANIFEST = re.compile(r"""(^|[{,])\s*["']?(command|python)["']?\s*
 
 
 def _recipe_of_folder(folder: Path) -> Recipe:
-    """How to run a folder that has no `bot.yaml`. Otherwise the error says what it holds instead, and the fix."""
+    """Return how to run a folder that has no `bot.yaml`.
+
+    Otherwise the error says what it holds instead, and the fix.
+    """
     files = files_in(folder)
 
     def listed(paths: Iterable[Path]) -> str:
@@ -372,9 +404,11 @@ def _recipe_of_folder(folder: Path) -> Recipe:
 
 
 def _is_misnamed_manifest(file: Path) -> bool:
-    """Such as `bot.yaml.txt`, as Notepad saves it, or a `config.yaml` that has a `command`."""
+    """Whether this is a bot.yaml by another name: `bot.yaml.txt`, as Notepad saves it, or a `config.yaml` with a
+    `command`.
+    """
     name = file.name.strip().lower()
     if name.startswith(("bot.yaml", "bot.yml")):
         return True
     could_be_one = name.endswith((".yaml", ".yml")) or (name.partition(".")[0] == "bot" and not is_code(name))
-    return could_be_one and _LOOKS_LIKE_A_MANIFEST.search(glance_at(file, file.parent, 1 << 16)) is not None
+    return could_be_one and _LOOKS_LIKE_A_MANIFEST.search(read_prefix(file, file.parent, 1 << 16)) is not None

@@ -31,7 +31,7 @@ class BotSpec:
         return not self.why_unsupported(setup)
 
     def why_unsupported(self, setup: Setup) -> str:
-        """Why the bot cannot play at this table, such as `it plays only decks=1, not 2`. It is empty if it can."""
+        """Say why the bot cannot play at this table, such as `it plays only decks=1, not 2`. It is empty if it can."""
         if self.variants and setup.variant.name not in self.variants:
             return f"it plays only {' and '.join(self.variants)}, not {setup.variant.name}"
         table = setup.settings
@@ -110,7 +110,7 @@ ListedBot = BotSpec | BrokenBot
 
 
 def external_among(bots: Iterable[BotSpec]) -> list[ExternalBot]:
-    """Those of these bots that play in processes of their own."""
+    """Return those of these bots that play in processes of their own."""
     return [bot for bot in bots if isinstance(bot, ExternalBot)]
 
 
@@ -134,11 +134,11 @@ class Version:
 class ReadyBot:
     """A bot at a version. Once it is prepared, `bot` plays from its built copy.
 
-    If it `is_stored`, a run already holds this version, and its packages may not change. `was_mended` says that the
+    If it `is_stored`, a run already holds this version, and its packages may not change. `was_repaired` says that the
     run's copy of it was damaged, and has been made again.
     """
 
     bot: BotSpec
     version: Version
     is_stored: bool = False
-    was_mended: bool = False
+    was_repaired: bool = False

@@ -52,7 +52,7 @@ Unpack = Callable[[Path | Committed], Path]
 
 
 def bots_from_words(words: Sequence[str | ListedBot], variant: type[Game], unpack: Unpack | None) -> list[ListedBot]:
-    """The bots of a command line, in order. Several may have the same name."""
+    """Return the bots of a command line, in order. Several may have the same name."""
     if len(words) > MAX_BOTS:
         raise InputError(TOO_MANY_BOTS)
     return [bot_from_word(word, Path.cwd(), variant, "", unpack) if isinstance(word, str) else word for word in words]
@@ -61,7 +61,7 @@ def bots_from_words(words: Sequence[str | ListedBot], variant: type[Game], unpac
 def bot_from_word(
     word: str, base: Path, variant: type[Game], origin: str = "", unpack: Unpack | None = None
 ) -> ListedBot:
-    """The bot that one word means. Paths start from `base`, and `origin` says where the word stood.
+    """Return the bot that one word means. Paths start from `base`, and `origin` says where the word stood.
 
     Raises `InputError` if the word names nothing. A submission that is there but wrong is a `BrokenBot`.
     """
@@ -103,13 +103,13 @@ def names_a_commit(word: str, base: Path) -> bool:
 
 
 def builtin_meant(word: str, variant: type[Game]) -> str | None:
-    """The built-in bot that a word names, in any letter case, or `None`. `./random` is a path."""
+    """Return the built-in bot that a word names, in any letter case, or `None`. `./random` is a path."""
     name = values.visible(word).strip().lower()
     return name if name in strategies_for(variant.name) else None
 
 
 def command_name(command: Sequence[str], folder: Path) -> str:
-    """A name for a bot that is only a command: `node bots/fast.js --deep` is called `fast`."""
+    """Return a name for a bot that is only a command: `node bots/fast.js --deep` is called `fast`."""
     for word in command[1:]:
         if os.path.isfile(folder / word):
             return name_from(Path(word).stem)
@@ -117,7 +117,7 @@ def command_name(command: Sequence[str], folder: Path) -> str:
 
 
 def numbered(names: Iterable[str]) -> list[str]:
-    """The names, made distinct: `random`, `random` becomes `random`, `random-2`."""
+    """Return the names, made distinct: `random`, `random` becomes `random`, `random-2`."""
     taken: dict[str, None] = {}  # A set that keeps its order.
     for name in names:
         taken[free_name(name, taken.__contains__)] = None
@@ -125,13 +125,13 @@ def numbered(names: Iterable[str]) -> list[str]:
 
 
 def distinct(bots: Sequence[ListedBot]) -> list[ListedBot]:
-    """The same bots, each under a name of its own."""
+    """Return the same bots, each under a name of its own."""
     names = numbered(bot.name for bot in bots)
     return [replace(bot, name=name) for bot, name in zip(bots, names, strict=True)]
 
 
 def fillers(variant: type[Game], amount: int) -> list[str]:
-    """The words for sensible bots to fill a table with."""
+    """Return the words for sensible bots to fill a table with."""
     return ["tactician" if "tactician" in strategies_for(variant.name) else "random"] * amount
 
 
@@ -171,7 +171,10 @@ def _is_script(file: Path) -> bool:
 
 
 def _from_source(file: Path, origin: str, unpack: Unpack | None) -> ListedBot:
-    """A script runs where it lies. A file that must be compiled gets a folder of its own, as an archive does."""
+    """Make a bot of one source file.
+
+    A script runs where it lies. A file that must be compiled gets a folder of its own, as an archive does.
+    """
     name = name_from(file.stem)
     if has_manifest(file.parent):
         advice = f"Name its folder instead, which has the bot.yaml: {shown(file.parent)}/"
@@ -187,7 +190,10 @@ def _from_source(file: Path, origin: str, unpack: Unpack | None) -> ListedBot:
 
 
 def _unpacked(source: Path | Committed, label: str, name: str, need: str, unpack: Unpack | None) -> ListedBot:
-    """Messages name the source by its `label`, since the temporary folder will be gone when they are read."""
+    """Unpack an archive or a commit, and return the bot in it.
+
+    Messages name the source by its `label`, since the temporary folder will be gone when they are read.
+    """
     if unpack is None:
         return BrokenBot(name, f"{label} {need}. 'sevenup import' makes a bot's folder of it.")
     try:
@@ -201,7 +207,7 @@ def _unpacked(source: Path | Committed, label: str, name: str, need: str, unpack
 
 
 def _from_command(word: str, base: Path, variant: type[Game], origin: str) -> ProgramBot:
-    """A word that is no path can only be a command. If it is not, the error guesses at what was meant."""
+    """Return a word that is no path can only be a command. If it is not, the error guesses at what was meant."""
     if "\\" in word and " " not in word:
         raise InputError(f"{quote(word)} does not exist. Write paths with forward slashes.")
     command = split_command(word)
@@ -237,7 +243,7 @@ def builtin_options(node: Node | None, strategy: str, variant: type[Game]) -> di
 
 
 def with_options(bot: ListedBot, text: str, variant: type[Game]) -> ListedBot:
-    """The bot with options such as `depth=2,noise=0.1` in place of its own.
+    """Return the bot with options such as `depth=2,noise=0.1` in place of its own.
 
     They become part of its name, so that the standings tell two settings of one bot apart.
     """
@@ -254,7 +260,7 @@ def with_options(bot: ListedBot, text: str, variant: type[Game]) -> ListedBot:
 
 
 def _as_mapping(text: str, where: str) -> Node:
-    """The options as a YAML file would give them, so that their values are typed in the same way."""
+    """Return the options as a YAML file would give them, so that their values are typed in the same way."""
     pairs: Pairs = {}
     for option in text.split(","):
         key, _, value = (part.strip() for part in option.partition("="))

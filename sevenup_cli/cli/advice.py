@@ -147,7 +147,7 @@ def _setup_of(seen: Observation) -> Setup:
 
 
 def _installed(config: Config, environment: RunEnvironment, scratch: Path, setups: Sequence[Setup]) -> list[BotSpec]:
-    """The bots, built and ready. Raises `InputError` unless each can play at all these tables."""
+    """Return the bots, built and ready. Raises `InputError` unless each can play at all these tables."""
     results = prepare(survey(config, environment), config, environment, scratch, setups)
     for setup in dict.fromkeys(setups):
         results = results.after(lambda ready: check_supported(ready.bot, [setup]))  # noqa: B023
@@ -158,7 +158,7 @@ def _installed(config: Config, environment: RunEnvironment, scratch: Path, setup
 def _moves_of(
     bots: Sequence[BotSpec], seen: Observation, environment: RunEnvironment, seed: int, number: int
 ) -> dict[str, str]:
-    """Each bot's move. A bot is started afresh, so that one position cannot change its move in the next."""
+    """Return each bot's move. A bot is started afresh, so that one position cannot change its move in the next."""
     if not bots or len(seen.legal) == 1:  # As in a game, a forced move is made for the bot.
         return {bot.name: seen.legal[0] for bot in bots}
     game = game_leading_to(seen) if isinstance(seen, HoldupObservation) else None

@@ -55,7 +55,7 @@ SECONDS_BETWEEN_LINES = 60.0
 
 
 def _progress_lines(total: int | None, done_before: int, unit: str) -> Advance:
-    """Progress for a log. The time that is left is judged by this command's own average pace."""
+    """Return progress for a log. The time that is left is judged by this command's own average pace."""
     done = done_before
     started = printed = time.monotonic()
 

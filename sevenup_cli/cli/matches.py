@@ -25,7 +25,9 @@ ELO = options.Parsed("ELO", parse_margin)
 
 
 @click.command()
-@click.argument("words", metavar="BOT BOT...", type=options.BOT, nargs=-1, required=True, callback=options.drop_litter)
+@click.argument(
+    "words", metavar="BOT BOT...", type=options.BOT, nargs=-1, required=True, callback=options.drop_ignored_files
+)
 @click.option("--deals", type=options.COUNT, help=f"Each is played in every rotation of the seats.  [default: {DEALS}]")
 @options.series
 @options.config

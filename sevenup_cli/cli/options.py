@@ -16,7 +16,7 @@ from sevenup_cli.games.variants import DEFAULT_VARIANT, VARIANTS, variant_named
 from sevenup_cli.referee.series import DEALERS, DIRECTIONS, Series
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
-from sevenup_cli.util.files import is_litter
+from sevenup_cli.util.files import is_ignored_file
 from sevenup_cli.util.text import plain, quote
 
 if TYPE_CHECKING:
@@ -52,12 +52,12 @@ class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Gener
 
 
 def one_of(choices: Sequence[str], parser: Callable[[str], Any] | None = None) -> Parsed:
-    """The type of a flag that takes one of a few words."""
+    """Return the type of a flag that takes one of a few words."""
     return Parsed(f"[{'|'.join(choices)}]", parser or (lambda text: values.choice(text, choices)), choices)
 
 
 def count(low: int, high: int = 10**9) -> Parsed:
-    """The type of a flag that takes a whole number."""
+    """Return the type of a flag that takes a whole number."""
     return Parsed("N", lambda text: values.whole(text, low, high))
 
 
@@ -77,7 +77,7 @@ SANDBOX = one_of(SANDBOX_MODES, parse_sandbox)
 
 
 def stack(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    """One decorator that adds several flags, in this order."""
+    """Return one decorator that adds several flags, in this order."""
 
     def apply(command: Command) -> Command:
         for decorator in reversed(decorators):
@@ -88,9 +88,8 @@ def stack(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 def formats(*others: str) -> Callable[[Command], Command]:
-    """The flag `--format`. Every command that prints for people does so as `text`, which may also be called `table`."""
-    choices = ("text", *others)
-    kind = one_of(choices, lambda word: "text" if values.fold(word) == "table" else values.choice(word, choices))
+    """Return the flag `--format`. Every command that prints for people does so as `text`."""
+    kind = one_of(("text", *others))
     return click.option("--format", "form", type=kind, default="text", help="[default: text]")
 
 
@@ -134,7 +133,7 @@ def take(flags: dict[str, Any], kind: type[Any]) -> dict[str, Any]:
 
 
 def overrides(rule_words: Sequence[str] = (), **flags: Any) -> Overrides:
-    """What the shared flags ask to change. `flags` are named like the fields of `Overrides`."""
+    """Return what the shared flags ask to change. `flags` are named like the fields of `Overrides`."""
     rules = {}
     for word in rule_words:
         key, equals, text = word.partition("=")
@@ -145,33 +144,39 @@ def overrides(rule_words: Sequence[str] = (), **flags: Any) -> Overrides:
 
 
 def series_of(best_of: int | None, rounds: int | None, dealer: str | None, direction: str | None) -> Series:
-    """The series that the flags ask for."""
+    """Return the series that the flags ask for."""
     return Series(best_of or 1, dealer or DEALERS[0], direction or DIRECTIONS[0], rounds)
 
 
-def drop_litter(context: click.Context, parameter: click.Parameter, words: tuple[str, ...]) -> tuple[str, ...]:
-    """The callback of a `BOT...` argument. A shell's `*` also finds folders such as `__MACOSX`, which are no bots."""
-    kept = tuple(word for word in words if not _is_litter_path(word))
+def drop_ignored_files(context: click.Context, parameter: click.Parameter, words: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the callback of a `BOT...` argument.
+
+    A shell's `*` also finds folders such as `__MACOSX`, which are no bots.
+    """
+    kept = tuple(word for word in words if not _is_ignored_files_path(word))
     if words and not kept:
         raise click.BadParameter(f"{quote(words[0])} was left by a system or a tool, and is no bot.")
     return kept
 
 
 def config_of_words(words: Sequence[str | ListedBot], changes: Overrides, defaults: Config | None = None) -> Config:
-    """A config for the BOT words of a command line."""
+    """Return a config for the BOT words of a command line."""
     from sevenup_cli.config.command_line import config_from_words
 
     return config_from_words(words, changes, defaults, unpack)
 
 
-def _is_litter_path(word: str) -> bool:
-    """`__MACOSX` mirrors the folders of a zip, so all that is in it is litter too."""
-    from sevenup_cli.bots.manifest import holds_only_litter
+def _is_ignored_files_path(word: str) -> bool:
+    """Whether a path is an ignored file, or lies in `__MACOSX`.
+
+    `__MACOSX` mirrors the folders of a zip, so all that is in it is ignored too.
+    """
+    from sevenup_cli.bots.manifest import holds_only_ignored_files
 
     path = Path(word)
-    if os.path.isdir(word) and path.name and holds_only_litter(path):
+    if os.path.isdir(word) and path.name and holds_only_ignored_files(path):
         return True
-    return (is_litter(path.name) or "__MACOSX" in path.parts) and os.path.lexists(word)
+    return (is_ignored_file(path.name) or "__MACOSX" in path.parts) and os.path.lexists(word)
 
 
 def unpack(source: "Path | Committed") -> Path:

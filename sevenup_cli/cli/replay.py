@@ -78,7 +78,9 @@ def _verify_all(path: Path) -> None:
 
 def _show(record: Record, move: int | None, step: bool, plain_only: bool, ascii_only: bool) -> None:
     """Show the whole game, or one move with the position before it, or step through it from that move on."""
-    last, setup, terminal = len(record.moves), setup_of(record), Terminal(ascii_only)
+    last = len(record.moves)
+    setup = setup_of(record)
+    terminal = Terminal(ascii_only)
     if move is not None and move > last:
         raise InputError(f"--move: game {quote(record.id)} has {count(last, 'move')}. Give a number from 0 to {last}.")
     console.say(f"Game {plain(record.id)}: {setup}")

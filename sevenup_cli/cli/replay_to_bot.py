@@ -85,21 +85,21 @@ def feed(
 
 
 def _where_it_lies(bot: BotSpec, fetch: bool) -> BotSpec:
-    """A bot that needs no build or download is not copied, so that a debugger shows its real source files."""
+    """Return a bot that needs no build or download is not copied, so that a debugger shows its real source files."""
     if not isinstance(bot, ExternalBot) or bot.build or (fetch and _package_list(bot)):
         return bot
     return replace(bot, owns_folder=False)
 
 
 def _package_list(bot: BotSpec) -> str | None:
-    """The name of the file in which a bot lists its packages, if it has one."""
+    """Return the name of the file in which a bot lists its packages, if it has one."""
     if not isinstance(bot, ExternalBot):
         return None
     return next((name for name in _PACKAGE_LISTS if (bot.folder / name).is_file()), None)
 
 
 def _seat_for(bot: BotSpec, record: Record, asked: int | None) -> int:
-    """The seat that was asked for, or else the one with the bot's name, with or without options."""
+    """Return the seat that was asked for, or else the one with the bot's name, with or without options."""
     if asked is not None and asked < len(record.seats):
         return asked
     if asked is None:
@@ -113,7 +113,10 @@ def _seat_for(bot: BotSpec, record: Record, asked: int | None) -> int:
 
 
 def _seat_that_chose(record: Record, move: int, asked: int | None) -> int:
-    """The seat that was asked for this move. Raises `InputError` if none was, or if it is not the `asked` one."""
+    """Return the seat that was asked for this move.
+
+    Raises `InputError` if none was, or if it is not the `asked` one.
+    """
     seats = {decision.number: decision.seat for decision in record.decisions()}
     for fault in record.faults:
         if fault.kind not in ("startup", "skipped"):

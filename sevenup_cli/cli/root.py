@@ -55,8 +55,23 @@ _MODULES = {
 }
 """The file of each command that has none under its own name."""
 _LESS_COMMON = (
-    *("--seed", "--move-time", "--sandbox", "--workers", "--fetch", "--dealer", "--direction", "--ascii", "--format"),
-    *("--amend", "--redo", "--disqualify", "--max-time", "--scheduler", "--init", "--without", "--anchor"),
+    "--seed",
+    "--move-time",
+    "--sandbox",
+    "--workers",
+    "--fetch",
+    "--dealer",
+    "--direction",
+    "--ascii",
+    "--format",
+    "--amend",
+    "--redo",
+    "--disqualify",
+    "--max-time",
+    "--scheduler",
+    "--init",
+    "--without",
+    "--anchor",
 )
 """Every command's help lists these flags after the others."""
 
@@ -79,7 +94,7 @@ class _LazyGroup(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """`sevenup help play` is `sevenup play --help`."""
+        """Read `sevenup help play` as `sevenup play --help`."""
         return super().parse_args(ctx, [*args[1:2], "--help"] if args[:1] == ["help"] else args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -177,7 +192,7 @@ def clean_endings(context: click.Context) -> Iterator[None]:
 
 
 def _describe(error: Exception) -> str:
-    """A message for an error that sevenup did not raise itself."""
+    """Return a message for an error that sevenup did not raise itself."""
     if isinstance(error, OSError):
         where = f" ({error.filename})" if isinstance(error.filename, str) else ""
         return f"{error.strerror or error}{where}. {_REMEDIES.get(error.errno or 0, '')}".rstrip()

@@ -78,7 +78,7 @@ def tournament(
 
 
 def _builtin_league(changes: Overrides) -> Config:
-    """Each quick built-in bot once, and some of them again if a table has more seats than that."""
+    """Return each quick built-in bot once, and some of them again if a table has more seats than that."""
     settings = changes.applied_to(Config())
     builtins = [name for name in strategies_for(settings.variant.name) if name != "master"]
     seats = min(settings.players or 0, settings.variant.max_players)

@@ -28,7 +28,9 @@ _VARIANT_HELP = "Try only this game.  [default: each that the bot lists, or else
 
 
 @click.command()
-@click.argument("words", metavar="BOT...", type=options.BOT, nargs=-1, required=True, callback=options.drop_litter)
+@click.argument(
+    "words", metavar="BOT...", type=options.BOT, nargs=-1, required=True, callback=options.drop_ignored_files
+)
 @click.option("--changed-since", "revision", metavar="REV", help="Check only the bots that differ from this commit.")
 @options.config
 @click.option("--players", type=options.COUNT, help="Try only a table with this many seats.")
@@ -64,14 +66,15 @@ def validate(words: tuple[str, ...], revision: str | None, junit: Path | None, f
         outputs.check_file(junit, outputs.JUNIT, "--junit")
     asked = options.take(flags, Terms)
     terms = Terms.of(overrides=options.overrides(**flags), **asked)
-    is_text, is_alone = form in ("text", "github"), len(words) == 1
+    is_text = form in ("text", "github")
+    is_alone = len(words) == 1
     if revision is None:
         bots = distinct(bots_from_words(words, terms.config.variant, options.unpack))
     else:
         words, bots = _changed(words, revision, terms, console.say if is_text else console.note)
 
     def print_check(check: Check) -> None:
-        """A slow bot's author then sees where the time goes."""
+        """Print a check as soon as it ends. A slow bot's author then sees where the time goes."""
         if is_text and is_alone:
             heading = f"Bot {bots[0].name}\n" if check.name == "manifest" else ""
             console.say(heading + validation_report.check_text(check))
@@ -89,7 +92,7 @@ def validate(words: tuple[str, ...], revision: str | None, junit: Path | None, f
 
 
 def _changed(words: Sequence[str], revision: str, terms: Terms, say: Warn) -> tuple[tuple[str, ...], list[ListedBot]]:
-    """The words and the bots whose files have changed. A bot outside the repository may have, and so is kept."""
+    """Return the words and the bots whose files have changed. A bot outside the repository may have, and so is kept."""
     top, files = changes_since(revision)
     gone = {path for file in files for path in (file, *file.parents) if not os.path.lexists(path)}
     missing = [word for word in words if not os.path.lexists(word)]

@@ -22,7 +22,7 @@ from sevenup_cli.bots.manifest import (
     entrant_label,
     external_bot,
     free_options,
-    holds_only_litter,
+    holds_only_ignored_files,
     name_from,
     name_from_path,
     own_name,
@@ -45,7 +45,7 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
-from sevenup_cli.util.files import is_archive, is_litter, located, no_such_path, shown
+from sevenup_cli.util.files import is_archive, is_ignored_file, located, no_such_path, shown
 from sevenup_cli.util.text import quote
 from sevenup_cli.util.yaml_files import Node
 
@@ -60,7 +60,10 @@ _FOR_ALL_BOTS = dict.fromkeys(
 def read_bots(
     node: Node, base: Path, variant: type[Game], unpack: Unpack | None
 ) -> tuple[list[ListedBot], list[str], list[str]]:
-    """The bots in order, the names of the trusted ones, and warnings of skipped files. Paths start from `base`."""
+    """Return the bots in order, the names of the trusted ones, and warnings of skipped files.
+
+    Paths start from `base`.
+    """
     claims: list[Claim] = []
     warnings: list[str] = []
     for item in node.items():
@@ -90,7 +93,7 @@ def _is_trusted(item: Node) -> bool:
 
 
 def existing(text: str, base: Path) -> Path:
-    """The path that a setting names. Raises `InputError` if nothing is there."""
+    """Return the path that a setting names. Raises `InputError` if nothing is there."""
     if not text.strip():
         raise InputError("the path is empty. Write . for this file's folder.")
     path = located(text, base)
@@ -100,7 +103,7 @@ def existing(text: str, base: Path) -> Path:
 
 
 def _word_of(item: Node, variant: type[Game]) -> str:
-    """What follows a built-in's name can only be a comment."""
+    """Say what follows a built-in's name can only be a comment."""
     if item.is_null:
         return ""
     return item.text() if builtin_meant(item.text(), variant) else item.phrase()
@@ -127,7 +130,7 @@ class Claim(NamedTuple):
 
     @classmethod
     def of_submission(cls, bot: ListedBot, item: Node, source: Path) -> "Claim":
-        """The claim of a submission that the organiser gave no name."""
+        """Return the claim of a submission that the organiser gave no name."""
         if bot.name != name_from_path(source):
             author = NamedBy.AUTHOR_OF_A_BROKEN_BOT if isinstance(bot, BrokenBot) else NamedBy.AUTHOR
             return cls(bot, item, author, source)
@@ -177,7 +180,7 @@ def _from_keys(item: Node, base: Path, variant: type[Game]) -> Claim:
 
 
 def _labelled(bot: ListedBot, fields: Mapping[str, Node]) -> ListedBot:
-    """The bot with the `name` and the `entrant` that the organiser gave it."""
+    """Return the bot with the `name` and the `entrant` that the organiser gave it."""
     if "name" in fields:
         bot = replace(bot, name=fields["name"].parse_phrase(bot_name))
     if "entrant" in fields:
@@ -186,7 +189,7 @@ def _labelled(bot: ListedBot, fields: Mapping[str, Node]) -> ListedBot:
 
 
 def _bot_in_place(item: Node, fields: Mapping[str, Node], base: Path) -> BotSpec:
-    """A bot that the entry itself describes, with the keys of a `bot.yaml`."""
+    """Return a bot that the entry itself describes, with the keys of a `bot.yaml`."""
     folder = base
     if "cwd" in fields:
         folder = fields["cwd"].parse_phrase(lambda text: existing(text, base)).resolve()
@@ -223,11 +226,11 @@ def is_pattern(word: str, base: Path) -> bool:
 
 
 def match_pattern(pattern: str, base: Path, warnings: list[str]) -> list[Path]:
-    """The folders that a pattern matches, of which there must be one. Skipped files add to `warnings`."""
+    """Return the folders that a pattern matches, of which there must be one. Skipped files add to `warnings`."""
     paths = _matching_paths(pattern.rstrip("/"), base)
     skipped = _warnings_about(pattern, [path for path in paths if not os.path.isdir(path)])
     warnings += skipped
-    if folders := [path for path in paths if os.path.isdir(path) and not holds_only_litter(path)]:
+    if folders := [path for path in paths if os.path.isdir(path) and not holds_only_ignored_files(path)]:
         return folders
     home = located(_fixed_folder(pattern), base)
     advice = "Paths are relative to this file." if os.path.exists(home) else no_such_path(home)
@@ -237,13 +240,16 @@ def match_pattern(pattern: str, base: Path, warnings: list[str]) -> list[Path]:
 
 
 def _matching_paths(pattern: str, base: Path) -> list[Path]:
-    """An accent matches however it is stored. Litter never matches a wildcard."""
+    """List the paths that match a pattern.
+
+    An accent matches however it is stored. An ignored file never matches a wildcard.
+    """
     fixed_parts = len(Path(os.path.expanduser(_fixed_folder(pattern))).parts)
     found: dict[tuple[str, int], Path] = {}
     for spelling in dict.fromkeys((pattern, values.composed(pattern), unicodedata.normalize("NFD", pattern))):
         for match in glob.glob(os.path.expanduser(spelling), root_dir=base):
             path = base / match
-            if not any(map(is_litter, Path(match).parts[fixed_parts:])):
+            if not any(map(is_ignored_file, Path(match).parts[fixed_parts:])):
                 # On macOS two spellings find the same file, which its inode number shows.
                 found.setdefault((values.composed(match), path.lstat().st_ino), path)
     return [found[key] for key in sorted(found)]
@@ -251,7 +257,8 @@ def _matching_paths(pattern: str, base: Path) -> list[Path]:
 
 def _warnings_about(pattern: str, files: list[Path]) -> list[str]:
     """Name the skipped files that may be somebody's entry. Nothing is said of others, such as a README."""
-    unimported, others = [], []
+    unimported = []
+    others = []
     for file in files:
         if is_archive(file.name) or is_code(file.name):
             unimported.append(shown(file))
@@ -267,12 +274,12 @@ def _warnings_about(pattern: str, files: list[Path]) -> list[str]:
 
 
 def _fixed_folder(pattern: str) -> str:
-    """The part of a pattern before the first name that has a wildcard."""
+    """Return the part of a pattern before the first name that has a wildcard."""
     return os.path.dirname(_WILDCARD.split(pattern)[0])
 
 
 def settle_names(claims: Sequence[Claim], base: Path) -> list[ListedBot]:
-    """The bots in order, with each submission that loses its name turned into a `BrokenBot` that says why.
+    """Return the bots in order, with each submission that loses its name turned into a `BrokenBot` that says why.
 
     Among equal claims the first listed wins, but of two lookalike folders neither does. Raises `InputError` if the
     organiser has used a name twice.
@@ -291,8 +298,9 @@ def settle_names(claims: Sequence[Claim], base: Path) -> list[ListedBot]:
 
 
 def _without_its_name(claim: Claim, rival: Claim, base: Path) -> BrokenBot:
-    """A submission whose name is taken cannot play, and goes by its path."""
-    bot, source = claim.bot, claim.source
+    """Return a submission whose name is taken cannot play, and goes by its path."""
+    bot = claim.bot
+    source = claim.source
     taken = f"the name {quote(bot.name)} is already used at {rival.item.where}"
     if source is None or (rival.source and os.path.samefile(source, rival.source)):
         raise claim.item.error(taken + ". Give this bot another, like {name: other, builtin: random} or {name, path}.")

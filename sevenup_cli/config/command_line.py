@@ -18,7 +18,7 @@ def config_from_words(
     defaults: Config | None = None,
     unpack: Unpack | None = None,
 ) -> Config:
-    """A config for the bots that these words name, as on a command line. A bot may also be given ready made.
+    """Return a config for the bots that these words name, as on a command line. A bot may also be given ready made.
 
     Without `unpack`, an archive is a `BrokenBot`.
     """
@@ -44,7 +44,7 @@ def _renaming_warnings(bots: Sequence[ListedBot]) -> list[str]:
 
 
 def ignored_option_warnings(config: Config) -> list[str]:
-    """A warning for each option of a built-in bot that changes nothing at any table that is to be played."""
+    """Return a warning for each option of a built-in bot that changes nothing at any table that is to be played."""
     setups = [stage.usual_setup for stage in config.played_stages]
     warnings = []
     for bot in config.bots:

@@ -27,7 +27,7 @@ class Question(NamedTuple):
 
 
 def position_from(texts: Mapping[str, Sequence[str]], config: Config) -> Observation:
-    """The position at the table of `config`. Each keyword has a text for each time that its flag was given."""
+    """Return the position at the table of `config`. Each keyword has a text for each time that its flag was given."""
     keywords = {name: _read(name, given) for name, given in texts.items() if given}
     return position(config.variant.name, config.players, config.rules, **keywords)
 
@@ -53,7 +53,7 @@ def _read(keyword: str, texts: Sequence[str]) -> Any:
 
 
 def read_questions(file: Path, config: Config) -> list[Question]:
-    """The positions of a file. One that names no variant, seats or rules has those of `config`."""
+    """Return the positions of a file. One that names no variant, seats or rules has those of `config`."""
     root = load_yaml(file)
     if not root.is_list or not root.items():
         raise root.error("expected a list of positions. Start each with '- ', as in '- hand: 7H 9C'.")
@@ -79,7 +79,7 @@ def _question(item: Node, config: Config) -> Question:
 
 
 def _texts(node: Node) -> list[str]:
-    """A value as it would be typed after its flag: one text for each entry of a list or a mapping."""
+    """Return a value as it would be typed after its flag: one text for each entry of a list or a mapping."""
     if node.is_mapping:
         return [f"{key.text()}:{' '.join(_texts(value))}" for key, value in node.pairs()]
     if node.is_list:
@@ -88,7 +88,7 @@ def _texts(node: Node) -> list[str]:
 
 
 def questions_text(questions: Sequence[Question]) -> str:
-    """A positions file that holds these."""
+    """Return a positions file that holds these."""
     entries = [
         {"variant": seen.variant, "players": seen.players, "rules": vars(seen.rules).copy(), "seat": seen.seat}
         | seen.to_keywords()

@@ -88,7 +88,7 @@ class Config(StageSettings):
         return external_among(self.bots)
 
     def with_bots(self, listed: Iterable[ListedBot]) -> "Config":
-        """The same settings for these bots, of which there must be at least one."""
+        """Return the same settings for these bots, of which there must be at least one."""
         listed = list(listed)
         return replace(
             self,
@@ -130,7 +130,7 @@ class Overrides:
         return [name for name in (*_REPLACED_WHOLE, "move_time") if getattr(self, name) is not None]
 
     def applied_to(self, config: Config) -> Config:
-        """The config with these settings in place of its own. Raises `InputError` for a rule that is wrong."""
+        """Return the config with these settings in place of its own. Raises `InputError` for a rule that is wrong."""
         config = replace(config, **{name: getattr(self, name) for name in _REPLACED_WHOLE if name in self.given})
         if self.players:
             config = replace(config, origin="")
@@ -145,7 +145,7 @@ class Overrides:
         return replace(limits, move_time=self.move_time or limits.move_time)
 
     def rules_for(self, variant: type[Game]) -> dict[str, Any]:
-        """The rules under their proper names, with their values checked."""
+        """Return the rules under their proper names, with their values checked."""
         return dict(variant.parse_rule(str(name), rule_text(value)) for name, value in self.rules.items())
 
 
@@ -153,12 +153,12 @@ NO_OVERRIDES = Overrides()
 
 
 def parse_workers(text: str) -> int | None:
-    """A number of workers, or `None` for `auto`."""
+    """Return a number of workers, or `None` for `auto`."""
     return None if values.fold(text) == "auto" else values.whole(text, 1, 1024)
 
 
 def parse_sandbox(text: str) -> str:
-    """A sandbox mode. YAML tools rewrite a bare `off` as `false`, so that means `off` too."""
+    """Return a sandbox mode. YAML tools rewrite a bare `off` as `false`, so that means `off` too."""
     if values.fold(text) in ("false", "no"):
         return "off"
     return values.choice(text, SANDBOX_MODES, "sandbox mode")

@@ -39,7 +39,7 @@ LIMITS: dict[str, Callable[[str], Any]] = {
 
 
 def misplaced_settings() -> dict[str, str]:
-    """What to say of each limit and each rule that is written outside its section."""
+    """Return what to say of each limit and each rule that is written outside its section."""
     advice = dict.fromkeys(LIMITS, "belongs under 'limits'. Write it like limits: {move_time: 1s, memory: 512MB}.")
     for variant in VARIANTS.values():
         for rule in variant.options:
@@ -48,7 +48,10 @@ def misplaced_settings() -> dict[str, str]:
 
 
 def read_limits(node: Node | None, inherited: Limits, overridden: Collection[str] = ()) -> Limits:
-    """The `inherited` limits, with those that the node gives in their place. The `overridden` ones are not read."""
+    """Return the `inherited` limits, with those that the node gives in their place.
+
+    The `overridden` ones are not read.
+    """
     if node is None:
         return inherited
     given = node.fields(LIMITS, "limit")
@@ -57,7 +60,7 @@ def read_limits(node: Node | None, inherited: Limits, overridden: Collection[str
 
 
 def read_rules(node: Node | None, variant: type[Game], overridden: Collection[str] = ()) -> dict[str, Any]:
-    """The rules that the node gives. Those that are `overridden` are not read."""
+    """Return the rules that the node gives. Those that are `overridden` are not read."""
     if node is None:
         return {}
     given = node.fields(variant.options, f"{variant.name} rule")
@@ -118,7 +121,7 @@ def config_from_file(
 
 
 def table_from_file(file: Path | None, variant: type[Game] | None = None, name: str | None = None) -> Config:
-    """A config with only the variant, seats, rules, limits and `fetch` of a tournament file, if there is one.
+    """Return a config with only the variant, seats, rules, limits and `fetch` of a tournament file, if there is one.
 
     They are those of the stage of this `name`, or else of the first. Only a stage that plays `variant` will do, and
     if there is none, only the limits are taken.
@@ -135,7 +138,7 @@ def table_from_file(file: Path | None, variant: type[Game] | None = None, name: 
 
 
 def _read_settings(root: Node, fields: Mapping[str, Node], file: Path, overrides: Overrides) -> Config:
-    """Everything but the stages and the bots."""
+    """Read everything but the stages and the bots."""
     variant = overrides.variant or DEFAULT_VARIANT
     if "variant" in fields:
         variant = fields["variant"].parse(variant_named)
@@ -179,7 +182,7 @@ _FOR_ALL_STAGES = dict.fromkeys(
 
 
 def read_stages(node: Node, config: Config, overrides: Overrides) -> tuple[StageSettings, ...]:
-    """The stages in order. Each inherits from `config`, which holds the settings at the top of the file."""
+    """Return the stages in order. Each inherits from `config`, which holds the settings at the top of the file."""
     items = node.items()
     if len(items) > MAX_STAGES:
         raise node.error(f"there are more than {MAX_STAGES} stages. Use fewer.")

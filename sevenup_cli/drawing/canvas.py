@@ -40,7 +40,7 @@ class Canvas:
 
     @classmethod
     def of(cls, picture: Picture) -> "Canvas":
-        """A canvas that just holds these lines of text."""
+        """Return a canvas that just holds these lines of text."""
         canvas = cls(max(map(width_of, picture), default=0), len(picture))
         for y, row in enumerate(picture):
             canvas.write(0, y, row)
@@ -69,7 +69,7 @@ class Canvas:
             own[x : x + len(shown)] = shown
 
     def lines(self) -> Iterator[list[Cell]]:
-        """Each line, with neighbouring cells joined where they have the same style and target."""
+        """Yield each line, with neighbouring cells joined where they have the same style and target."""
         for row in self._cells:
             runs = groupby(row, key=lambda cell: (cell.style, cell.target))
             yield [Cell("".join(cell.text for cell in cells), *look) for look, cells in runs]
@@ -77,7 +77,7 @@ class Canvas:
 
 @lru_cache(maxsize=4096)
 def _cells_of(text: str, style: str, target: str) -> tuple[Cell, ...]:
-    """One cell for each column. The second cell of a wide character is empty, and an accent joins its letter."""
+    """Return one cell for each column. The second cell of a wide character is empty, and an accent joins its letter."""
     texts: list[str] = []
     for char in text:
         columns = wcwidth(char)
@@ -118,7 +118,8 @@ class CardPainter:
 
     def face(self, x: int, y: int, card: str, look: Look = "plain", target: str = "") -> None:
         """Paint a card face up. Its rank and suit are at the left, so it can be read under the next card of a fan."""
-        rank, suit = rank_text(card), SYMBOLS[card[1]] if self._unicode else card[1]
+        rank = rank_text(card)
+        suit = SYMBOLS[card[1]] if self._unicode else card[1]
         inside = self._size.width - 2
         rows = [rank + suit]
         if self._size == FLAT and look == "outline":
@@ -155,7 +156,8 @@ class CardPainter:
         self._canvas.put(x + self._size.width // 2, y + (self._size.height - 1) // 2, text, style, target)
 
     def _paint(self, x: int, y: int, rows: list[str], style: str, look: Look, target: str) -> None:
-        put, inside = self._canvas.put, self._size.width - 2
+        put = self._canvas.put
+        inside = self._size.width - 2
         if self._size == FLAT:
             put(x + 1, y, rows[0].ljust(inside), style, target)
             if look in ("latest", "selected"):
@@ -202,31 +204,34 @@ class Art(ABC, Generic[Seen]):
 
     @abstractmethod
     def layouts(self) -> Iterator[list[Canvas]]:
-        """Ways to paint the position, from the largest to the smallest. Each is some blocks, from top to bottom."""
+        """Return ways to paint the position, from the largest to the smallest.
+
+        Each is some blocks, from top to bottom.
+        """
 
     @classmethod
     @abstractmethod
     def obvious_move(cls, seen: Seen) -> str | None:
-        """The move that is plainly right, if there is one."""
+        """Return the move that is plainly right, if there is one."""
 
     @classmethod
     @abstractmethod
     def effect(cls, drawing: Drawing[Any], move: str, seen: Seen) -> Line:
-        """What a move does, in words that follow "Enter"."""
+        """Return what a move does, in words that follow "Enter"."""
 
     def statuses(self) -> list[str]:
-        """A few words for the corner of the screen, and then shorter forms for when those do not fit."""
+        """Return a few words for the corner of the screen, and then shorter forms for when those do not fit."""
         return []
 
     def seat_label(self, seat: int) -> Line:
-        """A seat's name, with an arrow if it is to move."""
+        """Return a seat's name, with an arrow if it is to move."""
         name = self.drawing.marked_name(seat, self.seen, self.position.you)
         if seat != self.seen.to_move:
             return line(Span(name, "heading"))
         return line(Span(f"{'▸' if self.drawing.unicode else '>'} {name}", "playable"))
 
     def last_move(self, seat: int | None = None) -> tuple[Event, ...]:
-        """The events from the start of the latest move of this seat, or else of any seat."""
+        """Return the events from the start of the latest move of this seat, or else of any seat."""
         events = self.seen.events
         for index in reversed(range(len(events))):
             if isinstance(events[index], self.drawing.move_events) and seat in (None, seat_of(events[index])):

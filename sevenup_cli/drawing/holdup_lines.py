@@ -48,7 +48,7 @@ class HoldupDrawing(Drawing[HoldupObservation]):
         return stacked(self._rows(seen[0]), self.hands(seen, you))
 
     def hands(self, seen: Sequence[HoldupObservation], you: int | None = None) -> Picture:
-        """Each seat's cards, or their number if they are hidden."""
+        """Return each seat's cards, or their number if they are hidden."""
         by_seat = {own.seat: own for own in seen}
         public = seen[0]
         hands: Picture = []
@@ -80,7 +80,10 @@ class HoldupDrawing(Drawing[HoldupObservation]):
         return line("  ", self.suit(suit), "   ", *cells)
 
     def _narrow_cell(self, card: str, laid: Sequence[str]) -> Part:
-        """A narrow row has no room for a label, so until it is started, its suit stands in the 7's place."""
+        """Draw one cell of a narrow row.
+
+        A narrow row has no room for a label, so until it is started, its suit stands in the 7's place.
+        """
         shown = self.card(card)
         if card in laid:
             return shown
@@ -110,7 +113,7 @@ class HoldupDrawing(Drawing[HoldupObservation]):
         return [sentence for told in story for sentence in self.summary([told])]
 
     def summary(self, story: Sequence[ToldEvent]) -> list[Line]:
-        """One sentence for each player, and last the moves that were made for you."""
+        """Return one sentence for each player, and last the moves that were made for you."""
         laid: dict[tuple[str, bool], list[str]] = {}
         for event, subject, forced in sorted(story, key=lambda told: told.forced):
             cards = laid.setdefault((subject, forced), [])
@@ -139,7 +142,7 @@ class HoldupDrawing(Drawing[HoldupObservation]):
         return card
 
     def _why_not(self, card: str, seen: HoldupObservation) -> str:
-        """Why a card cannot be laid."""
+        """Say why a card cannot be laid."""
         shown = self.card(card).text
         laid = {card for row in seen.rows for card in row.cards}
         if card not in seen.hand:
@@ -153,7 +156,7 @@ class HoldupDrawing(Drawing[HoldupObservation]):
 
 
 def rows_on_table(seen: HoldupObservation) -> list[tuple[str, tuple[str, ...]]]:
-    """The suit and the cards of each row, including the rows that nobody has started yet."""
+    """Return the suit and the cards of each row, including the rows that nobody has started yet."""
     rows = []
     for suit in SUITS:
         started = [row.cards for row in seen.rows if row.suit == suit]
@@ -163,5 +166,5 @@ def rows_on_table(seen: HoldupObservation) -> list[tuple[str, tuple[str, ...]]]:
 
 
 def rivals_of(seat: int, players: int) -> list[int]:
-    """The other seats, in the order in which they play after this one."""
+    """Return the other seats, in the order in which they play after this one."""
     return [*range(seat + 1, players), *range(seat)]

@@ -42,7 +42,8 @@ class HoldupArt(Art[HoldupObservation]):
             yield from self._layouts_with_open_hands()
             return
         rivals = Rivals(self)
-        fans, two_lines = rivals.with_fans(), rivals.in_columns(last_move_line=1, lines_below=0)
+        fans = rivals.with_fans()
+        two_lines = rivals.in_columns(last_move_line=1, lines_below=0)
         names = Canvas.of(flowed(map(rivals.name_and_count, rivals.seats), self.drawing.width, "  "))
         for top, rows, row_step, hand in (
             (fans, LARGE, 5, LARGE),
@@ -66,7 +67,7 @@ class HoldupArt(Art[HoldupObservation]):
                 yield blocks
 
     def statuses(self) -> list[str]:
-        """What your hand would cost if the game ended now."""
+        """Return what your hand would cost if the game ended now."""
         if not self.seen.rules.counts_points or self.position.covered or self.position.everyone:
             return []
         points = self.seen.rules.points_of(self.seen.hand)
@@ -90,7 +91,10 @@ class HoldupArt(Art[HoldupObservation]):
     # The rows.
 
     def _rows(self, size: CardSize, row_step: int) -> Canvas:
-        """The cards on the table. Where `row_step` is less than their height, each row overlaps the one above."""
+        """Return the cards on the table.
+
+        Where `row_step` is less than their height, each row overlaps the one above.
+        """
         step = size.width if size != FLAT and KING * size.width <= self.drawing.width else size.width - 1
         rows = rows_on_table(self.seen)
         canvas = Canvas((KING - 1) * step + size.width, (len(rows) - 1) * row_step + size.height)
@@ -113,7 +117,7 @@ class HoldupArt(Art[HoldupObservation]):
         return canvas
 
     def _destination(self) -> list[tuple[int, str]]:
-        """The row that the selected card would extend, with that card."""
+        """Return the row that the selected card would extend, with that card."""
         selected = self.position.selected
         for row, (_, laid) in enumerate(rows_on_table(self.seen)):
             if selected and selected not in laid and any(selected in opened_by(card) for card in laid):
@@ -121,7 +125,7 @@ class HoldupArt(Art[HoldupObservation]):
         return []
 
     def _latest(self) -> list[tuple[int, str]]:
-        """The card that was laid last, with its row. Of two copies, the one in the lower row came later."""
+        """Return the card that was laid last, with its row. Of two copies, the one in the lower row came later."""
         laid_so_far = [event.card for event in self.seen.events if isinstance(event, Play)]
         if not laid_so_far:
             return []
@@ -132,17 +136,18 @@ class HoldupArt(Art[HoldupObservation]):
     # The hands.
 
     def _fan_step(self, cards: int, size: CardSize) -> int:
-        """The columns from one card of a hand to the next."""
+        """Return the columns from one card of a hand to the next."""
         room = self.drawing.width - size.width
         if size == TALL:
             room -= min(cards, 4 * self.seen.rules.decks) - 1  # A 10 needs one more column than the other ranks.
         return min(size.width, room // max(1, cards - 1))
 
     def _hand(self, size: CardSize) -> Canvas:
-        """Your cards in a fan, with those that can be laid raised."""
+        """Return your cards in a fan, with those that can be laid raised."""
         if size == FLAT:
             return self._flat_hand()
-        hand, step = self.seen.hand, self._fan_step(len(self.seen.hand), size)
+        hand = self.seen.hand
+        step = self._fan_step(len(self.seen.hand), size)
         columns = [0]
         for card in hand[:-1]:
             is_ten = not self.position.covered and len(rank_text(card)) > 1
@@ -160,7 +165,7 @@ class HoldupArt(Art[HoldupObservation]):
         return canvas
 
     def _flat_hand(self) -> Canvas:
-        """A hand that is too long for a fan, in rows. A plus sign follows each card that can be laid."""
+        """Return a hand that is too long for a fan, in rows. A plus sign follows each card that can be laid."""
         step = FLAT.width - 1
         in_a_row = (self.drawing.width - 1) // step
         canvas = Canvas(in_a_row * step + 1, math.ceil(self._dealt / in_a_row))
@@ -184,7 +189,7 @@ class HoldupArt(Art[HoldupObservation]):
         return "plain"
 
     def _open_hands(self) -> Canvas:
-        """Every seat's cards, face up beside its name."""
+        """Return every seat's cards, face up beside its name."""
         step = SMALL.width - 1
         left = max(len("100 points"), *map(width_of, self.drawing.names)) + 4
         canvas = Canvas(left + self._dealt * step + 1, SMALL.height * self.seen.players)
@@ -215,7 +220,7 @@ class Rivals:
         self._column_width = min(_WIDEST_COLUMN, art.drawing.width // len(self.seats))
 
     def with_fans(self) -> Canvas | None:
-        """For each rival: its name, its cards face down, and its last move."""
+        """Return, for each rival: its name, its cards face down, and its last move."""
         canvas = self.in_columns(last_move_line=SMALL.height + 1, lines_below=1)
         if canvas is None:
             return None

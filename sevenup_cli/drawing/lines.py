@@ -62,50 +62,50 @@ class Drawing(ABC, Generic[Seen]):
 
     @abstractmethod
     def table(self, seen: Seen) -> Picture:
-        """The game as one seat sees it."""
+        """Return the game as one seat sees it."""
 
     @abstractmethod
     def overview(self, seen: Sequence[Seen], you: int | None = None) -> Picture:
-        """The game for a spectator, who sees all that one or more seats do."""
+        """Return the game for a spectator, who sees all that one or more seats do."""
 
     @abstractmethod
     def sentences(self, story: Sequence[ToldEvent]) -> list[Line]:
-        """Sentences that tell some of the variant's own events."""
+        """Return sentences that tell some of the variant's own events."""
 
     def summary(self, story: Sequence[ToldEvent]) -> list[Line]:
-        """A shorter telling, for when room runs out. What matters most comes last."""
+        """Return a shorter telling, for when room runs out. What matters most comes last."""
         return self.sentences(story)
 
     @abstractmethod
     def _read_word(self, text: str, seen: Seen) -> str:
-        """The legal move meant by text that is not a menu number. Raises `WrongMove`."""
+        """Return the legal move meant by text that is not a menu number. Raises `WrongMove`."""
 
     def rule_notes(self) -> str:
-        """Sentences on those of this table's rules that a newcomer could not guess. Usually there are none."""
+        """Return sentences on those of this table's rules that a newcomer could not guess. Usually there are none."""
         return ""
 
     def short_label(self, move: str, seen: Seen) -> Line:
-        """The name of a move, fit to stand in a sentence."""
+        """Return the name of a move, fit to stand in a sentence."""
         return line(move)
 
     def label(self, move: str, seen: Seen) -> Line:
-        """A move as a menu shows it."""
+        """Return a move as a menu shows it."""
         return self.short_label(move, seen)
 
     def menu(self, seen: Seen) -> Picture:
-        """The legal moves, numbered from 1."""
+        """Return the legal moves, numbered from 1."""
         items: Picture = []
         for number, move in enumerate(seen.legal, 1):
             items += self.wrapped(Span(f"{number})", "playable"), " ", self.label(move, seen))
         return flowed(items, self.width, "   ")
 
     def position(self, seen: Seen, you: int | None) -> Picture:
-        """The table and the menu, for the seat that is to move."""
+        """Return the table and the menu, for the seat that is to move."""
         table = self.overview([seen]) if you is None else self.table(seen)
         return stacked(table, self.menu(seen))
 
     def read_move(self, text: str, seen: Seen) -> str:
-        """The legal move that a person means by this text. Raises `WrongMove`."""
+        """Return the legal move that a person means by this text. Raises `WrongMove`."""
         text = text.strip()
         if not text:
             raise WrongMove(self.how_to_move)
@@ -121,7 +121,7 @@ class Drawing(ABC, Generic[Seen]):
         return "You" if seat == you else self.names[seat]
 
     def marked_name(self, seat: int, seen: Observation, you: int | None = None) -> str:
-        """The seat's name, with a mark if a stand-in has taken over."""
+        """Return the seat's name, with a mark if a stand-in has taken over."""
         mark = STAND_IN_MARK if seat in forfeited_seats(seen.events) else ""
         return self.name(seat, you) + mark
 
@@ -133,11 +133,14 @@ class Drawing(ABC, Generic[Seen]):
         return Span(SYMBOLS[suit] if self.unicode else suit, "red" if suit in "DH" else "black")
 
     def wrapped(self, *parts: Part) -> Picture:
-        """Running text, in lines of this drawing's width."""
+        """Return running text, in lines of this drawing's width."""
         return wrapped(line(*parts), self.width)
 
     def _seat_label(self, seat: int, seen: Observation, you: int | None = None) -> Line:
-        """The start of a seat's line, of the same width for every seat. An arrow marks the seat that is to move."""
+        """Return the start of a seat's line, of the same width for every seat.
+
+        An arrow marks the seat that is to move.
+        """
         name = self.marked_name(seat, seen, you)
         label = Span(f"> {name}", "heading") if seat == seen.to_move else Span(f"  {name}")
         return padded(label, self._label_width)
@@ -149,12 +152,12 @@ class Drawing(ABC, Generic[Seen]):
 
 
 def rank_text(card: str) -> str:
-    """A card's rank as it is printed on the card."""
+    """Return a card's rank as it is printed on the card."""
     return "10" if card[0] == "T" else card[0]
 
 
 def seat_of(event: Event) -> int | None:
-    """The seat that acted, unless the event is nobody's doing."""
+    """Return the seat that acted, unless the event is nobody's doing."""
     return getattr(event, "seat", None)
 
 
@@ -195,7 +198,7 @@ def narrate(
     height: int = 8,
     shorten: bool = True,
 ) -> Picture:
-    """The events from number `since` on, in at most `height` lines. `events` is the game's whole history.
+    """Return the events from number `since` on, in at most `height` lines. `events` is the game's whole history.
 
     Your first `chosen` moves among them were your own choice, and your others are told as forced.
     Unless it may `shorten` the story, it can take more lines than `height`.
@@ -225,7 +228,7 @@ def narrate(
 
 
 def _story(drawing: Drawing[Any], events: Sequence[Event], since: int, you: int | None, chosen: int) -> list[ToldEvent]:
-    """The events from number `since` on, each with the words for whoever acted."""
+    """Return the events from number `since` on, each with the words for whoever acted."""
     stand_ins = forfeited_seats(events[:since])
     story = []
     your_moves = 0
@@ -246,7 +249,7 @@ def _story(drawing: Drawing[Any], events: Sequence[Event], since: int, you: int 
 
 
 def _paragraph(drawing: Drawing[Any], sentences: Sequence[Line]) -> Picture:
-    """Several sentences to a line. Only one that is longer than a line is broken."""
+    """Join sentences, several to a line. Only one that is longer than a line is broken."""
     rows = [row for sentence in sentences for row in drawing.wrapped(sentence)]
     return flowed(rows, drawing.width, "  ")
 
@@ -257,7 +260,7 @@ _TOTAL_WIDTH = 7
 
 
 def result(drawing: Drawing[Any], record: Record, you: int | None = None) -> Picture:
-    """How the game ended and why, who forfeited, and the places with their points."""
+    """Return how the game ended and why, who forfeited, and the places with their points."""
     explanation = drawing.endings.get(record.ending)
     picture = drawing.wrapped(Span(_verdict(drawing, record, you), "heading"), f" {explanation}" if explanation else "")
     if record.faults:
@@ -283,7 +286,7 @@ def _verdict(drawing: Drawing[Any], record: Record, you: int | None) -> str:
 
 
 def cause(drawing: Drawing[Any], fault: Fault) -> Picture:
-    """Why a seat forfeited."""
+    """Return why a seat forfeited."""
     why = plain(fault.detail).rstrip(".") or fault.kind
     return drawing.wrapped(f"Why {drawing.name(fault.seat)} forfeited: {why}.")
 
@@ -291,7 +294,10 @@ def cause(drawing: Drawing[Any], fault: Fault) -> Picture:
 def standing(
     drawing: Drawing[Any], score: Score, seats: Sequence[str], order: Sequence[str], you: int | None
 ) -> Picture:
-    """Where a series stands. `seats` has the full names by seat, and `order` the same names as they are listed."""
+    """Return where a series stands.
+
+    `seats` has the full names by seat, and `order` the same names as they are listed.
+    """
     called = {name: drawing.name(seats.index(name), you) for name in order}
     if score.series.rounds:
         picture = _score_sheet(score, called, drawing.width)
@@ -312,7 +318,7 @@ def standing(
 
 
 def _score_sheet(score: Score, called: dict[str, str], width: int) -> Picture:
-    """A row for each player, with the points of as many of the latest rounds as fit, and the total."""
+    """Return a row for each player, with the points of as many of the latest rounds as fit, and the total."""
     title = f"Round (of {score.series.rounds})"
     name_width = max(map(width_of, [title, *called.values()]))
     room = max(1, (width - name_width - _TOTAL_WIDTH) // _ROUND_WIDTH)

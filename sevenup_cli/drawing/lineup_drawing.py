@@ -47,9 +47,11 @@ class LineupDrawing(Drawing[LineupObservation]):
         indent, width = (self._label_width, _LINEUP_WIDTH) if is_wide else (2, _RANKS_WIDTH)
         seats = [line(" " * indent, padded(Span("Line-up", "heading"), width), Span("Face-down slots", "heading"))]
         for seat, (kept, face_down) in enumerate(zip(public.lineups, public.face_down, strict=True)):
-            label, progress = self._seat_label(seat, public, you), Span(f"{len(kept)} of {SLOTS}", "dim")
+            label = self._seat_label(seat, public, you)
+            progress = Span(f"{len(kept)} of {SLOTS}", "dim")
             marks = [Span(RANKS[rank - 1], "kept") if rank in kept else self.gap for rank in NEEDED_RANKS]
-            ranks, flipped = padded(joined(marks), _RANKS_WIDTH), line(" ", self.gap, " ")
+            ranks = padded(joined(marks), _RANKS_WIDTH)
+            flipped = line(" ", self.gap, " ")
             slots = line(*(Span(f"[{slot}]", "back") if slot in face_down else flipped for slot in NEEDED_RANKS))
             if is_wide:
                 seats.append(line(label, padded(line(ranks, progress), width), slots))
@@ -103,7 +105,7 @@ class LineupDrawing(Drawing[LineupObservation]):
 
 
 def uses_of_discard(seen: LineupObservation) -> list[str]:
-    """What the top discard would do for the seat, in a few words each. It is empty if the card is of no use."""
+    """Return what the top discard would do for the seat, in a few words each. It is empty if the card is of no use."""
     rank = RANK[seen.discard[-1]]
     uses = []
     if discard_fills_gap(seen):
@@ -150,7 +152,7 @@ class LineupArt(Art[LineupObservation]):
             yield [*seats, self._piles(piles), self._seat(self.seen.seat, own)]
 
     def _seat(self, seat: int, size: CardSize) -> Canvas:
-        """A seat's name, above its line-up and its slots."""
+        """Return a seat's name, above its line-up and its slots."""
         has_room = 2 * SLOTS * size.width + 2 <= self.drawing.width
         step = size.width if has_room or size == LARGE else size.width - 1
         half = (SLOTS - 1) * step + size.width
@@ -170,7 +172,7 @@ class LineupArt(Art[LineupObservation]):
         return canvas
 
     def _piles(self, size: CardSize) -> Canvas:
-        """The stock and the discard pile side by side, with their labels on the outside."""
+        """Return the stock and the discard pile side by side, with their labels on the outside."""
         seen = self.seen
         stock_x = _PILE_LABEL_WIDTH
         discard_x = stock_x + size.width + 3
@@ -203,5 +205,5 @@ class LineupArt(Art[LineupObservation]):
 
 
 def _kept(events: tuple[Event, ...], seat: int) -> list[str]:
-    """The cards that joined a seat's line-up in these events."""
+    """Return the cards that joined a seat's line-up in these events."""
     return [event.card for event in events if isinstance(event, Draw | Flip) and event.placed and event.seat == seat]

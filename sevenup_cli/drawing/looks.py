@@ -28,7 +28,7 @@ LOOKS = {"holdup": Looks(HoldupDrawing, HoldupArt), "lineup": Looks(LineupDrawin
 def drawing_for(
     setup: Setup, names: Sequence[str], unicode: bool = True, width: int = WIDTH, name_width: int | None = None
 ) -> Drawing[Any]:
-    """The drawing for one table, in lines of at most `width` columns. `names` are by seat, and may be any text.
+    """Return the drawing for one table, in lines of at most `width` columns. `names` are by seat, and may be any text.
 
     Without `unicode`, all that it draws is ASCII. Names are shortened to `name_width`, or else to suit the table.
     """
@@ -59,7 +59,7 @@ def frames(
     names: Sequence[str] | None = None,
     causes: bool = True,
 ) -> Iterator[Frame]:
-    """The deal, and then one frame for each move. Raises `CheckFailed` if the record breaks the rules.
+    """Yield the deal, and then one frame for each move. Raises `CheckFailed` if the record breaks the rules.
 
     With `only`, just the frames after those numbers of moves are given. `names` are labels by seat, which are used
     as they are in place of the record's names. Without `causes`, a forfeit's frame does not say what caused it.
@@ -75,7 +75,10 @@ def frames(
 
 
 def narration(drawing: Drawing[Any], record: Record, game: Game, since: int, causes: bool = True) -> Picture:
-    """What happened in a recorded game from event number `since` up to this position. At the end, the result too."""
+    """Return what happened in a recorded game from event number `since` up to this position.
+
+    At the end, the result too.
+    """
     picture = [] if game.moves else [line("The cards are dealt.")]
     picture += narrate(drawing, game.events, since)
     for fault in record.faults:

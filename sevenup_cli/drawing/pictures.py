@@ -32,7 +32,7 @@ Part = str | Span | Line
 
 
 def line(*parts: Part) -> Line:
-    """The parts side by side, with neighbours of one style merged."""
+    """Return the parts side by side, with neighbours of one style merged."""
     spans: Line = []
     for part in parts:
         for span in _spans_of(part):
@@ -50,7 +50,7 @@ def _spans_of(part: Part) -> Line:
 
 
 def joined(parts: Iterable[Part], gap: str = " ") -> Line:
-    """The parts in one line, with `gap` between each and the next."""
+    """Return the parts in one line, with `gap` between each and the next."""
     pieces: list[Part] = []
     for part in parts:
         pieces += [gap, part]
@@ -62,7 +62,10 @@ def text_of(part: Part) -> str:
 
 
 def width_of(part: Part) -> int:
-    """The terminal columns that it takes. Where terminals disagree, as they do on joined emoji, the larger figure."""
+    """Return the terminal columns that it takes.
+
+    Where terminals disagree, as they do on joined emoji, the larger figure.
+    """
     return _columns(part.text if isinstance(part, Span) else text_of(part))
 
 
@@ -74,7 +77,7 @@ def _columns(text: str) -> int:
 
 
 def padded(part: Part, width: int) -> Line:
-    """The part, with spaces after it up to this width."""
+    """Return the part, with spaces after it up to this width."""
     return line(part, " " * (width - width_of(part)))
 
 
@@ -87,14 +90,15 @@ def flowed(parts: Iterable[Part], width: int, gap: str = " ", label: Part = "") 
         before = gap if used > indent else ""
         if before and used + len(before) + needed > width:
             rows.append([" " * indent])
-            used, before = indent, ""
+            used = indent
+            before = ""
         rows[-1] += [before, part]
         used += len(before) + needed
     return [line(*row) for row in rows]
 
 
 def wrapped(text: Part, width: int) -> Picture:
-    """Running text, broken at spaces. Only a word that is longer than a line is broken elsewhere."""
+    """Return running text, broken at spaces. Only a word that is longer than a line is broken elsewhere."""
     whole = line(text)
     if width_of(whole) <= width:
         return [whole]
@@ -107,7 +111,7 @@ def wrapped(text: Part, width: int) -> Picture:
 
 
 def _broken(word: Line, width: int) -> Iterator[Line]:
-    """The word in pieces that each fit a line."""
+    """Yield the word in pieces that each fit a line."""
     if width_of(word) <= width:
         yield word
         return
@@ -122,7 +126,7 @@ def _broken(word: Line, width: int) -> Iterator[Line]:
 
 
 def stacked(*pictures: Picture) -> Picture:
-    """The pictures that are not empty, with a blank line between each and the next."""
+    """Return the pictures that are not empty, with a blank line between each and the next."""
     rows: Picture = []
     for picture in pictures:
         if picture:
@@ -135,7 +139,7 @@ _CODES: dict[Style, str] = {"red": "31", "dim": "2", "playable": "32", "heading"
 
 
 def render(picture: Picture, colour: bool = False) -> str:
-    """The lines of the picture, with no line break after the last."""
+    """Return the lines of the picture, with no line break after the last."""
 
     def shown(span: Span) -> str:
         return f"\x1b[{_CODES[span.style]}m{span.text}\x1b[0m" if colour and span.style in _CODES else span.text
@@ -148,7 +152,10 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def seat_names(names: Sequence[str], width: int, unicode: bool) -> list[str]:
-    """Safe names of at most `width` columns. One that is blank, or the same as another, is told apart by its seat."""
+    """Return safe names of at most `width` columns.
+
+    One that is blank, or the same as another, is told apart by its seat.
+    """
     mark = "…" if unicode else ".."
     safe = [plain(name) if unicode else as_ascii(plain(name)) for name in names]
     shown = short_names(safe, width, mark)
@@ -161,7 +168,7 @@ def seat_names(names: Sequence[str], width: int, unicode: bool) -> list[str]:
 
 
 def as_ascii(text: str) -> str:
-    """The text without its accents, and with a question mark for each other character that ASCII lacks."""
+    """Return the text without its accents, and with a question mark for each other character that ASCII lacks."""
     letters = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     return letters.encode("ascii", "replace").decode()
 
@@ -171,7 +178,7 @@ _WORD = re.compile(r"[^\W_]+[\W_]*|[\W_]+")
 
 
 def short_names(names: Sequence[str], width: int, mark: str = "…") -> list[str]:
-    """The names in at most `width` columns each, with `mark` wherever something is left out.
+    """Return the names in at most `width` columns each, with `mark` wherever something is left out.
 
     What a name shares with the others goes first, so `university-of-leeds-team-8` becomes `…leeds-team-8`.
     Different names stay different, given a width of 8 or more.
@@ -221,7 +228,7 @@ def _without_middle(name: str, width: int, mark: str) -> str:
 
 
 def _from_first_difference(name: str, group: Sequence[str], width: int, mark: str) -> str:
-    """The part of a name that begins just before it parts from the most similar name of its group."""
+    """Return the part of a name that begins just before it parts from the most similar name of its group."""
     shared = max(len(commonprefix([name, other])) for other in group if other != name)  # noqa: RUF071
     start = max(0, shared - 2)
     if start == 0:
@@ -230,7 +237,7 @@ def _from_first_difference(name: str, group: Sequence[str], width: int, mark: st
 
 
 def _look_alikes(short: dict[str, str]) -> list[list[str]]:
-    """The groups of names that have the same short form."""
+    """Return the groups of names that have the same short form."""
     groups = defaultdict(list)
     for name, form in short.items():
         groups[form].append(name)

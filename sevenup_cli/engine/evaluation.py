@@ -38,7 +38,7 @@ class Estimate(NamedTuple):
 
 
 def mean_of(samples: Numbers) -> Estimate:
-    """The mean of independent samples of a score, or of a difference of scores. One sample has a margin of 1."""
+    """Return the mean of independent samples of a score, or of a difference of scores. One sample has a margin of 1."""
     if len(samples) == 1:
         return Estimate(float(samples[0]), 1.0)
     return Estimate(float(samples.mean()), _Z_95 * float(samples.std(ddof=1)) / math.sqrt(len(samples)))
@@ -50,14 +50,14 @@ def is_clear(lead: Estimate) -> bool:
 
 
 def loss_in_words(amount: float, in_points: bool) -> str:
-    """A difference between moves, in the unit for people."""
+    """Return a difference between moves, in the unit for people."""
     if in_points:
         return f"{amount:.1f} points"
     return f"{amount:.0%} of a win"
 
 
 def evaluate(observation: Observation, samples: int = 200, seed: int | None = 0) -> dict[str, Estimate]:
-    """The expected score of each legal move, in the order of `observation.legal`.
+    """Return the expected score of each legal move, in the order of `observation.legal`.
 
     The hidden cards are dealt `samples` times, and docs/contributing/engine.md explains the rest. Two-seat
     holdup with one deck is solved instead, so its values are 1 or 0 and have no margin.
@@ -103,14 +103,16 @@ class Hint(NamedTuple):
 
 
 def hint(seen: Observation, samples: int = SAMPLES) -> Hint:
-    """The best move. Its lead over the next is measured on other deals. Asking again gives the same hint."""
+    """Return the best move. Its lead over the next is measured on other deals. Asking again gives the same hint."""
     rng = random.Random(0)
     evaluator = evaluator_for(seen)
     values = evaluator.values(samples, rng)
     best, *others = values.ranking
-    move, reason = seen.legal[best], "is your only move"
+    move = seen.legal[best]
+    reason = "is your only move"
     if others:
-        gaps, runner_up = evaluator.values(samples, rng, only_gaps=True).gaps, seen.legal[others[0]]
+        gaps = evaluator.values(samples, rng, only_gaps=True).gaps
+        runner_up = seen.legal[others[0]]
         if is_clear(mean_of(gaps[best] - gaps[others[0]])):
             reason = reason_for(seen, move, runner_up).text
         else:

@@ -56,7 +56,7 @@ class FeatureNumbering:
         self.size = 0
 
     def reserve(self, *limits: int) -> FeatureKind:
-        """A new kind of feature, whose values each run from 0 to just below these limits."""
+        """Return a new kind of feature, whose values each run from 0 to just below these limits."""
         kind = FeatureKind(self.size, math.prod(limits[1:]), math.prod(limits[2:]), math.prod(limits[3:]))
         self.size += math.prod(limits)
         return kind
@@ -92,7 +92,7 @@ def add_move(inputs: Inputs, move: int, groups: int) -> None:
 
 
 def bucket(value: int, low: int, high: int) -> int:
-    """The value, held between two bounds and counted from the lower one."""
+    """Return the value, held between two bounds and counted from the lower one."""
     return min(max(value, low), high) - low
 
 
@@ -118,10 +118,11 @@ class Network:
         self._output = arrays["output"].T
 
     def outputs(self, inputs: Inputs) -> dict[int, list[float]]:
-        """The outputs for each move. A network of `expert` has one, and a network of `master` two."""
+        """Return the outputs for each move. A network of `expert` has one, and a network of `master` two."""
         embeddings = self._embeddings.take(inputs.features[: inputs.feature_count], axis=0, mode="clip")
         by_group = np.add.reduceat(embeddings, inputs.starts[: inputs.group_count])
-        context, for_moves = by_group[:, 0], by_group[:, 1]
+        context = by_group[:, 0]
+        for_moves = by_group[:, 1]
         pool = np.maximum(context[1:] + context[0], 0).sum(axis=0)
         shared = for_moves[0] + pool @ self._pool
 
@@ -138,10 +139,13 @@ class Network:
 
 @cache
 def load_network(name: str) -> Network:
-    """The network of this name from the package's weights."""
+    """Return the network of this name from the package's weights."""
     return Network(json.loads((WEIGHTS / f"{name}.json").read_bytes()))
 
 
 def expert_scores(name: str, inputs: Inputs) -> dict[int, float]:
-    """A score for each move, from a network of `expert`. Two scores differ by what one move is expected to gain."""
+    """Return a score for each move, from a network of `expert`.
+
+    Two scores differ by what one move is expected to gain.
+    """
     return {move: _GAIN_PER_OUTPUT * output for move, (output,) in load_network(name).outputs(inputs).items()}

@@ -22,7 +22,7 @@ _NOTHING_PLAIN = Reason("no plain reason", "does best in the long run")
 
 
 def reason_for(seen: Observation, move: str, instead_of: str) -> Reason:
-    """What sets a move apart from a worse one: `8H` "leads to your JH and KH"."""
+    """Return what sets a move apart from a worse one: `8H` "leads to your JH and KH"."""
     if isinstance(seen, HoldupObservation):
         return _holdup_reason(seen, move, instead_of)
     if isinstance(seen, LineupObservation):
@@ -31,7 +31,8 @@ def reason_for(seen: Observation, move: str, instead_of: str) -> Reason:
 
 
 def _holdup_reason(seen: HoldupObservation, move: str, other: str) -> Reason:
-    hand, masks = mask_of(seen.hand), hidden_masks(seen)
+    hand = mask_of(seen.hand)
+    masks = hidden_masks(seen)
     hidden = masks[0] | masks[-1]
     first_layer, second_layer = layers_of(seen.rows, seen.rules.decks)
     contested = hidden & (first_layer ^ second_layer)  # A rival has the other copy, and only one row takes it.
@@ -58,7 +59,9 @@ def _holdup_reason(seen: HoldupObservation, move: str, other: str) -> Reason:
 
 
 def _lineup_reason(seen: LineupObservation, move: str) -> Reason:
-    fills_gap, flips_slot, card = discard_fills_gap(seen), discard_flips_slot(seen), seen.discard[-1]
+    fills_gap = discard_fills_gap(seen)
+    flips_slot = discard_flips_slot(seen)
+    card = seen.discard[-1]
     if move == DISCARD and fills_gap:
         return Reason("left a discard that it lacked", f"puts {card} in your line-up")
     if move == DISCARD and flips_slot:

@@ -20,8 +20,9 @@ class Beyond(NamedTuple):
 
 
 def cards_beyond(card: str) -> Beyond:
-    """The cards that wait for this one."""
-    rank, suit = RANK[card], card[1]
+    """Return the cards that wait for this one."""
+    rank = RANK[card]
+    suit = card[1]
     below = above = range(0)
     if rank <= SEVEN:
         below = range(rank - 1, ACE - 1, -1)
@@ -35,7 +36,7 @@ BEYOND = {card: mask_of(cards_beyond(card).below + cards_beyond(card).above) for
 
 
 def arm_worth(hand: int, beyond: Sequence[str]) -> int:
-    """What it is worth to open the way to these cards of one arm, which come nearest first.
+    """Return what it is worth to open the way to these cards of one arm, which come nearest first.
 
     The rivals' cards before our farthest one are *awaited*: we need them laid. Those after it are *released*: opening
     the way to them helps only the rivals.
@@ -52,7 +53,7 @@ def arm_worth(hand: int, beyond: Sequence[str]) -> int:
 
 @cache
 def card_worth(own_cards_beyond: int, card: str) -> int:
-    """How much laying a card helps its holder, less how much it helps the rivals."""
+    """Return how much laying a card helps its holder, less how much it helps the rivals."""
     return sum(arm_worth(own_cards_beyond, arm) for arm in cards_beyond(card))
 
 

@@ -32,12 +32,12 @@ _SUIT_SPELLINGS = {
 
 
 def card_of(rank: int, suit: str) -> str:
-    """The card of this rank, from Ace 1 to King 13, and this suit."""
+    """Return the card of this rank, from Ace 1 to King 13, and this suit."""
     return RANKS[rank - 1] + suit
 
 
 def parse_card(text: str) -> str | None:
-    """The card that a person means by `10h`, `th`, `10♥`, `h10` or `ten of hearts`, if any."""
+    """Return the card that a person means by `10h`, `th`, `10♥`, `h10` or `ten of hearts`, if any."""
     squeezed = _IGNORED_IN_A_CARD.sub("", text.lower())
     for spelling, suit in _SUIT_SPELLINGS.items():
         for rest in (squeezed.removesuffix(spelling), squeezed.removeprefix(spelling)):
@@ -47,7 +47,7 @@ def parse_card(text: str) -> str | None:
 
 
 def read_cards(given: str | Sequence[str]) -> list[str]:
-    """The cards in a list, or in text such as `"7H 10s 5C-9C"`, where a dash gives a run of one suit.
+    """Return the cards in a list, or in text such as `"7H 10s 5C-9C"`, where a dash gives a run of one suit.
 
     Raises `InputError` for a word that is not a card.
     """

@@ -17,7 +17,7 @@ _SHORTEST_SAFE_SEED = 20
 
 
 def secret_seed() -> str:
-    """A new seed that nobody can guess."""
+    """Return a new seed that nobody can guess."""
     return str(int.from_bytes(os.urandom(16), "big"))
 
 
@@ -27,17 +27,17 @@ def is_guessable(seed: str) -> bool:
 
 
 def root_key(seed: str) -> bytes:
-    """The key from which all of a run's other keys are derived."""
+    """Return the key from which all of a run's other keys are derived."""
     return hashlib.blake2b(seed.encode(), digest_size=32).digest()
 
 
 def derive(key: bytes, purpose: str) -> bytes:
-    """A key for one purpose. It tells nothing about `key`, or about the keys for other purposes."""
+    """Return a key for one purpose. It tells nothing about `key`, or about the keys for other purposes."""
     return hashlib.blake2b(purpose.encode(), key=key, digest_size=32).digest()
 
 
 def bot_seeds(key: bytes, amount: int) -> list[int]:
-    """Seeds for bots' own random choices. They are below 2^31, so that they fit an integer in any language."""
+    """Return seeds for bots' own random choices. They are below 2^31, so that they fit an integer in any language."""
     numbers = struct.unpack(f"<{amount}I", hashlib.shake_256(key).digest(4 * amount))
     return [number // 2 for number in numbers]
 
@@ -75,10 +75,10 @@ class Deal:
         return self.setup.new_game(self.deck, self.reshuffle)
 
     def seating(self, rotation: int) -> list[int]:
-        """For each seat, the index of the bot that takes it."""
+        """Return, for each seat, the index of the bot that takes it."""
         return self._order[rotation:] + self._order[:rotation]
 
     def seeds(self, rotation: int) -> list[int]:
-        """For each seat, the seed for its bot's own random choices."""
+        """Return, for each seat, the seed for its bot's own random choices."""
         players = self.setup.players
         return self._seeds[rotation * players : (rotation + 1) * players]

@@ -33,7 +33,7 @@ class Rules:
     """Every rule of one table. Each variant has a subclass with a field for each of its rules."""
 
     def to_dict(self) -> dict[str, RuleValue]:
-        """The rules as records and the protocol give them."""
+        """Return the rules as records and the protocol give them."""
         return dict(vars(self))
 
     @property
@@ -43,7 +43,7 @@ class Rules:
 
 
 def rule_text(value: object) -> str:
-    """A rule's value as a user would type it."""
+    """Return a rule's value as a user would type it."""
     if isinstance(value, bool):
         return str(value).lower()
     return str(value)
@@ -56,7 +56,7 @@ class Event:
     type: ClassVar[str]
 
     def to_dict(self) -> dict[str, Any]:
-        """The event as the protocol gives it."""
+        """Return the event as the protocol gives it."""
         return {"type": self.type, **vars(self)}
 
     @classmethod
@@ -85,18 +85,18 @@ class Outcome(NamedTuple):
 
 
 def places_by(merits: Sequence[int]) -> tuple[int, ...]:
-    """Each seat's place, which is 1 plus the number of seats with a higher merit."""
+    """Return each seat's place, which is 1 plus the number of seats with a higher merit."""
     ranked = sorted(merits, reverse=True)
     return tuple([ranked.index(merit) + 1 for merit in merits])
 
 
 def halves_against(own_place: Any, rival_place: Any) -> Any:
-    """2 for beating a rival, 1 for a tie, and otherwise 0. It takes numbers, or arrays of them."""
+    """Return 2 for beating a rival, 1 for a tie, and otherwise 0. It takes numbers, or arrays of them."""
     return 2 * (rival_place > own_place) + (rival_place == own_place)
 
 
 def score_of(places: Sequence[int], seat: int) -> float:
-    """The share of its opponents that a seat beat, from 0 to 1. A tie counts as half."""
+    """Return the share of its opponents that a seat beat, from 0 to 1. A tie counts as half."""
     halves: float = -1  # This makes up for the seat's tie with itself.
     for place in places:
         halves = halves + halves_against(places[seat], place)
@@ -104,7 +104,7 @@ def score_of(places: Sequence[int], seat: int) -> float:
 
 
 def winner(ending: str, places: Sequence[int]) -> int | None:
-    """The seat that won, if any. It must be first alone, in a game that was played to a win."""
+    """Return the seat that won, if any. It must be first alone, in a game that was played to a win."""
     if ending == "win" and places.count(1) == 1:
         return places.index(1)
     return None
@@ -114,7 +114,7 @@ _RED_CARD = re.compile(r"\b[A2-9TJQK][DH]\b")
 
 
 def as_html(text: str) -> str:
-    """A plain drawing as HTML, with the diamonds and hearts in red."""
+    """Return a plain drawing as HTML, with the diamonds and hearts in red."""
     coloured = _RED_CARD.sub(r'<span style="color:#d43535">\g<0></span>', html.escape(text))
     return f"<pre>{coloured}</pre>"
 
@@ -140,7 +140,7 @@ class Observation(ABC):
     events: tuple[Event, ...] = field(repr=False)
 
     def sample(self, rng: Random) -> "Game":
-        """A game in this position, in which the hidden cards are dealt at random to fit everything seen.
+        """Return a game in this position, in which the hidden cards are dealt at random to fit everything seen.
 
         Raises `InputError` if the game is over.
         """
@@ -160,19 +160,19 @@ class Observation(ABC):
 
     @abstractmethod
     def to_view(self) -> dict[str, Any]:
-        """The `view` of the protocol, as new lists and dicts that the caller may change."""
+        """Return the `view` of the protocol, as new lists and dicts that the caller may change."""
 
     @classmethod
     def fields_from_view(cls, view: Mapping[str, Any]) -> dict[str, Any]:
-        """The variant's own fields, read from a `view` of the protocol. This is the reverse of `to_view`."""
+        """Return the variant's own fields, read from a `view` of the protocol. This is the reverse of `to_view`."""
         raise InputError(f"the variant {cls.variant} has no typed bots. Write a class with a move method.")
 
     def to_keywords(self) -> dict[str, Any]:
-        """The variant's own keywords, with which `position` writes this position down."""
+        """Return the variant's own keywords, with which `position` writes this position down."""
         raise InputError(f"the variant {self.variant} has no positions written by hand.")
 
     def describe(self) -> list[str]:
-        """Lines of plain text that show the position."""
+        """Return lines of plain text that show the position."""
         return [f"{name}: {value}" for name, value in self.to_view().items()]
 
     def __str__(self) -> str:
@@ -244,14 +244,17 @@ class Game(ABC):
 
     @abstractmethod
     def observe(self, seat: int) -> Observation:
-        """What this seat may know now."""
+        """Return what this seat may know now."""
 
     def view_fields(self, seat: int) -> dict[str, Any]:
-        """The protocol's `view` for a seat, ready to be encoded. A variant may have a quicker way than this one."""
+        """Return the protocol's `view` for a seat, ready to be encoded.
+
+        A variant may have a quicker way than this one.
+        """
         return self.observe(seat).to_view()
 
     def copy(self: AnyGame) -> AnyGame:
-        """A game in the same position. Playing on in one of the two never changes the other."""
+        """Return a game in the same position. Playing on in one of the two never changes the other."""
         return copy.deepcopy(self)
 
     @property
@@ -282,7 +285,7 @@ class Game(ABC):
         return tuple([score_of(self.outcome.places, seat) for seat in range(self.players)])
 
     def points_as_dealt(self, seat: int) -> int:
-        """The points of a seat that got rid of nothing. A forfeit costs this, where the rules count points."""
+        """Return the points of a seat that got rid of nothing. A forfeit costs this, where the rules count points."""
         return 0
 
     def announce_forfeit(self, seat: int) -> None:
@@ -291,7 +294,7 @@ class Game(ABC):
 
     @classmethod
     def cards(cls, rules: Rules) -> Sequence[str]:
-        """The deck before it is shuffled."""
+        """Return the deck before it is shuffled."""
         return DECK
 
     @classmethod
@@ -303,18 +306,21 @@ class Game(ABC):
 
     @classmethod
     def full_rules(cls, players: int, chosen: ChosenRules) -> Rules:
-        """The chosen rules, with defaults for the rest. Raises `InputError` for a table that they cannot seat."""
+        """Return the chosen rules, with defaults for the rest.
+
+        Raises `InputError` for a table that they cannot seat.
+        """
         if not 2 <= players <= cls.max_players:
             raise InputError(f"{cls.name} seats 2 to {cls.max_players} players, not {players}.")
         return cls.rules_type(**{name: chosen.get(name, option.default) for name, option in cls.options.items()})
 
     @classmethod
     def position(cls, players: int, rules: Rules, seat: int, **cards: Any) -> Observation:
-        """An observation that was written by hand. Each variant has its own keywords for the `cards`."""
+        """Return an observation that was written by hand. Each variant has its own keywords for the `cards`."""
         raise InputError(f"the variant {cls.name} has no positions written by hand.")
 
     def describe(self) -> list[str]:
-        """Lines of plain text that show the position to a spectator."""
+        """Return lines of plain text that show the position to a spectator."""
         return self.observe(self.seat).describe()
 
     def _status(self) -> str:
@@ -343,7 +349,7 @@ class Game(ABC):
         return IllegalMove(f"{quote(str(move))} is not legal: seat {self.seat} can play {', '.join(self.legal)}.")
 
     def _turn_as_seen_by(self, seat: int) -> tuple[int | None, tuple[str, ...]]:
-        """An observation's `to_move` and `legal`. A rival's legal moves would give its cards away."""
+        """Return an observation's `to_move` and `legal`. A rival's legal moves would give its cards away."""
         if not 0 <= seat < self.players:
             raise InputError(f"there is no seat {seat}. This game has seats 0 to {self.players - 1}.")
         if not self.legal:
@@ -364,15 +370,15 @@ class View:
         self.seat = seat
 
     def observe(self) -> Observation:
-        """What the seat may know now."""
+        """Return what the seat may know now."""
         return self._game.observe(self.seat)
 
     def fields(self) -> dict[str, Any]:
-        """The protocol's `view`, ready to be encoded. Its values may be tuples and dataclasses."""
+        """Return the protocol's `view`, ready to be encoded. Its values may be tuples and dataclasses."""
         return self._game.view_fields(self.seat)
 
     def new_events(self) -> list[Event]:
-        """The events since the last call."""
+        """Return the events since the last call."""
         events = self._game.events[self._events_told :]
         self._events_told += len(events)
         return events
@@ -387,7 +393,10 @@ class Setup(NamedTuple):
 
     @classmethod
     def of(cls, variant: type[Game], players: int, chosen: ChosenRules) -> "Setup":
-        """The setup with these rules, and defaults for the rest. Raises `InputError` if they do not go together."""
+        """Return the setup with these rules, and defaults for the rest.
+
+        Raises `InputError` if they do not go together.
+        """
         return cls(variant, players, variant.full_rules(players, chosen))
 
     @classmethod
@@ -402,13 +411,13 @@ class Setup(NamedTuple):
         return self.variant(self.players, self.rules, deck, reshuffle)
 
     def read_events(self, events: Iterable[dict[str, Any]]) -> list[Event]:
-        """The typed form of the protocol's events. Those of an unknown type are left out."""
+        """Return the typed form of the protocol's events. Those of an unknown type are left out."""
         known: list[type[Event]] = [*self.variant.event_types, Forfeit]
         types = {event_type.type: event_type for event_type in known}
         return [types[event["type"]].from_dict(event) for event in events if event["type"] in types]
 
     def read_view(self, view: Mapping[str, Any], legal: Sequence[str], events: Sequence[Event]) -> Observation:
-        """The observation of the seat that is to move, from a turn of the protocol and the whole history."""
+        """Return the observation of the seat that is to move, from a turn of the protocol and the whole history."""
         observation_type, seat = self.variant.observation_type, view["seat"]
         fields = observation_type.fields_from_view(view)
         return observation_type(self.players, self.rules, seat, seat, tuple(legal), tuple(events), **fields)
@@ -425,6 +434,6 @@ class Setup(NamedTuple):
         return {name: value for name, value in vars(self.rules).items() if value != getattr(usual, name)}
 
     def __str__(self) -> str:
-        """Such as `holdup, 4 seats, finish=last`."""
+        """Name the table, as in `holdup, 4 seats, finish=last`."""
         rules = [f"{name}={rule_text(value)}" for name, value in self.chosen_rules.items()]
         return ", ".join([self.variant.name, f"{self.players} seats", *rules])

@@ -68,13 +68,16 @@ class HoldupRules(Rules):
         return self.scoring != "places"
 
     def points_of(self, cards: Sequence[str]) -> int:
-        """The penalty for being left with these cards, where the rules count points."""
+        """Return the penalty for being left with these cards, where the rules count points."""
         if self.scoring == "pips":
             return sum(RANK[card] for card in cards)
         return len(cards)
 
     def to_dict(self) -> dict[str, RuleValue]:
-        """`scoring` is given only where it counts points, so a bot that does not know the rule sees no change."""
+        """Return the rules as JSON values.
+
+        `scoring` is given only where it counts points, so a bot that does not know the rule sees no change.
+        """
         rules = super().to_dict()
         if not self.counts_points:
             del rules["scoring"]
@@ -179,7 +182,7 @@ class HoldupObservation(Observation):
 
 
 def describe_rows(rows: tuple[Row, ...]) -> list[str]:
-    """A line for each row, with the sevens under one another."""
+    """Return a line for each row, with the sevens under one another."""
     return ["   " * row.low + " ".join(row.cards) for row in rows] or ["   (the table is empty)"]
 
 
@@ -340,11 +343,11 @@ release one that leads to your own far cards."""
         return describe_rows(self._rows()) + hands
 
     def masks(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """By seat, the mask of the cards that it holds, and the mask of those that it holds twice."""
+        """Return, by seat, the mask of the cards that it holds, and the mask of those that it holds twice."""
         return tuple(self._hands), self._second_copies
 
     def hand(self, seat: int) -> tuple[str, ...]:
-        """The cards that a seat holds, in the order of `DECK`."""
+        """Return the cards that a seat holds, in the order of `DECK`."""
         cards = cards_in(self._hands[seat])
         if self._second_copies[seat]:
             return tuple(sorted(cards + cards_in(self._second_copies[seat]), key=NUMBER.__getitem__))
@@ -395,7 +398,7 @@ release one that leads to your own far cards."""
 
     @classmethod
     def without_hands(cls, seen: HoldupObservation) -> "Holdup":
-        """The public part of an observation's position. `with_hands` makes a game of it."""
+        """Return the public part of an observation's position. `with_hands` makes a game of it."""
         assert seen.to_move is not None
         game = object.__new__(cls)
         Game.__init__(game, seen.players, seen.rules, deck=(), reshuffle=None)
@@ -417,7 +420,7 @@ release one that leads to your own far cards."""
         return game
 
     def with_hands(self, bits_by_seat: Sequence[Sequence[int]]) -> "Holdup":
-        """A copy in which each seat holds the cards with these bits."""
+        """Return a copy in which each seat holds the cards with these bits."""
         game = self.copy()
         game._deck = ()
         game._give_hands(bits_by_seat)
@@ -544,7 +547,7 @@ class HoldupSampler:
 
 
 def hidden_masks(seen: HoldupObservation) -> list[int]:
-    """The cards that the rivals hold between them, as a mask for each deck."""
+    """Return the cards that the rivals hold between them, as a mask for each deck."""
     masks = unplayed_masks(seen.rows, seen.rules.decks)
     for card in seen.hand:
         _remove_one_copy(masks, BIT[card])
@@ -552,7 +555,7 @@ def hidden_masks(seen: HoldupObservation) -> list[int]:
 
 
 def ruled_out(seen: HoldupObservation) -> list[int]:
-    """For each seat, the mask of the cards that it cannot hold, given its passes and who opened the game."""
+    """Return, for each seat, the mask of the cards that it cannot hold, given its passes and who opened the game."""
     lacks = [0] * seen.players
     for seat, card in seen.lacks:
         lacks[seat] |= BIT[card]
@@ -574,7 +577,7 @@ def ruled_out(seen: HoldupObservation) -> list[int]:
 
 
 def _opener(seen: HoldupObservation) -> int:
-    """The seat that began the game. A position written by hand does not say, so seat 0 stands in for it."""
+    """Return the seat that began the game. A position written by hand does not say, so seat 0 stands in for it."""
     for event in seen.events:
         if isinstance(event, Play):
             return event.seat
@@ -598,7 +601,10 @@ def holdup_position(
     hand_sizes: Sequence[int] | None = None,
     lacks: Mapping[int, str | Sequence[str]] | None = None,
 ) -> HoldupObservation:
-    """What `seat` sees when it is to move. Unless `hand_sizes` says otherwise, the rivals share the rest evenly."""
+    """Return what `seat` sees when it is to move.
+
+    Unless `hand_sizes` says otherwise, the rivals share the rest evenly.
+    """
     own = sorted(read_cards(hand), key=NUMBER.__getitem__)
     laid = read_cards(table)
     if not own:

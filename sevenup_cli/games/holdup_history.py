@@ -13,7 +13,7 @@ _MOST_TRIES = 400
 
 
 def game_leading_to(seen: HoldupObservation) -> Holdup | None:
-    """A game that was played from its deal to this position. It is `None` if none was found."""
+    """Return a game that was played from its deal to this position. It is `None` if none was found."""
     rng = Random(0)
     for _ in range(_MOST_TRIES):
         events = _take_back_moves(seen, rng)
@@ -61,7 +61,7 @@ def _take_back_moves(seen: HoldupObservation, rng: Random) -> list[Play | Pass] 
 
 
 def _ends(row: Row, rows: list[Row], opening: str) -> list[tuple[str, Row, list[Row]]]:
-    """The cards that may have been laid last in a row, each with the row and with what is left of it."""
+    """Return the cards that may have been laid last in a row, each with the row and with what is left of it."""
     later = [other for other in rows[rows.index(row) + 1 :] if other.suit == row.suit and other is not row]
     seven = card_of(SEVEN, row.suit)
     ends = []

@@ -319,7 +319,7 @@ the longest line-up leads. That is common with four players."""
         reshuffles: tuple[tuple[str, ...], ...],
         reshuffle: Reshuffle,
     ) -> "Lineup":
-        """The game in an observation's position, had it been dealt from `deck`. `stock` has its top card first.
+        """Return the game in an observation's position, had it been dealt from `deck`. `stock` has its top card first.
 
         If these cards make it a stalemate, the game is over.
         """
@@ -387,7 +387,10 @@ class LineupSampler:
                 discard.append(event.card)
 
     def _place_visible_cards(self) -> None:
-        """A position written by hand has no history, so its visible cards go in any of the places that are used up."""
+        """Give each visible card a place in the deck.
+
+        A position written by hand has no history, so its visible cards go in any of the places that are used up.
+        """
         seen = self._seen
         visible = list(seen.discard)
         collected = Counter(rank for lineup in seen.lineups for rank in lineup)
@@ -419,7 +422,10 @@ class LineupSampler:
 
 
 def _shuffled(cards: list[str], rng: Random) -> list[str]:
-    """Python promises the same numbers from `random()` in every version, but not the same order from `shuffle`."""
+    """Shuffle the cards.
+
+    Python promises the same numbers from `random()` in every version, but not the same order from `shuffle`.
+    """
     return sorted(cards, key=lambda _: rng.random())
 
 
@@ -437,7 +443,7 @@ def lineup_position(
     face_down: Sequence[Numbers] | None = None,
     discard: str | Sequence[str] = "",
 ) -> LineupObservation:
-    """What `seat` sees when it is to move. Every card that is not named is in the stock.
+    """Return what `seat` sees when it is to move. Every card that is not named is in the stock.
 
     Unless `face_down` says otherwise, each seat has turned over the slots of the ranks in its line-up.
     """

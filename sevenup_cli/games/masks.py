@@ -19,7 +19,7 @@ BIT = {card: 1 << number for number, card in enumerate(DECK)}
 
 
 def mask_of(cards: Iterable[str]) -> int:
-    """The mask of these cards. A card that is named twice counts once."""
+    """Return the mask of these cards. A card that is named twice counts once."""
     mask = 0
     for card in cards:
         mask |= BIT[card]
@@ -35,7 +35,7 @@ MAJOR_SUITS = HEARTS | SPADES
 
 
 def opened_by(card: str) -> list[str]:
-    """The cards that become open when this one is laid."""
+    """Return the cards that become open when this one is laid."""
     rank, suit = RANK[card], card[1]
     opened = []
     if ACE < rank <= SEVEN:
@@ -65,7 +65,7 @@ CARDS_BY_MASK = _CardsByMask()
 
 
 def cards_in(mask: int) -> tuple[str, ...]:
-    """The cards of a mask, in the order of `DECK`."""
+    """Return the cards of a mask, in the order of `DECK`."""
     cards = CARDS_BY_MASK
     return cards[mask & CLUBS] + cards[mask & DIAMONDS] + cards[mask & HEARTS] + cards[mask & SPADES]
 
@@ -84,7 +84,7 @@ class Row:
 
 
 def rows_of(layers: tuple[int, ...]) -> tuple[Row, ...]:
-    """The rows that have been started, by suit, and within a suit the older first."""
+    """Return the rows that have been started, by suit, and within a suit the older first."""
     rows = []
     for suit, suit_mask in SUIT_MASKS.items():
         for layer in layers:
@@ -95,7 +95,7 @@ def rows_of(layers: tuple[int, ...]) -> tuple[Row, ...]:
 
 
 def rows_of_one_deck(layer: int) -> tuple[Row, ...]:
-    """A quicker `rows_of` for one deck. Two suits can lie in only 2,500 ways, so each half is remembered."""
+    """Return a quicker `rows_of` for one deck. Two suits can lie in only 2,500 ways, so each half is remembered."""
     return _rows_within(MINOR_SUITS, layer & MINOR_SUITS) + _rows_within(MAJOR_SUITS, layer & MAJOR_SUITS)
 
 
@@ -107,7 +107,7 @@ def _rows_within(suits: int, open_cards: int) -> tuple[Row, ...]:
 
 @cache
 def _row(suit: str, open_cards: int) -> Row:
-    """The row that these cards would extend. Where no card is open, it has reached the Ace or the King."""
+    """Return the row that these cards would extend. Where no card is open, it has reached the Ace or the King."""
     low, high = ACE, KING
     for card in CARDS_BY_MASK[open_cards]:
         if RANK[card] < SEVEN:
@@ -118,7 +118,7 @@ def _row(suit: str, open_cards: int) -> Row:
 
 
 def layers_of(rows: Iterable[Row], decks: int) -> tuple[int, int]:
-    """The open cards of the first and the second layer. This is the reverse of `rows_of`."""
+    """Return the open cards of the first and the second layer. This is the reverse of `rows_of`."""
     first_layer = SEVENS
     second_layer = SEVENS if decks == 2 else 0
     for row in rows:
@@ -132,7 +132,7 @@ def layers_of(rows: Iterable[Row], decks: int) -> tuple[int, int]:
 
 
 def unplayed_masks(rows: Iterable[Row], decks: int) -> list[int]:
-    """The cards that are not on the table, as a mask for each deck."""
+    """Return the cards that are not on the table, as a mask for each deck."""
     masks = [ALL_CARDS] * decks
     for row in rows:
         laid = _masks_of_row(row.suit, row.low, row.high)[0]
@@ -143,7 +143,7 @@ def unplayed_masks(rows: Iterable[Row], decks: int) -> list[int]:
 
 @cache
 def _masks_of_row(suit: str, low: int, high: int) -> tuple[int, int]:
-    """The cards of a row, and all that laying them has toggled in its layer."""
+    """Return the cards of a row, and all that laying them has toggled in its layer."""
     cards = Row(suit, low, high).cards
     toggled = 0
     for card in cards:

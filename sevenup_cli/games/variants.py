@@ -16,7 +16,7 @@ DEFAULT_VARIANT = Holdup
 
 
 def variant_named(name: str) -> type[Game]:
-    """The variant that a user means by this name. Raises `InputError` if there is none."""
+    """Return the variant that a user means by this name. Raises `InputError` if there is none."""
     return VARIANTS[values.choice(name, VARIANTS, "variant")]
 
 
@@ -33,7 +33,7 @@ def setup_from(variant: str, players: int | None, rules: GivenRules) -> Setup:
 
 
 def rules_from(given: GivenRules) -> ChosenRules:
-    """The rules that a caller gave, as a dict or as another game's `rules`. Their values are not checked yet."""
+    """Return the rules that a caller gave, as a dict or as another game's `rules`. Their values are not checked yet."""
     if given is None:
         return {}
     if isinstance(given, Rules):
@@ -93,10 +93,10 @@ def position(
 def position(
     variant: str = "holdup", players: int | None = None, rules: GivenRules = None, seat: int = 0, **cards: Any
 ) -> Observation:
-    """An observation written by hand, with `seat` to move and no events. Raises `InputError` if it is impossible.
+    """Return an observation written by hand, with `seat` to move and no events.
 
-    position("holdup", hand="6H 9H 7C", table="7H-8H 5S-TS")
-    position("lineup", lineups=["A 2 5", "3"], discard="KS 4D")
+    Raises `InputError` if it is impossible. position("holdup", hand="6H 9H 7C", table="7H-8H 5S-TS") position("lineup",
+    lineups=["A 2 5", "3"], discard="KS 4D")
     """
     for by_seat in ("hand_sizes", "lineups"):
         if players is None and isinstance(cards.get(by_seat), list | tuple):

@@ -22,7 +22,10 @@ GivenBot = str | os.PathLike[str] | Bot[Any] | type[Bot[Any]]
 
 
 def word_or_spec(given: GivenBot) -> str | InProcessBot:
-    """A word is left for the config to read. A class or an instance is trusted, and plays in this process."""
+    """Turn what a caller gave into a word or a bot's spec.
+
+    A word is left for the config to read. A class or an instance is trusted, and plays in this process.
+    """
     if isinstance(given, str):
         return given
     if isinstance(given, os.PathLike):
@@ -40,7 +43,10 @@ def word_or_spec(given: GivenBot) -> str | InProcessBot:
 
 
 def player_in_process(given: GivenBot, setup: Setup) -> Player:
-    """A player for a built-in bot or a trusted class. Raises `InputError` for a submission, which is not trusted."""
+    """Return a player for a built-in bot or a trusted class.
+
+    Raises `InputError` for a submission, which is not trusted.
+    """
     word = word_or_spec(given)
     if isinstance(word, InProcessBot):
         return word.make_player(setup)
@@ -53,7 +59,10 @@ def player_in_process(given: GivenBot, setup: Setup) -> Player:
 
 
 def _trusted(bot_class: type[Bot[Any]], bot: Bot[Any] | type[Bot[Any]]) -> InProcessBot:
-    """The spec's `options` go into the bot's fingerprint, so a stored run notices a class that has been edited."""
+    """Make the spec of a bot that plays in the caller's process.
+
+    The spec's `options` go into the bot's fingerprint, so a stored run notices a class that has been edited.
+    """
     members: dict[str, object] = {}
     methods = []
     for ancestor in reversed(bot_class.__mro__[: bot_class.__mro__.index(Bot)]):
@@ -72,7 +81,7 @@ def _trusted(bot_class: type[Bot[Any]], bot: Bot[Any] | type[Bot[Any]]) -> InPro
 
 
 def _function_in(member: object) -> FunctionType | None:
-    """The function behind a method of any kind, or behind a property."""
+    """Return the function behind a method of any kind, or behind a property."""
     if isinstance(member, staticmethod | classmethod):
         member = member.__func__
     elif isinstance(member, property):
@@ -81,7 +90,10 @@ def _function_in(member: object) -> FunctionType | None:
 
 
 def _value_as_text(value: object) -> str:
-    """A hash of an attribute, such as a policy's weights. One that cannot be pickled is known only by its type."""
+    """Return a hash of an attribute, such as a policy's weights.
+
+    One that cannot be pickled is known only by its type.
+    """
     if isinstance(value, set | frozenset):  # Its order differs from one process to the next.
         value = sorted(map(repr, value))
     try:
@@ -91,7 +103,7 @@ def _value_as_text(value: object) -> str:
 
 
 def _code_as_text(code: CodeType) -> str:
-    """What a function does, without its file and line numbers, which change whenever a notebook's cell is run."""
+    """Say what a function does, without its file and line numbers, which change whenever a notebook's cell is run."""
     parts = [code.co_code.hex(), *code.co_names]
     for constant in code.co_consts:
         if isinstance(constant, CodeType):

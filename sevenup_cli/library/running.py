@@ -60,7 +60,7 @@ class Result:
         self.standings = tuple(_from_json(Standing, row) for row in data["standings"])
 
     def to_dict(self) -> dict[str, Any]:
-        """The standings as `--format json` gives them."""
+        """Return the standings as `--format json` gives them."""
         return deepcopy(self._data)
 
     def __repr__(self) -> str:
@@ -195,7 +195,7 @@ def run_tournament(
 
 @contextmanager
 def _calling() -> Iterator[tuple[Unpack, Hooks, list[str]]]:
-    """Unpacks bots for as long as the block lasts, with hooks that collect the warnings in a list."""
+    """Unpack bots for as long as the block lasts, with hooks that collect the warnings in a list."""
     warnings: list[str] = []
     with ExitStack() as stack:
         yield lambda source: stack.enter_context(unpacked_bot(source)), Hooks(warn=warnings.append), warnings
@@ -215,7 +215,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
 
 
 def _read(**arguments: object) -> dict[str, Any]:
-    """The arguments, each read by the same parser as the flag of that name. `None` stays as it is."""
+    """Return the arguments, each read by the same parser as the flag of that name. `None` stays as it is."""
     parsed = {}
     for name, given in arguments.items():
         with about(name):
@@ -224,7 +224,7 @@ def _read(**arguments: object) -> dict[str, Any]:
 
 
 def read_games(path: str | os.PathLike[str]) -> Iterator[Record]:
-    """Each game of a run folder or of an exported file, one at a time.
+    """Return each game of a run folder or of an exported file, one at a time.
 
     Raises `InputError` if there is nothing to read there. It is also raised for a damaged game: in a file when
     that game is reached, and in a run folder after the last game that can be read.

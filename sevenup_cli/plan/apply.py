@@ -29,7 +29,9 @@ def apply(
     if stored.has_begun:
         plan = _with_log(wanted, edits, phase, request.amend)
     else:
-        plan = wanted.with_change("began", f"The run began with {', '.join(entry.name for entry in wanted.current)}.")
+        plan = wanted.with_change(
+            "began", f"The run began with {', '.join(bot_version.name for bot_version in wanted.current)}."
+        )
 
     redone = redone_bots(edits)
     still_redoing = stored.redoing
@@ -55,7 +57,10 @@ def redone_bots(edits: Sequence[Edit]) -> list[str]:
 
 
 def _with_log(plan: Plan, edits: Sequence[Edit], phase: Phase, reason: str | None) -> Plan:
-    """The edits that needed an amendment share one line, with its reason. The lines of a redo come after that."""
+    """Return the edits that needed an amendment share one line, with its reason.
+
+    The lines of a redo come after that.
+    """
     redos = [edit for edit in edits if edit.kind is EditKind.BOT_REDONE]
     amended = [edit for edit in edits if required(edit.kind, phase) == AMEND]
     others = [edit for edit in edits if edit not in redos and edit not in amended]
@@ -76,7 +81,7 @@ def _with_rosters(stored: Plan, plan: Plan, bots: Mapping[str, BotSpec], kept: S
     if plan.series and not kept:  # A series that starts afresh has no earlier table to account for.
         plan = plan.with_stage(replace(plan.stages[0], rosters=(), schedule=plan.series.restarted()))
     deals_before = {stage.key: stage.deals for stage in stored.stages}
-    names = [entry.name for entry in plan.current]
+    names = [bot_version.name for bot_version in plan.current]
     for stage in plan.stages:
         if stage.awaits_cut:
             continue

@@ -15,7 +15,8 @@ class ImpossiblePlan(Exception):
 
 def check(plan: Plan, most_games: int = MAX_GAMES) -> None:
     """Raise `ImpossiblePlan` unless the plan's parts agree. Sizes are checked before any table is worked out."""
-    names, everything = [stage.name for stage in plan.stages], [*plan.superseded, *plan.stages]
+    names = [stage.name for stage in plan.stages]
+    everything = [*plan.superseded, *plan.stages]
     _require(len(set(names)) == len(names) and (all(names) or len(names) == 1), "its stages need names of their own")
     _require(len({stage.key for stage in everything}) == len(everything), "two of its stages have the same deals")
     has_replaced_stage = plan.superseded or any(stage.key != (stage.name, 1) for stage in plan.stages)
@@ -34,7 +35,7 @@ def check(plan: Plan, most_games: int = MAX_GAMES) -> None:
         shortfalls = sum(len(roster.shortfalls) for roster in stage.rosters)
         for roster in stage.rosters:
             _check_roster(plan, stage, roster)
-            tables = min(stage.possible_tables(len(roster.entries)), roster.max_tables)
+            tables = min(stage.possible_tables(len(roster.bot_versions)), roster.max_tables)
             # Each table has a game or a shortfall, and a sample may fall a little short of `max_tables`.
             _require(plan.series or tables <= 2 * (most_games + shortfalls), "it has too many games")
         _check_field(plan, stage)
@@ -50,7 +51,8 @@ def _check_settings(plan: Plan, stage: Stage) -> None:
     _require(stage.top is None or stage.top >= stage.players, f"{_named(stage)} has more seats than finalists")
     _require(stage.top or stage.finalists is None, f"{_named(stage)} has finalists, but no cut")
     if isinstance(stage.schedule, InSeries):
-        rules, starts = stage.schedule.house_rules, stage.schedule.starts
+        rules = stage.schedule.house_rules
+        starts = stage.schedule.starts
         is_sound = (
             rules.dealer in DEALERS and rules.direction in DIRECTIONS and min(rules.best_of, rules.rounds or 1) > 0
         )
@@ -61,10 +63,10 @@ def _check_settings(plan: Plan, stage: Stage) -> None:
 
 def _check_roster(plan: Plan, stage: Stage, roster: Roster) -> None:
     where = _named(stage)
-    bots = len({entry.name for entry in roster.entries})
-    _require(stage.players <= bots == len(roster.entries), f"the bots of {where} cannot fill its tables")
+    bots = len({bot_version.name for bot_version in roster.bot_versions})
+    _require(stage.players <= bots == len(roster.bot_versions), f"the bots of {where} cannot fill its tables")
     _require(set(roster.disqualified) <= set(plan.disqualified), f"{where} treats a bot as disqualified that is not")
-    for name, version in roster.entries:
+    for name, version in roster.bot_versions:
         is_known = name in plan.bots and 1 <= version <= len(plan.bots[name].versions)
         _require(is_known, f"{where} seats a version of {quote(name)} that the run never had")
     if roster is stage.rosters[0]:
@@ -75,21 +77,22 @@ def _check_roster(plan: Plan, stage: Stage, roster: Roster) -> None:
     for shortfall in roster.shortfalls:
         ends = [end for span in shortfall.kept for end in span]
         begin_blocks = all((first - 1) % plan.block_deals == 0 for first in ends[::2])
-        is_sound = len(shortfall.entries) == stage.players and ends == sorted(ends) and begin_blocks
+        is_sound = len(shortfall.bot_versions) == stage.players and ends == sorted(ends) and begin_blocks
         _require(is_sound, f"a table of {where} keeps deals that it cannot have played")
 
 
 def _check_field(plan: Plan, stage: Stage) -> None:
-    """The stage seats the bots that have a right to play it, on the run's present terms."""
+    """Check that the stage seats the bots that have a right to play it, on the run's present terms."""
     if stage.awaits_cut:
         return
-    where, current = _named(stage), [entry.name for entry in plan.current]
+    where = _named(stage)
+    current = [bot_version.name for bot_version in plan.current]
     invited = current if stage.finalists is None else stage.finalists
     _require(len(set(invited)) == len(invited) and set(invited) <= set(current), f"{where} has unknown finalists")
-    entitled = {plan.entry(name) for name in invited}
+    entitled = {plan.bot_version(name) for name in invited}
     _require(stage.field and set(stage.field) <= entitled, f"{where} does not seat the bots that should play it")
     if len(plan.stages) == 1:
-        unseated = sorted(entry.name for entry in entitled - set(stage.field))
+        unseated = sorted(bot_version.name for bot_version in entitled - set(stage.field))
         _require(not unseated, plain(f"{', '.join(unseated)} should have played in {where}, but has no seat there"))
     last = stage.rosters[-1]
     if stage.is_sampled:

@@ -100,14 +100,15 @@ def _kind_of_table_limit(stored: Plan, wanted: Plan) -> EditKind:
 def _series_edits(stored: Plan, wanted: Plan) -> Iterator[Edit]:
     kinds_of_run = ["a series" if plan.series else "a tournament" for plan in (stored, wanted)]
     yield from _if_changed(EditKind.SERIES_RULES, "the kind of run", *kinds_of_run)
-    old, new = stored.series, wanted.series
+    old = stored.series
+    new = wanted.series
     if old is None or new is None:
         return
     yield from _if_changed(EditKind.SERIES_RULES, "dealer", old.house_rules.dealer, new.house_rules.dealer)
     yield from _if_changed(EditKind.SERIES_RULES, "direction", old.house_rules.direction, new.house_rules.direction)
     kind = EditKind.SERIES_EXTENDED if old.can_go_on_as(new) else EditKind.SERIES_RULES
     yield from _if_changed(kind, "the series", old.length, new.length)
-    seated = [entry.name for entry in stored.current]
+    seated = [bot_version.name for bot_version in stored.current]
     listed = [name for name, bot in wanted.bots.items() if bot.status == "playing"]
     if sorted(seated) == sorted(listed):
         yield from _if_changed(EditKind.SERIES_RULES, "the seating", ", ".join(seated), ", ".join(listed))
@@ -137,7 +138,8 @@ def _counterpart(old: Stage, wanted: Plan) -> Stage | None:
 
 
 def _edits_in_stage(old: Stage, new: Stage, feeds_a_cut: bool) -> Iterator[Edit]:
-    before, after = _fixed_settings(old), _fixed_settings(new)
+    before = _fixed_settings(old)
+    after = _fixed_settings(new)
     for name in before:
         if name in after:  # Another variant has other rules.
             yield from _if_changed(EditKind.GAME_SETTING, name, before[name], after[name])
@@ -151,7 +153,8 @@ def _fixed_settings(stage: Stage) -> dict[str, Any]:
 
 
 def _bot_edits(stored: Plan, wanted: Plan) -> Iterator[Edit]:
-    ranked_before, ranked_after = dict(stored.current), dict(wanted.current)
+    ranked_before = dict(stored.current)
+    ranked_after = dict(wanted.current)
     for name, version in ranked_after.items():
         if name not in ranked_before:
             last_version = len(stored.bots[name].versions) if name in stored.bots else 0

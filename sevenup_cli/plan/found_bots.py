@@ -26,18 +26,19 @@ class FoundBots:
 
 
 def source_of(folder: Path) -> str:
-    """Stands for a bot's folder in the plan, which holds no paths."""
+    """Return a hash that stands for a bot's folder in the plan, which holds no paths."""
     return hashlib.sha256(os.fsencode(os.path.realpath(folder))).hexdigest()[:16]
 
 
 def with_known_names(config: Config, stored: Plan) -> Config:
-    """The config, with each broken bot under the name that the run has for the bot in that folder.
+    """Return the config, with each broken bot under the name that the run has for the bot in that folder.
 
     A `bot.yaml` that cannot be read gives no name. Its bot would otherwise be taken for withdrawn.
     """
     listed = {bot.name for bot in config.bots} | {bot.name for bot in config.broken}
     missing = {bot.source: name for name, bot in stored.bots.items() if name not in listed}
-    first_bot, broken = config.first_bot, []
+    first_bot = config.first_bot
+    broken = []
     for bot in config.broken:
         name = bot.name
         if bot.folder and name not in stored.bots:

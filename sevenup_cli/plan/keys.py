@@ -15,15 +15,15 @@ Names = tuple[str, ...]
 """The names of the bots at a table, sorted."""
 
 
-class Entry(NamedTuple):
+class BotVersion(NamedTuple):
     """A bot at one of its versions. Versions are numbered from 1."""
 
     name: str
     version: int = 1
 
 
-Entries = tuple[Entry, ...]
-"""The entries at a table, sorted."""
+BotVersions = tuple[BotVersion, ...]
+"""The bot versions at a table, sorted."""
 
 
 class StageKey(NamedTuple):
@@ -40,7 +40,7 @@ class TableKey(NamedTuple):
     nor an amended `edition` of a stage meets a deal that was played before.
     """
 
-    entries: Entries
+    bot_versions: BotVersions
     stage: str = ""
     edition: int = 1
 
@@ -48,9 +48,9 @@ class TableKey(NamedTuple):
     def of(
         cls, names: Iterable[str], versions: Iterable[int] | None = None, stage: str = "", edition: int = 1
     ) -> "TableKey":
-        """The table of these bots, in any order. Without `versions`, each is at its first."""
-        entries = starmap(Entry, zip(names, versions, strict=True)) if versions else map(Entry, names)
-        return cls(tuple(sorted(entries)), stage, edition)
+        """Return the table of these bots, in any order. Without `versions`, each is at its first."""
+        bot_versions = starmap(BotVersion, zip(names, versions, strict=True)) if versions else map(BotVersion, names)
+        return cls(tuple(sorted(bot_versions)), stage, edition)
 
     @classmethod
     def of_game(cls, record: Record) -> "TableKey":
@@ -58,7 +58,7 @@ class TableKey(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "TableKey":
-        """The table whose `text` this is."""
+        """Return the table whose `text` this is."""
         fields = json.loads(text)
         if isinstance(fields, list):
             return cls.of(fields)
@@ -66,11 +66,11 @@ class TableKey(NamedTuple):
 
     @property
     def names(self) -> Names:
-        return tuple([entry.name for entry in self.entries])
+        return tuple([bot_version.name for bot_version in self.bot_versions])
 
     @property
     def versions(self) -> tuple[int, ...]:
-        return tuple([entry.version for entry in self.entries])
+        return tuple([bot_version.version for bot_version in self.bot_versions])
 
     @property
     def text(self) -> str:
@@ -94,7 +94,10 @@ class TableKey(NamedTuple):
         return [f"{table_id}-{number}" for number in deals]
 
     def deal_keys(self, seed: str, deals: Iterable[int]) -> tuple[bytes, ...]:
-        """The keys from which these deals are shuffled. They tell nothing about the seed or about other deals."""
+        """Return the keys from which these deals are shuffled.
+
+        They tell nothing about the seed or about other deals.
+        """
         key = derive(root_key(seed), self.text)
         return tuple(derive(key, f"deal {number}") for number in deals)
 
@@ -111,12 +114,15 @@ class BatchKey(NamedTuple):
         return self.table.names
 
     def after(self, deal: int) -> "BatchKey":
-        """The part that comes after the deal with this number. It may have no deals."""
+        """Return the part that comes after the deal with this number. It may have no deals."""
         return self._replace(deals=range(max(deal + 1, self.deals.start), self.deals.stop))
 
 
 def seeds_given(record: Record, seed: str) -> list[int] | None:
-    """The seed that each seat's bot got in a game of a run. It is `None` unless the game was dealt from this seed."""
+    """Return the seed that each seat's bot got in a game of a run.
+
+    It is `None` unless the game was dealt from this seed.
+    """
     parts = GAME_ID.fullmatch(record.id)
     if parts is None:
         return None

@@ -18,7 +18,7 @@ from sevenup_cli.config.settings import Limits
 from sevenup_cli.games.deals import Deal
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import variant_named
-from sevenup_cli.plan.keys import BatchKey, Entries, Entry, StageKey, TableKey
+from sevenup_cli.plan.keys import BatchKey, BotVersion, BotVersions, StageKey, TableKey
 from sevenup_cli.plan.tables import MAX_GAMES, Positive, Roster, Tables, deals_in, tables_after
 from sevenup_cli.referee.series import Series
 
@@ -77,7 +77,10 @@ class RoundRobin(msgspec.Struct, frozen=True, tag="round-robin"):
         return planned_deals
 
     def seatings(self, deal: Deal, number: int, table: Sequence[str], listed: Sequence[str]) -> list[list[str]]:
-        """List the names by seat, for each game of the deal with this number. `table` is sorted, and `listed` is not."""
+        """List the names by seat, for each game of the deal with this number.
+
+        `table` is sorted, and `listed` is not.
+        """
         return [[table[bot] for bot in deal.seating(rotation)] for rotation in range(len(table))]
 
 
@@ -104,11 +107,11 @@ class InSeries(RoundRobin, frozen=True, tag="series"):
         return 1
 
     def deals_per_block(self, batch_deals: int) -> int:
-        """Each game is stored as soon as it ends."""
+        """Return 1, so that each game is stored as soon as it ends."""
         return 1
 
     def last_deal(self, planned_deals: int) -> int:
-        """The score says when a series is over, so every stored game counts."""
+        """Set no limit. The score says when a series is over, so every stored game counts."""
         return MAX_GAMES
 
     def with_start(self, games_played: int) -> "InSeries":
@@ -120,7 +123,8 @@ class InSeries(RoundRobin, frozen=True, tag="series"):
 
     def can_go_on_as(self, other: "InSeries") -> bool:
         """Whether the games so far still stand under the other's length: it is no shorter, or is a new series."""
-        before, after = self.house_rules, other.house_rules
+        before = self.house_rules
+        after = other.house_rules
         is_same_kind = bool(before.rounds) == bool(after.rounds)
         is_no_shorter = after.best_of >= before.best_of and (after.rounds or 0) >= (before.rounds or 0)
         return (is_same_kind and is_no_shorter) or other.starts != self.starts
@@ -172,9 +176,9 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.convert(self.limits, Limits, strict=False)
 
     @property
-    def field(self) -> list[Entry]:
-        """The entries that play this stage now."""
-        return list(self.rosters[-1].entries) if self.rosters else []
+    def field(self) -> list[BotVersion]:
+        """The bot versions that play this stage now."""
+        return list(self.rosters[-1].bot_versions) if self.rosters else []
 
     @property
     def awaits_cut(self) -> bool:
@@ -199,19 +203,19 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def cancelled_games(self) -> int:
         """The games that those tables lack: an update came before they were played, or `--redo` discarded them."""
-        lacking: dict[Entries, int] = {}
+        lacking: dict[BotVersions, int] = {}
         for roster in self.rosters:
             planned = min(roster.deals_before, self.deals)
-            lacking |= {table.entries: planned - deals_in(table.kept, planned) for table in roster.shortfalls}
+            lacking |= {table.bot_versions: planned - deals_in(table.kept, planned) for table in roster.shortfalls}
         retired = self.tables.retired if lacking else {}
-        return self.players * sum(deals for entries, deals in lacking.items() if entries in retired)
+        return self.players * sum(deals for bot_versions, deals in lacking.items() if bot_versions in retired)
 
     def has_room(self, bots: int, max_tables: int) -> bool:
         """Whether it plays every table, and still would with this many bots."""
         return self.schedule.takes_new_bots and not self.is_sampled and self.possible_tables(bots) <= max_tables
 
     def possible_tables(self, bots: int) -> int:
-        """How many different tables this many bots can make."""
+        """Return how many different tables this many bots can make."""
         fixed = self.schedule.fixed_seats
         return math.comb(bots - fixed, self.players - fixed)
 
@@ -291,9 +295,9 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return next((stage for stage in self.stages if stage.awaits_cut), None)
 
     @property
-    def current(self) -> list[Entry]:
+    def current(self) -> list[BotVersion]:
         """Each bot that is ranked, at its latest version."""
-        return [self.entry(name) for name, bot in self.bots.items() if bot.is_ranked]
+        return [self.bot_version(name) for name, bot in self.bots.items() if bot.is_ranked]
 
     @property
     def last_versions(self) -> dict[str, Version]:
@@ -333,28 +337,31 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return [change for change in self.changes if change.kind in kinds]
 
     def tables_in(self, stage: Stage) -> int:
-        """How many tables of a stage are playing. Before its cut is made, this assumes that no bots tie."""
+        """Return how many tables of a stage are playing. Before its cut is made, this assumes that no bots tie."""
         if stage.rosters:
             return stage.tables.number_playing
         return min(stage.possible_tables(min(len(self.current), stage.top or len(self.bots))), self.max_tables)
 
     def games_in(self, stage: Stage) -> int:
-        """How many games of a stage count once it is finished."""
+        """Return how many games of a stage count once it is finished."""
         return self.tables_in(stage) * stage.deals * stage.players + stage.retired_games
 
-    def entry(self, name: str) -> Entry:
-        return Entry(name, len(self.bots[name].versions))
+    def bot_version(self, name: str) -> BotVersion:
+        return BotVersion(name, len(self.bots[name].versions))
 
     def stage(self, name: str) -> Stage:
-        """Raises `KeyError` if there is no such stage."""
+        """Return the stage of this name. Raises `KeyError` if there is no such stage."""
         return {stage.name: stage for stage in self.stages}[name]
 
     def stage_of(self, table: TableKey) -> Stage:
-        """The stage at which a table played, even a superseded one. Raises `KeyError` if there is none."""
+        """Return the stage at which a table played, even a superseded one. Raises `KeyError` if there is none."""
         return {stage.key: stage for stage in [*self.superseded, *self.stages]}[table.stage_key]
 
     def deals_that_count(self, table: TableKey) -> int:
-        """The number of a table's last deal that can count. An amendment may have set aside the later ones, or all."""
+        """Return the number of a table's last deal that can count.
+
+        An amendment may have set aside the later ones, or all.
+        """
         stages = (stage for stage in self.stages if stage.key == table.stage_key)
         return next((stage.schedule.last_deal(stage.deals) for stage in stages), 0)
 
@@ -363,46 +370,49 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         games = 0
         for key in batches:
             deals = range(key.deals.start, min(key.deals.stop, self.deals_that_count(key.table) + 1))
-            games += len(deals) * len(key.table.entries)
+            games += len(deals) * len(key.table.bot_versions)
         return games
 
     def games_that_count(self, table: TableKey, block: int) -> int:
-        """How many games of a batch can count, from its first. It may be more than the batch holds."""
+        """Return how many games of a batch can count, from its first. It may be more than the batch holds."""
         deals = self.deals_that_count(table) - block * self.block_deals
-        return max(0, deals) * len(table.entries)
+        return max(0, deals) * len(table.bot_versions)
 
     def unseated(self, stage: Stage) -> list[str]:
-        """The bots that had a right to play a stage and did not, which means that they do not support its game."""
-        invited = stage.finalists or [entry.name for entry in self.current]
-        return sorted(set(invited) - {entry.name for entry in stage.field})
+        """Name the bots that had a right to play a stage and did not, because they do not support its game."""
+        invited = stage.finalists or [bot_version.name for bot_version in self.current]
+        return sorted(set(invited) - {bot_version.name for bot_version in stage.field})
 
     def redoing_drops(self, table: TableKey | None, names: Collection[str]) -> bool:
         """Whether `--redo` of these bots discards a table's games. Those that an amendment set aside are kept."""
         return table is not None and not set(names).isdisjoint(table.names) and bool(self.deals_that_count(table))
 
     def with_stage(self, changed: Stage) -> "Plan":
-        """The plan with `changed` in place of the stage of the same name."""
+        """Return the plan with `changed` in place of the stage of the same name."""
         return replace(self, stages=[changed if stage.name == changed.name else stage for stage in self.stages])
 
     def with_change(self, kind: ChangeKind, text: str) -> "Plan":
-        """The plan with one more line in its log."""
+        """Return the plan with one more line in its log."""
         when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         return replace(self, changes=[*self.changes, Change(when, kind, text)])
 
     def with_series_after(self, games: int) -> "Plan":
-        """The plan with a new series that begins after this many games of the run."""
+        """Return the plan with a new series that begins after this many games of the run."""
         assert self.series is not None
         return self.with_stage(replace(self.stages[0], schedule=self.series.with_start(games)))
 
     def salted(self) -> "Plan":
-        """The plan with a salt, and so a commitment. Without a salt, a short seed could be found from its hash."""
+        """Return the plan with a salt, and so a commitment.
+
+        Without a salt, a short seed could be found from its hash.
+        """
         if self.salt:
             return self
         plan = replace(self, salt=os.urandom(16).hex())
         return plan.with_change("committed", f"The run was given the commitment {plan.commitment}.")
 
     def for_proof(self) -> "Plan":
-        """The plan without what is private to the organiser or an entrant. It still holds the seed."""
+        """Return the plan without what is private to the organiser or an entrant. It still holds the seed."""
         bots = {}
         for name, bot in self.bots.items():
             versions = [Version(version.fingerprint, version.method) for version in bot.versions]

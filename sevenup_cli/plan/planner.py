@@ -113,7 +113,7 @@ class Planner:
 
     def _wanted(self, found: FoundBots, also_seated: Sequence[str] = ()) -> Plan:
         stored = self.stored
-        phase = self._phase(len({entry.name for entry in stored.current}.union(found.ready)))
+        phase = self._phase(len({bot_version.name for bot_version in stored.current}.union(found.ready)))
         bots = wanted_bots(stored, self.config, self.request, found, phase)
         if phase is Phase.EMPTY:  # Its stages start afresh, since no table has a game to keep.
             stored = replace(stored, stages=[replace(stage, rosters=()) for stage in stored.stages])
@@ -128,7 +128,9 @@ class Planner:
         for name in self.request.redo:
             bot = wanted.bots.get(name)
             can_play = bot is not None and (bot.status == "playing" or self.stored.has_cut)
-            resumes = name in self.stored.redoing and can_play and wanted.entry(name) == self.stored.entry(name)
+            resumes = (
+                name in self.stored.redoing and can_play and wanted.bot_version(name) == self.stored.bot_version(name)
+            )
             if can_play and not resumes:
                 redone[name] = sum(len(key.deals) for key in self.batches if wanted.redoing_drops(key.table, [name]))
         return diff(self.stored, wanted, redone)

@@ -45,7 +45,7 @@ USUAL = Request()
 
 
 def checked_request(config: Config, request: Request, stored: Plan, where: str) -> Request:
-    """The request, with each bot's name spelt as the run spells it. Raises `InputError` if it cannot be met."""
+    """Return the request, with each bot's name spelt as the run spells it. Raises `InputError` if it cannot be met."""
     if stored.closed:
         raise InputError(
             f"{where} is closed: 'publish --final' has shown its seed, so any further deal would be known. "
@@ -64,7 +64,7 @@ def checked_request(config: Config, request: Request, stored: Plan, where: str) 
     known = [*stored.bots, *(bot.name for bot in config.bots), *(bot.name for bot in config.broken)]
     if config.anchor:
         values.named(config.anchor, known, "anchor: there is no bot", exactly=True)
-    current = [entry.name for entry in stored.current]
+    current = [bot_version.name for bot_version in stored.current]
     redo = [values.named(name, current, "--redo: this run has no bot", exactly=True) for name in request.redo]
     barred = [
         values.named(name, stored.bots, "--disqualify: this run has no bot", exactly=True)

@@ -19,7 +19,7 @@ Pick = Callable[[int], int]
 
 
 def every_table(bots: int, seats: int) -> Iterator[Group]:
-    """Each table once, in an order that keeps the bots' numbers of tables close at any point.
+    """Yield each table once, in an order that keeps the bots' numbers of tables close at any point.
 
     Imagine the bots in a ring. Each table is followed by the tables that it gives when it is shifted round the ring,
     and between them those seat every bot equally often.
@@ -38,7 +38,7 @@ def every_table(bots: int, seats: int) -> Iterator[Group]:
 
 
 def balanced_sample(bots: int, seats: int, wanted: int, key: bytes, connect: bool) -> list[Group]:
-    """Distinct tables, chosen so that the bots' numbers of tables differ by at most one.
+    """Return distinct tables, chosen so that the bots' numbers of tables differ by at most one.
 
     With `connect`, a chain of tables links every two bots. That needs `wanted * (seats - 1) >= bots - 1`.
     """
@@ -61,7 +61,7 @@ def balanced_sample(bots: int, seats: int, wanted: int, key: bytes, connect: boo
 
 
 def _shuffled_tables(bots: int, seats: int, key: bytes) -> Iterator[Group]:
-    """Shuffles the field and splits it into tables, again and again. Bots left over sit first the next time."""
+    """Shuffle the field and split it into tables, again and again. Bots left over sit first the next time."""
     left_over: list[int] = []
     for number in count():
         order = shuffled(range(bots), derive(key, f"round {number}"))
@@ -74,8 +74,9 @@ def _shuffled_tables(bots: int, seats: int, key: bytes) -> Iterator[Group]:
 
 
 def _after_swap(first: Group, second: Group, pick: Pick) -> tuple[Group, Group]:
-    """The two tables after a bot from each has changed places. Every bot keeps its number of tables."""
-    only_first, only_second = sorted(set(first) - set(second)), sorted(set(second) - set(first))
+    """Return the two tables after a bot from each has changed places. Every bot keeps its number of tables."""
+    only_first = sorted(set(first) - set(second))
+    only_second = sorted(set(second) - set(first))
     if not only_first:
         return first, second
     pair = {only_first[pick(len(only_first))], only_second[pick(len(only_second))]}
@@ -87,7 +88,8 @@ def _make_distinct(tables: list[Group], pick: Pick) -> None:
     uses = Counter(tables)
     to_check = list(range(len(tables)))
     while to_check:
-        index, other = to_check[-1], pick(len(tables))
+        index = to_check[-1]
+        other = pick(len(tables))
         if uses[tables[index]] == 1:
             to_check.pop()
             continue
@@ -103,14 +105,15 @@ def _connect(tables: list[Group], bots: int, pick: Pick) -> None:
     """Swap bots between tables that are not linked, until all are."""
     component = components(tables, bots)
     while len(set(component)) > 1:
-        first, second = pick(len(tables)), pick(len(tables))
+        first = pick(len(tables))
+        second = pick(len(tables))
         if component[tables[first][0]] != component[tables[second][0]]:
             tables[first], tables[second] = _after_swap(tables[first], tables[second], pick)
             component = components(tables, bots)
 
 
 def components(tables: list[Group], bots: int) -> list[int]:
-    """A label for each bot. Two bots have the same label if a chain of tables links them. This is union-find."""
+    """Return a label for each bot. Two bots have the same label if a chain of tables links them. This is union-find."""
     parent = list(range(bots))
 
     def root(bot: int) -> int:
@@ -126,7 +129,7 @@ def components(tables: list[Group], bots: int) -> list[int]:
 
 
 def top_up(tables: Sequence[Group], lacking: Sequence[int], seats: int, key: bytes) -> list[Group]:
-    """New tables that give each bot as many more as it is `lacking`, as far as there are distinct tables left.
+    """Return new tables that give each bot as many more as it is `lacking`, as far as there are distinct tables left.
 
     The bot that lacks most is seated first. Its rivals are those that it has met least, and among them those that
     have been given the fewest new tables. So a newcomer meets the whole field, and not mainly other newcomers.
@@ -159,7 +162,7 @@ def top_up(tables: Sequence[Group], lacking: Sequence[int], seats: int, key: byt
 
 
 def linking_tables(tables: Sequence[Group], bots: int, seats: int) -> list[Group]:
-    """New tables after which a chain of tables links every two of the first `bots` bots.
+    """Return new tables after which a chain of tables links every two of the first `bots` bots.
 
     `tables` may also seat bots with higher numbers. Those have left: a chain may pass through them, but they get no
     new table.

@@ -22,34 +22,39 @@ class ScheduledGame(NamedTuple):
 
 
 def batch_keys(plan: Plan) -> Iterator[BatchKey]:
-    """Every batch that counts once a tournament is finished, as far as its cuts are made."""
+    """Yield every batch that counts once a tournament is finished, as far as its cuts are made."""
     for stage in plan.stages:
         if stage.rosters:
-            for entries, spans in stage.tables.retired.items():
+            for bot_versions, spans in stage.tables.retired.items():
                 for block, deals in _blocks(plan, stage, spans):
-                    yield BatchKey(TableKey(entries, *stage.key), block, deals)
+                    yield BatchKey(TableKey(bot_versions, *stage.key), block, deals)
             yield from playing_keys(plan, stage)
 
 
 def playing_keys(plan: Plan, stage: Stage) -> Iterator[BatchKey]:
-    """The batches of a stage's present field.
+    """Yield the batches of a stage's present field.
 
     Every table plays its first block before any plays its second, so a partial run is balanced.
     """
     for block, deals in _blocks(plan, stage, ((1, stage.deals),)):
-        for entries in stage.tables.playing():
-            yield BatchKey(TableKey(entries, *stage.key), block, deals)
+        for bot_versions in stage.tables.playing():
+            yield BatchKey(TableKey(bot_versions, *stage.key), block, deals)
 
 
 def series_key(plan: Plan, number: int) -> BatchKey:
-    """A series keeps each game as a batch of its own. `number` counts the run's games from 1."""
+    """Return the key of one game of a series.
+
+    A series keeps each game as a batch of its own. `number` counts the run's games from 1.
+    """
     return BatchKey(TableKey(tuple(sorted(plan.current))), number - 1, range(number, number + 1))
 
 
 def scheduled_games(seed: str, stage: Stage, key: BatchKey) -> Iterator[ScheduledGame]:
-    """The games of a batch, in the order in which they are stored."""
-    table, setup, version_of = key.table, stage.setup, dict(key.table.entries)
-    listed = [entry.name for entry in stage.field]
+    """Yield the games of a batch, in the order in which they are stored."""
+    table = key.table
+    setup = stage.setup
+    version_of = dict(key.table.bot_versions)
+    listed = [bot_version.name for bot_version in stage.field]
     deals = zip(key.deals, table.deal_ids(key.deals), table.deal_keys(seed, key.deals), strict=True)
     for number, deal_id, deal_key in deals:
         deal = Deal(setup, deal_key)
@@ -59,7 +64,7 @@ def scheduled_games(seed: str, stage: Stage, key: BatchKey) -> Iterator[Schedule
 
 
 def _blocks(plan: Plan, stage: Stage, spans: Spans) -> Iterator[tuple[int, range]]:
-    """Cuts spans of deals into blocks, as far as the stage's `deals` go. Gives each block's number and its deals."""
+    """Cut spans of deals into blocks, as far as the stage's `deals` go. Gives each block's number and its deals."""
     size = plan.block_deals
     for first, last in spans:
         last = min(last, stage.deals)

@@ -12,19 +12,20 @@ from sevenup_cli.bots.spec import BotSpec, ListedBot
 from sevenup_cli.config.settings import Config, StageSettings
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Setup
-from sevenup_cli.plan.keys import BatchKey, Entries, Entry
+from sevenup_cli.plan.keys import BatchKey, BotVersion, BotVersions
 from sevenup_cli.plan.model import SCHEDULES, InSeries, Plan, Stage
 from sevenup_cli.plan.tables import MAX_GAMES, Roster, Shortfall, Spans
 from sevenup_cli.util.text import count, quote
 
 
 def with_settings(stored: Plan, config: Config, series: InSeries | None, bots: Sequence[ListedBot]) -> Plan:
-    """The plan with the config's settings in place of its own. A stage that can keep its games keeps its rosters.
+    """Return the plan with the config's settings in place of its own.
 
-    `bots` are those that are to play. Raises `InputError` if they cannot be seated as the config asks.
+    A stage that can keep its games keeps its rosters. `bots` are those that are to play. Raises `InputError` if they
+    cannot be seated as the config asks.
     """
     if len(bots) < 2:
-        raise InputError(f"it takes two bots to play, and only {len(bots)} can. Add or mend one.")
+        raise InputError(f"it takes two bots to play, and only {len(bots)} can. Add or fix one.")
     stages = [_stage(wanted, config, stored, bots) for wanted in config.played_stages]
     if series:
         if series.house_rules.rounds and not stages[0].setup.rules.counts_points:
@@ -61,7 +62,7 @@ def with_settings(stored: Plan, config: Config, series: InSeries | None, bots: S
 
 
 def _stage(wanted: StageSettings, config: Config, stored: Plan, bots: Sequence[ListedBot]) -> Stage:
-    """One stage with these settings. Where they leave a choice, a stage that has begun keeps what it has."""
+    """Return one stage with these settings. Where they leave a choice, a stage that has begun keeps what it has."""
     size = min(len(bots), wanted.top or len(bots))
     names = (wanted.name,) if wanted.top else (wanted.name, "")
     started = next((stage for stage in stored.stages if stage.rosters and stage.name in names), None)
@@ -95,7 +96,10 @@ def _stage(wanted: StageSettings, config: Config, stored: Plan, bots: Sequence[L
 
 
 def _carried_on(old: Plan, new: Plan, first_bot: str) -> Plan:
-    """Each stage takes over the games of one that was played alike, or else becomes a new edition with new deals."""
+    """Link the new stages to the old.
+
+    Each stage takes over the games of one that was played alike, or else becomes a new edition with new deals.
+    """
 
     def can_continue(before: Stage, stage: Stage) -> bool:
         is_renamed = all(before.name != other.name for other in new.stages) and stage.name not in old_names
@@ -108,7 +112,7 @@ def _carried_on(old: Plan, new: Plan, first_bot: str) -> Plan:
         )
 
     def standing(plan: Plan, stages: Sequence[Stage]) -> list[object]:
-        """All that decides the order after these stages."""
+        """Return all that decides the order after these stages."""
         return [(one.key, one.deals, one.weight, one.top, one.is_sampled and plan.max_tables) for one in stages]
 
     left = old.begun_stages
@@ -132,7 +136,7 @@ def _carried_on(old: Plan, new: Plan, first_bot: str) -> Plan:
 
 
 def _seats_that_can_be_filled(wanted: StageSettings, bots: Sequence[ListedBot], size: int) -> int:
-    """The usual number of seats, or fewer if too few of the bots support a stage of that size."""
+    """Return the usual number of seats, or fewer if too few of the bots support a stage of that size."""
     usual = min(wanted.variant.tournament_seats, size)
     for seats in range(usual, 1, -1):
         setup = Setup.of(wanted.variant, seats, wanted.rules)
@@ -145,7 +149,7 @@ def _seats_that_can_be_filled(wanted: StageSettings, bots: Sequence[ListedBot], 
 def seat_stage(
     plan: Plan, stage: Stage, names: Sequence[str], bots: Mapping[str, BotSpec], kept: Iterable[BatchKey]
 ) -> Stage:
-    """The stage with those of `names` on its roster that support it, each at its current version.
+    """Return the stage with those of `names` on its roster that support it, each at its current version.
 
     `bots` are those that are ready to play. `kept` are the batches that the run holds and will go on holding.
     Raises `InputError` if too few are left to fill a table.
@@ -154,45 +158,46 @@ def seat_stage(
     unable = {name: reason for name in names if name in bots and (reason := bots[name].why_unsupported(setup))}
     if stage.rosters and not stage.top and len(plan.stages) > 1:
         # A bot that cannot be read today stays out of a stage that it has not supported so far.
-        seated = {entry.name for entry in stage.field}
+        seated = {bot_version.name for bot_version in stage.field}
         names = [name for name in names if name in bots or name in seated]
-    entries = [plan.entry(name) for name in names if name not in unable]
-    if len(entries) < stage.players:
+    bot_versions = [plan.bot_version(name) for name in names if name not in unable]
+    if len(bot_versions) < stage.players:
         where = f"the stage {quote(stage.name)}" if stage.name else "the table"
         fix = "Add bots, or start a new run with fewer 'players'." if stage.rosters else "Add bots, or lower 'players'."
         fix += "".join(f"\n- {name}: {reason}" for name, reason in unable.items())
         raise InputError(
-            f"{where} has {stage.players} seats, and only {len(entries)} of its bots can play there. {fix}"
+            f"{where} has {stage.players} seats, and only {len(bot_versions)} of its bots can play there. {fix}"
         )
     if stage.schedule.fixed_seats and not stage.top and names[0] in unable:
         raise InputError(f"a gauntlet cannot go on without its first bot, {names[0]}: {unable[names[0]]}.")
-    return with_roster(plan, stage, entries, kept)
+    return with_roster(plan, stage, bot_versions, kept)
 
 
-def with_roster(plan: Plan, stage: Stage, entries: list[Entry], kept: Iterable[BatchKey]) -> Stage:
-    """The stage with these entries as its field. It gains a roster only if that bears on its tables."""
-    roster = Roster(entries=tuple(entries), max_tables=plan.max_tables, disqualified=tuple(plan.disqualified))
+def with_roster(plan: Plan, stage: Stage, bot_versions: list[BotVersion], kept: Iterable[BatchKey]) -> Stage:
+    """Return the stage with these bot versions as its field. It gains a roster only if that bears on its tables."""
+    roster = Roster(bot_versions=tuple(bot_versions), max_tables=plan.max_tables, disqualified=tuple(plan.disqualified))
     if not stage.rosters:
         return replace(stage, rosters=(roster,))
     last = stage.rosters[-1]
     has_other_terms = (roster.max_tables, set(roster.disqualified)) != (last.max_tables, set(last.disqualified))
-    is_changed = set(entries) != set(last.entries) or (has_other_terms and stage.is_sampled)
-    shortfalls = _shortfalls(stage, set(entries), kept) if is_changed or len(stage.rosters) > 1 else ()
+    is_changed = set(bot_versions) != set(last.bot_versions) or (has_other_terms and stage.is_sampled)
+    shortfalls = _shortfalls(stage, set(bot_versions), kept) if is_changed or len(stage.rosters) > 1 else ()
     if not is_changed and not shortfalls:
         return stage
     return replace(stage, rosters=(*stage.rosters, replace(roster, deals_before=stage.deals, shortfalls=shortfalls)))
 
 
-def _shortfalls(stage: Stage, present: set[Entry], kept: Iterable[BatchKey]) -> tuple[Shortfall, ...]:
-    """The tables that will play no more, and hold other deals than the plan would otherwise say."""
+def _shortfalls(stage: Stage, present: set[BotVersion], kept: Iterable[BatchKey]) -> tuple[Shortfall, ...]:
+    """Return the tables that will play no more, and hold other deals than the plan would otherwise say."""
     expected = dict.fromkeys(stage.tables.playing(), ((1, stage.deals),)) | stage.tables.retired
     stage_key = stage.key
-    held: defaultdict[Entries, Spans] = defaultdict(tuple)
+    held: defaultdict[BotVersions, Spans] = defaultdict(tuple)
     for table, _, deals in sorted((key for key in kept if key.table.stage_key == stage_key), key=lambda key: key.block):
-        spans, first = held[table.entries], deals[0]
+        spans = held[table.bot_versions]
+        first = deals[0]
         if spans and spans[-1][1] + 1 == first:  # These deals follow on from the last.
             spans, first = spans[:-1], spans[-1][0]
-        held[table.entries] = (*spans, (first, deals[-1]))
+        held[table.bot_versions] = (*spans, (first, deals[-1]))
     return tuple(
         Shortfall(table, held[table])
         for table, spans in expected.items()
@@ -201,7 +206,10 @@ def _shortfalls(stage: Stage, present: set[Entry], kept: Iterable[BatchKey]) -> 
 
 
 def game_settings(stage: Stage) -> dict[str, Any]:
-    """All that can affect a stage's games, by the words that a message uses. What a plan lacks has its default."""
+    """Return all that can affect a stage's games, by the words that a message uses.
+
+    What a plan lacks has its default.
+    """
     settings: dict[str, Any] = {"variant": stage.variant, "players": stage.players, "schedule": str(stage.schedule)}
     settings |= {f"the rule {name}": value for name, value in asdict(stage.setup.rules).items()}
     settings |= {f"the limit {name}": value for name, value in asdict(stage.full_limits).items()}

@@ -42,7 +42,7 @@ def _smaller_tables(draft: Plan, plan: Plan) -> Iterator[str]:
 
 
 def _unseen_changes(planner: Planner, plan: Plan) -> Iterator[str]:
-    unchanged = {entry.name for entry in set(plan.current) & set(planner.stored.current)}
+    unchanged = {bot_version.name for bot_version in set(plan.current) & set(planner.stored.current)}
     if unseen := [bot.name for bot in planner.config.bots if has_unseen_files(bot) and bot.name in unchanged]:
         yield (
             "without a folder and a bot.yaml, an update sees only the files that a bot's command names. "
@@ -52,9 +52,9 @@ def _unseen_changes(planner: Planner, plan: Plan) -> Iterator[str]:
 
 def _no_room_later(plan: Plan) -> Iterator[str]:
     if any(stage.top for stage in plan.stages):
-        yield "no bot can join once a cut is made. To seat those left out, stop now, mend them and add --update."
+        yield "no bot can join once a cut is made. To seat those left out, stop now, fix them and add --update."
     elif any(stage.possible_tables(len(plan.bots)) > plan.max_tables for stage in plan.stages):
-        yield "this run plays a sample of the tables. To seat those left out, mend them and add --update."
+        yield "this run plays a sample of the tables. To seat those left out, fix them and add --update."
 
 
 def _shared_entrants(plan: Plan) -> Iterator[str]:

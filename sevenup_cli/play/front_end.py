@@ -22,7 +22,7 @@ class Progress(msgspec.Struct, frozen=True):
     faults: tuple[Fault, ...] = ()
 
     def up_to(self, moves: int) -> "Progress":
-        """The game as it stood after this many moves."""
+        """Return the game as it stood after this many moves."""
         return Progress(self.moves[:moves], tuple(fault for fault in self.faults if fault.turn <= moves))
 
 
@@ -68,7 +68,7 @@ class LiveGame:
     choices: list[Turn] = field(default_factory=list)
 
     def last_choice(self, seat: int | None = None) -> Turn | None:
-        """The latest choice of this seat, or else of any person."""
+        """Return the latest choice of this seat, or else of any person."""
         return next((choice for choice in reversed(self.choices) if seat in (None, choice.seat)), None)
 
 
@@ -101,7 +101,7 @@ class FrontEnd(ABC):
 
     @abstractmethod
     def watch(self, live: LiveGame) -> None:
-        """Called before each move that is a bot's, or forced. May raise `Undo`."""
+        """Show the game before each move that is a bot's, or forced. May raise `Undo`."""
 
     @abstractmethod
     def choose(self, live: LiveGame) -> str:
@@ -126,7 +126,7 @@ _ABBREVIATIONS = {"q": "quit", "exit": "quit", "u": "undo", "h": "help", "?": "h
 
 
 def command_in(text: str) -> str | None:
-    """The command that a person has typed, if the text is one."""
+    """Return the command that a person has typed, if the text is one."""
     word = text.strip().lower()
     if word.startswith(("level", "--level")):  # Such as `level hard`.
         return "level"
@@ -139,7 +139,7 @@ def commands_page(drawing: Drawing[Any], seating: Seating) -> Picture:
 
 
 def rules_page(drawing: Drawing[Any], seating: Seating) -> Picture:
-    """The variant explained, and the rules of this table."""
+    """Return the variant explained, and the rules of this table."""
     setup = seating.setup
     paragraphs = setup.variant.explanation.split("\n\n")
     rules = ", ".join(f"{name}={rule_text(value)}" for name, value in setup.rules.to_dict().items())
@@ -163,7 +163,7 @@ PAGES = {"rules": rules_page, "score": score_page, "level": level_page, "help": 
 
 
 def outcome_page(drawing: Drawing[Any], seating: Seating, record: Record) -> Picture:
-    """The result of a game, the cause of each forfeit, and then the score of the series."""
+    """Return the result of a game, the cause of each forfeit, and then the score of the series."""
     picture = result(drawing, record, seating.you)
     for fault in record.faults:
         picture += cause(drawing, fault)
@@ -171,7 +171,7 @@ def outcome_page(drawing: Drawing[Any], seating: Seating, record: Record) -> Pic
 
 
 def game_title(seating: Seating) -> str:
-    """Which game of its series is about to be played, such as `Round 2 of 5`. It is empty for a single game."""
+    """Say which game of its series is about to be played, such as `Round 2 of 5`. It is empty for a single game."""
     score = seating.score
     if score is None:
         return ""

@@ -39,8 +39,12 @@ class Advice:
         return self._hint.move if self._hint else None
 
     def picture(self, drawing: Drawing[Any], numbered: bool = False) -> Picture:
-        """The move with its reason, and the chances of the best few moves. If `numbered`, as it is in the menu."""
-        hint, seen = self._hint, self._seen
+        """Return the move with its reason, and the chances of the best few moves.
+
+        If `numbered`, as it is in the menu.
+        """
+        hint = self._hint
+        seen = self._seen
         if hint is None:
             return drawing.wrapped("There are no hints for this game.")
         number = f"{seen.legal.index(hint.move) + 1}) " if numbered else ""
@@ -77,11 +81,11 @@ class GameReview:
             self._verdict = verdict if reviews else ""
 
     def verdict(self, drawing: Drawing[Any]) -> Picture:
-        """One sentence on how well the people played."""
+        """Return one sentence on how well the people played."""
         return drawing.wrapped(self._verdict) if self._verdict else []
 
     def lesson(self, drawing: Drawing[Any], mistake: "Mistake") -> Picture:
-        """What was played, what was better and why, and by how much."""
+        """Return what was played, what was better and why, and by how much."""
         played = drawing.short_label(mistake.played, mistake.observation)
         best = drawing.short_label(mistake.best, mistake.observation)
         reason = _with_cards(drawing, f", which {mistake.reason}. ")
@@ -91,5 +95,5 @@ class GameReview:
 
 
 def _with_cards(drawing: Drawing[Any], text: str) -> Line:
-    """The text, with each card in it drawn as at the table."""
+    """Return the text, with each card in it drawn as at the table."""
     return line(*(drawing.card(part) if _CARD.fullmatch(part) else part for part in _CARD.split(text)))

@@ -55,7 +55,7 @@ class LineGame(FrontEnd):
             self._at_keyboard: int | None = None
 
     def watch(self, live: LiveGame) -> None:
-        """These moves are told later, all together."""
+        """Show nothing yet. These moves are told later, all together."""
 
     def choose(self, live: LiveGame) -> str:
         seat = live.game.seat
@@ -85,7 +85,8 @@ class LineGame(FrontEnd):
                 self._show(self._drawing.wrapped(str(wrong)))
 
     def conclude(self, live: LiveGame, record: Record) -> bool:
-        seating, drawing = self._seating, self._drawing
+        seating = self._seating
+        drawing = self._drawing
         outcome = front_end.outcome_page(drawing, seating, record)
         hands = drawing.overview([live.game.observe(seat) for seat in range(live.game.players)], seating.you)
         if len(stacked(hands, outcome)) + 2 + _LEAST_STORY <= _HEIGHT:
@@ -110,7 +111,8 @@ class LineGame(FrontEnd):
         return self._seating.drawing(self._console.unicode, self._console.width)
 
     def _opening_words(self, start: Start) -> str:
-        setup, title = self._seating.setup, front_end.game_title(self._seating)
+        setup = self._seating.setup
+        title = front_end.game_title(self._seating)
         if start is Start.UNDONE:
             return "Your last choice is taken back."
         if start is Start.CONTINUED:
@@ -121,8 +123,9 @@ class LineGame(FrontEnd):
         return f"Seven Up, {setup.variant.name}, {setup.players} seats. {primer} {self._drawing.rule_notes()}".rstrip()
 
     def _take_opening(self) -> Picture:
-        """The words that head a game's first screen. They are given only once."""
-        words, self._opening = self._opening, ""
+        """Return the words that head a game's first screen. They are given only once."""
+        words = self._opening
+        self._opening = ""
         return self._drawing.wrapped(words) if words else []
 
     def _hand_over(self, seat: int) -> str:
@@ -165,7 +168,7 @@ class LineGame(FrontEnd):
             self._show([[], *stacked(position, review.lesson(drawing, mistake))])
 
     def _ask(self, prompt: str) -> str:
-        """The first line typed that does not ask for the rules, the score, the level or help. Raises `Quit`."""
+        """Return the first line typed that does not ask for the rules, the score, the level or help. Raises `Quit`."""
         while True:
             drawing = self._drawing
             *first_lines, last_line = wrapped(prompt.rstrip(), drawing.width - _ROOM_TO_TYPE)

@@ -49,7 +49,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         return bool(self.best_of or self.rounds)
 
     def seats(self, variant: type[Game]) -> int:
-        """How many play. Opponents who are named make up the whole table, unless `players` asks for more."""
+        """Return how many play. Opponents who are named make up the whole table, unless `players` asks for more."""
         needed = len(self.words) + 1
         if self.players is None:
             return needed if self.words else variant.casual_seats
@@ -58,13 +58,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         return self.players
 
     def level_in_use(self, variant: type[Game]) -> str | None:
-        """The level of the bots that fill the empty seats. It is `None` if every seat has been named."""
+        """Return the level of the bots that fill the empty seats. It is `None` if every seat has been named."""
         if self.seats(variant) == len(self.words) + 1:
             return None
         return self.level or _USUAL_LEVEL
 
     def listed(self, variant: type[Game]) -> list[str | ListedBot]:
-        """You, those who are named, and then built-in bots with people's names for the seats that are left."""
+        """Return you, those who are named, and then built-in bots with people's names for the seats that are left."""
         words = [HUMAN, *self.words]
         people = iter(self._people(words))
         listed: list[str | ListedBot] = [next(people) if word.lower() == HUMAN else word for word in words]
@@ -111,7 +111,10 @@ class SavedGame(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def saved_file() -> Path:
-    """As the XDG specification asks, a state folder that is not an absolute path is ignored."""
+    """Return the path of the saved game.
+
+    As the XDG specification asks, a state folder that is not an absolute path is ignored.
+    """
     state = os.environ.get("XDG_STATE_HOME", "")
     if not os.path.isabs(state):
         state = os.path.expanduser("~/.local/state")
@@ -126,7 +129,7 @@ def save(game: SavedGame) -> None:
 
 
 def load() -> SavedGame:
-    """The saved game. Raises `InputError` if there is none that can be used."""
+    """Return the saved game. Raises `InputError` if there is none that can be used."""
     file = saved_file()
     try:
         fields = json.loads(file.read_bytes())

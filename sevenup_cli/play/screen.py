@@ -92,7 +92,7 @@ class Scene:
         return canvas
 
     def most_scroll(self, width: int, height: int) -> int:
-        """How far the page can be scrolled."""
+        """Return how far the page can be scrolled."""
         return max(0, len(self._page(width)) - (height - _FIXED_LINES - 1))
 
     def _text_width(self, width: int) -> int:
@@ -102,7 +102,8 @@ class Scene:
         return drawing_for(self.setup, self.names, self.unicode, width)
 
     def _page(self, width: int) -> Picture:
-        drawing, position = self._drawing(self._text_width(width)), self.position
+        drawing = self._drawing(self._text_width(width))
+        position = self.position
         if position is None or position.covered:
             return self.message(drawing)
         return stacked(self.message(drawing), drawing.overview(position.everyone or [position.seen], position.you))

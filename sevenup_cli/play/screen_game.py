@@ -44,7 +44,7 @@ class Picker:
         return None
 
     def prompt(self) -> Line:
-        """What Enter would do, or how to choose."""
+        """Return what Enter would do, or how to choose."""
         enter = Span("Enter ", "playable")
         if command := command_in(self.typed):
             return line(enter, f"for {command}")
@@ -74,8 +74,12 @@ class Picker:
         return None
 
     def _submit(self) -> str | None:
-        """With nothing selected, Enter only selects. So one press too many cannot make a real choice by accident."""
-        answer, self.typed = self.typed or self.marked, ""
+        """Make the selected move.
+
+        With nothing selected, Enter only selects. So one press too many cannot make a real choice by accident.
+        """
+        answer = self.typed or self.marked
+        self.typed = ""
         if answer is None:
             self._step(1)
         return answer
@@ -128,7 +132,8 @@ class ScreenGame(FrontEnd):
         seen = live.game.observe(live.game.seat)
         self._hand_over(live)
         picker = Picker(self._drawing, seen, self._typed_ahead)
-        self._is_skipping, self._typed_ahead = False, ""
+        self._is_skipping = False
+        self._typed_ahead = ""
         while True:
             self._screen.show(self._turn_scene(live, picker))
             answer = picker.press(self._screen.read())
@@ -146,7 +151,8 @@ class ScreenGame(FrontEnd):
                 return move
 
     def conclude(self, live: LiveGame, record: Record) -> bool:
-        seating, screen = self._seating, self._screen
+        seating = self._seating
+        screen = self._screen
         if not screen.was_touched and not self._auto:  # A rival has ended the game before anyone's first turn.
             read_scrolling(screen, replace(self._last_wait, prompt=_call("Press a key to play on.")))
         everyone = tuple(live.game.observe(seat) for seat in range(live.game.players))
@@ -161,7 +167,7 @@ class ScreenGame(FrontEnd):
         return self._offer_another(ending, review)
 
     def parting(self, width: int) -> Picture:
-        """What to leave in the terminal once the table is gone: the result, if the game was finished."""
+        """Return what to leave in the terminal once the table is gone: the result, if the game was finished."""
         return self._result(self._seating.drawing(self._unicode, width)) if self._result else []
 
     # A turn.
@@ -170,7 +176,8 @@ class ScreenGame(FrontEnd):
         """Get the right person to the keyboard, with no hand in sight."""
         seat = live.game.seat
         if seat != self._at_keyboard and self._drawing.private:
-            self._at_keyboard, self._typed_ahead = None, ""
+            self._at_keyboard = None
+            self._typed_ahead = ""
             call = _call(f"Pass the keyboard to {self._drawing.name(seat)}, then press Enter.")
             scene = replace(self._game_scene(live), prompt=call, buttons=[Button("Enter", "y"), Button("q quit", "q")])
             self._screen.drop_keys()
@@ -193,7 +200,8 @@ class ScreenGame(FrontEnd):
             picker.marked = advice.move
             self._notice = advice.picture
         else:
-            how, show = _saying(_HELP if command == "help" else ""), front_end.PAGES[command]
+            how = _saying(_HELP if command == "help" else "")
+            show = front_end.PAGES[command]
             page = self._scene(lambda drawing: [[], *stacked(how(drawing), show(drawing, self._seating))])
             read_scrolling(self._screen, replace(page, prompt=_call("Press a key to go back to the game.")))
 
@@ -204,7 +212,7 @@ class ScreenGame(FrontEnd):
         return replace(self._game_scene(live, picker.selected), prompt=prompt, typed=picker.typed)
 
     def _game_scene(self, live: LiveGame, selected: str | None = None) -> Scene:
-        """The table as the person at the keyboard may see it. While nobody is there, the hand is face down."""
+        """Return the table as the person at the keyboard may see it. While nobody is there, the hand is face down."""
         seat = self._at_keyboard
         if seat is None:
             seat = live.game.seat if live.game.seat in self._seating.people else self._seating.people[0]
@@ -215,12 +223,13 @@ class ScreenGame(FrontEnd):
         return replace(scene, buttons=[Button(word, word) for word in commands])
 
     def _scene(self, message: Words, position: Position[Any] | None = None) -> Scene:
-        setup, level = self._seating.setup, self._seating.level
+        setup = self._seating.setup
+        level = self._seating.level
         title = f"{setup}, level {level}" if level else str(setup)
         return Scene(setup, self._seating.names, self._unicode, title, message, self._note, position)
 
     def _story(self, seen: Observation, drawing: Drawing[Any], height: int = MESSAGE_LINES) -> Picture:
-        """As many of the latest moves as fit, up to one for each seat."""
+        """Return as many of the latest moves as fit, up to one for each seat."""
         events = seen.events
         move_starts = [index for index, event in enumerate(events) if isinstance(event, drawing.move_events)]
         move_starts[:1] = [0]  # A forfeit before the first move is told with it.
@@ -243,9 +252,11 @@ class ScreenGame(FrontEnd):
         answers = {"y": "y", "n": "q", "q": "q", "escape": "q"}
         if front_end.series_goes_on(self._seating):
             answers["enter"] = "y"
-            call, buttons = "Press Enter for the next game.", [Button("Enter next game", "y")]
+            call = "Press Enter for the next game."
+            buttons = [Button("Enter next game", "y")]
         else:
-            call, buttons = "Play again? Press y, or q to quit.", [Button("y play again", "y")]
+            call = "Play again? Press y, or q to quit."
+            buttons = [Button("y play again", "y")]
         if review.mistakes:
             answers["r"] = "r"
             call += " Press r for the review."
@@ -256,7 +267,7 @@ class ScreenGame(FrontEnd):
         return answer == "y"
 
     def _show_review(self, review: GameReview) -> None:
-        """Each mistake in its position, with the better move selected."""
+        """Show each mistake in its position, with the better move selected."""
         answers = {"enter": "n", "right": "n", "n": "n", "left": "b", "b": "b", "escape": "q", "q": "q"}
         index = 0
         while 0 <= index < len(review.mistakes):
@@ -286,7 +297,7 @@ def _saying(text: str) -> Words:
 
 
 def _call(text: str) -> Span:
-    """A prompt, in the style that calls for attention."""
+    """Return a prompt, in the style that calls for attention."""
     return Span(text, "playable")
 
 

@@ -59,7 +59,7 @@ class Attempt:
         return Progress(tuple(self.live.game.moves), tuple(self.faults))
 
     def watch(self, game: Game) -> None:
-        """The referee calls this before every move."""
+        """Follow the game. The referee calls this before every move."""
         self.live = self.live or LiveGame(self.seating, game)
         if self.past_move is None:
             self._pause_bots()
@@ -116,7 +116,9 @@ class Session:
             live, record = self._play_game(front_end)
             self._finished.append(record)
             self._is_over = not series_goes_on(live.seating)
-            self._attempt, self._past, self._start = None, Progress(), Start.NEXT_GAME
+            self._attempt = None
+            self._past = Progress()
+            self._start = Start.NEXT_GAME
             self.has_begun = not self._is_over
             self._table.bots.pause()
             if not front_end.conclude(live, record):
@@ -127,7 +129,7 @@ class Session:
                 self._is_over = False
 
     def bookmark(self) -> Bookmark | None:
-        """Where play stands. It is `None` if the last game or series was played to its end."""
+        """Return where play stands. It is `None` if the last game or series was played to its end."""
         if self._is_over:
             return None
         return Bookmark(
@@ -156,7 +158,8 @@ class Session:
             return attempt.live, record
 
     def _seating(self) -> Seating:
-        bots, names = self.run.bots, self._table.next_game().seats
+        bots = self.run.bots
+        names = self._table.next_game().seats
         people = tuple(seat for seat, name in enumerate(names) if isinstance(bots[name], Person))
         score = self._table.score if self._settings.is_series else None
         setup = self.run.plan.stages[0].setup
@@ -225,7 +228,7 @@ class PersonPlayer(Player):
         self._attempt = attempt
 
     def start(self, view: View, seed: int) -> None:
-        """The front end is shown the game itself."""
+        """Begin a game. The front end is shown the game itself."""
 
     def move(self, legal: tuple[str, ...]) -> str:
         live = self._attempt.live

@@ -48,14 +48,17 @@ class Bot(ABC, Generic[Seen]):
         """Return one of `observation.legal`. The referee asks only when there are at least two."""
 
     def on_start(self) -> None:
-        """Called before each game."""
+        """Prepare for a game. It is called before each one."""
 
     def on_end(self, outcome: Outcome) -> None:
-        """Called after each game, with its `ending`, `places` and `points`."""
+        """Hear how a game ended, with its `ending`, `places` and `points`."""
 
 
 def make_bot(bot_class: type[Bot[Any]], options: Mapping[str, Any]) -> Bot[Any]:
-    """An instance with these options. Raises `InputError` if its `__init__` names its options, but not one of these."""
+    """Return an instance with these options.
+
+    Raises `InputError` if its `__init__` names its options, but not one of these.
+    """
     parameters = inspect.signature(bot_class).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     for name in options:

@@ -52,7 +52,7 @@ class BotFault(Exception):
 
 
 def evidence(dialogue: list[str], stderr: list[str]) -> list[str]:
-    """The last lines exchanged and the tail of stderr, under headings."""
+    """Return the last lines exchanged and the tail of stderr, under headings."""
     lines: list[str] = []
     for heading, quoted in (
         ("Last lines exchanged (> to the bot, < from it):", dialogue),

@@ -26,7 +26,7 @@ FORMAT = 1
 
 
 def _always_written(default: Any) -> Any:
-    """A default that is written out all the same. msgspec leaves out only the defaults that it can see."""
+    """Return a default that is written out all the same. msgspec leaves out only the defaults that it can see."""
     return msgspec.field(default_factory=lambda: type(default)(default))
 
 
@@ -72,7 +72,7 @@ class Record(msgspec.Struct, kw_only=True, gc=False, omit_defaults=True):
     seeds: list[int] | None = None
 
     def decisions(self) -> Iterator[Decision]:
-        """Each move that a bot chose. A forced move is no decision, and neither is one that a stand-in made.
+        """Yield each move that a bot chose. A forced move is no decision, and neither is one that a stand-in made.
 
         Raises `CheckFailed` if the record breaks the rules.
         """
@@ -104,7 +104,7 @@ UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 
 def to_lines(records: Iterable[Record]) -> bytes:
-    """The records as JSON lines."""
+    """Return the records as JSON lines."""
     return _ENCODER.encode_lines(records)
 
 
@@ -132,7 +132,10 @@ class RecordLine(msgspec.Struct, frozen=True, gc=False):
     text: str
 
     def record(self) -> Record:
-        """Raises `CheckFailed` for a damaged line, and `InputError` for one from a newer version."""
+        """Read the line as a game.
+
+        Raises `CheckFailed` for a damaged line, and `InputError` for one from a newer version.
+        """
         record = self._read_strictly() or self._read_forgivingly()
         # Replaying a game checks its other fields, but the rules know nothing of formats and versions.
         if record.format < 1:
@@ -144,7 +147,7 @@ class RecordLine(msgspec.Struct, frozen=True, gc=False):
         return record
 
     def _read_strictly(self) -> Record | None:
-        """The record, if the line is just as sevenup wrote it. Nearly every line is, and this is far quicker."""
+        """Return the record, if the line is just as sevenup wrote it. Nearly every line is, and this is far quicker."""
         with suppress(*UNREADABLE):
             record = Record(**msgspec.structs.asdict(msgspec.json.decode(self.text, type=_StrictRecord)))
             if to_lines([record]) == self.text.encode():  # The decoder alone would overlook a field given twice.
@@ -152,7 +155,9 @@ class RecordLine(msgspec.Struct, frozen=True, gc=False):
         return None
 
     def _read_forgivingly(self) -> Record:
-        """The record as another program may have written it, with its cards and moves respelt as in the protocol."""
+        """Return the record as another program may have written it, with its cards and moves respelt as in the
+        protocol.
+        """
         try:
             fields = json.loads(self.text, object_pairs_hook=without_nulls)
         except json.JSONDecodeError as error:
@@ -179,7 +184,7 @@ class RecordLine(msgspec.Struct, frozen=True, gc=False):
 
 
 def record_lines(path: Path) -> Iterator[RecordLine]:
-    """The lines of a file that are not blank, one at a time. Raises `InputError` if it cannot be read as text."""
+    """Yield the lines of a file that are not blank, one at a time. Raises `InputError` if it cannot be read as text."""
     name = shown(path)
     for number, text in enumerate(text_lines(path, MAX_LINE), 1):
         if len(text.rstrip("\n").encode()) > MAX_LINE:
@@ -189,7 +194,7 @@ def record_lines(path: Path) -> Iterator[RecordLine]:
 
 
 def without_nulls(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A JSON object, in which a null stands for a field that is left out."""
+    """Return a JSON object, in which a null stands for a field that is left out."""
     if len(dict(pairs)) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
         raise CheckFailed(f"the field {quote(key)} is given twice. Keep one.")
@@ -216,7 +221,7 @@ def recorded_stock(stocks: list[list[str]], deal: Deal | None, cards: Sequence[s
 
 
 def outcome_after_forfeits(game: Game, faults: Sequence[Fault]) -> Outcome:
-    """The outcome of a finished game as it counts. A seat that forfeited comes last, with all its points."""
+    """Return the outcome of a finished game as it counts. A seat that forfeited comes last, with all its points."""
     outcome = game.outcome
     assert outcome is not None
     if not faults:
@@ -234,7 +239,7 @@ def outcome_after_forfeits(game: Game, faults: Sequence[Fault]) -> Outcome:
 
 
 def setup_of(record: Record) -> Setup:
-    """What was played in a recorded game. A rule that the record lacks has its default."""
+    """Return what was played in a recorded game. A rule that the record lacks has its default."""
     rules = tuple((name, rule_text(value)) for name, value in record.rules.items())
     return _setup(record.variant, len(record.seats), rules)
 

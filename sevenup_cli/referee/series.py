@@ -29,7 +29,7 @@ class Series:
     rounds: int | None = None
 
     def seating(self, names: Sequence[str], game: int, key: bytes) -> list[str]:
-        """The players by seat, for the series' game of this number, from 0. `key` is that of the game's deal.
+        """Return the players by seat, for the series' game of this number, from 0. `key` is that of the game's deal.
 
         `names` sit clockwise, and the last of them deals first. The dealer takes the last seat.
         """
@@ -39,7 +39,7 @@ class Series:
         return [names[(dealer + step * (seat + 1)) % size] for seat in range(size)]
 
     def _dealer_shift(self, size: int, game: int, key: bytes) -> int:
-        """How many places clockwise the deal has moved since the first game."""
+        """Return how many places clockwise the deal has moved since the first game."""
         if self.dealer == "random":
             return shuffled(range(size), derive(key, "dealer"))[0]
         return {"clockwise": game, "counterclockwise": -game, "fixed": 0}[self.dealer]
@@ -73,7 +73,9 @@ class Score:
     def would_end_with(self, record: Record) -> bool:
         """Whether the series is over once this game is added."""
         trial = copy.copy(self)
-        trial.wins, trial.points, trial.sheet = self.wins.copy(), self.points.copy(), []
+        trial.wins = self.wins.copy()
+        trial.points = self.points.copy()
+        trial.sheet = []
         trial.add(record)
         return trial.is_over
 

@@ -40,7 +40,9 @@ class MachineLoad:
         """Whether the machine has been busy. If so, the count starts again."""
         busy = self.past_limit or self.held_up > max(_BUSY_SECONDS, _BUSY_SHARE * self.measured)
         if busy:
-            self.measured, self.held_up, self.past_limit = 0.0, 0.0, False
+            self.measured = 0.0
+            self.held_up = 0.0
+            self.past_limit = False
         return busy
 
 

@@ -1,1 +1,1 @@
-"""Shows results as text, Markdown, CSV, JSON, JUnit and HTML."""
+"""Shows results as text, Markdown, CSV, JSON, JUnit and HTML, and writes publications and feedback."""

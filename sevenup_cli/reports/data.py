@@ -15,14 +15,30 @@ from sevenup_cli.storage.store import Store
 Fields = dict[str, Any]
 _DECIMALS = 5
 _FIGURES = (
-    *("rank", "name", "games", "wins", "win_rate", "score", "elo", "elo_low", "elo_high", "faults", "skipped"),
-    *("version", "points", "rank_low", "rank_high"),
+    "rank",
+    "name",
+    "games",
+    "wins",
+    "win_rate",
+    "score",
+    "elo",
+    "elo_low",
+    "elo_high",
+    "faults",
+    "skipped",
+    "version",
+    "points",
+    "rank_low",
+    "rank_high",
 )
 _OVERALL_FIGURES = ("expected_score", "reached")
 
 
 def as_json(standings: Standings, *, history: bool = False, stage: str | None = None) -> Fields:
-    """The standings as JSON values. With `history` every version has a row, and with `stage` only that one is given."""
+    """Return the standings as JSON values.
+
+    With `history` every version has a row, and with `stage` only that one is given.
+    """
     plan = standings.plan
     about_the_run = {
         "left_out": plan.left_out,
@@ -42,7 +58,10 @@ def as_json(standings: Standings, *, history: bool = False, stage: str | None = 
 
 
 def as_csv(standings: Standings, *, history: bool = False, stage: str | None = None) -> str:
-    """One line for each bot. CSV has no place for a note under a table, so each line ends with the run's notes."""
+    """Return one line for each bot.
+
+    CSV has no place for a note under a table, so each line ends with the run's notes.
+    """
     results = standings if stage is None else standings.stage(stage)
     is_overall = stage is None and standings.plan.has_stages
     score = standings.series
@@ -128,13 +147,26 @@ def _gap_fields(gap: Gap) -> Fields:
 
 EXPORT_FORMATS = ("jsonl", "csv")
 _COLUMNS = (
-    *("id", "deal", "variant", "seat", "bot", "place", "win", "ending", "turns", "fault", "detail"),
-    *("points", "stage", "version", "edition"),
+    "id",
+    "deal",
+    "variant",
+    "seat",
+    "bot",
+    "place",
+    "win",
+    "ending",
+    "turns",
+    "fault",
+    "detail",
+    "points",
+    "stage",
+    "version",
+    "edition",
 )
 
 
 def exported(store: Store, form: str) -> Iterator[bytes]:
-    """Every game that can be read, a batch at a time. `store.damaged` then tells of any that could not."""
+    """Yield every game that can be read, a batch at a time. `store.damaged` then tells of any that could not."""
     if form == "jsonl":
         yield from store.lines()
         return

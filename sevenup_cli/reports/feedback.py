@@ -59,7 +59,7 @@ class Entrant:
 
 
 def entrants_of(standings: Standings) -> list[Entrant]:
-    """The ranked bots in their order, and then the others by name."""
+    """Return the ranked bots in their order, and then the others by name."""
     plan = standings.plan
     rows = {row.name: row for row in standings.rows}
     names = [*rows, *sorted(plan.bots.keys() - rows.keys())]
@@ -71,7 +71,10 @@ def entrants_of(standings: Standings) -> list[Entrant]:
 
 
 def _folder_names(names: Collection[str]) -> dict[str, str]:
-    """A folder has the bot's very name, unless that is unsafe or some system would take it for another's."""
+    """Choose a folder name for each bot.
+
+    A folder has the bot's very name, unless that is unsafe or some system would take it for another's.
+    """
 
     def folded(name: str) -> str:
         return composed(name, "NFKC").casefold()
@@ -106,11 +109,11 @@ def sort_games(
         records = records[: plan.games_that_count(stored.table, stored.block)]
         if not records or any(name in without for name in stored.table.names):
             continue
-        for entry in stored.table.entries:
+        for entry in stored.table.bot_versions:
             name = entry.name
             with files[name].open("ab") as file:
                 file.write(to_lines([_as_shown_to(name, record, plan.seed) for record in records]))
-            if entry == plan.entry(name):
+            if entry == plan.bot_version(name):
                 found[name].faults |= {record.id: fault for record in records if (fault := _own_fault(name, record))}
                 picked[name] += records  # The hash gives an order that is as good as random, and the same every time.
                 picked[name].sort(key=lambda record: hashlib.sha256(record.id.encode()).digest())
@@ -126,7 +129,7 @@ def _own_fault(name: str, record: Record) -> Fault | None:
 
 
 def _as_shown_to(name: str, record: Record, seed: str) -> Record:
-    """A game as one entrant may see it.
+    """Return a game as one entrant may see it.
 
     The cause of a rival's fault is given as it would be published. For a fault of its own, the entrant
     gets the seed that its bot was given, so that the fault can be made to happen again.
@@ -186,7 +189,10 @@ def write_feedback(
 
 
 def _check_destination(out: Path, entrants: Sequence[Entrant]) -> None:
-    """Feedback is private, and must not land where it would be published or taken for part of a run or a bot."""
+    """Refuse a wrong place for feedback.
+
+    Feedback is private, and must not land where it would be published or taken for part of a run or a bot.
+    """
     outputs.check_private_folder(out)
     for entrant in entrants:
         folder = out / entrant.folder
@@ -199,7 +205,7 @@ def _check_destination(out: Path, entrants: Sequence[Entrant]) -> None:
 
 
 def _review(games: Mapping[str, OwnGames], workers: int, hooks: Hooks) -> dict[str, list[Mistake]]:
-    """The mistakes of each bot that has games to review, costliest first."""
+    """Return the mistakes of each bot that has games to review, costliest first."""
     seats = [seat for own in games.values() for seat in own.to_review]
     if not seats:
         return {}
@@ -258,7 +264,7 @@ class Example(NamedTuple):
 
 
 def _examples(games: OwnGames, log: Path) -> dict[str, Example]:
-    """One for each kind of fault. A log holds only some faults, and those are preferred."""
+    """Return one for each kind of fault. A log holds only some faults, and those are preferred."""
     logged = dict(_LOGGED_FAULT.findall(log.read_text("utf-8", "replace"))) if log.exists() else {}
     examples: dict[str, Example] = {}
     for game, fault in sorted(games.faults.items(), key=lambda pair: pair[0] not in logged):
@@ -272,7 +278,7 @@ def _examples(games: OwnGames, log: Path) -> dict[str, Example]:
 def _page(
     standings: Standings, entrant: Entrant, games: OwnGames, mistakes: list[Mistake] | None, folder: Path, store: Store
 ) -> str:
-    """The page for the files in `folder`. `mistakes` is `None` if no game was reviewed."""
+    """Return the page for the files in `folder`. `mistakes` is `None` if no game was reviewed."""
     template = templates().get_template("feedback.html")
     return template.render(
         count=count,
@@ -290,14 +296,26 @@ def _page(
 
 
 _FIGURES = (
-    *("rank", "rank_low", "rank_high", "version", "games", "wins", "score", "expected_score"),
-    *("elo", "elo_low", "elo_high", "points", "faults", "skipped"),
+    "rank",
+    "rank_low",
+    "rank_high",
+    "version",
+    "games",
+    "wins",
+    "score",
+    "expected_score",
+    "elo",
+    "elo_low",
+    "elo_high",
+    "points",
+    "faults",
+    "skipped",
 )
 _STAGE_FIGURES = ("rank", "expected_score")
 
 
 def marks_csv(standings: Standings, entrants: Sequence[Entrant]) -> bytes:
-    """The file's bytes. They begin with a byte-order mark, without which Excel garbles every accent."""
+    """Return the file's bytes. They begin with a byte-order mark, without which Excel garbles every accent."""
     stages = [stage for stage in standings.stages if stage.name]
     stage_rows = [{row.name: row for row in stage.rows} for stage in stages]
     stage_headings = [f"{stage.name} {figure}" for stage in stages for figure in _STAGE_FIGURES]

@@ -19,21 +19,28 @@ _SIGN_OF_A_LINK = re.compile(r"(?i)www\.|\w\.[^\W\d]{2}|:/|@\w|(#|gh-)\d")
 
 
 def filled(text: str, bullet: str = "", width: int = 80) -> str:
-    """A paragraph in lines that fit a terminal, even if some of its characters are two columns wide."""
-    text, indent = plain(text), " " * len(bullet)
+    """Return a paragraph in lines that fit a terminal, even if some of its characters are two columns wide."""
+    text = plain(text)
+    indent = " " * len(bullet)
     width = max(width // 2, width - max(0, wcswidth(text) - len(text)))
     return textwrap.fill(text, width, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def markdown(text: str) -> str:
-    """One line in which nothing is markup. Only a code span keeps an address or a mention from becoming a link."""
+    """Return one line in which nothing is markup.
+
+    Only a code span keeps an address or a mention from becoming a link.
+    """
     parts = _WORD.split(plain(text))
     links = [part for part in parts[1::2] if _SIGN_OF_A_LINK.search(part)]
     return "".join(f"`{part}`" if part in links else _MARKUP.sub(r"\\\g<0>", part) for part in parts)
 
 
 def csv_rows(rows: Iterable[Iterable[object]]) -> str:
-    """CSV in which text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers stay numbers."""
+    """Return CSV in which text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    Numbers stay numbers.
+    """
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerows(map(_csv_cell, row) for row in rows)
@@ -45,7 +52,7 @@ def rounded(fields: Mapping[str, Any], decimals: int = 6) -> dict[str, Any]:
 
 
 def json_text(value: object) -> str:
-    """JSON in ASCII, free of the `##[` that a CI runner would take as a command."""
+    """Return JSON in ASCII, free of the `##[` that a CI runner would take as a command."""
     return json.dumps(value, indent=2, allow_nan=False).replace("##[", "#\\u0023[") + "\n"
 
 

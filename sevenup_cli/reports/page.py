@@ -40,9 +40,10 @@ class RatingAxis(NamedTuple):
 
     @classmethod
     def around(cls, rows: Iterable[StandingsRow]) -> "RatingAxis":
-        """A scale that holds zero, and these bots' ratings with their intervals."""
+        """Return a scale that holds zero, and these bots' ratings with their intervals."""
         values = [elo for row in rows for elo in (row.elo, row.elo_low, row.elo_high) if elo is not None]
-        low, high = min([-1, *values]), max([1, *values])
+        low = min([-1, *values])
+        high = max([1, *values])
         round_steps = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
         step = next(step for step in round_steps if _MOST_RATING_STEPS * step >= high - low)
         return cls(low, high, range(math.ceil(low / step) * step, math.floor(high) + 1, step))
@@ -65,7 +66,8 @@ class TimeAxis(NamedTuple):
         return cls([10.0**power for power in range(low, high + step, step)])
 
     def at(self, value: float) -> str:
-        first, last = self.ticks[0], self.ticks[-1]
+        first = self.ticks[0]
+        last = self.ticks[-1]
         return f"{math.log(max(value, first) / first) / math.log(last / first):.2%}"
 
 
@@ -76,7 +78,7 @@ class Heat(NamedTuple):
 
     @classmethod
     def among(cls, rows: Sequence[StandingsRow]) -> "Heat":
-        """A scale for the scores of these bots against each other.
+        """Return a scale for the scores of these bots against each other.
 
         It reaches to the next twentieth, and to a tenth at least, so that a small lead never looks like a rout.
         """
@@ -85,7 +87,7 @@ class Heat(NamedTuple):
         return cls(max(0.1, math.ceil(20 * longest_lead) / 20))
 
     def shade(self, score: float) -> str:
-        """The class of a cell in the style sheet."""
+        """Return the class of a cell in the style sheet."""
         steps = round(SHADES * (score - 0.5) / self.reach)
         if steps == 0:
             return "even"
@@ -104,7 +106,10 @@ _SCRIPTS = ("address.js", "standings.js", "viewer.js", "start.js")
 
 
 def report_page(store: Store, standings: Standings, data_files: Sequence[str] = ()) -> str:
-    """The whole page, with links to the `data_files` beside it. It shows no seed, path, stderr or entrant's label."""
+    """Return the whole page, with links to the `data_files` beside it.
+
+    It shows no seed, path, stderr or entrant's label.
+    """
     plan = standings.plan
     short = dict(zip(plan.bots, short_names(list(map(plain, plan.bots)), _SHORT_NAME), strict=True))
     games = packed_games(sample_games(store, standings), short)
@@ -140,7 +145,7 @@ def report_page(store: Store, standings: Standings, data_files: Sequence[str] = 
 
 
 def _script_data(rows: Sequence[StandingsRow], position: Mapping[str, int], games: PackedGames) -> dict[str, Any]:
-    """Each bot with the rivals that it met, and the games. Bots are given by their positions in the standings.
+    """Return each bot with the rivals that it met, and the games. Bots are given by their positions in the standings.
 
     As HTML, the pairs of a large field would fill many megabytes.
     """
@@ -154,7 +159,7 @@ def _script_data(rows: Sequence[StandingsRow], position: Mapping[str, int], game
 
 @cache
 def templates() -> Environment:
-    """The templates of both pages. Every value is escaped, and a misspelt name is an error."""
+    """Return the templates of both pages. Every value is escaped, and a misspelt name is an error."""
     loader = PackageLoader("sevenup_cli.reports")
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

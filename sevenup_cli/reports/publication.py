@@ -20,7 +20,7 @@ from sevenup_cli.storage import outputs
 from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
 from sevenup_cli.storage.store import Store, checked_store, folder_of, read_store, write_store
 from sevenup_cli.tournament import run_folder
-from sevenup_cli.util.files import RUN_DATABASE, glance_at, replacing, shown
+from sevenup_cli.util.files import RUN_DATABASE, read_prefix, replacing, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count
 
@@ -82,7 +82,7 @@ def publish_run(
 
 
 def rules_file(plan: Plan) -> bytes:
-    """A tournament file for `--config`, with no seed, path or bot."""
+    """Return a tournament file for `--config`, with no seed, path or bot."""
     stages: list[dict[str, object]] = [
         {"variant": stage.variant, "players": stage.players, "rules": stage.setup.chosen_rules}
         | {"limits": wording.limits(stage.full_limits)}
@@ -107,7 +107,7 @@ def _check_folder(out: Path, folder: Path, final: bool, commitment: str | None) 
     outputs.check_file(out / RULES, outputs.RULES)
     outputs.check_file(out / PAGE, outputs.REPORT)
     outputs.check_files(out / STANDINGS_JSON, outputs.STANDINGS, [out / name for name in (STANDINGS_CSV, GAMES, PROOF)])
-    if (out / PROOF).exists() and f'"{commitment}"' not in glance_at(out / PROOF, out):
+    if (out / PROOF).exists() and f'"{commitment}"' not in read_prefix(out / PROOF, out):
         raise InputError(f"--out: {shown(out)} holds the final results of another run. Name another folder.")
     if not final and (out / PROOF).exists():
         raise InputError(
@@ -134,21 +134,24 @@ def _close(run: Path, folder: Path, warn: Warn) -> None:
 
 
 def _check_finished(store: Store, standings: Standings) -> None:
-    """An audit would fail for any scheduled game that is missing, even one that no longer counts."""
+    """Refuse to close a run that lacks games.
+
+    An audit would fail for any scheduled game that is missing, even one that no longer counts.
+    """
     missing = 0 if standings.series else store.plan().games - store.games()
     if missing > 0 or not standings.is_complete:
         lack = f"lacks {count(missing, 'game')}" if missing > 0 else "is not finished"
         fix = "Resume it first, or publish without --final."
         if held_back := store.plan().held_back:
             fix += (
-                f" If a resume cannot play the games of {', '.join(held_back)}, mend each such entry or take it out "
+                f" If a resume cannot play the games of {', '.join(held_back)}, fix each such entry or take it out "
                 "of the file, and add --update."
             )
         raise InputError(f"--final closes the run for good, but it {lack}. {fix}")
 
 
 def _public_games(store: Store) -> Iterator[bytes]:
-    """The games as they are exported, but for any path that a bot wrote and a fault quotes."""
+    """Yield the games as they are exported, but for any path that a bot wrote and a fault quotes."""
     for lines in store.lines():
         if lines.count(_NO_FAULTS) == lines.count(b"\n"):
             yield lines

@@ -26,7 +26,7 @@ _UNITS = {
 
 
 def review_json(review: Review) -> str:
-    """The review as one JSON object. docs/reference/review.md lists its fields."""
+    """Return the review as one JSON object. docs/reference/review.md lists its fields."""
     bots = [rounded(bot._asdict()) | {"kinds": [rounded(kind._asdict()) for kind in bot.kinds]} for bot in review.bots]
     return json_text({"bots": bots, "mistakes": [_mistake_fields(mistake) for mistake in review.mistakes]})
 
@@ -38,7 +38,10 @@ def _mistake_fields(mistake: Mistake) -> dict[str, Any]:
 
 
 def review_text(review: Review, source: str) -> str:
-    """A table of the bots, and then each mistake with its position. `source` is the run or file, as it was typed."""
+    """Return a table of the bots, and then each mistake with its position.
+
+    `source` is the run or file, as it was typed.
+    """
     parts = [_table(review), filled(_LEGEND.format(_UNITS[review.unit][1]))]
     if len(review.bots) == 1 and review.bots[0].kinds:
         rows = [(kind.kind, f"{kind.mistakes:,}", _cost(kind.cost, review)) for kind in review.bots[0].kinds]
@@ -78,7 +81,7 @@ def _cost(score: float, review: Review) -> str:
 
 
 def _label(bot: BotReview, bots: Sequence[BotReview]) -> str:
-    """The bot's name, with its version if it has had several."""
+    """Return the bot's name, with its version if it has had several."""
     if bot.version > 1 or sum(other.name == bot.name for other in bots) > 1:
         return f"{plain(bot.name)} v{bot.version}"
     return plain(bot.name)
@@ -117,7 +120,7 @@ def answers_json(answers: Sequence[Answer]) -> str:
 
 
 def answers_text(answers: Sequence[Answer]) -> str:
-    """Each position, with its moves from best to worst."""
+    """Return each position, with its moves from best to worst."""
     parts = []
     for number, answer in enumerate(answers, 1):
         seen, hint, moves, expected = answer

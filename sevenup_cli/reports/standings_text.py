@@ -38,7 +38,10 @@ def rank_text(row: StandingsRow) -> str:
 
 
 def rank_labels(rows: Sequence[StandingsRow]) -> dict[str, str]:
-    """A label for each of a few bots, by name. It is the rank, with a letter where bots share one: 1, 2a, 2b, 4."""
+    """Return a label for each of a few bots, by name.
+
+    It is the rank, with a letter where bots share one: 1, 2a, 2b, 4.
+    """
     labels = {}
     for row in rows:
         level = [other.name for other in rows if other.rank == row.rank]
@@ -48,7 +51,7 @@ def rank_labels(rows: Sequence[StandingsRow]) -> dict[str, str]:
 
 
 def run_columns(standings: Standings) -> list[Column]:
-    """The columns that follow the rank and the name in a run's main table."""
+    """Return the columns that follow the rank and the name in a run's main table."""
     if standings.plan.has_stages:
         return _overall_columns(standings)
     columns = stage_columns(standings.stages[0])
@@ -59,10 +62,10 @@ def run_columns(standings: Standings) -> list[Column]:
 
 
 def stage_columns(stage: StageStandings) -> list[Column]:
-    """The columns that follow the rank and the name in a stage's table."""
+    """Return the columns that follow the rank and the name in a stage's table."""
 
     def interval(row: StandingsRow) -> str:
-        return "anchor" if row.entry == stage.anchor else wording.interval_text(row)
+        return "anchor" if row.bot_version == stage.anchor else wording.interval_text(row)
 
     return [
         Column("elo", "Elo", lambda row: wording.elo_text(row.elo)),
@@ -91,14 +94,14 @@ def _overall_columns(standings: Standings) -> list[Column]:
 
 
 def _stage_column(stage: StageStandings) -> Column:
-    """Each bot's expected score in one stage."""
-    scores = {row.entry: row.expected_score for row in stage.rows}
+    """Return each bot's expected score in one stage."""
+    scores = {row.bot_version: row.expected_score for row in stage.rows}
     counts_for_all = stage.stage.top is None
 
     def cell(row: StandingsRow) -> str:
-        if row.entry not in scores and row.is_current and counts_for_all:
+        if row.bot_version not in scores and row.is_current and counts_for_all:
             return "0"
-        return _score_text(scores.get(row.entry))
+        return _score_text(scores.get(row.bot_version))
 
     if counts_for_all:
         return Column("stage", stage.name, cell, spare=2)
@@ -144,12 +147,12 @@ class Style(NamedTuple):
 
 
 def version_suffix(row: StandingsRow, always: bool = False) -> str:
-    """What follows a bot's name. A first version goes without saying, unless `always` is set."""
+    """Say what follows a bot's name. A first version goes without saying, unless `always` is set."""
     return f" v{row.version}" if row.version > 1 or always else ""
 
 
 def _terminal_table(rows: Sequence[StandingsRow], columns: Sequence[Column], all_versions: bool) -> str:
-    """Names get the room that the figures leave. If that is too little, spare columns go."""
+    """Return names get the room that the figures leave. If that is too little, spare columns go."""
     names = [plain(row.name) for row in rows]
     suffixes = [version_suffix(row, all_versions) for row in rows]
     suffix_width = max(map(len, suffixes), default=0)
@@ -193,15 +196,19 @@ NOTEBOOK = Style(
 
 
 def document(standings: Standings, style: Style, *, history: bool = False, stage: str | None = None) -> str:
-    """The standings of a run, or of one of its stages. With `history`, every version has a row."""
+    """Return the standings of a run, or of one of its stages. With `history`, every version has a row."""
     if stage is None:
         results: Standings | StageStandings = standings
-        headline, columns, is_final = wording.headline(standings), run_columns(standings), standings.is_complete
+        headline = wording.headline(standings)
+        columns = run_columns(standings)
+        is_final = standings.is_complete
         legend = wording.overall_legend(standings) if standings.plan.has_stages else wording.legend(standings.stages[0])
     else:
         results = one = standings.stage(stage)
         legend = wording.legend(one)
-        headline, columns, is_final = wording.stage_headline(one), stage_columns(one), not one.games_to_play
+        headline = wording.stage_headline(one)
+        columns = stage_columns(one)
+        is_final = not one.games_to_play
     rows = results.history if history else results.rows
 
     parts = [style.paragraph(headline)]
@@ -278,7 +285,7 @@ def _tabulated(
 
 
 def render(standings: Standings, form: str, *, history: bool = False, stage: str | None = None) -> str:
-    """The standings as `json`, `csv`, `markdown`, or else as a table for the terminal.
+    """Return the standings as `json`, `csv`, `markdown`, or else as a table for the terminal.
 
     With `history` every version has a row. With `stage` only that one is shown, or `InputError` is raised.
     """

@@ -19,11 +19,14 @@ from sevenup_cli.util.text import count
 
 
 def comparison_text(comparison: Comparison) -> str:
-    test, first, second = comparison.test, comparison.first, comparison.second
-    margin, game = f"{test.margin:g} Elo", comparison.setup.variant.name
+    test = comparison.test
+    first = comparison.first
+    second = comparison.second
+    margin = f"{test.margin:g} Elo"
+    game = comparison.setup.variant.name
     advice = "Raise --max-deals, or --not-worse." if test.is_gate else "Raise --max-deals, or --margin."
     if forfeiting := [name for name, games in comparison.forfeits.items() if games]:
-        advice = f"First mend the faults of {' and '.join(forfeiting)}."
+        advice = f"First fix the faults of {' and '.join(forfeiting)}."
     findings = {
         "stronger": f"{first} is stronger than {second} at {game}.",
         "weaker": f"{first} is weaker than {second} at {game}.",
@@ -50,20 +53,25 @@ def _untested(comparison: Comparison) -> list[str]:
 
 
 def _options(bots: Iterable[BotSpec]) -> dict[str, dict[str, Any]]:
-    """By name. What stands for the options of a caller's own object is only its fingerprint."""
+    """Return the bots' options, by name.
+
+    What stands for the options of a caller's own object is only its fingerprint.
+    """
     return {bot.name: {} if isinstance(bot, InProcessBot) else dict(bot.options) for bot in bots}
 
 
 def match_fields(standings: Standings, bots: Iterable[BotSpec]) -> dict[str, Any]:
-    """The standings with each bot's options, which a tournament keeps secret."""
-    fields, options = as_json(standings), _options(bots)
+    """Return the standings with each bot's options, which a tournament keeps secret."""
+    fields = as_json(standings)
+    options = _options(bots)
     for row in fields["standings"]:
         row["options"] = options.get(row["name"], {})
     return fields
 
 
 def comparison_fields(comparison: Comparison) -> dict[str, Any]:
-    test, setup = comparison.test, comparison.setup
+    test = comparison.test
+    setup = comparison.setup
     elo, low, high = test.elo()
     return {
         "verdict": test.verdict,
@@ -107,7 +115,10 @@ def forecast_text(forecast: Forecast) -> str:
 
 
 def forecast_fields(forecast: Forecast) -> dict[str, Any]:
-    """With stages, `variant` and `players` are those of the first, and the counts are totals."""
+    """Return a dry run's findings as JSON values.
+
+    With stages, `variant` and `players` are those of the first, and the counts are totals.
+    """
     plan = forecast.plan
     fields = {
         "variant": plan.stages[0].variant,
@@ -142,13 +153,14 @@ def _stage_lines(plan: Plan, stage: Stage) -> list[str]:
 
 
 def _stage_fields(plan: Plan, stage: Stage) -> dict[str, Any]:
-    bots, games = None if stage.awaits_cut else [entry.name for entry in stage.field], plan.games_in(stage)
+    bots = None if stage.awaits_cut else [entry.name for entry in stage.field]
+    games = plan.games_in(stage)
     settings = {"name": stage.name, "variant": stage.variant, "players": stage.players, "top": stage.top}
     return settings | {"bots": bots, "tables": plan.tables_in(stage), "deals": games // stage.players, "games": games}
 
 
 def score_sheet(score: Score, names: Sequence[str]) -> str:
-    """A row for each round, in which each player has the round's points and then the total so far."""
+    """Return a row for each round, in which each player has the round's points and then the total so far."""
     totals: Counter[str] = Counter()
     rows = []
     for number, points in enumerate(score.sheet, 1):

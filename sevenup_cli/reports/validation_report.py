@@ -15,20 +15,20 @@ _CUT_SHORT = "The details of the other bots do not fit here. They are in the job
 
 
 def check_text(check: Check) -> str:
-    """A line for the check, and the details of a failure or a warning below it."""
+    """Return a line for the check, and the details of a failure or a warning below it."""
     status = check.status.upper() if check.needs_attention else check.status
     lines = [f"  {status}  {check.name:<15} {check.message}", *(f"        {line}" for line in _details(check))]
     return plain_lines("\n".join(lines))
 
 
 def verdict_text(verdict: Verdict) -> str:
-    """One of many bots. One that passes gets a line, with any warnings below it."""
+    """Return one of many bots. One that passes gets a line, with any warnings below it."""
     shown = [check for check in verdict.checks if check.needs_attention or not verdict.passed]
     return "\n".join([f"Bot {plain(verdict.name)}{' passed' if verdict.passed else ''}", *map(check_text, shown)])
 
 
 def explanation(check: Check) -> str:
-    """The check's message and its details, with no heading."""
+    """Return the check's message and its details, with no heading."""
     message = f"Warning: {check.message}" if check.status == "warn" else check.message
     return plain_lines("\n".join([message, *_details(check)]))
 
@@ -50,7 +50,9 @@ def as_json(verdicts: Sequence[Verdict]) -> str:
 
 
 def as_markdown(verdicts: Sequence[Verdict], max_bytes: float = math.inf) -> str:
-    """A table with a row for each bot, and then each bot's checks in full for as long as they fit in `max_bytes`."""
+    """Return a table with a row for each bot, and then each bot's checks in full for as long as they fit in
+    `max_bytes`.
+    """
     passed = sum(verdict.passed for verdict in verdicts)
     lines = ["## Validation", "", f"{passed} of {count(len(verdicts), 'bot')} passed.", ""]
     lines += ["| Bot | Result | Failed checks | Warnings |", "|---|---|---|---|"]
@@ -102,7 +104,7 @@ _PLACE_IN_A_FILE = re.compile(r".*?\.ya?ml:(?P<line>\d+): ")
 
 
 def as_junit(verdicts: Sequence[Verdict]) -> bytes:
-    """A suite for each bot and a case for each check. JUnit has no warnings, so a warning passes with output."""
+    """Return a suite for each bot and a case for each check. JUnit has no warnings, so a warning passes with output."""
     root = ElementTree.Element("testsuites", _totals([check for verdict in verdicts for check in verdict.checks]))
     root.set("name", "sevenup validate")
     del root.attrib["skipped"]  # The schema of Jenkins's xUnit plugin allows it only on a suite.
@@ -116,7 +118,7 @@ def as_junit(verdicts: Sequence[Verdict]) -> bytes:
 
 
 def annotations(verdicts: Sequence[Verdict]) -> list[str]:
-    """GitHub's workflow commands for the failures and then the warnings, each on one line whatever a bot wrote."""
+    """Return GitHub's workflow commands for the failures and then the warnings. Each is always one line."""
     return [*_annotations_of(verdicts, "fail", "error"), *_annotations_of(verdicts, "warn", "warning")]
 
 
@@ -144,8 +146,12 @@ def _totals(checks: Sequence[Check]) -> dict[str, str]:
 
 
 def _annotations_of(verdicts: Sequence[Verdict], status: str, kind: str) -> list[str]:
-    """If there are too many, each bot's first comes before any bot's second, and the last one counts the rest."""
-    firsts, others = [], []
+    """Yield the annotations of one level.
+
+    If there are too many, each bot's first comes before any bot's second, and the last one counts the rest.
+    """
+    firsts = []
+    others = []
     for verdict in verdicts:
         lines = [_annotation(kind, verdict, check) for check in verdict.checks if check.status == status]
         firsts += lines[:1]
@@ -169,7 +175,10 @@ def _annotation(kind: str, verdict: Verdict, check: Check) -> str:
 
 
 def _fitted(text: str) -> str:
-    """The text, escaped. If it is too long, its middle goes: the cause is at its start and the command at its end."""
+    """Return the text, escaped.
+
+    If it is too long, its middle goes: the cause is at its start and the command at its end.
+    """
     escaped = _escaped(text)
     kept = min(len(text), MAX_ANNOTATION_BYTES) // 2
     while len(escaped.encode()) > MAX_ANNOTATION_BYTES:

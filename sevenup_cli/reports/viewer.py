@@ -19,7 +19,7 @@ from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.drawing.looks import frames
 from sevenup_cli.drawing.pictures import Picture, Span, text_of, width_of
 from sevenup_cli.games.game import winner
-from sevenup_cli.plan.keys import Entry, TableKey
+from sevenup_cli.plan.keys import BotVersion, TableKey
 from sevenup_cli.referee.records import Record
 from sevenup_cli.reports import wording
 from sevenup_cli.storage.schema import Damage
@@ -64,7 +64,7 @@ class _Survey:
         self._must_share = len(standings.rows) > MOST_OWN_GAMES
         self._stage_number = {stage.stage.key: number for number, stage in enumerate(standings.stages)}
         self._fault_games = {example.game for row in standings.rows for example in row.examples.values()}
-        self._best_batch: dict[Entry, tuple[tuple[bool, int], _Place]] = {}
+        self._best_batch: dict[BotVersion, tuple[tuple[bool, int], _Place]] = {}
         self._faults: dict[str, _Place] = {}
         self._unwon: dict[str, _Place] = {}
         self.sizes: dict[_Place, int] = {}
@@ -73,7 +73,7 @@ class _Survey:
         table, block, tally = stored
         place = (table, block)
         self.sizes[place] = tally.games
-        for entry, wins in zip(table.entries, tally.seat_wins, strict=True):
+        for entry, wins in zip(table.bot_versions, tally.seat_wins, strict=True):
             # A bot would most like to see a win, and one from the last stage that it reached.
             appeal = (any(wins) and not self._must_share, self._stage_number[table.stage_key])
             if entry not in self._best_batch or appeal > self._best_batch[entry][0]:
@@ -86,7 +86,7 @@ class _Survey:
             self._unwon.setdefault(ending, place)
 
     def wishes(self) -> Iterator[_Wish]:
-        """Each bot's own game, each way of ending without a win, and each bot's every kind of fault."""
+        """Yield each bot's own game, each way of ending without a win, and each bot's every kind of fault."""
         yield from self._own_games()
         for ending, place in sorted(self._unwon.items()):
             yield _Wish(place, partial(_has, "ending", ending))
@@ -94,18 +94,18 @@ class _Survey:
             yield _Wish(place, partial(_has, "id", game_id), shows_fault=True)
 
     def _own_games(self) -> Iterator[_Wish]:
-        waiting = {row.entry for row in self._rows} & self._best_batch.keys()
+        waiting = {row.bot_version for row in self._rows} & self._best_batch.keys()
         for row in self._rows:
-            if row.entry not in waiting:
+            if row.bot_version not in waiting:
                 continue
-            _, place = self._best_batch[row.entry]
-            owners = waiting.intersection(place[0].entries) if self._must_share else {row.entry}
+            _, place = self._best_batch[row.bot_version]
+            owners = waiting.intersection(place[0].bot_versions) if self._must_share else {row.bot_version}
             waiting -= owners
             yield _Wish(place, partial(_worth_to, row.name), sorted(entry.name for entry in owners))
 
 
 def sample_games(store: Store, standings: Standings) -> list[Sample]:
-    """The games of the viewer, in the order of its list. A batch whose games are damaged is passed over."""
+    """Return the games of the viewer, in the order of its list. A batch whose games are damaged is passed over."""
     damage_known = len(store.damaged)
     samples = _chosen_games(store, standings)
     if len(store.damaged) > damage_known:
@@ -148,7 +148,10 @@ def _chosen_games(store: Store, standings: Standings) -> list[Sample]:
 
 
 def _worth_to(name: str, record: Record) -> int:
-    """Best is a win that nobody forfeited, then any win, and then a game that the bot at least played through."""
+    """Rate how well a game shows a bot.
+
+    Best is a win that nobody forfeited, then any win, and then a game that the bot at least played through.
+    """
     seat = record.seats.index(name)
     if winner(record.ending, record.places) == seat:
         return 2 if record.faults else 3
@@ -160,7 +163,9 @@ def _has(name: str, value: str, record: Record) -> bool:
 
 
 def _spread(sizes: dict[_Place, int]) -> dict[_Place, list[int]]:
-    """Positions within batches, at even steps from the first game of the first table to the last game of the last."""
+    """Return positions within batches, at even steps from the first game of the first table to the last game of the
+    last.
+    """
     if not sizes:
         return {}
     places = sorted(sizes)
@@ -199,7 +204,10 @@ class PackedGames(NamedTuple):
 
 
 def room_for_games(bots: int) -> int:
-    """How many bytes the compressed frames may take, for the page to stay under 5 MB. Base64 adds a third to them."""
+    """Return how many bytes the compressed frames may take, for the page to stay under 5 MB.
+
+    Base64 adds a third to them.
+    """
     return 2_200_000 - 1000 * min(bots, 1000)
 
 
@@ -223,7 +231,7 @@ def packed_games(samples: Sequence[Sample], short: Mapping[str, str]) -> PackedG
 
 
 def _drawn_game(record: Record, short: Mapping[str, str], moves: set[int]) -> dict[str, Any]:
-    """A move changes few lines of a drawing, so each line is stored once and the frames give its number."""
+    """Return a move changes few lines of a drawing, so each line is stored once and the frames give its number."""
     lines: dict[tuple[Span, ...], int] = {}
 
     def numbered(picture: Picture) -> list[int]:
@@ -235,7 +243,8 @@ def _drawn_game(record: Record, short: Mapping[str, str], moves: set[int]) -> di
     pictured = {tuple(row) for frame in shown for row in frame.picture}
     forfeits = []
     for fault in record.faults:
-        who, cause = plain(record.seats[fault.seat]), f": {wording.without_paths(fault.detail)}" if fault.detail else ""
+        who = plain(record.seats[fault.seat])
+        cause = f": {wording.without_paths(fault.detail)}" if fault.detail else ""
         forfeits.append(
             {"move": fault.turn, "text": f"{who} forfeited at move {fault.turn + 1:,} ({fault.kind}){cause}."}
         )
@@ -251,7 +260,7 @@ def _drawn_game(record: Record, short: Mapping[str, str], moves: set[int]) -> di
 
 
 def _shown_moves(record: Record, is_excerpt: bool) -> set[int]:
-    """The numbers of moves after which the position is drawn."""
+    """Return the numbers of moves after which the position is drawn."""
     last = len(record.moves)
     at_each_end = 0 if is_excerpt else LONG_GAME // 2
     moves = {*range(at_each_end + 1), *range(last - at_each_end, last + 1)}
@@ -261,7 +270,7 @@ def _shown_moves(record: Record, is_excerpt: bool) -> set[int]:
 
 
 def _game_title(sample: Sample, short: Mapping[str, str]) -> str:
-    """A few words, which fit the viewer's list on a phone."""
+    """Return a few words, which fit the viewer's list on a phone."""
     record = sample.record
     seat = winner(record.ending, record.places)
     is_owners_win = seat is not None and record.seats[seat] in sample.owners

@@ -28,7 +28,7 @@ _PATH = re.compile(
 
 
 def headline(standings: Standings) -> str:
-    """What was played, and how much of it."""
+    """Say what was played, and how much of it."""
     plan = standings.plan
     played = count(len(plan.stages), "stage") if plan.has_stages else str(plan.stages[0].setup)
     parts = [played, _games_played(standings.games, standings.games_to_play), count(standings.deals, "deal")]
@@ -40,7 +40,7 @@ def stage_headline(stage: StageStandings) -> str:
 
 
 def stage_summary(stage: StageStandings) -> str:
-    """What a stage plays, how it counts, and how much of it is played."""
+    """Say what a stage plays, how it counts, and how much of it is played."""
     parts = [str(stage.setup)]
     if stage.stage.top is not None:
         parts.append(f"the top {stage.stage.top}")
@@ -54,7 +54,7 @@ def stage_summary(stage: StageStandings) -> str:
 
 
 def legend(stage: StageStandings) -> str:
-    """What the columns of a stage's standings mean."""
+    """Say what the columns of a stage's standings mean."""
     scale = f"Elo is measured from {stage.anchor.name}." if stage.anchor else "Elo averages 0."
     sentences = ["Score is the share of opponents beaten (par 0.500).", scale]
     if any(row.rank_low for row in stage.rows):
@@ -65,7 +65,7 @@ def legend(stage: StageStandings) -> str:
 
 
 def overall_legend(standings: Standings) -> str:
-    """What the columns of the overall standings mean."""
+    """Say what the columns of the overall standings mean."""
     text = "A stage's column is the score expected against its field (par 0.500), and Mean is their weighted mean."
     before = "by Mean"
     for stage in standings.plan.stages:
@@ -77,7 +77,7 @@ def overall_legend(standings: Standings) -> str:
 
 
 def unwon(results: Standings | StageStandings) -> str:
-    """How many games nobody won, and why."""
+    """Say how many games nobody won, and why."""
     if not results.unwon:
         return ""
     endings = results.endings
@@ -91,7 +91,7 @@ def unwon(results: Standings | StageStandings) -> str:
 
 
 def games_by_result(standings: Standings) -> dict[str, int]:
-    """How many games were won, and how many ended in each other way, by a label for each."""
+    """Return how many games were won, and how many ended in each other way, by a label for each."""
     games = {"Won": standings.games - standings.unwon, "A stand-in was first": _spoilt_by_forfeit(standings)}
     for ending, number in standings.endings.items():
         if ending != "win":
@@ -106,13 +106,13 @@ def left_out(standings: Standings) -> str:
 
 
 def why_left_out(bot: PlannedBot) -> str:
-    """Only the kind of problem. The problem itself is private to the bot's entrant."""
+    """Say why a bot was left out. Only the kind of problem. The problem itself is private to the bot's entrant."""
     kinds = {"its build": "its build failed", "it plays only": "it does not support this game"}
     return next((said for sign, said in kinds.items() if sign in bot.problem), "it could not be read, or did not start")
 
 
 def latest_news(standings: Standings) -> list[str]:
-    """When the last game was played, if the run knows, and what changed on the last day that anything did."""
+    """Say when the last game was played, if the run knows, and what changed on the last day that anything did."""
     news = []
     if last_played := max(stage.sums.last_played for stage in standings.stages):
         news.append(time.strftime("The last game was played on %Y-%m-%d at %H:%M UTC.", time.gmtime(last_played)))
@@ -123,7 +123,7 @@ def latest_news(standings: Standings) -> list[str]:
 
 
 def series(standings: Standings) -> str:
-    """Where the run's latest series stands."""
+    """Say where the run's latest series stands."""
     score = standings.series
     if score is None:
         return ""
@@ -144,7 +144,7 @@ def series(standings: Standings) -> str:
 
 
 def verdict(leads: Sequence[Gap], is_final: bool, advises: bool = True) -> str:
-    """Who is first, and how sure that is. `leads` compares the first bot with each of the others.
+    """Say who is first, and how sure that is. `leads` compares the first bot with each of the others.
 
     If it `advises`, it says how many more deals would settle a close lead. Only an organiser can act on that.
     """
@@ -196,7 +196,7 @@ def improvement(row: StandingsRow) -> str:
 
 
 def fault_summary(row: StandingsRow) -> str:
-    """Such as `3 timeout, 1 crash, then 20 games skipped and lost`."""
+    """Sum up a bot's faults, as in `3 timeout, 1 crash, then 20 games skipped and lost`."""
     parts = [f"{number:,} {kind}" for kind, number in row.fault_kinds.most_common()]
     if row.skipped:
         parts.append(f"then {count(row.skipped, 'game')} skipped and lost")
@@ -218,7 +218,7 @@ def interval_text(row: StandingsRow) -> str:
 
 
 def ranks_text(row: StandingsRow) -> str:
-    """The range of ranks that the games support, such as `2-5`."""
+    """Return the range of ranks that the games support, such as `2-5`."""
     if row.rank_low is None or row.rank_high is None:
         return "-"
     ends = [row.rank_low, row.rank_high, *row.ranks_across_cuts]
@@ -226,30 +226,33 @@ def ranks_text(row: StandingsRow) -> str:
 
 
 def duration_text(seconds: float) -> str:
-    """Such as `4.8 ms`, with a space that does not break."""
+    """Write a time, as in `4.8 ms`, with a space that does not break."""
     if seconds >= 0.995:
-        amount, unit = seconds, "s"
+        amount = seconds
+        unit = "s"
     elif seconds >= 0.995e-3:
-        amount, unit = seconds * 1e3, "ms"
+        amount = seconds * 1e3
+        unit = "ms"
     else:
-        amount, unit = seconds * 1e6, "µs"
+        amount = seconds * 1e6
+        unit = "µs"
     decimals = 1 if amount < 9.95 else 0
     return f"{amount:,.{decimals}f}".removesuffix(".0") + f"\N{NO-BREAK SPACE}{unit}"
 
 
 def limits(given: Limits) -> dict[str, object]:
-    """The limits as a tournament file has them."""
+    """Return the limits as a tournament file has them."""
     times = {name: f"{seconds:.12g}s" for name, seconds in vars(given).items() if "time" in name}
     return {**times, "memory": f"{given.memory / MEGABYTE:.15g}MB", "processes": given.processes}
 
 
 def without_paths(text: str) -> str:
-    """The cause of a fault, fit to publish: a path that the bot wrote becomes `[path]`."""
+    """Return the cause of a fault, fit to publish: a path that the bot wrote becomes `[path]`."""
     return _PATH.sub("[path]", text)
 
 
 def _spoilt_by_forfeit(results: Standings | StageStandings) -> int:
-    """The games that were played to a win, but have no winner: a stand-in went out first."""
+    """Return the games that were played to a win, but have no winner: a stand-in went out first."""
     won = results.games - results.unwon
     return results.endings.get("win", 0) - won
 
@@ -265,7 +268,7 @@ def _games_played(games: int, games_to_play: int) -> str:
 
 
 def _lead_text(gap: Gap) -> str:
-    """A lead and its margin, with enough decimals that they do not read as equal."""
+    """Return a lead and its margin, with enough decimals that they do not read as equal."""
     decimals = 0 if gap.unit == "elo" else 3
     most_decimals = decimals + 2
     while decimals < most_decimals and f"{gap.size:.{decimals}f}" == f"{gap.margin:.{decimals}f}":

@@ -22,7 +22,7 @@ __all__ = ["action_mask", "actions", "aec_env", "encode", "gym_env"]
 def aec_env(
     variant: str = "holdup", players: int | None = None, rules: GivenRules = None, render_mode: str | None = None
 ) -> "SevenUpAEC":
-    """A PettingZoo AEC environment, in which every seat is an agent."""
+    """Return a PettingZoo AEC environment, in which every seat is an agent."""
     with _needing_the_extra():
         from sevenup_cli.rl.many_agents import SevenUpAEC
 
@@ -36,7 +36,7 @@ def gym_env(
     render_mode: str | None = None,
     players: int | None = None,
 ) -> "SevenUpEnv":
-    """A Gymnasium environment, in which one agent plays against built-in bots or `Bot` classes.
+    """Return a Gymnasium environment, in which one agent plays against built-in bots or `Bot` classes.
 
     By default, `tactician` fills the other seats of a table for `players`.
     """

@@ -19,12 +19,12 @@ Features = NDArray[np.float32]
 
 
 def actions(variant: str) -> tuple[str, ...]:
-    """Every move of a variant. A move's position in this tuple is its action number."""
+    """Return every move of a variant. A move's position in this tuple is its action number."""
     return variant_named(variant).all_moves
 
 
 def action_mask(observation: Observation) -> NDArray[np.int8]:
-    """For each action, 1 if it is legal and 0 if not."""
+    """Return, for each action, 1 if it is legal and 0 if not."""
     moves = VARIANTS[observation.variant].all_moves
     mask = np.zeros(len(moves), np.int8)
     for move in observation.legal:
@@ -33,7 +33,7 @@ def action_mask(observation: Observation) -> NDArray[np.int8]:
 
 
 def encode(observation: Observation) -> Features:
-    """An observation as a flat array of numbers from 0 to 1. Its length depends on the variant and the seats."""
+    """Return an observation as a flat array of numbers from 0 to 1. Its length depends on the variant and the seats."""
     if isinstance(observation, HoldupObservation):
         return _encode_holdup(observation)
     if isinstance(observation, LineupObservation):

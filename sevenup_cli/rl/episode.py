@@ -41,7 +41,7 @@ class Episode:
             self.offender = self.game.seat
 
     def reward(self, seat: int) -> float:
-        """The seat's score once the episode is over, and 0 until then."""
+        """Return the seat's score once the episode is over, and 0 until then."""
         if self.offender is not None:
             return score_of(places_by([other != self.offender for other in range(self.game.players)]), seat)
         scores = self.game.scores
@@ -49,7 +49,7 @@ class Episode:
 
 
 def feature_space(setup: Setup) -> spaces.Space[Any]:
-    """The space of what `encode` gives at this table."""
+    """Return the space of what `encode` gives at this table."""
     any_game = Deal(setup, bytes(_KEY_BYTES)).new_game()
     return spaces.Box(0.0, 1.0, encode(any_game.observe(0)).shape, np.float32)
 

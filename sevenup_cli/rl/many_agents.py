@@ -74,4 +74,4 @@ class SevenUpAEC(AECEnv):  # type: ignore[misc]  # PettingZoo has no types.
         return str(self.game) if self.render_mode else None
 
     def close(self) -> None:
-        """There is nothing to release, but PettingZoo expects the method."""
+        """Do nothing. There is nothing to release, but PettingZoo expects the method."""

@@ -45,7 +45,7 @@ class SevenUpEnv(gymnasium.Env[Features, Any]):
         return self._episode.game
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """Which actions are legal now."""
+        """Return which actions are legal now."""
         return action_mask(self.game.observe(self.seat)).astype(np.bool_)
 
     def reset(

@@ -6,7 +6,6 @@ It runs as a script in the bot's own process and sandbox. It loads the game mode
 import importlib.util
 import json
 import os
-import re
 import sys
 from types import ModuleType, TracebackType
 
@@ -34,15 +33,17 @@ def load_class(file: str, name: str) -> type:
 
 
 def import_file(path: str) -> ModuleType:
-    """A file that imports through its package is loaded as part of it. Either way it sees the top folder and src/."""
-    top, folder = os.getcwd(), os.path.dirname(path)
+    """Return a file that imports through its package is loaded as part of it.
+
+    Either way it sees the top folder and src/.
+    """
+    top = os.getcwd()
+    folder = os.path.dirname(path)
     home = os.path.dirname(folder)
     while home.startswith(top + os.sep) and os.path.exists(f"{home}/__init__.py"):
         home = os.path.dirname(home)
     parts = os.path.relpath(path, home).removesuffix(".py").split(os.sep)
-    with open(path, errors="replace") as source:
-        through_package = re.search(rf"(?m)^\s*(from \.|(from|import) {re.escape(parts[0])}\.)", source.read())
-    is_in_package = folder != top and through_package
+    is_in_package = folder != top and imports_through(path, package=parts[0])
     sys.path[:1] = [home, folder] if is_in_package else [folder]
     sys.path += [top, f"{top}/src"]
     name = ".".join(parts) if is_in_package else parts[-1]
@@ -59,8 +60,23 @@ def import_file(path: str) -> ModuleType:
     return module
 
 
+def imports_through(path: str, package: str) -> bool:
+    """Whether a file imports its neighbours by way of their package, as in `from . import cards`."""
+    import ast
+
+    with open(path, "rb") as source:
+        tree = ast.parse(source.read(), path)
+    modules = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            modules.append("." * node.level + (node.module or ""))
+    return any(module.startswith((".", f"{package}.")) for module in modules)
+
+
 def make_bot(bot_class: type, hello: dict[str, object]) -> object:
-    """An object that takes the protocol's messages as dicts. A subclass of `Bot` is wrapped to do so."""
+    """Return an object that takes the protocol's messages as dicts. A subclass of `Bot` is wrapped to do so."""
     library = sys.modules.get(_BOT_MODULE)
     if library and issubclass(bot_class, library.Bot):
         if "choose" in getattr(bot_class, "__abstractmethods__", ()):
@@ -84,7 +100,8 @@ def take_over_pipes() -> tuple[int, int]:
 
     Returns the ones for messages and for answers. Under `replay --bot`, stdin becomes the user's keyboard.
     """
-    messages, answers = os.dup(_STDIN), os.dup(_STDOUT)
+    messages = os.dup(_STDIN)
+    answers = os.dup(_STDOUT)
     keyboard = os.environ.get("SEVENUP_KEYBOARD")
     os.dup2(int(keyboard) if keyboard else os.open(os.devnull, os.O_RDONLY), _STDIN)
     os.dup2(_STDERR, _STDOUT)

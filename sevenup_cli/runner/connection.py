@@ -77,7 +77,8 @@ class Connection:
 
     def ask(self, lines: bytes, allowed: float) -> bytes:
         """Send some lines, and return the line that answers them."""
-        tree, monitor = self.tree, self._monitor
+        tree = self.tree
+        monitor = self._monitor
         baseline = tree.baseline()
         self._notice_thinking_between_turns(sum(baseline.living.values()))
         self.taken = 0.0
@@ -101,7 +102,7 @@ class Connection:
         return line
 
     def first_line(self, allowed: float) -> bytes:
-        """The first line that the bot writes. It is charged for all its processor time since the launch."""
+        """Return the first line that the bot writes. It is charged for all its processor time since the launch."""
         self.tree.resume()
         if not self._monitor.enforcing:
             return self._listen_without_limit()
@@ -112,7 +113,7 @@ class Connection:
         return self._time_the_rest(line, allowed, self._launched, AT_LAUNCH, quick_start)
 
     def wait_for_exit(self) -> int | None:
-        """The exit status of a bot that seems to be ending, or `None` if it goes on running."""
+        """Return the exit status of a bot that seems to be ending, or `None` if it goes on running."""
         status = self.tree.wait_for_exit(_TIME_TO_DIE, monotonic(), self.tree.baseline())
         for _ in range(4):  # A pipe holds only so much, and a child that lives on could write for ever.
             self.process.pump(0)
@@ -130,7 +131,10 @@ class Connection:
             fault.stderr = diagnosis.gist(diagnosis.lines_of(self.process.stderr_tail), _STDERR_LINES)
 
     def _notice_thinking_between_turns(self, processor_time: float) -> None:
-        """Pausing a bot after every quick move would cost more than the move, so it is done only where needed."""
+        """Note whether the bot has used the processor since its last answer.
+
+        Pausing a bot after every quick move would cost more than the move, so it is done only where needed.
+        """
         used_since_last_answer = processor_time - self._processor_time_asked - self.taken
         if used_since_last_answer > self._free_thinking and self._monitor.enforcing:
             self._thinks_between_turns = True
@@ -168,8 +172,10 @@ class Connection:
         return line
 
     def _listen(self, deadline: float) -> bytes | None:
-        """The next line, once all that was told has been written, or `None` if there is none by `deadline`."""
-        process, tree, monitor = self.process, self.tree, self._monitor
+        """Return the next line, once all that was told has been written, or `None` if there is none by `deadline`."""
+        process = self.process
+        tree = self.tree
+        monitor = self._monitor
         while True:
             # The pipes are served after the time is read, so a referee that was held up still hears the answer.
             left = deadline - monotonic()

@@ -28,7 +28,7 @@ _SIGNAL_NAMES = {int(number): number.name for number in signal.Signals}
 
 
 def why_late(tree: ProcessTree, spent: Spent, starting: bool, has_answered: bool) -> str:
-    """Advice for a bot that ran out of time, which begins with where the time went.
+    """Return advice for a bot that ran out of time, which begins with where the time went.
 
     `has_answered` says that this process has answered a turn before, so it knows to flush.
     """
@@ -59,7 +59,10 @@ def _cause_of_delay(tree: ProcessTree, spent: Spent, starting: bool, has_answere
 
 
 def _cause_of_silence(tree: ProcessTree, has_answered: bool) -> str:
-    """It read the message and then did next to nothing. Where it sleeps tells why."""
+    """Explain a timeout in which the bot hardly ran.
+
+    It read the message and then did next to nothing. Where it sleeps tells why.
+    """
     threads = [f"/proc/{pid}/task/{thread}" for pid in tree.own_members for thread in usage.threads(pid)]
     places = b" ".join(usage.read_proc(f"{thread}/wchan") for thread in threads)
     if b"pipe_" in places:
@@ -72,7 +75,7 @@ def _cause_of_silence(tree: ProcessTree, has_answered: bool) -> str:
 
 
 def death(tree: ProcessTree, status: int | None, starting: bool) -> BotFault:
-    """The fault of a bot that was killed, exited with `status`, or closed its stdout if that is `None`."""
+    """Return the fault of a bot that was killed, exited with `status`, or closed its stdout if that is `None`."""
     process = tree.process
     if tree.breach:
         return BotFault("crash", f"it was killed for going over {tree.breach}", _USE_LESS)
@@ -99,7 +102,7 @@ def _advice_on_exit(process: Process, status: int) -> str:
 
 
 def exit_text(status: int, may_be_signal: bool = False) -> str:
-    """How a process ended, such as `exited with status 2`. Some sandboxes report a signal as a status."""
+    """Say how a process ended, such as `exited with status 2`. Some sandboxes report a signal as a status."""
     if status < 0:
         return f"died of signal {_SIGNAL_NAMES.get(-status, -status)}"
     if may_be_signal and (name := _SIGNAL_NAMES.get(status - SIGNAL_OFFSET)):
@@ -140,14 +143,17 @@ _MISSING_FILE = re.compile(rb"No such file or directory|ENOENT|: (command )?not 
 
 
 def lines_of(output: bytes) -> list[str]:
-    """Some output as short lines that are safe to show, without blank ones or the JVM's note on its settings."""
+    """Return some output as short lines that are safe to show, without blank ones or the JVM's note on its settings."""
     lines = output.decode(errors="replace").splitlines()
     kept = [line for line in lines if line.strip() and not line.startswith("Picked up JAVA_TOOL_OPTIONS")]
     return [plain(shorten(line.expandtabs(4), _LINE_WIDTH)) for line in kept]
 
 
 def gist(lines: list[str], most: int) -> list[str]:
-    """The end of some output. Compilers, Node and the JVM put the cause first, so the first error is kept too."""
+    """Return the end of some output.
+
+    Compilers, Node and the JVM put the cause first, so the first error is kept too.
+    """
     half = most // 2
     for index, line in enumerate(lines[:-most]):
         if _ERROR_LINE.search(line):
@@ -156,7 +162,7 @@ def gist(lines: list[str], most: int) -> list[str]:
 
 
 def advice_from_output(output: bytes, launch: Launch) -> str:
-    """What to do about the failure that this output shows. It is empty if the output shows no known cause."""
+    """Say what to do about the failure that this output shows. It is empty if the output shows no known cause."""
     with_source = output.rpartition(_TRACEBACK)[2]
     output = _last_failure(output)
     if launch.sandboxed and (folder := folder_to_add(output, launch.programs, launch.policy)):
@@ -190,13 +196,16 @@ def advice_from_output(output: bytes, launch: Launch) -> str:
 
 
 def _advice_on_sandbox(output: bytes, with_source: bytes, sandbox: Sandbox) -> str:
-    """`with_source` still has the lines of a traceback, which may be all that names the call that was refused."""
+    """Explain a failure that the sandbox caused.
+
+    `with_source` still has the lines of a traceback, which may be all that names the call that was refused.
+    """
     in_any_sandbox = next((advice for sign, advice in _SANDBOX_SIGNS if re.search(sign, output)), "")
     return f"{in_any_sandbox} {sandbox.advice_on(with_source)}".strip()
 
 
 def last_error(output: bytes, launch: Launch) -> str:
-    """A sentence that gives the error in some output, with the bot's own file and line if Python names them.
+    """Return a sentence that gives the error in some output, with the bot's own file and line if Python names them.
 
     It is empty if the output is.
     """
@@ -216,7 +225,7 @@ def last_error(output: bytes, launch: Launch) -> str:
 
 
 def _own_file(file: Path, launch: Launch) -> Path | None:
-    """The path of one of the bot's own source files, from its folder. A library's file gives `None`."""
+    """Return the path of one of the bot's own source files, from its folder. A library's file gives `None`."""
     folder = launch.policy.cwd
     if not file.is_relative_to(folder) or {"site-packages", PYTHON_PACKAGES}.intersection(file.parts):
         return None
@@ -224,7 +233,7 @@ def _own_file(file: Path, launch: Launch) -> Path | None:
 
 
 def _last_failure(output: bytes) -> bytes:
-    """The part of some output that can name the cause.
+    """Return the part of some output that can name the cause.
 
     What stands before Python's last traceback is a log, or an error that the bot has dealt with. The traceback's
     indented lines only quote the bot's source.
@@ -253,7 +262,7 @@ _MOST_PATHS = 200
 
 
 def folder_to_add(output: bytes, programs: Sequence[Path], policy: SandboxPolicy) -> Path | None:
-    """The folder that `sandbox_paths` lacks, or `None` if the output gives no evidence of one.
+    """Return the folder that `sandbox_paths` lacks, or `None` if the output gives no evidence of one.
 
     The evidence is a path that exists outside the sandbox but not inside. It must lie in the installation of one of
     the `programs`, or be a program or a library itself, so that a bot cannot have just any folder recommended.
@@ -284,7 +293,10 @@ def folder_to_add(output: bytes, programs: Sequence[Path], policy: SandboxPolicy
 
 
 def _may_be_added(path: Path, policy: SandboxPolicy) -> bool:
-    """The home folder is never recommended, nor the run, nor any bot's folder."""
+    """Whether a folder may be recommended for `sandbox_paths`.
+
+    The home folder is never recommended, nor the run, nor any bot's folder.
+    """
     closed = [folder for folder in policy.hidden if path.is_relative_to(folder)]
     return not toolchains.is_broad(path) and all(map(toolchains.is_broad, closed))
 
@@ -297,7 +309,7 @@ _FAILED_INSTALLS = (
 
 
 def advice_on_installing(output: Sequence[str]) -> str:
-    """Advice for a build that failed because it tried to download packages itself. Otherwise it is empty."""
+    """Return advice for a build that failed because it tried to download packages itself. Otherwise it is empty."""
     for sign, file in _FAILED_INSTALLS:
         if any(re.search(sign, line) for line in output):
             return f"A build cannot download packages, but the referee can fetch those in {file}. {TURN_ON_FETCH}"

@@ -25,8 +25,20 @@ BUILD_DISK = 8192 * MEGABYTE
 PYTHON_PACKAGES = "fetched-packages"
 """The folder in a bot's copy that holds the packages of its requirements.txt."""
 ALLOWED_VARIABLES = (
-    *("PATH", "HOME", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "LD_LIBRARY_PATH"),
-    *("PYENV_ROOT", "PYENV_VERSION", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "DOTNET_ROOT"),
+    "PATH",
+    "HOME",
+    "LANG",
+    "LANGUAGE",
+    "LC_ALL",
+    "LC_CTYPE",
+    "TZ",
+    "TMPDIR",
+    "LD_LIBRARY_PATH",
+    "PYENV_ROOT",
+    "PYENV_VERSION",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN",
+    "DOTNET_ROOT",
 )
 _OFFLINE = {"npm_config_offline": "true", "PIP_NO_INDEX": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off"}
 """With these, a package manager fails at once in the sandbox, where it would otherwise keep trying the network."""
@@ -74,7 +86,7 @@ class RunEnvironment:
         return next((self.sandbox_for(bot) for bot in bots if self.contains(bot)), NO_SANDBOX).name
 
     def inherited_variables(self) -> dict[str, str]:
-        """What a bot gets of the referee's environment."""
+        """Return what a bot gets of the referee's environment."""
         env = {**_variables(ALLOWED_VARIABLES), **self.passed}
         env.setdefault("PATH", os.defpath)
         if os.path.isdir(rustup := os.path.expanduser("~/.rustup")):
@@ -107,7 +119,7 @@ class Launch:
 
 
 def environment_for(config: Config, run_folders: Iterable[Path], warn: Warn) -> RunEnvironment:
-    """The terms that a config asks for. They hide the run, the config and every bot from every other bot.
+    """Return the terms that a config asks for. They hide the run, the config and every bot from every other bot.
 
     Raises `InputError` if there is no sandbox for bots that need one.
     """
@@ -144,7 +156,10 @@ def without_sandbox_error(where: str, reason: str) -> InputError:
 
 
 def _has_sandbox(config: Config, bots: Sequence[ExternalBot], warn: Warn) -> bool:
-    """Only an author's own bots, which are named on the command line, may go without one unasked."""
+    """Whether a sandbox works here.
+
+    Only an author's own bots, which are named on the command line, may go without one unasked.
+    """
     reason = why_no_sandbox()
     if not reason:
         if config.sandbox == "required" and (warning := fallback_warning()):
@@ -157,7 +172,7 @@ def _has_sandbox(config: Config, bots: Sequence[ExternalBot], warn: Warn) -> boo
 
 
 def launch_of(bot: ExternalBot, environment: RunEnvironment, build_home: Path | None = None) -> Launch:
-    """The process that plays for a bot. Raises a `startup` fault if its program cannot run.
+    """Return the process that plays for a bot. Raises a `startup` fault if its program cannot run.
 
     With `build_home`, an empty folder for caches, it is the process that builds the bot, and may write to its folder.
     """
@@ -169,11 +184,14 @@ def launch_of(bot: ExternalBot, environment: RunEnvironment, build_home: Path | 
     if not bot.folder.is_dir():
         raise MachineError(f"the folder of {bot.name} ({bot.folder}) is not on this machine. Put it back.")
     building = build_home is not None
-    memory, processes = environment.limits.memory, environment.limits.processes
+    memory = environment.limits.memory
+    processes = environment.limits.processes
     if building:
-        memory, processes = max(memory, BUILD_MEMORY), max(processes, BUILD_PROCESSES)
+        memory = max(memory, BUILD_MEMORY)
+        processes = max(processes, BUILD_PROCESSES)
 
-    sandboxed, sandbox = environment.contains(bot), environment.sandbox_for(bot)
+    sandboxed = environment.contains(bot)
+    sandbox = environment.sandbox_for(bot)
     inherited = environment.inherited_variables()
     if sandboxed or building:  # Neither has the organiser's home folder, where shims find their settings.
         inherited["PATH"] = toolchains.without_shims(inherited["PATH"])
@@ -202,7 +220,7 @@ def launch_of(bot: ExternalBot, environment: RunEnvironment, build_home: Path | 
 def _added_variables(
     bot: ExternalBot, environment: RunEnvironment, inherited: Mapping[str, str], cwd: Path, memory: int, building: bool
 ) -> dict[str, str]:
-    """The referee's settings for a bot's tools, and the bot's own `env`, which overrides them."""
+    """Return the referee's settings for a bot's tools, and the bot's own `env`, which overrides them."""
     variables = {}
     if not environment.debugging:
         for name, value in _heap_settings(memory).items():
@@ -227,9 +245,10 @@ def _added_variables(
 
 
 def _heap_settings(memory: int) -> dict[str, str]:
-    """Node and the JVM size their heaps by the machine, and would outgrow the limit before they collect.
+    """Return the variables that fit a heap to the memory limit.
 
-    The JVM is given a ceiling for its own choice rather than -Xmx, which would clash with a bot's larger -Xms.
+    Node and the JVM size their heaps by the machine, and would outgrow the limit before they collect. The JVM is given
+    a ceiling for its own choice rather than -Xmx, which would clash with a bot's larger -Xms.
     """
     megabytes = memory // MEGABYTE
     return {
@@ -241,7 +260,7 @@ def _heap_settings(memory: int) -> dict[str, str]:
 def _shown_and_hidden(
     bot: ExternalBot, programs: Sequence[Path], environment: RunEnvironment, env: Mapping[str, str]
 ) -> tuple[list[Path], list[Path]]:
-    """The paths that a bot's sandbox shows, and the runs, configs and other bots that it hides in them."""
+    """Return the paths that a bot's sandbox shows, and the runs, configs and other bots that it hides in them."""
     shown = [*toolchains.common_paths(env["PATH"], env.get("LD_LIBRARY_PATH", ""), env.get("RUSTUP_HOME", ""))]
     covered = toolchains.common_tools(env["PATH"])
     if isinstance(bot, ClassBot):

@@ -42,7 +42,7 @@ class Allowance:
         self.left_from_startup = 0.0
 
     def describe(self, first_move: bool) -> str:
-        """The limit in words. They go into the game's record, so they hold no measured time."""
+        """Return the limit in words. They go into the game's record, so they hold no measured time."""
         parts = [f"{self._limits.move_time:g} s"]
         if first_move:
             parts.append("the rest of its start-up time")
@@ -97,7 +97,7 @@ class ExternalPlayer(Player):
         self._processes_started = 0
 
     def encode(self, message: protocol.Message) -> bytes:
-        """The line for a message. `validate` overrides this, to talk as a later referee might."""
+        """Return the line for a message. `validate` overrides this, to talk as a later referee might."""
         return protocol.encode(message)
 
     def launch(self) -> Connection:
@@ -105,7 +105,9 @@ class ExternalPlayer(Player):
         if self.connection is None:
             self.connection = self._connect()
             self._processes_started += 1
-            self._ready, self._queued, self._turn_id = False, b"", 0
+            self._ready = False
+            self._queued = b""
+            self._turn_id = 0
             self.connection.tell(self.encode(protocol.hello(self._setup, self._environment.limits, self.bot.options)))
         return self.connection
 
@@ -131,13 +133,15 @@ class ExternalPlayer(Player):
         self._queued += self.encode(protocol.start(view, seed))
 
     def move(self, legal: tuple[str, ...]) -> str:
-        connection, allowance = self.connection, self._allowance
+        connection = self.connection
+        allowance = self._allowance
         assert connection is not None
         self._turn_id += 1
         turn = protocol.turn(self._turn_id, legal, self._view)
         if self._environment.limits.time_bank:
             turn["bank_left"] = math.floor(allowance.bank_left * 1000) / 1000
-        lines, self._queued = self._queued + self.encode(turn), b""
+        lines = self._queued + self.encode(turn)
+        self._queued = b""
         try:
             move = protocol.read_move(connection.ask(lines, allowance.for_next_move()), self._turn_id, legal)
         except OutOfTime as late:
@@ -169,7 +173,9 @@ class ExternalPlayer(Player):
 
     def close(self, fault: BotFault | None = None) -> None:
         """End its process, if it has one, and give `fault` its evidence."""
-        connection, self.connection, self._ready = self.connection, None, False
+        connection = self.connection
+        self.connection = None
+        self._ready = False
         if connection:
             connection.close(fault)
 
@@ -294,7 +300,7 @@ class SeatedBots:
         return sum(player.warm_up for player in self.externals)
 
     def machine_notes(self) -> list[MachineNote]:
-        """What a reader should know of the machine. A busy spell is reported once."""
+        """Return what a reader should know of the machine. A busy spell is reported once."""
         notes: list[MachineNote] = []
         if not self.externals:
             return notes

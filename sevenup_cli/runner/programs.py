@@ -12,7 +12,7 @@ from pathlib import Path
 from sevenup_cli.bots.spec import ClassBot, ExternalBot, ProgramBot
 from sevenup_cli.errors import MachineError, did_you_mean
 from sevenup_cli.referee.players import BotFault
-from sevenup_cli.util.files import is_inside, start_of
+from sevenup_cli.util.files import is_inside, read_prefix_bytes
 from sevenup_cli.util.text import plain, quote
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
@@ -38,7 +38,7 @@ class MissingProgram(BotFault):
 
 
 def programs_of(command: Sequence[str], folder: Path, search_path: str) -> list[Path]:
-    """The command's program, then the interpreter on its `#!` line if it has one. Raises a `startup` fault."""
+    """Return the command's program, then the interpreter on its `#!` line if it has one. Raises a `startup` fault."""
     program = _find(command[0], folder, search_path)
     if len(command) > 1 and program.name.startswith(_SCRIPT_RUNNERS):
         script = command[1]
@@ -48,7 +48,7 @@ def programs_of(command: Sequence[str], folder: Path, search_path: str) -> list[
 
 
 def files_of(bot: ExternalBot) -> list[Path]:
-    """The files that a bot's settings name. They stand for a bot that has no folder of its own."""
+    """Return the files that a bot's settings name. They stand for a bot that has no folder of its own."""
     if isinstance(bot, ClassBot):
         return [Path(os.path.abspath(bot.folder / bot.file))]
     assert isinstance(bot, ProgramBot)
@@ -96,7 +96,7 @@ def check_mount(folder: Path) -> None:
 
 
 def _foreign_system(head: bytes) -> str:
-    """What a program that begins with these bytes was built for. It is empty if that may be this machine."""
+    """Say what a program that begins with these bytes was built for. It is empty if that may be this machine."""
     if head.startswith(b"MZ") and b"\0" in head:
         return "Windows"
     if head.startswith((b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")) and sys.platform != "darwin":
@@ -110,7 +110,10 @@ def _foreign_system(head: bytes) -> str:
 
 
 def _advice_for_windows_command(word: str) -> str:
-    """It is empty unless only Windows has a command of this name."""
+    """Give advice on a command that was written for Windows.
+
+    It is empty unless only Windows has a command of this name.
+    """
     name, ending = os.path.splitext(word.lower())
     if word.lower().removesuffix(".exe") in ("py", "pyw", "pythonw"):
         return "That is Python's launcher on Windows. Write 'python3', without a version flag such as -3."
@@ -124,7 +127,7 @@ def _advice_for_windows_command(word: str) -> str:
 
 
 def _interpreter(program: Path, folder: Path, search_path: str) -> list[Path]:
-    """The program that a script's `#!` line names. A compiled program has none."""
+    """Return the program that a script's `#!` line names. A compiled program has none."""
     first_line = _first_line(program)
     name = quote(program.name)
     if first_line.startswith((BOM_UTF8 + b"#!", BOM_UTF16_LE, BOM_UTF16_BE)):
@@ -145,14 +148,14 @@ def _interpreter(program: Path, folder: Path, search_path: str) -> list[Path]:
 
 
 def interpreter_of(script: bytes) -> str:
-    """The name of the program on a script's `#!` line. It is empty if there is no such line."""
+    """Return the name of the program on a script's `#!` line. It is empty if there is no such line."""
     first_line = script.removeprefix(BOM_UTF8).partition(b"\n")[0]
     words = _interpreter_words(first_line) if first_line.startswith(b"#!") else []
     return os.path.basename(words[0]) if words else ""
 
 
 def _interpreter_words(first_line: bytes) -> list[str]:
-    """The words of a `#!` line from the interpreter on, without `env`, flags and variables."""
+    """Return the words of a `#!` line from the interpreter on, without `env`, flags and variables."""
     words = os.fsdecode(first_line[2:]).replace("\0", " ").split()
     words = [word for word in words if not word.startswith("-") and "=" not in word]
     if len(words) > 1 and os.path.basename(words[0]) == "env":
@@ -161,7 +164,9 @@ def _interpreter_words(first_line: bytes) -> list[str]:
 
 
 def _how_to_run(file: Path) -> str:
-    """Every step that a file needs before it runs as a program, so that one mended fault does not lead to the next."""
+    """Return every step that a file needs before it runs as a program, so that one fixed fault does not lead to the
+    next.
+    """
     first_line = _first_line(file)
     interpreter = interpreter_of(first_line) or _INTERPRETERS.get(file.suffix)
     has_crlf = b"\r" in first_line
@@ -183,7 +188,7 @@ def _how_to_run(file: Path) -> str:
 
 
 def _first_line(file: Path) -> bytes:
-    """It is empty if the file cannot be read, as a compiled program need not be."""
+    """Read a file's first line. It is empty if the file cannot be read, as a compiled program need not be."""
     try:
         with file.open("rb") as stream:
             return stream.readline(256) or b"\n"
@@ -215,7 +220,7 @@ _NOT_FOR_PLAIN_SH = re.compile(r"Syntax error|Bad substitution|Illegal option|(\
 
 
 def advice_on_scripts(command: Sequence[str], folder: Path, stderr: Sequence[str]) -> str:
-    """What to mend in the scripts that a failed command leads to. It is empty if they show no fault."""
+    """Say what to fix in the scripts that a failed command leads to. It is empty if they show no fault."""
     scripts = dict(_shell_scripts(command, folder))
     for file, text in scripts.items():
         name = quote(os.path.relpath(file, folder))
@@ -226,19 +231,19 @@ def advice_on_scripts(command: Sequence[str], folder: Path, stderr: Sequence[str
 
     for lines in [*command[1:], *map(os.fsdecode, scripts.values())]:
         for word in _PROGRAM_IN_FOLDER.findall(lines):
-            first_line = start_of(folder / word, folder, _MOST_BYTES).partition(b"\n")[0]
+            first_line = read_prefix_bytes(folder / word, folder, _MOST_BYTES).partition(b"\n")[0]
             if first_line.startswith(b"#!") and first_line.endswith(b"\r"):
                 return f"The #! line of {quote(word)} ends in CRLF, a Windows line ending. {USE_LF}"
 
     if len(command) > 1 and os.path.basename(command[0]) == "sh" and any(map(_NOT_FOR_PLAIN_SH.search, stderr)):
-        shell = interpreter_of(start_of(folder / command[1], folder, _MOST_BYTES))
+        shell = interpreter_of(read_prefix_bytes(folder / command[1], folder, _MOST_BYTES))
         if shell in SHELLS and shell != "sh":
             return f"{quote(command[1])} is written for {shell}. Run it with {shell} instead of sh."
     return ""
 
 
 def _shell_scripts(command: Sequence[str], folder: Path) -> Iterator[tuple[Path, bytes]]:
-    """The shell scripts that a command names, and those that they name in turn, each with its text."""
+    """Yield the shell scripts that a command names, and those that they name in turn, each with its text."""
     run_by_shell = []
     if os.path.basename(command[0]) in SHELLS:
         run_by_shell = [word for word in command[1:] if not word.startswith("-")][:1]
@@ -249,7 +254,7 @@ def _shell_scripts(command: Sequence[str], folder: Path) -> Iterator[tuple[Path,
         if word in seen:
             continue
         seen.add(word)
-        text = start_of(folder / word, folder, _MOST_BYTES)
+        text = read_prefix_bytes(folder / word, folder, _MOST_BYTES)
         if text and (word in run_by_shell or word.endswith(".sh") or interpreter_of(text) in SHELLS):
             yield folder / word, text
             words += _WORD.findall(os.fsdecode(re.sub(rb"#.*", b"", text)))

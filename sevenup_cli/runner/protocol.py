@@ -24,7 +24,10 @@ _events_by_id: dict[int, tuple[Event, Message]] = {}
 
 
 def encode(message: Message) -> bytes:
-    """One line of compact ASCII. Only `hello` can hold other text, in the bot's options, so only it is escaped."""
+    """Return one line of compact ASCII.
+
+    Only `hello` can hold other text, in the bot's options, so only it is escaped.
+    """
     if message["type"] == "hello":
         return json.dumps(message, separators=(",", ":")).encode() + b"\n"
     return _encode_json(message) + b"\n"
@@ -60,7 +63,7 @@ def end(outcome: Outcome, view: View) -> Message:
 
 
 def _new_events(view: View) -> list[Message]:
-    """The events that this seat has not been told yet. Their dicts are shared, and must not be changed."""
+    """Return the events that this seat has not been told yet. Their dicts are shared, and must not be changed."""
     converted = []
     for event in view.new_events():
         known = _events_by_id.get(id(event))
@@ -85,7 +88,7 @@ _decode_answer = msgspec.json.Decoder(_Answer).decode
 
 
 def check_ready(line: bytes) -> None:
-    """Raises a `malformed` fault unless this line is a proper answer to `hello`."""
+    """Raise a `malformed` fault unless this line is a proper answer to `hello`."""
     if _json_object(line, READY).get("type") != "ready":
         raise BotFault(
             "malformed", f"it answered hello with {_quoted(line)}", f"Answer hello with {READY}. {_LOG_TO_STDERR}"
@@ -93,7 +96,7 @@ def check_ready(line: bytes) -> None:
 
 
 def read_move(line: bytes, turn: int, legal: Sequence[str]) -> str:
-    """The move in the answer to the turn with this id. Raises a `malformed` or `illegal` fault."""
+    """Return the move in the answer to the turn with this id. Raises a `malformed` or `illegal` fault."""
     try:
         answer = _decode_answer(line)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -105,7 +108,7 @@ def read_move(line: bytes, turn: int, legal: Sequence[str]) -> str:
 
 
 def _read_unusual_move(line: bytes, turn: int, legal: Sequence[str]) -> str:
-    """The slow way. It says what is wrong, and takes NaN and lone surrogates, which a spare field may hold."""
+    """Return the slow way. It says what is wrong, and takes NaN and lone surrogates, which a spare field may hold."""
     reply = _json_object(line, '{"id":1,"move":"7H"}')
     if "move" not in reply:
         advice = f"Answer a turn with {_example(turn, legal)}, and start, end and unknown messages with nothing."
@@ -140,17 +143,23 @@ def _json_object(line: bytes, example: str) -> dict[str, Any]:
 def _not_json(line: bytes) -> BotFault:
     text = line.strip()
     if re.match(rb"> .*\(\d+\).*\(\)|\(Pdb\)|--(Return|Call)--", text):
-        what, advice = "not JSON", BREAKPOINT_ADVICE
+        what = "not JSON"
+        advice = BREAKPOINT_ADVICE
     elif re.match(rb"\{\s*'", text):
-        what, advice = "a Python dict rather than JSON", "Print json.dumps(reply): JSON has double quotes."
+        what = "a Python dict rather than JSON"
+        advice = "Print json.dumps(reply): JSON has double quotes."
     elif re.match(rb"\{\s*\w+\s*:", text):
-        what, advice = "an object with bare keys rather than JSON", "Print JSON.stringify(reply): keys need quotes."
+        what = "an object with bare keys rather than JSON"
+        advice = "Print JSON.stringify(reply): keys need quotes."
     elif text.startswith(b"{") and text.count(b"{") > text.count(b"}"):
-        what, advice = "the start of pretty-printed JSON", "Write each answer on one line, with no indent."
+        what = "the start of pretty-printed JSON"
+        advice = "Write each answer on one line, with no indent."
     elif re.search(rb"\}\s*\{", text):
-        what, advice = "two objects on one line", "End each answer with a newline."
+        what = "two objects on one line"
+        advice = "End each answer with a newline."
     else:
-        what, advice = "not JSON", f"If this is a banner or debug text, move it. {_LOG_TO_STDERR}"
+        what = "not JSON"
+        advice = f"If this is a banner or debug text, move it. {_LOG_TO_STDERR}"
     return BotFault("malformed", f"it wrote {_quoted(line)}, which is {what}", advice)
 
 

@@ -81,17 +81,17 @@ def begin_write_ahead(connection: sqlite3.Connection, file: Path) -> None:
     connection.execute("PRAGMA synchronous = NORMAL")
 
 
-def become_one_file(connection: sqlite3.Connection, patience_ms: int = _PATIENCE_MS) -> None:
+def checkpoint(connection: sqlite3.Connection, patience_ms: int = _PATIENCE_MS) -> None:
     """Leave write-ahead mode. Raises `sqlite3.OperationalError` if a reader stays attached, or the disk is full."""
     connection.execute(f"PRAGMA busy_timeout = {patience_ms}")
     connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # Unlike the change of mode, this waits for readers.
     connection.execute("PRAGMA journal_mode = DELETE")
 
 
-def try_to_become_one_file(connection: sqlite3.Connection, file: Path) -> bool:
+def try_checkpoint(connection: sqlite3.Connection, file: Path) -> bool:
     """Leave write-ahead mode if that takes no long wait. Returns whether the main file now holds everything."""
     with suppress(sqlite3.Error):
-        become_one_file(connection, _BRIEF_PATIENCE_MS)
+        checkpoint(connection, _BRIEF_PATIENCE_MS)
     wal = side_file(file.resolve(), "-wal")
     return not wal.exists() or wal.stat().st_size == 0
 
@@ -130,7 +130,7 @@ def _check_readable(file: Path) -> None:
 
 
 def _lacks_wal(file: Path) -> bool:
-    """Raises `InputError` if the file is no database at all."""
+    """Whether the database's `-wal` file is missing. Raises `InputError` if the file is no database at all."""
     if side_file(file, "-wal").exists():
         return False  # Do not open it: closing a file drops every lock that SQLite holds on it in this process.
     with file.open("rb") as stream:
@@ -141,7 +141,10 @@ def _lacks_wal(file: Path) -> bool:
 
 
 def _open_to_read(file: Path, lacks_wal: bool, stack: ExitStack) -> sqlite3.Connection:
-    """After a kill, SQLite may have to write before it can read. It then gets a copy to write in."""
+    """Open the database for reading.
+
+    After a kill, SQLite may have to write before it can read. It then gets a copy to write in.
+    """
     if lacks_wal:
         # Opened in any other way, it would get an empty `-wal` file, and the next reader would not be warned.
         return _begin_reading(file, "immutable=1")

@@ -38,7 +38,7 @@ def is_run(path: Path) -> bool:
 
 
 def read_games(path: Path, warn: Warn | None = None, only_counted: bool = False) -> Iterator[Record]:
-    """Every game of a run or a file, one at a time, in the order of an export.
+    """Yield every game of a run or a file, one at a time, in the order of an export.
 
     A game that cannot be read is reported to `warn` and passed over. Without `warn` it raises `InputError`: in a file
     at once, and in a run after the last game that can be read. An empty file, as a failed export leaves, always does.
@@ -68,7 +68,7 @@ def read_games(path: Path, warn: Warn | None = None, only_counted: bool = False)
 
 
 def find_game(path: Path, wanted: str | None) -> FoundGame:
-    """The game with this id, or else the one with this number, counting from 1. By default it is the first."""
+    """Return the game with this id, or else the one with this number, counting from 1. By default it is the first."""
     if not is_run(path):
         return _find_in_file(path, wanted)
     with read_store(path) as store:
@@ -83,7 +83,7 @@ def no_games(path: Path) -> InputError:
 
 
 def conditions_of(path: Path, record: Record) -> tuple[Limits, list[int] | None]:
-    """The limits that a game was played under, or else the defaults, and its bots' seeds if they are known.
+    """Return the limits that a game was played under, or else the defaults, and its bots' seeds if they are known.
 
     Both follow from the plan of a run, or from the proof that lies beside a published file of games. A game from
     `validate --out` holds its own seeds.
@@ -102,7 +102,7 @@ def conditions_of(path: Path, record: Record) -> tuple[Limits, list[int] | None]
 
 
 def _find_in_run(path: Path, store: Store, wanted: str) -> FoundGame:
-    """A game's number or id says which batch holds it, so no other is read unless the game is not there."""
+    """Return a game's number or id says which batch holds it, so no other is read unless the game is not there."""
     number = int(wanted) if re.fullmatch(r"[0-9]{1,12}", wanted) else 0
     parts = GAME_ID.fullmatch(wanted)
     home = (parts["table"], (int(parts["deal"]) - 1) // store.plan().block_deals) if parts else None
@@ -121,7 +121,7 @@ def _find_in_run(path: Path, store: Store, wanted: str) -> FoundGame:
 
 
 def _find_in_file(path: Path, wanted: str | None) -> FoundGame:
-    """An id wins over a number, so the whole file may have to be read."""
+    """Find a game in an exported file. An id wins over a number, so the whole file may have to be read."""
     numbered: RecordLine | None = None
     ids: list[str] = []
     games = 0

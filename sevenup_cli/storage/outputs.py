@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli.errors import InputError
+from sevenup_cli.storage.older import pages as older_pages
 from sevenup_cli.util.files import LEDGER_FOLDER, PARTIAL_FILES, is_in_imported_entry, remove, shown
 
 _BYTES_TO_RECOGNISE = 256 << 10
 
 
 class Kind(NamedTuple):
-    """A kind of output. `start` is a pattern for how such a file begins, in every release."""
+    """A kind of output. `start` is a pattern that finds its marker, or the header of its format."""
 
     name: str
     start: bytes
@@ -30,9 +31,9 @@ class Kind(NamedTuple):
             return re.match(self.start, stream.read(_BYTES_TO_RECOGNISE), re.DOTALL) is not None
 
 
-REPORT = Kind("report", rb'<!doctype html>.*<p class="kicker">Seven Up')
-STANDINGS = Kind("standings", rb'\{\n  "name": .*\n  "standings": \[')
-FEEDBACK_PAGE = Kind("feedback", rb"<!DOCTYPE html>.*<title>Feedback for .*--felt")
+REPORT = Kind("report", rb'.{,200}<meta name="generator" content="sevenup report">|' + older_pages.REPORT)
+FEEDBACK_PAGE = Kind("feedback", rb'.{,200}<meta name="generator" content="sevenup feedback">|' + older_pages.FEEDBACK)
+STANDINGS = Kind("standings", rb'\{\s*"name":.*"standings":')
 MARKS = Kind("marks", rb"(\xef\xbb\xbf)?entrant,name,status,")
 JUNIT = Kind("JUnit report", rb'<\?xml[^>]*>\s*<testsuites [^>]*name="sevenup validate"')
 RULES = Kind("rules", rb"# The rules and limits of a Seven Up run")
@@ -93,7 +94,8 @@ def is_published(folder: Path) -> bool:
 
 def check_public(folder: Path) -> None:
     """Refuse to publish a folder that holds anything private. Links count, since an upload may follow them."""
-    waiting, seen = [folder], set()
+    waiting = [folder]
+    seen = set()
     while waiting:
         path = waiting.pop()
         real = Path(os.path.realpath(path))

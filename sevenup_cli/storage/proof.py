@@ -48,16 +48,17 @@ class _ProofFile(msgspec.Struct):
 
 
 def proof_fields(plan: Plan, without: list[str], anchor: str | None) -> dict[str, Any]:
-    """The proof of a closed run, as JSON values."""
+    """Return the proof of a closed run, as JSON values."""
     assert plan.commitment is not None
     fields = msgspec.to_builtins(plan.for_proof())
-    seed, salt = fields.pop("seed"), fields.pop("salt")
+    seed = fields.pop("seed")
+    salt = fields.pop("salt")
     file = _ProofFile(PROOF_FORMAT, __version__, plan.commitment, seed, salt, without, anchor, fields)
     return msgspec.structs.asdict(file)
 
 
 def read_proof(text: bytes, most_games: int = MAX_GAMES) -> Proof:
-    """The proof, with its plan checked. `most_games` is how many the file of games beside it could hold.
+    """Return the proof, with its plan checked. `most_games` is how many the file of games beside it could hold.
 
     Raises `CheckFailed` if the text is not a proof, and `InputError` if it is one from a newer sevenup.
     """

@@ -36,7 +36,7 @@ class Damage(CheckFailed):
     It holds no path, so it may be published. Unless it `loses_games`, all that was read is still right and whole.
     """
 
-    def __init__(self, fact: str, loses_games: bool = True, fix: str = "Resume the run to mend it.") -> None:
+    def __init__(self, fact: str, loses_games: bool = True, fix: str = "Resume the run to fix it.") -> None:
         super().__init__(f"{fact} {fix}")
         self.fact = fact
         self.loses_games = loses_games
@@ -82,7 +82,7 @@ class BatchRow(NamedTuple):
         return f"{self.bots}, block {self.block},"
 
     def table(self) -> TableKey | None:
-        """It is `None` if the key is too damaged to be read."""
+        """Return the batch's table. It is `None` if the key is too damaged to be read."""
         return _table(self.bots) if isinstance(self.block, int) else None
 
 
@@ -111,14 +111,14 @@ class Schema:
         return int(self._db.execute("PRAGMA user_version").fetchone()[0])
 
     def plans(self) -> list[str | None]:
-        """The JSON of each copy of the plan."""
+        """Return the JSON of each copy of the plan."""
         return [
             str(text) if zlib.crc32(str(text).encode()) == checksum else None
             for text, checksum in self._db.execute("SELECT json, checksum FROM plan")
         ]
 
     def last_row(self) -> int:
-        """A number that rises with each batch that is stored."""
+        """Return a number that rises with each batch that is stored."""
         return int(self._db.execute("SELECT coalesce(max(rowid), 0) FROM batches").fetchone()[0])
 
     def was_closed_cleanly(self) -> bool:
@@ -128,7 +128,7 @@ class Schema:
         self._db.execute("UPDATE runner SET writing = ?", (writing,))
 
     def put_plan(self, plan: Plan) -> None:
-        """The plan is kept twice, since nothing could replace the seed in it."""
+        """Store the plan. The plan is kept twice, since nothing could replace the seed in it."""
         text = msgspec.json.encode(plan).decode()
         self._db.execute("DELETE FROM plan")
         self._db.executemany("INSERT INTO plan VALUES (?, ?)", [(text, zlib.crc32(text.encode()))] * _PLAN_COPIES)
@@ -143,21 +143,23 @@ class Schema:
         self._db.executemany("DELETE FROM batches WHERE rowid = ?", [(row.rowid,) for row in rows])
 
     def rows(self, stages: Sequence[StageKey]) -> Iterator[BatchRow]:
-        """Every row that can be reached: by stage in the order given, and then by block and table.
+        """Return every row that can be reached: by stage in the order given, and then by block and table.
 
         If the pages that list the rows are damaged, the rows are looked up one by one through the index.
         """
-        order, values = "block, bots", []
+        order = "block, bots"
+        values = []
         if len(stages) > 1:
             positions = " ".join(f"WHEN ? THEN {position}" for position in range(len(stages)))
-            order, values = f"CASE stage_of(bots) {positions} END, {order}", list(map(compact_json, stages))
+            order = f"CASE stage_of(bots) {positions} END, {order}"
+            values = list(map(compact_json, stages))
         with passing_over_damage():
             return map(BatchRow._make, self._db.execute(f"{_ROWS} NOT INDEXED ORDER BY {order}", values))
         rowids = self._db.execute(f"SELECT rowid FROM batches ORDER BY {order}", values)
         return filter(None, (self._row_where("rowid = ?", rowid) for rowid in rowids))
 
     def indexed_rows(self) -> int | None:
-        """How many rows the index knows of."""
+        """Return how many rows the index knows of."""
         with passing_over_damage():
             return int(self._db.execute("SELECT count(*) FROM batches").fetchone()[0])
         return None
@@ -171,7 +173,7 @@ class Schema:
         return decoded_tally(row.tally)
 
     def packed_records(self, row: BatchRow) -> bytes | None:
-        """The batch's games, as compressed JSON lines."""
+        """Return the batch's games, as compressed JSON lines."""
         with passing_over_damage():
             for (data,) in self._db.execute("SELECT records FROM batches WHERE rowid = ?", (row.rowid,)).fetchall():
                 if isinstance(data, bytes) and row.records_checksum == _checksum(row.block, row.bots, data):
@@ -192,7 +194,7 @@ class Schema:
 
 
 def packed(records: Iterable[Record]) -> bytes:
-    """Games as a batch holds them: compressed JSON lines."""
+    """Return games as a batch holds them: compressed JSON lines."""
     return zlib.compress(to_lines(records), _COMPRESSION_LEVEL)
 
 
@@ -233,7 +235,7 @@ def _table(bots: str) -> TableKey | None:
 
 
 def _checksum(block: int, bots: str, data: bytes) -> int:
-    """It covers the key too, so that one batch cannot pass for another."""
+    """Return the checksum of a part of a row. It covers the key too, so that one batch cannot pass for another."""
     return zlib.crc32(data, zlib.crc32(f"{block}\n{bots}\n".encode()))
 
 

@@ -70,23 +70,26 @@ class Store:
         self._damage[str(damage)] = damage
 
     def plan(self) -> Plan:
-        """The run's plan. A new run has none until one is saved."""
+        """Return the run's plan. A new run has none until one is saved."""
         assert self._plan is not None
         return self._plan
 
     def plan_once_repaired(self) -> Plan:
-        """The plan, with a line in its log if any games have been found damaged."""
+        """Return the plan, with a line in its log if any games have been found damaged."""
         if any(damage.loses_games and damage is not MISSING_WAL for damage in self.damaged):
             plan = msgspec.structs.replace(self.plan(), has_dropped_games=True)
             return plan.with_change("repaired", "Damaged games were dropped, and count as unplayed.")
         return self.plan()
 
     def batches(self) -> Iterator[Stored]:
-        """The sums of every batch. Games are read only where the sums need them."""
+        """Return the sums of every batch. Games are read only where the sums need them."""
         return filter(None, map(self._stored, self._rows()))
 
     def counted(self, plan: Plan | None = None) -> Iterator[Stored]:
-        """The sums of the games that count, under the run's plan or under another. An amendment sets some aside."""
+        """Yield the sums of the games that count, under the run's plan or under another.
+
+        An amendment sets some aside.
+        """
         plan = plan or self.plan()
         for table, block, tally in self.batches():
             deals = plan.deals_that_count(table) - block * plan.block_deals
@@ -98,7 +101,7 @@ class Store:
                     yield Stored(table, block, recounted(records, table.names, tally))
 
     def keys(self) -> list[BatchKey]:
-        """Which batches are stored, each with the deals that it holds."""
+        """Return which batches are stored, each with the deals that it holds."""
         keys = []
         for table, block, tally in self.batches():
             first = block * self.plan().block_deals + 1
@@ -106,11 +109,11 @@ class Store:
         return keys
 
     def games(self) -> int:
-        """How many of the stored games count."""
+        """Return how many of the stored games count."""
         return sum(stored.tally.games for stored in self.counted())
 
     def unplayed(self, key: BatchKey) -> BatchKey:
-        """The part of a batch that is not stored yet. It may have no deals."""
+        """Return the part of a batch that is not stored yet. It may have no deals."""
         tally = self.tally_of_batch(key.table, key.block)
         return key.after(key.block * self.plan().block_deals + tally.deals) if tally else key
 
@@ -118,13 +121,13 @@ class Store:
         return not self.unplayed(key).deals
 
     def tally_of_batch(self, table: TableKey, block: int) -> Tally | None:
-        """It is `None` if the batch is not stored, or lost."""
+        """Return the sums of one batch. It is `None` if the batch is not stored, or lost."""
         row = self._schema.row(table, block)
         stored = self._stored(row) if row else None
         return stored.tally if stored else None
 
     def records_of(self, table: TableKey, block: int) -> list[Record]:
-        """The games of a batch that `batches` gave. Raises `Damage` if they cannot be read."""
+        """Return the games of a batch that `batches` gave. Raises `Damage` if they cannot be read."""
         row = self._schema.row(table, block)
         if row is None:
             self.note(DAMAGED_FILE)
@@ -132,16 +135,16 @@ class Store:
         return self._records(row)
 
     def lines(self) -> Iterator[bytes]:
-        """Each readable batch's games, as they are exported."""
+        """Return each readable batch's games, as they are exported."""
         return (zlib.decompress(data) for _, data in self._sound_batches())
 
     def records(self, only_counted: bool = False) -> Iterator[Record]:
-        """Every game that can be read, or only those that no amendment has set aside."""
+        """Yield every game that can be read, or only those that no amendment has set aside."""
         for (table, block, _), records in self.batches_with_games():
             yield from records[: self.plan().games_that_count(table, block)] if only_counted else records
 
     def batches_with_games(self) -> Iterator[tuple[Stored, list[Record]]]:
-        """Each batch whose games can be read."""
+        """Return each batch whose games can be read."""
         return ((stored, from_lines(zlib.decompress(data))) for stored, data in self._sound_batches())
 
     def check(self) -> list[Damage]:
@@ -160,7 +163,7 @@ class Store:
                 schema.put_batch(table, block, tally, records)
 
     def _sound_batches(self) -> Iterator[tuple[Stored, bytes]]:
-        """Each batch that can be kept, with sums that can be trusted and its games still compressed."""
+        """Yield each batch that can be kept, with sums that can be trusted and its games still compressed."""
         for row in self._rows():
             if stored := self._stored(row):
                 with suppress(Damage):
@@ -172,9 +175,10 @@ class Store:
             self.note(DAMAGED_FILE)
 
     def _rows(self) -> Iterator[BatchRow]:
-        """Each row once. Damage to SQLite's own pages can hide a row, or show one twice."""
+        """Yield each row once. Damage to SQLite's own pages can hide a row, or show one twice."""
         expected = self._schema.indexed_rows()
-        rows, last = 0, None
+        rows = 0
+        last = None
         stages = [*self._plan.superseded, *self._plan.stages] if self._plan else []
         for row in self._schema.rows([stage.key for stage in stages]):
             if row != last:
@@ -185,7 +189,7 @@ class Store:
             self.note(DAMAGED_FILE)
 
     def _stored(self, row: BatchRow) -> Stored | None:
-        """A row's batch, or `None` if it is lost."""
+        """Return a row's batch, or `None` if it is lost."""
         table = row.table()
         if table is None:
             self._lose(row)
@@ -233,7 +237,8 @@ class WritableStore(Store):
         if key.deals.start > key.block * self.plan().block_deals + 1:
             earlier = self.tally_of_batch(key.table, key.block)
             games = self.records_of(key.table, key.block) + from_lines(zlib.decompress(records))
-            tally, records = recounted(games, key.names, *filter(None, [earlier, tally])), packed(games)
+            tally = recounted(games, key.names, *filter(None, [earlier, tally]))
+            records = packed(games)
         self._schema.put_batch(key.table, key.block, tally, records)
         self._note_last_row()
 
@@ -249,18 +254,21 @@ class WritableStore(Store):
         self._note_last_row()
 
     def _note_last_row(self) -> None:
-        """By this mark, a reader tells a `-wal` file that was merged from one that was lost."""
+        """Write down how far the run has come.
+
+        By this mark, a reader tells a `-wal` file that was merged from one that was lost.
+        """
         os.pwrite(self._mark.fileno(), b"%020d" % self._schema.last_row(), 0)
 
 
 def folder_of(run: Path) -> Path:
-    """A run may be named by its folder, or by its database."""
+    """Return the run's folder. A run may be named by its folder, or by its database."""
     return run if run.is_dir() else run.parent
 
 
 @contextmanager
 def read_store(path: Path) -> Iterator[Store]:
-    """One consistent view of a run, finished or not. `path` is its folder, or the database itself."""
+    """Give one consistent view of a run, finished or not. `path` is its folder, or the database itself."""
     file = path / RUN_DATABASE if path.is_dir() else path
     if not path.exists():
         raise InputError(no_such_path(path))
@@ -281,7 +289,7 @@ def read_store(path: Path) -> Iterator[Store]:
 
 @contextmanager
 def checked_store(folder: Path | None) -> Iterator[Store | None]:
-    """The run that is about to be changed, with every batch checked. It is `None` if there is no run there yet."""
+    """Give the run that is about to be changed, with every batch checked. It is `None` if there is no run there yet."""
     if folder is None or not (folder / RUN_DATABASE).exists():
         yield None
         return
@@ -315,7 +323,7 @@ def write_store(folder: Path, checked: Store | None, warn: Warn) -> Iterator[Wri
         finally:
             with suppress(sqlite3.Error):  # The disk may be full, which is being reported already.
                 schema.note_writing(False)
-            if database.try_to_become_one_file(connection, file):
+            if database.try_checkpoint(connection, file):
                 mark.unlink(missing_ok=True)
             else:
                 warn(
@@ -326,9 +334,13 @@ def write_store(folder: Path, checked: Store | None, warn: Warn) -> Iterator[Wri
 
 @contextmanager
 def _opened(file: Path) -> Iterator[Store | None]:
-    """The store in this file, or `None` if no plan was ever saved in it. Format 1 is read from a converted copy."""
+    """Give the store in this file, or `None` if no plan was ever saved in it.
+
+    Format 1 is read from a converted copy.
+    """
     with database.reading(file) as (connection, lacks_wal), ExitStack() as stack:
-        number, damage = _checked_format(connection, file), []
+        number = _checked_format(connection, file)
+        damage = []
         if number == 1:
             copy = stack.enter_context(scratch_folder()) / RUN_DATABASE
             try:
@@ -361,7 +373,10 @@ def _opened(file: Path) -> Iterator[Store | None]:
 
 
 def _checked_format(connection: sqlite3.Connection, file: Path) -> int:
-    """It is 0 for an empty database. Raises `InputError` for one that this sevenup cannot read."""
+    """Return the database's format number.
+
+    It is 0 for an empty database. Raises `InputError` for one that this sevenup cannot read.
+    """
     number = Schema(connection).format()
     if number > FORMAT:
         raise InputError(f"{shown(file)} has format {number}, and this sevenup reads up to {FORMAT}. Upgrade sevenup.")
@@ -388,7 +403,7 @@ def _rewrite(file: Path, warn: Warn) -> Plan:
             plan = store.plan_once_repaired()
             store.copy_to(fresh, plan)
         with database.writing(file) as connection:
-            database.become_one_file(connection)  # Or the old `-wal` file would be applied to the new database.
+            database.checkpoint(connection)  # Or the old `-wal` file would be applied to the new database.
         for found in damage[:_MOST_DAMAGE_LISTED]:
             warn(found.fact)
         if plan != store.plan():

@@ -95,7 +95,7 @@ def tally_of(
 
 
 def recounted(records: Sequence[Record], names: Sequence[str], *parts: Tally) -> Tally:
-    """The sums of a batch, from its games. Games hold nothing on time or the machine: its `parts` give those."""
+    """Return the sums of a batch, from its games. Games hold nothing on time or the machine: its `parts` give those."""
     clocks = [Clock() for _ in names]
     for part in parts:
         for clock, more in zip(clocks, part.clocks, strict=False):
@@ -107,7 +107,9 @@ def recounted(records: Sequence[Record], names: Sequence[str], *parts: Tally) ->
 
 
 def _pair_halves_by_deal(bots: np.ndarray, places: np.ndarray, deals: int) -> np.ndarray:
-    """A row for each deal and a column for each pair of bots: what the first took from the second in all rotations."""
+    """Return a row for each deal and a column for each pair of bots: what the first took from the second in all
+    rotations.
+    """
     first, second = np.triu_indices(bots.shape[1], 1)
     places_by_bot = np.take_along_axis(places, bots.argsort(axis=1), axis=1)
     by_game = halves_against(places_by_bot[:, first], places_by_bot[:, second])

@@ -101,10 +101,13 @@ STRATEGIES: dict[str, dict[str, type[Strategy]]] = {
 
 
 def strategies_for(variant: str) -> dict[str, type[Strategy]]:
-    """The built-in bots that play a variant, by name, weakest first."""
+    """Return the built-in bots that play a variant, by name, weakest first."""
     return {"random": RandomStrategy, **STRATEGIES.get(variant, {})}
 
 
 def new_strategy(name: str, setup: Setup, options: Options) -> Strategy:
-    """The built-in bot of this name, ready to play at this table. Options that are left out take their defaults."""
+    """Return the built-in bot of this name, ready to play at this table.
+
+    Options that are left out take their defaults.
+    """
     return strategies_for(setup.variant.name)[name](setup, options)

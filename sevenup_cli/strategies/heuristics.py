@@ -34,7 +34,7 @@ class Strategy(Player):
 
     @classmethod
     def unused_options(cls, setup: Setup) -> Mapping[str, str]:
-        """The options that it accepts but has no use for at this table, each with the reason."""
+        """Return the options that it accepts but has no use for at this table, each with the reason."""
         return {}
 
     def start(self, view: View, seed: int) -> None:

@@ -30,7 +30,16 @@ from typing import IO, Any
 from sevenup_cli.bots.languages import is_code_or_manifest
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import folders
-from sevenup_cli.util.files import MAX_DEPTH, MAX_PATH, is_archive, is_litter, remove, scratch_folder, start_of, walk
+from sevenup_cli.util.files import (
+    MAX_DEPTH,
+    MAX_PATH,
+    is_archive,
+    is_ignored_file,
+    read_prefix_bytes,
+    remove,
+    scratch_folder,
+    walk,
+)
 from sevenup_cli.util.text import quote, shorten, some_of
 from sevenup_cli.util.values import composed
 
@@ -88,7 +97,7 @@ class Member:
 
 @contextmanager
 def archive_members(archive: Path) -> Iterator[list[Member]]:
-    """The members of a zip or a tar, whatever its name, to be read inside the block. Raises `InputError`."""
+    """Give the members of a zip or a tar, whatever its name, to be read inside the block. Raises `InputError`."""
     with ExitStack() as stack:
         with reporting_damage():
             with archive.open("rb") as file:
@@ -114,7 +123,7 @@ def may_hold_code(archive: Member) -> bool:
 
 
 def folder_members(folder: Path) -> list[Member]:
-    """What a folder holds, apart from litter and virtualenvs. Links are not followed."""
+    """Return what a folder holds, apart from ignored files and virtualenvs. Links are not followed."""
 
     def is_wanted(entry: os.DirEntry[str]) -> bool:
         return not folders.is_left_out(Path(entry)) and not os.path.isfile(os.path.join(entry, VIRTUALENV_SIGN))
@@ -189,13 +198,18 @@ def _zip_members(archive: zipfile.ZipFile) -> list[Member]:
 
 
 def _stated_name(info: zipfile.ZipInfo) -> str:
-    """The name if the zip has it in UTF-8, and otherwise nothing. Only from Python 3.12 does zipfile read the field."""
+    """Return the name if the zip has it in UTF-8, and otherwise nothing.
+
+    Only from Python 3.12 does zipfile read the field.
+    """
     if info.flag_bits & _ZIP_UTF8_NAME:
         return info.orig_filename
-    stored, extra = info.orig_filename.encode("cp437"), info.extra
+    stored = info.orig_filename.encode("cp437")
+    extra = info.extra
     while len(extra) >= 4:
         kind, size = struct.unpack_from("<HH", extra)
-        field, extra = extra[4 : 4 + size], extra[4 + size :]
+        field = extra[4 : 4 + size]
+        extra = extra[4 + size :]
         if kind == _ZIP_UNICODE_PATH and field[:5] == struct.pack("<BI", 1, zlib.crc32(stored)):
             return field[5:].decode()
     with suppress(UnicodeDecodeError):
@@ -242,7 +256,7 @@ def _decompressed(archive: Path, head: bytes) -> Iterator[_BoundedStream]:
     opener = next(opener for signature, opener in _OPENERS.items() if head.startswith(signature))
     if opener is lzma.open:
         try:
-            lzma.LZMADecompressor(memlimit=_MOST_XZ_MEMORY).decompress(start_of(archive, archive, 4096), 1)
+            lzma.LZMADecompressor(memlimit=_MOST_XZ_MEMORY).decompress(read_prefix_bytes(archive, archive, 4096), 1)
         except lzma.LZMAError as error:
             raise MemoryError if "limit" in str(error) else error from None
     with opener(archive) as stream:
@@ -250,7 +264,10 @@ def _decompressed(archive: Path, head: bytes) -> Iterator[_BoundedStream]:
 
 
 def _tar_members(stream: _BoundedStream) -> list[Member]:
-    """A tar has no index, so the limits are checked on the way: each file's header comes before its bytes."""
+    """List what a tar holds.
+
+    A tar has no index, so the limits are checked on the way: each file's header comes before its bytes.
+    """
     stream.allowance = CHUNK
     archive = tarfile.TarFile(fileobj=stream)
     extract = partial(_extract, archive)
@@ -283,7 +300,10 @@ def _tar_members(stream: _BoundedStream) -> list[Member]:
 
 
 def _check_the_end(stream: _BoundedStream, offset: int) -> None:
-    """tarfile takes a damaged header for the end, and a compressed stream is checked only when read to its end."""
+    """Check that the archive ends properly.
+
+    tarfile takes a damaged header for the end, and a compressed stream is checked only when read to its end.
+    """
     if stream.tell() - offset < tarfile.BLOCKSIZE:
         raise EOFError("it is cut short")
     stream.seek(offset)
@@ -293,7 +313,7 @@ def _check_the_end(stream: _BoundedStream, offset: int) -> None:
 
 
 def _extract(archive: tarfile.TarFile, offset: int) -> IO[bytes]:
-    """The file's headers are read again, since keeping them all would take too much memory."""
+    """Open one file of a tar. The file's headers are read again, since keeping them all would take too much memory."""
     archive.fileobj.seek(offset)
     stream = archive.extractfile(tarfile.TarInfo.fromtarfile(archive))
     if stream is None:
@@ -318,11 +338,12 @@ def unpack_archive(archive: Path, folder: Path) -> list[str]:
 
 
 def unpack(members: Iterable[Member], folder: Path) -> list[str]:
-    """Fill the new `folder` with these members, leaving out litter and virtualenvs. Returns cautions about names.
+    """Fill the new `folder` with these members, leaving out ignored files and virtualenvs. Returns cautions about
+    names.
 
     Raises `InputError`, and leaves no folder, if they are damaged, too large, or lead out of the folder.
     """
-    wanted = _without_litter([(_parts_of(member), member) for member in members])
+    wanted = _without_ignored_files([(_parts_of(member), member) for member in members])
     if sum(member.size for _, member in wanted) > folders.MAX_BYTES or len(wanted) > folders.MAX_FILES:
         raise InputError(TOO_LARGE)
     _check_members(wanted)
@@ -343,7 +364,10 @@ def unpack(members: Iterable[Member], folder: Path) -> list[str]:
 
 
 def _parts_of(member: Member) -> Parts:
-    """An accent is stored as editors type it, and not apart from its letter as macOS may have it."""
+    """Split a member's path into its names.
+
+    An accent is stored as editors type it, and not apart from its letter as macOS may have it.
+    """
     name = composed(member.name)
     parts = tuple(part for part in name.split("/") if part not in ("", "."))
     if re.match(r"/|[A-Za-z]:/", name) or ".." in parts:
@@ -353,14 +377,17 @@ def _parts_of(member: Member) -> Parts:
     return parts
 
 
-def _without_litter(listed: list[tuple[Parts, Member]]) -> list[tuple[Parts, Member]]:
-    """A virtualenv works only on the machine that made it. A crate that Cargo vendored must stay whole."""
+def _without_ignored_files(listed: list[tuple[Parts, Member]]) -> list[tuple[Parts, Member]]:
+    """Drop the ignored files and the virtualenvs.
+
+    A virtualenv works only on the machine that made it. A crate that Cargo vendored must stay whole.
+    """
     crates = {parts[:-1] for parts, _ in listed if parts[-1:] == (folders.CRATE_CHECKSUMS,)}
     virtualenvs = {parts[:-1] for parts, _ in listed if len(parts) > 1 and parts[-1] == VIRTUALENV_SIGN}
 
     def is_wanted(parts: Parts) -> bool:
         for step in _with_parents(parts):
-            if is_litter(step[-1]) or step in virtualenvs:
+            if is_ignored_file(step[-1]) or step in virtualenvs:
                 return False
             if step in crates:
                 break
@@ -400,9 +427,10 @@ def _link_target(member: Member) -> str:
 
 
 def check_links(links: Mapping[Parts, str]) -> None:
-    """A link may only climb and then descend, as in `../lib/a`, and may not climb out of the folder.
+    """Refuse a link that leads out of the folder.
 
-    Then no chain of links can lead out either: that would take a `..` after a link.
+    A link may only climb and then descend, as in `../lib/a`, and may not climb out of the folder. Then no chain of
+    links can lead out either: that would take a `..` after a link.
     """
     for parts, target in links.items():
         steps = [step for step in target.split("/") if step not in ("", ".")]
@@ -432,7 +460,7 @@ def _write(wanted: list[tuple[Parts, Member]], links: Mapping[Parts, str], folde
 
 
 def _write_file(member: Member, path: Path) -> None:
-    """Never more than the size that was checked is written."""
+    """Write one member to disk. Never more than the size that was checked is written."""
     left = member.size
     with path.open("xb") as file, reporting_damage(), member.open() as stream:
         while chunk := stream.read(CHUNK):

@@ -1,7 +1,7 @@
 """Makes and builds the copy of its folder from which a bot plays, and makes it again if it is damaged.
 
 A finished copy has a receipt beside it, which says what the copy holds and how to run it.
-A receipt is written last, so a copy without one is unfinished, or was made before there were receipts. Its first line
+A receipt is written last, so a copy without one is unfinished. Its first line
 is a checksum of the rest. Bots that differ only in their options share one copy, through links.
 """
 
@@ -33,13 +33,13 @@ from sevenup_cli.runner.limits.shortages import NO_SPACE
 from sevenup_cli.runner.programs import advice_on_scripts, check_mount, files_of
 from sevenup_cli.runner.sandbox.choice import best_sandbox
 from sevenup_cli.runner.sandbox.interface import SandboxError
+from sevenup_cli.storage.older import bot_copies
 from sevenup_cli.submissions import entries, fetching, fingerprints, folders
-from sevenup_cli.util.files import MAX_DEPTH, is_inside, remove, replace_file, scratch_folder, start_of
+from sevenup_cli.util.files import MAX_DEPTH, is_inside, read_prefix_bytes, remove, replace_file, scratch_folder
 from sevenup_cli.util.text import file_name, plain_lines
 from sevenup_cli.util.values import MEGABYTE
 
-_COPY_OR_ITS_NOTE = re.compile(r"(?P<copy>.+-[0-9a-f]{16})(\.json|\.unfinished)?")
-"""A format 1 run marked a copy with an `.unfinished` file while it was being built."""
+_COPY_OR_ITS_NOTE = re.compile(rf"(?P<copy>.+-[0-9a-f]{{16}})(\.json|{re.escape(bot_copies.UNFINISHED)})?")
 _LONG_AGO = 1_000_000_000
 _LOGGED_AT_EACH_END = 16 << 10
 _DROPPED = b"\n[sevenup: the middle of this log is dropped]\n"
@@ -73,12 +73,12 @@ def built_copy(
     stop: Event | None = None,
     twin: ReadyBot | None = None,
 ) -> ReadyBot:
-    """The bot as it will play: from a built copy under `copies`, if it has a folder. An intact copy is used again.
+    """Return the bot as it will play: from a built copy under `copies`, if it has a folder.
 
-    With `fetch`, the packages that it lists are downloaded first, or those of `version` if a run `is_stored` with it.
-    A `twin` is the same bot with other options, already built.
-    Raises `InputError` for files or packages that cannot be had, a `BotFault` for a build that fails, `MachineError`
-    for a full disk, and `Abandoned` once `stop` is set.
+    An intact copy is used again. With `fetch`, the packages that it lists are downloaded first, or those of `version`
+    if a run `is_stored` with it. A `twin` is the same bot with other options, already built. Raises `InputError` for
+    files or packages that cannot be had, a `BotFault` for a build that fails, `MachineError` for a full disk, and
+    `Abandoned` once `stop` is set.
     """
     if not (isinstance(bot, ExternalBot) and bot.owns_folder):
         return ReadyBot(bot, version, is_stored)
@@ -86,7 +86,9 @@ def built_copy(
     copy = replace(bot, folder=copies.resolve() / copy_name(bot.name, version.fingerprint))
     pinned = version.packages if is_stored else None
     receipt = intact_receipt(copy.folder)
-    had_receipt = _receipt_file(copy.folder).exists() or (version.method > 1 and copy.folder.exists())
+    had_receipt = _receipt_file(copy.folder).exists() or (
+        bot_copies.has_receipts(version.method) and copy.folder.exists()
+    )
     was_damaged = is_stored and had_receipt and receipt is None
     if receipt is None or not _has_the_right_packages(receipt, pinned, fetch):
         if pinned and not fetch:
@@ -111,9 +113,9 @@ def built_copy(
 def _finished(
     copy: ExternalBot, environment: RunEnvironment, fetch: bool, pinned: Mapping[str, str] | None, stop: Event
 ) -> Receipt:
-    """Mend a fresh copy, fetch its packages and build it."""
+    """Fix a fresh copy, fetch its packages and build it."""
     if is_guessed(copy):
-        entries.mend(copy.folder)
+        entries.fix_files(copy.folder)
     if copy.build:
         _age_what_was_built(copy)
     fetched = fetching.fetch_into(copy, pinned, stop) if fetch else None
@@ -138,7 +140,10 @@ def keep_finished_copies(copies: Path) -> None:
 
 @contextmanager
 def blaming_the_bot_for_its_sandbox() -> Iterator[None]:
-    """Before play, a sandbox that fails for one bot while an empty one works must not stop the other bots."""
+    """Turn the failure of one bot's sandbox into that bot's fault.
+
+    Before play, a sandbox that fails for one bot while an empty one works must not stop the other bots.
+    """
     try:
         yield
     except SandboxError as error:
@@ -149,7 +154,7 @@ def blaming_the_bot_for_its_sandbox() -> Iterator[None]:
 
 
 def cannot_start_build(fault: BotFault) -> BuildFailure:
-    """The same fault, said of a bot's build rather than of the bot."""
+    """Return the same fault, said of a bot's build rather than of the bot."""
     return BuildFailure("startup", f"its build could not start: {fault.detail}", fault.advice)
 
 
@@ -160,7 +165,7 @@ def _has_the_right_packages(receipt: Receipt, pinned: Mapping[str, str] | None, 
 
 
 def _remove_copy(copy: Path) -> None:
-    for path in (_receipt_file(copy), copy, copy.with_name(copy.name + ".unfinished")):
+    for path in (_receipt_file(copy), copy, copy.with_name(copy.name + bot_copies.UNFINISHED)):
         remove(path)
 
 
@@ -169,7 +174,10 @@ def _build(bot: ExternalBot, environment: RunEnvironment, stop: Event) -> None:
     log = bytearray()
 
     def add_to_log(data: bytes) -> None:
-        """A compiler puts the first error first, and make puts its own last."""
+        """Keep the start and the end of the output.
+
+        A compiler puts the first error first, and make puts its own last.
+        """
         log.extend(data)
         if len(log) > 2 * _LOGGED_AT_EACH_END:
             log[_LOGGED_AT_EACH_END:-_LOGGED_AT_EACH_END] = _DROPPED
@@ -223,7 +231,9 @@ def _age_what_was_built(copy: ExternalBot) -> None:
 
     The author's own times cannot be used: archives lose them, and a fingerprint does not cover them.
     """
-    compiled = [file for file in entries.files_under(copy.folder) if b"\0" in start_of(file, copy.folder, 1024)]
+    compiled = [
+        file for file in entries.files_under(copy.folder) if b"\0" in read_prefix_bytes(file, copy.folder, 1024)
+    ]
     for file in [*compiled, *files_of(copy)]:
         if is_inside(file, copy.folder):
             os.utime(file, (_LONG_AGO, _LONG_AGO))
@@ -251,7 +261,10 @@ def _check_disks(bot: ExternalBot, written_to: list[Path], log: bytes) -> None:
 
 
 def _takes_a_write(folder: Path) -> bool:
-    """Trying finds a quota or a lack of inodes too, which the free space does not show."""
+    """Whether a folder's disk has room for one more file.
+
+    Trying finds a quota or a lack of inodes too, which the free space does not show.
+    """
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
             file.write(os.urandom(MEGABYTE))
@@ -277,7 +290,8 @@ def _write_receipt(receipt: Receipt) -> None:
 
 
 def intact_receipt(copy: Path) -> Receipt | None:
-    """The copy's receipt, or `None` if it is missing or damaged, or if anything that it lists is lost or changed.
+    """Return the copy's receipt, or `None` if it is missing or damaged, or if anything that it lists is lost or
+    changed.
 
     Files that were added are no damage: without the sandbox, a bot may write to its own folder.
     """
@@ -296,7 +310,10 @@ def intact_receipt(copy: Path) -> Receipt | None:
 
 
 def _everything_in(copy: Path) -> list[Path]:
-    """Python's caches are left out, since it may rewrite them and can do without them."""
+    """List the paths that a receipt covers.
+
+    Python's caches are left out, since it may rewrite them and can do without them.
+    """
     paths = [copy]
     for parent, folder_names, file_names in os.walk(copy):
         if "__pycache__" in folder_names:

@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 
 from sevenup_cli.bots.languages import MANIFEST_NAMES, is_code
-from sevenup_cli.bots.manifest import holds_only_litter
+from sevenup_cli.bots.manifest import holds_only_ignored_files
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import archives
 from sevenup_cli.submissions.archives import Kind, Member
 from sevenup_cli.submissions.repositories import git_folder_of
 from sevenup_cli.util import values
-from sevenup_cli.util.files import is_archive, is_litter, no_such_path, without_archive_ending
+from sevenup_cli.util.files import is_archive, is_ignored_file, no_such_path, without_archive_ending
 
 _CANVAS_ITEM = r"_(?:[1-9]\d{2,}_(?P<file>.+)|(?P<text>(?:text|link)\.html))"
 _PLATFORMS = (
@@ -56,7 +56,7 @@ class Submission:
         return f"{self.platform}:{self.entrant}"
 
     def members(self) -> list[Member]:
-        """What the `listers` give, under the names that the entrant gave."""
+        """Return what the `listers` give, under the names that the entrant gave."""
         listed = [member for lister in self.listers for member in lister()]
         return _without_counters(listed) if self.platform == "canvas" else listed
 
@@ -66,7 +66,10 @@ def without_canvas_counter(name: str) -> str:
 
 
 def _without_counters(listed: list[Member]) -> list[Member]:
-    """A number is the author's own if one of the files mentions it, or if it tells two of them apart."""
+    """Drop the numbers that a platform adds to the names of files.
+
+    A number is the author's own if one of the files mentions it, or if it tells two of them apart.
+    """
     texts = []
     for member in listed:
         if member.kind is Kind.FILE and not is_archive(member.name):
@@ -85,7 +88,7 @@ def _without_counters(listed: list[Member]) -> list[Member]:
 
 @contextmanager
 def downloads_in(sources: Sequence[Path], known_keys: Collection[str]) -> Iterator[list[list[Submission]]]:
-    """The submissions of each source, which can be read inside the block. Loose files of a download count as one.
+    """Give the submissions of each source, which can be read inside the block. Loose files of a download count as one.
 
     `known_keys` are those of earlier imports.
     """
@@ -97,7 +100,7 @@ def downloads_in(sources: Sequence[Path], known_keys: Collection[str]) -> Iterat
         found: list[list[Submission]] = []
         loose: dict[str, Submission] = {}
         for source in sources:
-            if is_litter(source.name) or (holds_only_litter(source) and not git_folder_of(source)):
+            if is_ignored_file(source.name) or (holds_only_ignored_files(source) and not git_folder_of(source)):
                 continue
             if not _add_platform_item(loose, source.name, partial(_path_members, source.resolve())):
                 found.append(_submissions_of(source, stack, is_alone=len(sources) == 1))
@@ -107,7 +110,7 @@ def downloads_in(sources: Sequence[Path], known_keys: Collection[str]) -> Iterat
 
 
 def lone_submission(path: Path) -> Submission:
-    """The submission in one file or folder. A link that the organiser names is followed."""
+    """Return the submission in one file or folder. A link that the organiser names is followed."""
     real = path.resolve()
     name = path.name.removesuffix(".git") if real.is_dir() else _stem(path.name)
     lister = partial(_path_members, real, path.name)
@@ -115,7 +118,10 @@ def lone_submission(path: Path) -> Submission:
 
 
 def _submissions_of(source: Path, stack: ExitStack, is_alone: bool) -> list[Submission]:
-    """A source is one entry, unless it is a platform's download, or the only source and plainly a pile of entries."""
+    """Yield the submissions in one source.
+
+    A source is one entry, unless it is a platform's download, or the only source and plainly a pile of entries.
+    """
     try:
         if source.is_dir() and not git_folder_of(source):
             return _in_folder(source, is_alone) or [lone_submission(source)]
@@ -131,7 +137,7 @@ def _submissions_of(source: Path, stack: ExitStack, is_alone: bool) -> list[Subm
 
 def _in_folder(folder: Path, is_alone: bool) -> list[Submission]:
     children = sorted(child for child in folder.iterdir() if _is_worth_a_look(child.name) and not child.is_symlink())
-    children = [child for child in children if git_folder_of(child) or not holds_only_litter(child)]
+    children = [child for child in children if git_folder_of(child) or not holds_only_ignored_files(child)]
     packed = [archives.path_member(child, child.name) for child in children if is_archive(child.name)]
     bots = [one for one in children if git_folder_of(one) or any(os.path.isfile(one / name) for name in MANIFEST_NAMES)]
     if not _holds_several([child.name for child in children], is_alone, packed, len(bots)):
@@ -159,7 +165,8 @@ def _in_archive(listed: list[Member], is_alone: bool) -> list[Submission]:
         is_named = _add_platform_item(by_key, name, partial(_named, inside))
         is_folder = any(member.name for member in inside)
         if not is_named and (is_folder or is_archive(name) or is_code(name)):
-            stem, lister = name if is_folder else _stem(name), partial(_named, inside, name)
+            stem = name if is_folder else _stem(name)
+            lister = partial(_named, inside, name)
             others.append(Submission(values.label(stem) or "bot", stem, listers=[lister], path=Path(name)))
     return [*by_key.values(), *others]
 
@@ -198,7 +205,10 @@ def _platform_match(name: str) -> tuple[str, re.Match[str]] | None:
 
 
 def _by_top_name(listed: list[Member]) -> dict[str, list[Member]]:
-    """The members under each name at the top, renamed from there on. A file at the top is left with an empty name."""
+    """Return the members under each name at the top, renamed from there on.
+
+    A file at the top is left with an empty name.
+    """
     items: dict[str, list[Member]] = {}
     for member in listed:
         top, _, rest = member.name.removeprefix("./").partition("/")
@@ -220,7 +230,10 @@ def _path_members(path: Path, file_name: str) -> list[Member]:
 
 
 def _tell_apart(found: list[Submission], known_keys: Collection[str]) -> None:
-    """`ann/bot.zip` and `bob/bot.zip` go by their folders too, and `ann.zip` and `ann.py` by their endings."""
+    """Give submissions of the same name distinct ones.
+
+    `ann/bot.zip` and `bob/bot.zip` go by their folders too, and `ann.zip` and `ann.py` by their endings.
+    """
     with_paths = [(submission, submission.path) for submission in found if submission.path]
     stems = Counter(submission.entrant for submission, _ in with_paths)
     siblings = Counter((submission.entrant, path.parent.name) for submission, path in with_paths)
@@ -229,9 +242,11 @@ def _tell_apart(found: list[Submission], known_keys: Collection[str]) -> None:
         in_its_folder = values.label(f"{path.parent.name}/{stem}".lstrip("/"))
         with_its_ending = values.label(f"{path.parent.name}/{path.name}".lstrip("/"))
         if siblings[stem, path.parent.name] > 1 or f":{with_its_ending}" in known_keys:
-            submission.entrant, submission.who = with_its_ending, path.name
+            submission.entrant = with_its_ending
+            submission.who = path.name
         elif stems[stem] > 1 or f":{in_its_folder}" in known_keys:
-            submission.entrant, submission.who = in_its_folder, in_its_folder
+            submission.entrant = in_its_folder
+            submission.who = in_its_folder
 
 
 def _stem(file_name: str) -> str:
@@ -239,4 +254,4 @@ def _stem(file_name: str) -> str:
 
 
 def _is_worth_a_look(name: str) -> bool:
-    return bool(name) and not name.startswith(".") and not is_litter(name)
+    return bool(name) and not name.startswith(".") and not is_ignored_file(name)

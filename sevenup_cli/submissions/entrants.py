@@ -17,6 +17,7 @@ from pathlib import Path
 from sevenup_cli.bots import manifest
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.storage.older.imports import upgraded_record
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.submissions.downloads import Submission
 from sevenup_cli.util import values
@@ -55,14 +56,15 @@ class Ledger:
                 self.entrants[folder.name] = Entrant(manifest.submission(folder).entrant)
 
     def save(self, name: str) -> None:
-        file, record = record_file(self._out / name), self.entrants[name].as_json()
+        file = record_file(self._out / name)
+        record = self.entrants[name].as_json()
         if not file.exists() or file.read_bytes() != record:
             replace_file(file, record)
 
     def identify(
         self, downloads: Sequence[Sequence[Submission]], owners: Mapping[str, str]
     ) -> tuple[dict[str, Remarked], list[Remarked]]:
-        """Each entrant's last submission by their name, and the submissions that could be several people's.
+        """Return each entrant's last submission by their name, and the submissions that could be several people's.
 
         No entrant is in one download twice. `owners` gives the organiser's own answers, by id.
         """
@@ -88,7 +90,7 @@ class Ledger:
         return handed_in, unclear
 
     def _recognised(self, download: Sequence[Submission], answers: Mapping[str, str]) -> dict[str, Remarked]:
-        """Those that the organiser has named, those seen before, and then those that fit only one entrant."""
+        """Return those that the organiser has named, those seen before, and then those that fit only one entrant."""
         found: dict[str, Remarked] = {}
         for submission in (one for one in download if one.entrant in answers):
             name = answers[submission.entrant]
@@ -125,7 +127,10 @@ class Ledger:
         return bool(submission.platform) and values.fold(submission.who) in map(values.fold, names)
 
     def _candidates(self, submission: Submission, found: Mapping[str, Remarked]) -> list[str]:
-        """The entrants whose submission this may be. An emailed `ann.zip` may be from the Ann Lee of a download."""
+        """Return the entrants whose submission this may be.
+
+        An emailed `ann.zip` may be from the Ann Lee of a download.
+        """
         words = set(_hyphenated(re.sub(r"\(\d+\)$", "", submission.who)).split("-"))  # A browser saves `ann (1)`.
 
         def is_alike(name: str) -> bool:
@@ -167,17 +172,18 @@ class Ledger:
 def _read_record(file: Path, folder: Path) -> Entrant:
     try:
         fields = json.loads(file.read_bytes())
-        if "key" not in fields:
-            return Entrant(**fields)
-        # Release 1.1.0 kept one id, and wrote the label into the bot.yaml.
-        label = manifest.submission(folder).entrant if folder.is_dir() else ""
-        return Entrant(label or fields["key"].partition(":")[2], {fields["key"]: fields["who"]}, fields["files"])
+        return Entrant(
+            **upgraded_record(fields, lambda: manifest.submission(folder).entrant if folder.is_dir() else "")
+        )
     except (ValueError, TypeError, KeyError):
         raise InputError(f"{shown(file)} is damaged. Delete it, and import again.") from None
 
 
 def _hyphenated(who: str) -> str:
-    """`Doé, Jane` becomes `doe-jane`. A name in another script keeps its letters and their marks."""
+    """Turn a person's name into a bot's.
+
+    `Doé, Jane` becomes `doe-jane`. A name in another script keeps its letters and their marks.
+    """
     letters = re.sub("(?<=[A-Za-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", who))
     letters = unicodedata.normalize("NFC", letters.casefold())
     words = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in letters).split()

@@ -1,4 +1,4 @@
-"""Turns one submission into a bot's folder: finds the bot among its files, mends them, and gives it a bot.yaml."""
+"""Turns one submission into a bot's folder: finds the bot among its files, fixes them, and gives it a bot.yaml."""
 
 import os
 import re
@@ -17,7 +17,16 @@ from sevenup_cli.submissions import folders, repositories
 from sevenup_cli.submissions.archives import check_links, may_hold_code, path_member, unpack, unpack_archive
 from sevenup_cli.submissions.downloads import Submission, lone_submission
 from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION
-from sevenup_cli.util.files import draft_folder, glance_at, is_archive, remove, scratch_folder, shown, start_of, walk
+from sevenup_cli.util.files import (
+    draft_folder,
+    is_archive,
+    read_prefix,
+    read_prefix_bytes,
+    remove,
+    scratch_folder,
+    shown,
+    walk,
+)
 from sevenup_cli.util.text import plain, some_of
 
 
@@ -64,7 +73,7 @@ def make_entry(submission: Submission, folder: Path) -> Unpacked:
 
 
 def manifest_problem(folder: Path) -> str:
-    """What is wrong with an entry's bot.yaml. It is empty if nothing is."""
+    """Say what is wrong with an entry's bot.yaml. It is empty if nothing is."""
     try:
         read_manifest(find_manifest(folder), is_imported=True)
     except InputError as error:
@@ -73,7 +82,7 @@ def manifest_problem(folder: Path) -> str:
 
 
 def _unpack_tidily(submission: Submission, folder: Path, cautions: list[str]) -> list[str]:
-    """Returns notes for the entry's row, and adds to `cautions`."""
+    """Unpack a submission, and fix its files. Returns notes for the entry's row, and adds to `cautions`."""
     notes = []
     with draft_folder(folder.parent) as scratch:
         unpacked = scratch / "files"
@@ -90,14 +99,17 @@ def _unpack_tidily(submission: Submission, folder: Path, cautions: list[str]) ->
             notes.append(f"left out {some_of(dropped, 6)}, which lay outside the bot's folder")
         links = filter(Path.is_symlink, map(Path, walk(root)))
         check_links({link.relative_to(root).parts: os.readlink(link) for link in links})  # The root may be a new one.
-        mend(root)
+        fix_files(root)
         shutil.move(root, folder)
     return notes
 
 
 def _failed(folder: Path, problem: str, has_files: bool = True) -> Unpacked:
-    """With these files a tournament names the entry and its problem, so that the entrant does not vanish."""
-    advice = f"# {IMPORT_PROBLEM_FILE} says why this entry cannot play. Delete that file once it is mended."
+    """Write the files of an entry that cannot play.
+
+    With these files a tournament names the entry and its problem, so that the entrant does not vanish.
+    """
+    advice = f"# {IMPORT_PROBLEM_FILE} says why this entry cannot play. Delete that file once it is fixed."
     _write_manifest(folder, [advice])
     (folder / IMPORT_PROBLEM_FILE).write_text(f"{problem}\n", encoding="utf-8")
     return Unpacked(problem, has_files=has_files)
@@ -108,7 +120,7 @@ def _write_manifest(folder: Path, lines: Sequence[str]) -> None:
 
 
 def _without_path(message: str, folder: Path) -> str:
-    """The folder is a temporary one, so its path would only confuse."""
+    """Take the folder's path out of a message. The folder is a temporary one, so its path would only confuse."""
     for path in sorted({shown(folder), shown(folder.resolve())}, key=len, reverse=True):
         message = message.replace(path + os.sep, "").replace(path, "it")
     return message
@@ -116,7 +128,10 @@ def _without_path(message: str, folder: Path) -> str:
 
 @contextmanager
 def unpacked_bot(source: Path | Committed) -> Iterator[Path]:
-    """The bot's folder, which lasts as long as the block. Raises `InputError` if the source holds no usable bot."""
+    """Give the bot's folder, which lasts as long as the block.
+
+    Raises `InputError` if the source holds no usable bot.
+    """
     with scratch_folder() as scratch:
         folder = scratch / "bot"
         if isinstance(source, Committed):
@@ -132,14 +147,16 @@ _PUBLIC_JAVA_CLASS = re.compile(r"^public\s+(?:final\s+)?class\s+(\w{1,100})", r
 
 
 def bot_root(unpacked: Path, cautions: list[str]) -> tuple[Path, list[str]]:
-    """The folder that is the bot's own, inside any wrapping folders and archives, and any code that lay outside it.
+    """Return the folder that is the bot's own, inside any wrapping folders and archives, and any code that lay outside
+    it.
 
     An inner archive is unpacked beside `unpacked`, and may add to `cautions`.
     """
     folder = unpacked
     dropped = []
     for depth in range(_MOST_NESTED_ARCHIVES + 1):
-        outer, folder = folder, without_wrapping(folder)
+        outer = folder
+        folder = without_wrapping(folder)
         outside = [file for file in files_under(outer) if folder not in file.parents]
         dropped += [
             os.path.relpath(file, outer) for file in outside if is_code_or_manifest(file.name) or is_archive(file.name)
@@ -174,10 +191,10 @@ def check_for_packed_code(root: Path) -> None:
         )
 
 
-def mend(root: Path) -> None:
+def fix_files(root: Path) -> None:
     """Give programs their run bits, scripts their LF line endings, and a Java file the name of its public class."""
     for file in files_under(root):
-        head = start_of(file, root, 8).removeprefix(BOM_UTF8)
+        head = read_prefix_bytes(file, root, 8).removeprefix(BOM_UTF8)
         if head.startswith((b"#!", b"\x7fELF")):
             folders.set_run_bit(file, True)
         is_script = head.startswith(b"#!") or file.suffix == ".sh" or file.name.lower() == "makefile"
@@ -185,14 +202,16 @@ def mend(root: Path) -> None:
             text = file.read_bytes()
             if b"\0" not in text:  # A script can carry a program or an archive after its last line.
                 file.write_bytes(text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
-        if file.suffix == ".java" and start_of(file, root, len(BOM_UTF8)) == BOM_UTF8:  # javac refuses the mark.
+        if (
+            file.suffix == ".java" and read_prefix_bytes(file, root, len(BOM_UTF8)) == BOM_UTF8
+        ):  # javac refuses the mark.
             file.write_bytes(file.read_bytes().removeprefix(BOM_UTF8))
-        if file.suffix == ".java" and (public := _PUBLIC_JAVA_CLASS.search(glance_at(file, root))):
+        if file.suffix == ".java" and (public := _PUBLIC_JAVA_CLASS.search(read_prefix(file, root))):
             renamed = file.with_name(f"{public[1]}.java")
             if not file.stem.isidentifier() and not os.path.lexists(renamed):
                 file.rename(renamed)
 
 
 def files_under(folder: Path) -> list[Path]:
-    """The ordinary files at any depth."""
+    """Return the ordinary files at any depth."""
     return [Path(entry) for entry in walk(folder) if entry.is_file(follow_symlinks=False)]

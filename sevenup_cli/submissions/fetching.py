@@ -42,7 +42,7 @@ class Abandoned(Exception):
 
 
 @dataclass(frozen=True)
-class Workshop:
+class WorkDirectory:
     """An empty `folder` in which to fetch for one bot. The work is given up once `stop` is set."""
 
     folder: Path
@@ -88,7 +88,7 @@ def fetch_into(copy: ExternalBot, pinned: Mapping[str, str] | None, stop: Event)
         if pinned is not None:
             pins = {name.removeprefix(tool): version for name, version in pinned.items() if name.startswith(tool)}
         with scratch_folder() as folder:
-            fetched = fetch(copy, pins, Workshop(folder, stop))
+            fetched = fetch(copy, pins, WorkDirectory(folder, stop))
         versions |= {tool + name: version for name, version in fetched.items()}
     return versions
 
@@ -98,13 +98,13 @@ def build_only_fetches(bot: ExternalBot, packages: Mapping[str, str]) -> bool:
     return any(re.fullmatch(_INSTALLS[name.partition(":")[0]], " ".join(bot.build)) for name in packages)
 
 
-def _fetch_for_python(copy: ExternalBot, pins: Mapping[str, str] | None, workshop: Workshop) -> dict[str, str]:
-    pip = Pip(copy, workshop)
+def _fetch_for_python(copy: ExternalBot, pins: Mapping[str, str] | None, work: WorkDirectory) -> dict[str, str]:
+    pip = Pip(copy, work)
     if pins is not None:
         pip.download_exactly(pins)
     elif requirements := package_lists.python_requirements(copy.folder):
         pip.download(requirements)
-    unpacked = workshop.folder / PYTHON_PACKAGES
+    unpacked = work.folder / PYTHON_PACKAGES
     versions = pip.install(unpacked)
     if versions:
         remove(copy.folder / PYTHON_PACKAGES)
@@ -112,13 +112,13 @@ def _fetch_for_python(copy: ExternalBot, pins: Mapping[str, str] | None, worksho
     return versions
 
 
-def _fetch_for_node(copy: ExternalBot, pins: Mapping[str, str] | None, workshop: Workshop) -> dict[str, str]:
-    """A bot that brings all of its packages in its own `node_modules` keeps those."""
+def _fetch_for_node(copy: ExternalBot, pins: Mapping[str, str] | None, work: WorkDirectory) -> dict[str, str]:
+    """Return a bot that brings all of its packages in its own `node_modules` keeps those."""
     sections = package_lists.node_dependencies(copy.folder, for_building=bool(copy.build)) if pins is None else {}
     names = [name for ranges in sections.values() for name in ranges]
     if not pins and all(os.path.exists(f"{copy.folder}/{_NODE_MODULES}/{name}") for name in names):
         return {}
-    npm = Npm(workshop)
+    npm = Npm(work)
     if pins is None:
         npm.download(sections)
     else:
@@ -153,8 +153,8 @@ class _Need:
 class Pip:
     """Fetches for the Python that will run one bot."""
 
-    def __init__(self, bot: ExternalBot, workshop: Workshop) -> None:
-        self._workshop = workshop
+    def __init__(self, bot: ExternalBot, work: WorkDirectory) -> None:
+        self._workshop = work
         self._command = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-input"]
         self._other_python = _other_python_for(bot)
         if self._other_python:
@@ -214,7 +214,7 @@ class Pip:
             self._needs[parse_wheel_filename(wheel.name)[0]].wheel = wheel
 
     def _dependencies(self, parent: Requirement, environment: Mapping[str, str]) -> Iterator[Requirement]:
-        """What the wheel that was downloaded for `parent` asks for, with the extras that `parent` names."""
+        """Yield what the wheel that was downloaded for `parent` asks for, with the extras that `parent` names."""
         wheel = self._needs[canonicalize_name(parent.name)].wheel
         assert wheel is not None
         for line in _requires_dist(wheel):
@@ -228,7 +228,7 @@ class Pip:
                 yield requirement
 
     def _run(self, action: str, *words: str, env: Mapping[str, str] | None = None) -> str:
-        """pip's output. Only its log tells an index that is down from one that lacks a package."""
+        """Return pip's output. Only its log tells an index that is down from one that lacks a package."""
         log = self._workshop.folder / "pip.log"
         log.write_bytes(b"")
         answer = self._workshop.run([*self._command, "--log", str(log), action, *words], env)
@@ -256,7 +256,7 @@ class Pip:
 
 
 def _other_python_for(bot: ExternalBot) -> str | None:
-    """The Python that the bot will most likely run, unless that is sevenup's own.
+    """Return the Python that the bot will most likely run, unless that is sevenup's own.
 
     It comes from the organiser's PATH, never from the bot.
     """
@@ -279,7 +279,7 @@ def _applies(requirement: Requirement, environment: Mapping[str, str], extras: I
     try:
         return marker is None or any(marker.evaluate({**environment, "extra": extra}) for extra in ("", *extras))
     except (UndefinedComparison, UndefinedEnvironmentName, KeyError, ValueError):
-        raise InputError(f"the condition in {quote(str(requirement))} makes no sense. Mend or drop it.") from None
+        raise InputError(f"the condition in {quote(str(requirement))} makes no sense. Fix or drop it.") from None
 
 
 def _requires_dist(wheel: Path) -> list[str]:
@@ -299,8 +299,14 @@ _NODE_MODULES = "node_modules"
 _OTHER_SOURCES = ("allow-git", "allow-remote", "allow-file", "allow-directory")
 """npm's own settings to refuse them at every depth. `--ignore-scripts` alone has let a git dependency run code."""
 _FLAGS = (
-    *("--ignore-scripts", "--json", "--no-audit", "--no-fund", "--no-update-notifier"),
-    *("--workspaces=false", "--package-lock=true", "--include=dev"),
+    "--ignore-scripts",
+    "--json",
+    "--no-audit",
+    "--no-fund",
+    "--no-update-notifier",
+    "--workspaces=false",
+    "--package-lock=true",
+    "--include=dev",
     # Without this, npm takes a mirror's own addresses in the lock file for another source.
     "--omit-lockfile-registry-resolved=true",
 )
@@ -315,12 +321,12 @@ class Npm:
     several versions of it.
     """
 
-    def __init__(self, workshop: Workshop) -> None:
-        self._workshop = workshop
+    def __init__(self, work: WorkDirectory) -> None:
+        self._workshop = work
         self._program = shutil.which("npm") or ""
         if not self._program:
             raise MachineError(f"a bot's {PACKAGE_JSON} lists packages, but npm was not found on PATH. Install it.")
-        defaults = workshop.run([self._program, "config", "list", "--long", "--json"]).stdout
+        defaults = work.run([self._program, "config", "list", "--long", "--json"]).stdout
         if not all(f'"{setting}"' in defaults for setting in _OTHER_SOURCES):
             raise MachineError(
                 "this npm cannot refuse packages from outside its registry, so it is not safe to fetch with. "

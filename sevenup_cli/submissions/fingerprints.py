@@ -8,11 +8,11 @@ import errno
 import hashlib
 import json
 import os
-import re
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from sevenup_cli.bots.languages import MANIFEST_NAMES
 from sevenup_cli.bots.manifest import LABEL_KEYS
@@ -20,33 +20,29 @@ from sevenup_cli.bots.spec import CURRENT_METHOD, BotSpec, BuiltinBot, ClassBot,
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.runner.programs import files_of
+from sevenup_cli.storage.older.bot_copies import METHODS as OLDER_METHODS
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.submissions import folders
-from sevenup_cli.util.files import glance_at
+from sevenup_cli.util.files import read_prefix
 from sevenup_cli.util.text import plain
 from sevenup_cli.util.yaml_files import without_keys
 
-_FIRST_METHOD, _SECOND_METHOD = 1, 2
-"""The first skips less litter than later ones, and no label. The second knows labels only as plain lines of UTF-8.
-Both skip any folder called `runs`."""
 FAILED_RESUBMISSION = "failed-resubmission.txt"
 """`sevenup import` leaves this in an entry that still has its earlier files. It says why the latest were not taken."""
-_FORMAT_1_LITTER = frozenset(
-    {".git", ".hg", ".svn", "__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
-)
 _FAULTS_OF_THE_FILES = (errno.EACCES, errno.ENOENT, errno.ELOOP, errno.ENAMETOOLONG)
 
 
 def version_of(bot: BotSpec, private: Collection[Path], known: Version | None = None) -> Version:
-    """The bot's version today. That is `known` itself if the bot has not changed, judged by that version's method.
+    """Return the bot's version today.
 
-    `private` paths are no part of any bot. Raises `InputError` if the bot's files are unreadable or too large,
-    or are not the latest that its entrant handed in.
+    That is `known` itself if the bot has not changed, judged by that version's method. `private` paths are no part of
+    any bot. Raises `InputError` if the bot's files are unreadable or too large, or are not the latest that its entrant
+    handed in.
     """
     if (
         isinstance(bot, ExternalBot)
         and bot.owns_folder
-        and (note := glance_at(bot.folder / FAILED_RESUBMISSION, bot.folder, 1000))
+        and (note := read_prefix(bot.folder / FAILED_RESUBMISSION, bot.folder, 1000))
     ):
         raise InputError(f"its latest submission could not be imported: {plain(note.strip())}")
     today = Version(fingerprint(bot, private, known.method if known else CURRENT_METHOD))
@@ -81,9 +77,9 @@ def copy_what_counts(bot: ExternalBot, target: Path, private: Collection[Path], 
 
 def _contents(bot: ExternalBot, private: Collection[Path], method: int) -> list[Path]:
     runs = bot.folder / "runs"
-    if method == _FIRST_METHOD:
-        return folders.contents(bot.folder, [*private, runs], lambda path: path.name in _FORMAT_1_LITTER)
-    if method == _SECOND_METHOD:
+    if older := OLDER_METHODS.get(method):
+        if names := older.ignored_names:
+            return folders.contents(bot.folder, [*private, runs], lambda path: path.name in names)
         return folders.contents(bot.folder, [*private, runs])
     paths = folders.contents(bot.folder, private)
     if runs.is_dir() and not any(path.parent == Path("runs") for path in paths):
@@ -93,12 +89,13 @@ def _contents(bot: ExternalBot, private: Collection[Path], method: int) -> list[
 
 def _loses_its_labels(path: Path, folder: Path, method: int) -> bool:
     is_manifest = path.parent == folder and path.name.lower() in MANIFEST_NAMES
-    return method != _FIRST_METHOD and is_manifest and path.is_file() and not path.is_symlink()
+    labels_count = method in OLDER_METHODS and OLDER_METHODS[method].without_labels is None
+    return not labels_count and is_manifest and path.is_file() and not path.is_symlink()
 
 
 def _without_labels(manifest: Path, method: int) -> bytes:
-    if method == _SECOND_METHOD:
-        return re.sub(rb"(?im)^(entrant|name)[ \t]*:.*\n?", b"", manifest.read_bytes())
+    if (older := OLDER_METHODS.get(method)) and older.without_labels:
+        return older.without_labels(manifest.read_bytes())
     with suppress(InputError):  # A bot that the tournament file describes may have any file of this name.
         return without_keys(manifest, LABEL_KEYS).encode()
     return manifest.read_bytes()
@@ -115,22 +112,33 @@ def _blaming_the_files(bot: BotSpec) -> Iterator[None]:
         raise InputError(f"cannot copy {error.filename or bot.name}: {error.strerror}.") from None
 
 
-def _settings(bot: BotSpec) -> list[object]:
-    """A list of the strategy, the command, the class, the build, the environment and the options."""
+class _Settings(NamedTuple):
+    """What is hashed of a bot beside its files. It is hashed as a JSON list, so the order must never change."""
+
+    strategy: str = ""
+    command: Sequence[str] = ()
+    python_class: tuple[str, str] | None = None
+    build: Sequence[str] = ()
+    env: Mapping[str, str] = {}
+    options: Mapping[str, Any] = {}
+
+
+def _settings(bot: BotSpec) -> Sequence[object]:
     if isinstance(bot, BuiltinBot):
         revisions = {name: getattr(strategies_for(name).get(bot.strategy), "revision", 1) for name in sorted(VARIANTS)}
-        return [bot.strategy, [], None, [], {}, bot.options, *(pair for pair in revisions.items() if pair[1] > 1)]
-    if not isinstance(bot, ExternalBot):
-        return ["human", [], None, [], {}, bot.options]
+        revised = [(variant, revision) for variant, revision in revisions.items() if revision > 1]
+        return [*_Settings(strategy=bot.strategy, options=bot.options), *revised]
     if isinstance(bot, ClassBot):
-        return ["", [], [bot.file, bot.class_name], bot.build, bot.env, bot.options]
-    assert isinstance(bot, ProgramBot)
-    command = [os.path.relpath(word, bot.folder) if word.startswith(f"{bot.folder}/") else word for word in bot.command]
-    return ["", command, None, bot.build, bot.env, bot.options]
+        return _Settings(python_class=(bot.file, bot.class_name), build=bot.build, env=bot.env, options=bot.options)
+    if isinstance(bot, ProgramBot):
+        inside = f"{bot.folder}/"
+        command = [os.path.relpath(word, bot.folder) if word.startswith(inside) else word for word in bot.command]
+        return _Settings(command=command, build=bot.build, env=bot.env, options=bot.options)
+    return _Settings(strategy="human", options=bot.options)
 
 
 def _file_pieces(bot: ExternalBot, private: Collection[Path], method: int) -> Iterator[bytes]:
-    """The bytes that are hashed for a bot's files."""
+    """Yield the bytes that are hashed for a bot's files."""
     paths = [bot.folder / path for path in _contents(bot, private, method)] if bot.owns_folder else files_of(bot)
     for path in paths:
         yield os.fsencode(os.path.relpath(path, bot.folder)) + b"\0"

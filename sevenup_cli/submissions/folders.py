@@ -7,10 +7,11 @@ import shutil
 import stat
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from sevenup_cli.bots.languages import MANIFEST_NAMES
 from sevenup_cli.errors import InputError, MachineError
-from sevenup_cli.util.files import is_litter, shown, walk
+from sevenup_cli.util.files import is_ignored_file, shown, walk
 from sevenup_cli.util.text import quote
 
 MAX_BYTES = 1 << 30
@@ -20,20 +21,23 @@ TOO_LARGE = f"over 1 GiB or {MAX_FILES:,} files"
 
 
 def is_in_vendored_crate(path: Path) -> bool:
-    """Cargo refuses a vendored crate of which any file is missing or changed, even an editor's settings."""
+    """Whether a path lies in a crate that `cargo vendor` copied.
+
+    Cargo refuses a vendored crate of which any file is missing or changed, even an editor's settings.
+    """
     return any(os.path.exists(folder / CRATE_CHECKSUMS) for folder in path.parents)
 
 
 def is_left_out(path: Path) -> bool:
-    """Whether this is litter that a bot can do without."""
-    return is_litter(path.name) and not is_in_vendored_crate(path)
+    """Whether this is an ignored file that a bot can do without."""
+    return is_ignored_file(path.name) and not is_in_vendored_crate(path)
 
 
 def contents(folder: Path, private: Collection[Path], ignores: Callable[[Path], bool] = is_left_out) -> list[Path]:
-    """What belongs to the bot in `folder`, relative to it, parents first.
+    """Return what belongs to the bot in `folder`, relative to it, parents first.
 
-    That leaves out litter, the `private` paths, and any run or other bot inside it. Raises `InputError` for a folder
-    that is too large.
+    That leaves out ignored files, the `private` paths, and any run or other bot inside it. Raises `InputError` for a
+    folder that is too large.
     """
     skipped = set(map(str, private))
 
@@ -45,7 +49,8 @@ def contents(folder: Path, private: Collection[Path], ignores: Callable[[Path], 
         holds = {name for name in (*MANIFEST_NAMES, "results.db", "logs") if os.path.exists(f"{entry.path}/{name}")}
         return entry.is_dir() and holds.isdisjoint(MANIFEST_NAMES) and not holds >= {"results.db", "logs"}
 
-    paths, size = [], 0
+    paths = []
+    size = 0
     for entry in walk(folder, belongs):
         size += entry.stat(follow_symlinks=False).st_size
         paths.append(Path(entry.path).relative_to(folder))
@@ -84,7 +89,10 @@ def has_run_bit(file: Path) -> bool:
 
 
 def set_run_bit(file: Path, executable: bool) -> None:
-    """Some drives, such as Windows shares, refuse `chmod`. That matters only if a program then cannot run."""
+    """Make a file a program, or an ordinary file.
+
+    Some drives, such as Windows shares, refuse `chmod`. That matters only if a program then cannot run.
+    """
     try:
         file.chmod(0o755 if executable else 0o644)
     except OSError as error:
@@ -103,12 +111,24 @@ def chunks(file: Path) -> Iterator[bytes]:
             yield chunk
 
 
+class Checksum(NamedTuple):
+    """The parts of what `checksum` returns. Only a file, a program or a link has a `digest`."""
+
+    kind: str
+    digest: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Checksum":
+        kind, _, digest = text.partition(" ")
+        return cls(kind, digest)
+
+
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
 def checksum(path: Path) -> str:
-    """A short text that changes if what is at `path` does: a file's bytes or run bit, or where a link leads."""
+    """Return a short text that changes if what is at `path` does: a file's bytes or run bit, or where a link leads."""
     try:
         mode = path.lstat().st_mode
         if stat.S_ISDIR(mode):

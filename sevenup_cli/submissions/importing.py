@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import re
 import shutil
 import tempfile
 from collections import defaultdict
@@ -15,16 +14,17 @@ from typing import Literal
 from sevenup_cli.bots.languages import MANIFEST_NAMES
 from sevenup_cli.bots.manifest import IMPORT_PROBLEM_FILE, LABEL_KEYS, find_manifest, is_written_by_import
 from sevenup_cli.errors import InputError
+from sevenup_cli.storage.older.imports import labelled_manifests
 from sevenup_cli.submissions import folders
 from sevenup_cli.submissions.downloads import Submission, downloads_in, without_canvas_counter
 from sevenup_cli.submissions.entrants import Entrant, Ledger
-from sevenup_cli.submissions.entries import make_entry, manifest_problem
+from sevenup_cli.submissions.entries import Unpacked, make_entry, manifest_problem
 from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION
 from sevenup_cli.util import values
 from sevenup_cli.util.files import (
     LEDGER_FOLDER,
+    is_ignored_file,
     is_inside,
-    is_litter,
     read_text,
     record_file,
     remove,
@@ -86,7 +86,8 @@ def import_entries(
             try:
                 status, note = _import_one(submission, entrant, out / name, scratch / name, name in overwrite)
             except PermissionError:
-                status, note = "failed", "its folder here cannot be read or changed. Check its permissions."
+                status = "failed"
+                note = "its folder here cannot be read or changed. Check its permissions."
             remove(scratch / name)
             book.save(name)
             rows.append(EntryReport(name, entrant.label, status, "; ".join(filter(None, [remark, note]))))
@@ -100,21 +101,28 @@ def import_entries(
 def _import_one(
     submission: Submission, entrant: Entrant, folder: Path, work: Path, overwrite: bool
 ) -> tuple[Status, str]:
-    """The entry is made in `work`, and takes the place of `folder` only once it is whole."""
-    name, staged = folder.name, work / _STAGED
-    entry = make_entry(submission, staged)
-    incoming, earlier = _checksums(staged), dict(entrant.files)
+    """Import one entrant's submission.
+
+    The entry is made in `work`, and takes the place of `folder` only once it is whole.
+    """
+    entry = make_entry(submission, work / _STAGED)
     if not os.path.lexists(folder):
-        is_same = is_written_by_import(staged) or _has_same_manifest(staged, entrant)
-        if earlier and is_same and _own_files(incoming) == _own_files(earlier) and not overwrite:
-            return "unchanged", f"you removed its folder; --overwrite {name} brings it back"
-        _commit(work, folder, entrant, incoming)
-        return ("failed", entry.problem) if entry.problem else ("new", entry.note)
+        return _add_entry(entry, entrant, folder, work, overwrite)
     if not folder.is_dir():
         return "failed", f"{shown(folder)} is no folder. Move it away, and import again."
+    return _update_entry(submission, entry, entrant, folder, work, overwrite)
 
+
+def _update_entry(
+    submission: Submission, entry: Unpacked, entrant: Entrant, folder: Path, work: Path, overwrite: bool
+) -> tuple[Status, str]:
+    """Bring an entry's folder up to date with the staged submission, and keep the organiser's edits."""
+    name = folder.name
+    staged = work / _STAGED
+    earlier = dict(entrant.files)
     _keep_same_manifest(folder, staged)
-    incoming, on_disk = _checksums(staged), _checksums(folder)
+    incoming = _checksums(staged)
+    on_disk = _checksums(folder)
     was_usable = not manifest_problem(folder)
     if _has_same_manifest(staged, entrant):
         earlier |= {path: incoming[path] for path in incoming if path.lower() in MANIFEST_NAMES}
@@ -131,7 +139,7 @@ def _import_one(
         return "failed", f"{_keep_earlier_files(folder, clash)} --overwrite {name} takes the entrant's files instead."
     _carry_over(kept_edits, folder, staged)
     problem = manifest_problem(staged)
-    if problem:  # The organiser's edits have not mended it.
+    if problem:  # The organiser's edits have not fixed it.
         problem = entry.problem or problem
     if problem and was_usable and not overwrite:
         return "failed", _keep_earlier_files(folder, problem)
@@ -148,7 +156,7 @@ def _import_one(
             aside = tempfile.mkdtemp(prefix=f"{name}-replaced-", dir=folder.parent / LEDGER_FOLDER)
             folders.copy_whole(folder, Path(aside))
             notes.append(f"your edited folder is now {shown(Path(aside))}")
-        _carry_over([path for path in _litter_in(folder) if (staged / path).parent.is_dir()], folder, staged)
+        _carry_over([path for path in _ignored_files_in(folder) if (staged / path).parent.is_dir()], folder, staged)
         _commit(work, folder, entrant, incoming)
         notes = [*entry.cautions, *notes]
     if problem:
@@ -156,26 +164,41 @@ def _import_one(
     return "changed" if is_changed else "unchanged", "; ".join(notes)
 
 
+def _add_entry(entry: Unpacked, entrant: Entrant, folder: Path, work: Path, overwrite: bool) -> tuple[Status, str]:
+    """Put a staged entry where there is no folder, unless the organiser has removed this very submission."""
+    staged = work / _STAGED
+    incoming = _checksums(staged)
+    has_same_manifest = is_written_by_import(staged) or _has_same_manifest(staged, entrant)
+    if entrant.files and has_same_manifest and _own_files(incoming) == _own_files(entrant.files) and not overwrite:
+        return "unchanged", f"you removed its folder; --overwrite {folder.name} brings it back"
+    _commit(work, folder, entrant, incoming)
+    return ("failed", entry.problem) if entry.problem else ("new", entry.note)
+
+
 def _keep_same_manifest(folder: Path, staged: Path) -> None:
-    """A bot.yaml that says what the entry's own already does is no change, even if it is worded otherwise."""
+    """Keep the entry's bot.yaml if the new one means the same.
+
+    A bot.yaml that says what the entry's own already does is no change, even if it is worded otherwise.
+    """
 
     def settings(file: Path) -> dict[str, object]:
         pairs = [(values.fold(key.text()), value) for key, value in load_yaml(file).pairs()]
         return {key: value.data() for key, value in pairs if key not in LABEL_KEYS}
 
     with suppress(InputError, FileNotFoundError):
-        old, new = find_manifest(folder), find_manifest(staged)
+        old = find_manifest(folder)
+        new = find_manifest(staged)
         if old.name == new.name and settings(old) == settings(new):
             shutil.copyfile(old, new)
 
 
 def _has_same_manifest(staged: Path, entrant: Entrant) -> bool:
-    """Whether the bot.yaml is the one that came last time. Release 1.1.0 recorded it with a label as its last line."""
+    """Whether the bot.yaml is the one that came last time."""
     with suppress(InputError, OSError):
         file = find_manifest(staged)
-        unlabelled = re.sub(rb"(?im)^(entrant|name)[ \t]*:.*\n?", b"", read_text(file).encode()).rstrip(b"\n")
-        labelled = [unlabelled + f'\nentrant: "{key.partition(":")[2]}"\n'.encode() for key in entrant.ids]
-        return entrant.files.get(file.name, " ").split(" ")[1] in map(folders.digest, [file.read_bytes(), *labelled])
+        forms = [file.read_bytes(), *labelled_manifests(read_text(file).encode(), entrant.ids)]
+        recorded = folders.Checksum.parse(entrant.files.get(file.name, ""))
+        return recorded.digest in map(folders.digest, forms)
     return False
 
 
@@ -196,7 +219,7 @@ def _is_only_read_anew(
 
 
 def _own_files(files: Checksums) -> dict[str, str]:
-    """Those that `import` cannot have written itself."""
+    """Return those that `import` cannot have written itself."""
     return {path: value for path, value in files.items() if path.lower() not in (*MANIFEST_NAMES, IMPORT_PROBLEM_FILE)}
 
 
@@ -207,7 +230,7 @@ def _keep_earlier_files(folder: Path, problem: str) -> str:
 
 
 def _clashes(edits: set[str], earlier: Checksums, incoming: Checksums, staged: Path) -> list[str]:
-    """The edited paths that the entrant has changed too, or has put something in the way of."""
+    """Return the edited paths that the entrant has changed too, or has put something in the way of."""
     changed = _differences(earlier, incoming) - {IMPORT_PROBLEM_FILE}
     return sorted(
         path
@@ -221,12 +244,15 @@ def _carry_over(edits: Collection[str], folder: Path, staged: Path) -> None:
         remove(staged / path)
         if os.path.lexists(folder / path):
             (staged / path).parent.mkdir(parents=True, exist_ok=True)
-            if (folder / path).is_symlink() or (folder / path).is_file() or is_litter(Path(path).name):
+            if (folder / path).is_symlink() or (folder / path).is_file() or is_ignored_file(Path(path).name):
                 folders.copy_whole(folder / path, staged / path)
 
 
-def _litter_in(folder: Path) -> list[str]:
-    """It is the organiser's own, such as .git, since an entrant's is never written."""
+def _ignored_files_in(folder: Path) -> list[str]:
+    """List the ignored files in an entry.
+
+    It is the organiser's own, such as .git, since an entrant's is never written.
+    """
     entries = walk(folder, lambda entry: not folders.is_left_out(Path(entry).parent) or Path(entry).parent == folder)
     return [os.path.relpath(entry, folder) for entry in entries if folders.is_left_out(Path(entry))]
 
@@ -248,11 +274,15 @@ def _finish(work: Path, folder: Path) -> None:
 
 
 def _flag_identical(rows: Sequence[EntryReport], entrants: Mapping[str, Entrant]) -> None:
-    """Entries are identical if their files hold the same bytes, whatever those are called, and bot.yaml aside."""
+    """Remark on identical entries in their rows.
+
+    Entries are identical if their files hold the same bytes, whatever those are called, and bot.yaml aside.
+    """
     names_by_content = defaultdict(list)
     contents = {}
     for name, entrant in sorted(entrants.items()):
-        contents[name] = tuple(sorted(checksum.split()[-1] for checksum in _own_files(entrant.files).values()))
+        checksums = map(folders.Checksum.parse, _own_files(entrant.files).values())
+        contents[name] = tuple(sorted(checksum.digest for checksum in checksums))
         names_by_content[contents[name]].append(name)
     for row in rows:
         mine = contents.get(row.name)
@@ -262,7 +292,7 @@ def _flag_identical(rows: Sequence[EntryReport], entrants: Mapping[str, Entrant]
 
 
 def _checksums(folder: Path) -> dict[str, str]:
-    entries = walk(folder, lambda entry: not is_litter(entry.name) and entry.name != FAILED_RESUBMISSION)
+    entries = walk(folder, lambda entry: not is_ignored_file(entry.name) and entry.name != FAILED_RESUBMISSION)
     files = [Path(entry) for entry in entries if not entry.is_dir(follow_symlinks=False)]
     return {os.path.relpath(file, folder): folders.checksum(file) for file in files}
 

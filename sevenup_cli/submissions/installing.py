@@ -71,7 +71,7 @@ class InstallResults:
         )
 
     def after(self, step: Callable[[ReadyBot], ReadyBot | None]) -> "InstallResults":
-        """The results once each ready bot has taken a step, which may return the bot as it then is, or fail it."""
+        """Take each ready bot through a step, which may return the bot as it then is, or fail it."""
         results = InstallResults(failed=dict(self.failed))
         for name, ready in self.ready.items():
             with results.noting_failure(ready.bot):
@@ -116,7 +116,8 @@ def prepare(
     setups: Sequence[Setup],
     hooks: Hooks = SILENT,
 ) -> InstallResults:
-    """Copy and build the surveyed bots under `copies`, and greet each at the first table that it supports.
+    """Copy and build the surveyed bots under `copies`, and try each one's handshake at the first table that it
+    supports.
 
     Raises `MachineError` if the machine is at fault. However it ends, the copies that were finished are kept.
     """
@@ -125,7 +126,7 @@ def prepare(
 
     def after_handshake(ready: ReadyBot) -> ReadyBot:
         built = builds[ready.bot.name].result() if ready.bot.name in builds else ready
-        if built.was_mended:
+        if built.was_repaired:
             hooks.warn(f"the run's copy of {ready.bot.name} was damaged, and has been made again.")
         if isinstance(built.bot, ExternalBot) and not environment.debugging:  # A debugger should see it start once.
             with blaming_the_machine_for_a_missing_program(built.bot, has_played=built.is_stored):
@@ -137,7 +138,10 @@ def prepare(
 
 @contextmanager
 def blaming_the_machine_for_a_missing_program(bot: BotSpec, has_played: bool) -> Iterator[None]:
-    """If this very version of a bot has played before, a program that it cannot find now has left the machine."""
+    """Blame the machine for a missing program, where that is right.
+
+    If this very version of a bot has played before, a program that it cannot find now has left the machine.
+    """
     try:
         yield
     except BotFault as fault:
@@ -154,7 +158,10 @@ def check_supported(bot: BotSpec, setups: Sequence[Setup]) -> None:
 
 
 def try_handshake(bot: BotSpec, setup: Setup, environment: RunEnvironment) -> None:
-    """Start the bot, greet it and dismiss it. Raises the `BotFault` that would forfeit its first game."""
+    """Start the bot, wait for its handshake, and dismiss it.
+
+    Raises the `BotFault` that would forfeit its first game.
+    """
     try:
         with blaming_the_bot_for_its_sandbox(), seated([bot], setup, environment) as table:
             for player in table.externals:
@@ -193,7 +200,10 @@ def check_program(bot: BotSpec, environment: RunEnvironment) -> None:
 def _build_side_by_side(
     bots: Iterable[ReadyBot], config: Config, environment: RunEnvironment, copies: Path, hooks: Hooks
 ) -> dict[str, Future[ReadyBot]]:
-    """The outcome for each bot that has a folder. A failure that is no bot's own stops the rest, and is raised."""
+    """Return the outcome for each bot that has a folder.
+
+    A failure that is no bot's own stops the rest, and is raised.
+    """
     with_folders = [ready for ready in bots if isinstance(ready.bot, ExternalBot) and ready.bot.owns_folder]
     if not with_folders:
         return {}
@@ -202,7 +212,8 @@ def _build_side_by_side(
     first_of_its_kind: dict[str, str] = {}
 
     def build(ready: ReadyBot, first: Future[ReadyBot] | None) -> ReadyBot:
-        twin, stored = first.result() if first else None, ready.is_stored
+        twin = first.result() if first else None
+        stored = ready.is_stored
         return built_copy(
             ready.bot, ready.version, copies, environment, config.fetch, is_stored=stored, stop=stop, twin=twin
         )

@@ -22,7 +22,7 @@ _NPM_RANGE = r"(?!\.)(?!.*\.(?i:tgz|tar|gz)\s*$)[\w.+*^~<>=| -]{0,200}"
 
 
 def python_requirements(folder: Path) -> list[Requirement]:
-    """What the folder's requirements.txt lists, with the files that it includes. Raises `InputError`."""
+    """Return what the folder's requirements.txt lists, with the files that it includes. Raises `InputError`."""
     if not os.path.lexists(folder / REQUIREMENTS):
         return []
     requirements = []
@@ -42,12 +42,15 @@ def python_requirements(folder: Path) -> list[Requirement]:
 
 
 def is_from_registry(requirement: Requirement) -> bool:
-    """`===` is refused because any text may follow it, which pip could take for a path."""
+    """Whether a requirement names only a package and its versions.
+
+    `===` is refused because any text may follow it, which pip could take for a path.
+    """
     return not requirement.url and all(clause.operator != "===" for clause in requirement.specifier)
 
 
 def node_dependencies(folder: Path, for_building: bool) -> dict[str, dict[str, str]]:
-    """The sections of the folder's package.json that list something, each with its ranges by name.
+    """Return the sections of the folder's package.json that list something, each with its ranges by name.
 
     `devDependencies` are wanted only `for_building`. Raises `InputError` if the file cannot be understood.
     """

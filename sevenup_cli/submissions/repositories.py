@@ -14,7 +14,7 @@ from pathlib import Path
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions.archives import CHUNK, MOST_TAR_BYTES, TOO_LARGE, unpack_archive
-from sevenup_cli.util.files import glance_at, start_of, walk
+from sevenup_cli.util.files import read_prefix, read_prefix_bytes, walk
 from sevenup_cli.util.text import quote, some_of
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -26,7 +26,10 @@ _LFS_POINTER = b"version https://git-lfs."
 
 
 def git_folder_of(folder: Path) -> Path | None:
-    """Where a repository keeps its history: in `.git`, or in the folder itself if it is bare. Otherwise `None`."""
+    """Return where a repository keeps its history: in `.git`, or in the folder itself if it is bare.
+
+    Otherwise `None`.
+    """
     for candidate in (folder / ".git", folder):
         if os.path.isfile(candidate / "HEAD") and all(os.path.isdir(candidate / part) for part in ("objects", "refs")):
             return candidate
@@ -34,7 +37,7 @@ def git_folder_of(folder: Path) -> Path | None:
 
 
 def head_commit(git_folder: Path) -> str | None:
-    """The commit that `HEAD` names, or else that of the only branch. Raises `InputError` if there is neither.
+    """Return the commit that `HEAD` names, or else that of the only branch. Raises `InputError` if there is neither.
 
     It is `None` for a working folder in which nothing has been committed yet.
     """
@@ -59,15 +62,16 @@ def head_commit(git_folder: Path) -> str | None:
 
 
 def pointers_in(folder: Path, is_commit: bool) -> list[str]:
-    """Says what the unpacked files only point to. A commit has an empty folder only where a submodule belongs."""
-    submodules, large_files = [], []
+    """Say what the unpacked files only point to. A commit has an empty folder only where a submodule belongs."""
+    submodules = []
+    large_files = []
     for entry in walk(folder, lambda entry: not entry.is_symlink()):
         path = Path(entry)
         if entry.is_dir():
-            listed = (glance_at(parent / ".gitmodules", folder) for parent in path.parents)
+            listed = (read_prefix(parent / ".gitmodules", folder) for parent in path.parents)
             if not os.listdir(path) and (is_commit or any(entry.name in text for text in listed)):
                 submodules.append(path.relative_to(folder))
-        elif start_of(path, folder, len(_LFS_POINTER)) == _LFS_POINTER:
+        elif read_prefix_bytes(path, folder, len(_LFS_POINTER)) == _LFS_POINTER:
             large_files.append(path.relative_to(folder))
     kinds = {"a submodule or a nested repository": submodules, "a file in Git LFS": large_files}
     return [
@@ -97,7 +101,7 @@ def unpack_revision(revision: str, base: Path, folder: Path) -> None:
 
 
 def changes_since(revision: str) -> tuple[Path, list[Path]]:
-    """The top of the current repository, and its files that differ from where `HEAD` branched off `revision`."""
+    """Return the top of the current repository, and its files that differ from where `HEAD` branched off `revision`."""
     top = Path(_ask(Path(), "rev-parse", "--show-toplevel"))
     fork = _ask(top, "merge-base", "--end-of-options", revision, "HEAD")
     changed = _ask(top, "diff", "--name-only", "-z", "--no-renames", fork, "--")
@@ -106,7 +110,10 @@ def changes_since(revision: str) -> tuple[Path, list[Path]]:
 
 
 def _ask(folder: Path, *words: str) -> str:
-    """Git's answer to a question about the user's own repository. It may fetch nothing, and start no file monitor."""
+    """Return Git's answer to a question about the user's own repository.
+
+    It may fetch nothing, and start no file monitor.
+    """
     env = os.environ | {"GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0"}
     done = subprocess.run([_git(), "-c", "core.fsmonitor=", *words], cwd=folder, env=env, capture_output=True)
     if done.returncode:
@@ -140,7 +147,10 @@ def _unpack(objects: Path, commit: str, folder: Path) -> None:
 
 
 def _save_output(command: list[str], env: dict[str, str], file: Path) -> None:
-    """A small repository can name the same files without end, so git is stopped once it has written too much."""
+    """Write what git prints to a file.
+
+    A small repository can name the same files without end, so git is stopped once it has written too much.
+    """
     with (
         tempfile.TemporaryFile() as errors,
         file.open("wb") as saved,
@@ -164,4 +174,4 @@ def _save_output(command: list[str], env: dict[str, str], file: Path) -> None:
 
 
 def _read(file: Path, git_folder: Path) -> str:
-    return glance_at(file, git_folder, 16 * CHUNK).strip()
+    return read_prefix(file, git_folder, 16 * CHUNK).strip()

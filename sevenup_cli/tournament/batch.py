@@ -73,7 +73,7 @@ class Played:
         """
         for player in table.externals:
             player.check_still_installed()
-        version_of = dict(key.table.entries)
+        version_of = dict(key.table.bot_versions)
         for record in records:
             record.stage = key.table.stage or None
             record.edition = key.table.edition if key.table.edition > 1 else None
@@ -125,7 +125,8 @@ def play_with_progress(batch: Batch, advance: Advance, interval: float = 0.1) ->
         played += 1
         if time.monotonic() >= due:
             advance(played - told)
-            told, due = played, time.monotonic() + interval
+            told = played
+            due = time.monotonic() + interval
 
     try:
         result = play_batch(batch, after_game)

@@ -44,7 +44,10 @@ class Scheduler:
         self.client = _connect(address, min(self._patience, _MOST_SECONDS_TO_CONNECT))
 
     def workers(self) -> dict[str, int]:
-        """The number of threads of each worker, by address. Raises `MachineError` if the scheduler does not answer."""
+        """Return the number of threads of each worker, by address.
+
+        Raises `MachineError` if the scheduler does not answer.
+        """
         if self.client.status != "running":
             raise self.lost()
         try:
@@ -56,7 +59,10 @@ class Scheduler:
             ) from None
 
     def count_workers(self) -> int:
-        """Each is checked when it is first seen. With none it is 1, so that a batch waits for the first to join."""
+        """Count the cluster's workers.
+
+        Each is checked when it is first seen. With none it is 1, so that a batch waits for the first to join.
+        """
         threads = self.workers()
         if new := sorted(threads.keys() - self._checked):
             self._check_versions_of(new)
@@ -139,7 +145,10 @@ class _Batches:
         return result
 
     def _judged(self, batch: Batch, report: WorkerReport) -> Played:
-        """A bot that still starts here is not to blame for the worker. One that does not forfeits, as it would here."""
+        """Return a bot that still starts here is not to blame for the worker.
+
+        One that does not forfeits, as it would here.
+        """
         for bot in batch.bots:
             if bot.name in report.never_started and bot.name not in self._failing_here_too:
                 if not any(fault_at_start(bot, batch) for _ in range(_STARTS_THAT_CLEAR_A_BOT)):
@@ -217,7 +226,7 @@ def _connect(address: str, timeout: float) -> Any:
 
 
 def _security(uses_tls: bool) -> Any:
-    """Dask's TLS settings, which it takes from the environment or from its own config files."""
+    """Return Dask's TLS settings, which it takes from the environment or from its own config files."""
     security: Any = distributed.Security()
     if not uses_tls:
         if security.require_encryption:

@@ -57,7 +57,10 @@ class BotsPlugin(WorkerPlugin):
         self._archive = archive.getvalue()
 
     def setup(self, worker: Any) -> None:
-        """Dask lets a worker play on whatever this raises, so a failure is kept for its first batch."""
+        """Unpack the bots.
+
+        Dask lets a worker play on whatever this raises, so a failure is kept for its first batch.
+        """
         try:
             self._root = Path(tempfile.mkdtemp(prefix="sevenup-", dir=worker.local_directory)).resolve()
             with tarfile.open(fileobj=io.BytesIO(self._archive)) as tar:
@@ -90,7 +93,7 @@ class BotsPlugin(WorkerPlugin):
         return WorkerReport(played, worker.address, never_started)
 
     def _for_this_machine(self, batch: Batch, address: str) -> Batch:
-        """The batch with this machine's paths and sandbox."""
+        """Return the batch with this machine's paths and sandbox."""
         if self._unpacking_error or not self._root:
             raise MachineError(
                 f"the Dask worker {address} could not unpack the bots: {self._unpacking_error}. "
@@ -132,7 +135,7 @@ class Tidier(SchedulerPlugin):
 
 
 def play_on_worker(plugin_name: str, version: str, pickled_batch: bytes) -> WorkerReport:
-    """The task for one batch. The batch is unpickled last, since another version of sevenup might misread it."""
+    """Return the task for one batch. The batch is unpickled last, since another version of sevenup might misread it."""
     worker = get_worker()
     if version != __version__ or worker.state.nthreads != 1:
         raise MachineError(f"the Dask worker {worker.address} must run sevenup {version}, with --nthreads 1.")
@@ -142,7 +145,7 @@ def play_on_worker(plugin_name: str, version: str, pickled_batch: bytes) -> Work
 
 
 def fault_at_start(bot: BotSpec, batch: Batch, tries: int = 1) -> BotFault | None:
-    """Why a bot of the batch failed to start, if it did so every time."""
+    """Return why a bot of the batch failed to start, if it did so every time."""
     try:
         try_handshake(bot, batch.setup, batch.environment)
     except BotFault as fault:

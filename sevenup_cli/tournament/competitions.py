@@ -63,19 +63,19 @@ class Run:
         return self.store.plan()
 
     def missing_keys(self, stage: Stage) -> Iterator[BatchKey]:
-        """What a stage still lacks, whether or not its bots are ready. Tables that are behind come first."""
+        """Yield what a stage still lacks, whether or not its bots are ready. Tables that are behind come first."""
         for _, block in groupby(playing_keys(self.plan, stage), lambda key: key.block):
             unplayed = (key for key in map(self.store.unplayed, block) if key.deals)
             yield from sorted(unplayed, key=lambda key: key.deals.start)
 
     def rest_of(self, played: Played) -> list[BatchKey]:
-        """A key for the deals that a batch has left in its block, if there are any."""
+        """Return a key for the deals that a batch has left in its block, if there are any."""
         key = played.key
         last = min((key.block + 1) * self.plan.block_deals, self.plan.deals_that_count(key.table))
         return [key._replace(deals=range(key.deals.stop, last + 1))] if key.deals.stop <= last else []
 
     def batch(self, key: BatchKey) -> Batch:
-        """All that a worker needs to play a batch, under the rules and limits of its stage."""
+        """Return all that a worker needs to play a batch, under the rules and limits of its stage."""
         stage = self.plan.stage_of(key.table)
         environment = dataclasses.replace(self.environment, limits=stage.full_limits)
         key = key._replace(deals=key.deals[: self.plan.batch_deals])
@@ -109,7 +109,7 @@ class Competition(ABC):
 
     @abstractmethod
     def next_batch(self) -> Batch | None:
-        """Another batch to play, or `None` if there is none now.
+        """Return another batch to play, or `None` if there is none now.
 
         The competition may be waiting for results, so it is asked again after each. If it gives `None` when no batch
         is out, it is finished.
@@ -159,18 +159,21 @@ class League(Competition):
             self._look_ahead()
 
     def _turn_of(self, key: BatchKey) -> tuple[int, int]:
-        """Stage by stage, and the earliest deals first. So every table gets on alike, even in short batches."""
+        """Return a key that sorts batches into the order of play.
+
+        Stage by stage, and the earliest deals first. So every table gets on alike, even in short batches.
+        """
         return [stage.key for stage in self._run.plan.stages].index(key.table.stage_key), key.deals.start
 
     def useful_workers(self, most: int) -> int:
-        """How many workers the rest of the run can keep busy, up to `most`."""
+        """Return how many workers the rest of the run can keep busy, up to `most`."""
         if self._run.plan.stage_awaiting_cut:
             return most
         return max(1, len(list(islice(self._playable_keys(), most))))
 
     @property
     def has_more_to_play(self) -> bool:
-        """Whether playing on would add games, without any bot being mended."""
+        """Whether playing on would add games, without any bot being fixed."""
         if any(self._playable_keys()):
             return True
         return self._run.plan.stage_awaiting_cut is not None and not any(self._missing_keys())
@@ -189,12 +192,13 @@ class League(Competition):
 
     def _make_next_cut(self) -> bool:
         """Seat the next stage's finalists, if all the games before it are played. Returns whether it did."""
-        run, stage = self._run, self._run.plan.stage_awaiting_cut
+        run = self._run
+        stage = self._run.plan.stage_awaiting_cut
         if stage is None:
             return False
         if key := next(self._missing_keys(), None):
             absent = ", ".join(name for name in key.names if name not in run.bots)
-            run.hooks.warn(f"the cut for {stage.name} waits for the games of {absent}. Mend that, or use --disqualify.")
+            run.hooks.warn(f"the cut for {stage.name} waits for the games of {absent}. Fix that, or use --disqualify.")
             return False
         run.store.save_plan(with_cut(run.plan, stage, run.bots, run.store))
         run.hooks.note(run.plan.changes[-1].text)
@@ -312,7 +316,7 @@ class SeriesTable(Competition):
         self._count_stored_games()
 
     def next_game(self) -> ScheduledGame:
-        """The game that is due. It stays the same until it has been played."""
+        """Return the game that is due. It stays the same until it has been played."""
         (game,) = scheduled_games(self._run.plan.seed, self._run.plan.stages[0], self._next_key)
         return game
 
@@ -374,7 +378,8 @@ class SeriesTable(Competition):
     def _referee(self, overrides: Mapping[str, Player], watch: Watch | None = None) -> tuple[Record, dict[str, Clock]]:
         game = self.next_game()
         timed = {name: Timed(player) for name, player in {**self.players, **overrides}.items()}
-        players, seeds = [timed[name] for name in game.seats], game.deal.seeds(0)
+        players = [timed[name] for name in game.seats]
+        seeds = game.deal.seeds(0)
         self.bots.launch()
         try:
             record = referee(game.deal.new_game(), players, seeds, game.seats, game.id, game.deal_id, watch)

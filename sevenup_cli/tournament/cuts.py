@@ -12,7 +12,7 @@ from sevenup_cli.storage.store import Store
 
 
 def with_cut(plan: Plan, stage: Stage, bots: Mapping[str, BotSpec], store: Store) -> Plan:
-    """The plan with a stage's finalists chosen and seated. Every game before that stage must be in `store`."""
+    """Return the plan with a stage's finalists chosen and seated. Every game before that stage must be in `store`."""
     finalists = make_cut(plan, store.counted(plan), stage.name).names
     listed = [name for name in plan.bots if name in finalists]
     seated = seat_stage(plan, replace(stage, finalists=finalists), listed, bots, store.keys())

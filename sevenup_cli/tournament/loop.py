@@ -53,7 +53,10 @@ class Loop:
         self._has_warned_of_cores = False
 
     def run(self) -> None:
-        """Raises `MachineError` if the machine fails, or stays starved. The results so far are handed over first."""
+        """Play until the competition is finished, or the time is up.
+
+        Raises `MachineError` if the machine fails, or stays starved. The results so far are handed over first.
+        """
         while not self._competition.is_decided:
             self._submit()
             if self._pending:

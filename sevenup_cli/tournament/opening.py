@@ -87,7 +87,8 @@ def dry_run(config: Config, out: Path | None, request: Request = USUAL, hooks: H
         planner = _planner(config, request, out, stored, hooks)
         environment = environment_for(planner.config, [out] if out else [], hooks.warn)
         revision = _next_plan(planner, environment, Path(out or "", RUN_COPIES), hooks, is_dry_run=True)
-        plan, games_kept = revision.plan, 0
+        plan = revision.plan
+        games_kept = 0
         if stored and stored.plan().has_begun:
             if damage := stored.damaged:
                 others = f" There is damage in {count(len(damage) - 1, 'other place')}." if damage[1:] else ""
@@ -176,7 +177,8 @@ def _last_versions(
     stored: Plan, results: InstallResults, copies: Path, setups: list[Setup], environment: RunEnvironment | None
 ) -> tuple[dict[str, BotSpec], dict[str, str]]:
     """Load the run's copy of each bot that may have to play from it. The second result says why others cannot."""
-    bots, causes = {}, {}
+    bots = {}
+    causes = {}
     for name, version in stored.last_versions.items():
         known = stored.bots[name]
         is_absent = name in results.failed or (known.is_ranked and name not in results.ready)
@@ -189,7 +191,10 @@ def _last_versions(
 
 
 def _check_apart(folder: Path, config: Config) -> None:
-    """The run's folder is hidden from the bots, so it cannot be where they live."""
+    """Refuse a run folder that holds a bot.
+
+    The run's folder is hidden from the bots, so it cannot be where they live.
+    """
     for bot in config.external_bots:
         if bot.folder.is_relative_to(os.path.realpath(folder)):
             raise InputError(f"{shown(folder)} holds the bot {bot.name}. Give --out a folder of its own.")
@@ -198,11 +203,15 @@ def _check_apart(folder: Path, config: Config) -> None:
 def _last_version(
     name: str, version: Version, copies: Path, setups: list[Setup], environment: RunEnvironment | None
 ) -> BotSpec:
-    """A bot from the run's copy. Raises `InputError` if there is none, or if it does not start under `environment`."""
+    """Return a bot from the run's copy.
+
+    Raises `InputError` if there is none, or if it does not start under `environment`.
+    """
     receipt = intact_receipt(copies.resolve() / copy_name(name, version.fingerprint))
     if receipt is None:
         raise InputError(f"the run has no undamaged copy of it in {shown(copies)}.")
-    bot, setup = receipt.bot, next(filter(receipt.bot.supports, setups), None)
+    bot = receipt.bot
+    setup = next(filter(receipt.bot.supports, setups), None)
     try:
         if environment and setup:  # It would otherwise forfeit every game that it has left.
             with installing.blaming_the_machine_for_a_missing_program(bot, has_played=True):
@@ -227,19 +236,21 @@ def _warn_of_broken_bots(found: InstallResults, revision: Revision, causes: Mapp
             way_out = "or use --disqualify" if plan.has_cut else "or take it off the list, and add --update"
             warn(
                 f"version {version} of {name} cannot play either, so its remaining tables wait: {causes[name]} "
-                f"To finish the run, mend the entry {way_out}."
+                f"To finish the run, fix the entry {way_out}."
             )
 
 
 def _news(stored: Store | None, after: Plan) -> list[Change]:
-    """The changes to the bots and settings of a run that had already begun."""
+    """Return the changes to the bots and settings of a run that had already begun."""
     if stored is None or not stored.plan().has_begun:
         return []
     return [change for change in after.changes[len(stored.plan().changes) :] if change.kind != "committed"]
 
 
 def _with_stored_games(revision: Revision, store: Store) -> tuple[Plan, int]:
-    """The plan with each cut made that needs no more games, and how many of its games are stored and would be kept."""
+    """Return the plan with each cut made that needs no more games, and how many of its games are stored and would be
+    kept.
+    """
     plan = revision.plan
     games_scheduled = games_kept = 0
     for name in [stage.name for stage in plan.stages]:

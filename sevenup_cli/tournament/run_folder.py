@@ -21,7 +21,7 @@ _LOG_IS_FULL = b"\n[sevenup: this log is full, and the rest is dropped]\n"
 
 
 def new_folder_name() -> Path:
-    """A name for a new run: under `runs/`, or under the temp folder where that cannot be written."""
+    """Return a name for a new run: under `runs/`, or under the temp folder where that cannot be written."""
     name = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
     runs = Path("runs")
     parent = runs if runs.exists() else Path()
@@ -57,7 +57,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def log_files(folder: Path, name: str) -> tuple[Path, Path]:
-    """Where a run keeps a bot's stderr, and its faults with their evidence. Neither need exist."""
+    """Return where a run keeps a bot's stderr, and its faults with their evidence. Neither need exist."""
     stem = file_name(name)
     return folder / RUN_LOGS / f"{stem}.log", folder / RUN_LOGS / f"{stem}.faults.log"
 

@@ -45,10 +45,10 @@ def run_competition(
 
 
 def _latest_table(run: Run) -> Standings:
-    """The standings of a match, without the games of earlier versions."""
+    """Return the standings of a match, without the games of earlier versions."""
     (stage,) = run.plan.stages
-    roster = Roster(entries=stage.rosters[-1].entries, max_tables=1)
-    batches = (batch for batch in run.store.counted() if set(batch.table.entries) == set(roster.entries))
+    roster = Roster(bot_versions=stage.rosters[-1].bot_versions, max_tables=1)
+    batches = (batch for batch in run.store.counted() if set(batch.table.bot_versions) == set(roster.bot_versions))
     return standings_of(run.plan.with_stage(msgspec.structs.replace(stage, rosters=(roster,))), batches)
 
 
@@ -56,7 +56,8 @@ def play_league(run: Run, request: Request = USUAL) -> League:
     """Play what the run's schedule lacks, stage by stage."""
     league = League(run)
     league.make_due_cuts()
-    stored, total = run.store.games(), run.plan.games
+    stored = run.store.games()
+    total = run.plan.games
     if stored:
         action = "Updating" if request.update or request.amend else "Resuming"
         run.hooks.note(f"{action}: {stored:,} of {total:,} games are already played.")
@@ -103,7 +104,10 @@ def _deals_so_far(config: Config, out: Path | None) -> int:
 
 
 def _explain_faults(run: Run) -> None:
-    """A run without a folder keeps no log in which a bot's author could look this up."""
+    """Warn of each bot's first fault, with the advice.
+
+    A run without a folder keeps no log in which a bot's author could look this up.
+    """
     for name, fault in run.first_faults.items():
         run.hooks.warn(f"{name}'s first fault, in game {fault.game}: {fault}")
 

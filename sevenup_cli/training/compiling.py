@@ -47,7 +47,7 @@ def share(*modules: ModuleType) -> None:
 
 
 def as_records(value: Any, amount: int, largest: Any, wide: tuple[str, ...] = ()) -> Any:
-    """An array of numpy records, each a copy of the dataclass `value`.
+    """Return an array of numpy records, each a copy of the dataclass `value`.
 
     Their lists are as long as those of `largest`, so that one compilation serves every table. The fields named in
     `wide` have 64 bits, and the others 16.
@@ -88,7 +88,7 @@ _62_BITS = (1 << 62) - 1
 
 @compiled
 def hashed(seed: int, purpose: int) -> int:
-    """A random number below 2^62. This is SplitMix64, cut short so that no number is negative."""
+    """Return a random number below 2^62. This is SplitMix64, cut short so that no number is negative."""
     mixed = (seed + purpose * 0x1E3779B97F4A7C15) & _62_BITS
     mixed = ((mixed ^ (mixed >> 30)) * 0x3F58476D1CE4E5B9) & _62_BITS
     mixed = ((mixed ^ (mixed >> 27)) * 0x14D049BB133111EB) & _62_BITS
@@ -129,7 +129,7 @@ extending.register_model(_VectorType)(lambda manager, kind: extending.models.Pri
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Where a row lies in memory. The first two arguments of the call are the matrix and the row."""
+    """Return where a row lies in memory. The first two arguments of the call are the matrix and the row."""
     matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
     row = context.cast(builder, arguments[1], signature.args[1], types.intp)
     return builder.gep(builder.bitcast(matrix.data, _VECTOR.as_pointer()), [row])
@@ -137,7 +137,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 @_intrinsic
 def load(typing_context: Any, matrix: Any, row: Any) -> Any:
-    """One row of a matrix."""
+    """Return one row of a matrix."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
@@ -158,7 +158,7 @@ def store(typing_context: Any, matrix: Any, row: Any, vector: Any) -> Any:
 
 @_intrinsic
 def spread(typing_context: Any, number: Any) -> Any:
-    """The number in every lane."""
+    """Return the number in every lane."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_ZERO, arguments[0], ir.IntType(32)(0))
@@ -169,7 +169,7 @@ def spread(typing_context: Any, number: Any) -> Any:
 
 @_intrinsic
 def total(typing_context: Any, vector: Any) -> Any:
-    """The sum of the lanes."""
+    """Return the sum of the lanes."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _VECTOR])
@@ -181,7 +181,7 @@ def total(typing_context: Any, vector: Any) -> Any:
 
 @_intrinsic
 def gated(typing_context: Any, vector: Any, gate: Any) -> Any:
-    """The vector where the gate is positive, and zero elsewhere."""
+    """Return the vector where the gate is positive, and zero elsewhere."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", arguments[1], _ZERO), arguments[0], _ZERO)

@@ -1,4 +1,4 @@
-"""The network of `strategies.network` in floating point, with its gradient. All weights are rows of one matrix."""
+"""The network of `engine.network` in floating point, with its gradient. All weights are rows of one matrix."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ _FLOAT_BYTES = 4
 
 
 def new_matrix(rows: int) -> Matrix:
-    """Zeros, with each row starting on a cache line."""
+    """Return zeros, with each row starting on a cache line."""
     memory = np.zeros(rows * WIDTH + _CACHE_LINE_BYTES // _FLOAT_BYTES, np.float32)
     start = (-memory.ctypes.data % _CACHE_LINE_BYTES) // _FLOAT_BYTES
     return memory[start : start + rows * WIDTH].reshape(rows, WIDTH)
@@ -41,7 +41,7 @@ def new_workspace() -> Matrix:
 
 
 def new_weights(features: int, rng: np.random.Generator) -> Matrix:
-    """Small random weights to start from."""
+    """Return small random weights to start from."""
     weights = new_matrix(_FEATURES + 2 * features)
     weights[:] = rng.normal(0, 0.03, weights.shape)
     weights[:_FEATURES] = rng.normal(0, WIDTH**-0.5, (_FEATURES, WIDTH))
@@ -50,7 +50,7 @@ def new_weights(features: int, rng: np.random.Generator) -> Matrix:
 
 
 def exported(weights: Matrix) -> Layers:
-    """The layers as `Network` takes them."""
+    """Return the layers as `Network` takes them."""
     rows = np.rint(weights * SCALE).astype(int).tolist()
     return {
         "pool": rows[_POOL:_HIDDEN],
@@ -63,7 +63,7 @@ def exported(weights: Matrix) -> Layers:
 
 
 def imported(layers: Layers) -> Matrix:
-    """The reverse of `exported`, to train further."""
+    """Return the reverse of `exported`, to train further."""
     weights = new_matrix(_FEATURES + 2 * len(layers["context"]))
     weights[:_FEATURES] = layers["pool"] + layers["hidden"] + layers["bias"] + layers["output"]
     weights[_FEATURES + _FOR_CONTEXT :: 2] = layers["context"]
@@ -75,7 +75,8 @@ def imported(layers: Layers) -> Matrix:
 @compiled
 def forward(weights: Matrix, inputs: Inputs, workspace: Matrix, outputs: Matrix) -> int:
     """Fill `outputs`, by move, and return the index of the move whose first output is highest."""
-    context, pool = _embedded(weights, inputs, 0, 0, _FOR_CONTEXT), spread(0)
+    context = _embedded(weights, inputs, 0, 0, _FOR_CONTEXT)
+    pool = spread(0)
     for group in range(1, inputs.group_count):
         summed = context + _embedded(weights, inputs, group, group, _FOR_CONTEXT)
         store(workspace, group, summed)
@@ -100,7 +101,8 @@ def backward(weights: Matrix, inputs: Inputs, workspace: Matrix, slopes: Matrix,
     """Add to the gradient, given the objective's slope in each output of the last `forward`."""
     shared = spread(0)
     for move in range(inputs.move_count):
-        change, second = spread(0), load(workspace, _SECOND + move)
+        change = spread(0)
+        second = load(workspace, _SECOND + move)
         for output in range(OUTPUTS):
             slope = spread(slopes[move, output])
             _add(gradient, _OUTPUT + output, slope * second)
@@ -111,7 +113,8 @@ def backward(weights: Matrix, inputs: Inputs, workspace: Matrix, slopes: Matrix,
         _embedded_back(gradient, inputs, inputs.first_group[move], inputs.last_group[move], _FOR_MOVE, change)
         shared = shared + change
     _embedded_back(gradient, inputs, 0, 0, _FOR_MOVE, shared)
-    pool, context = _layer_back(weights, _POOL, workspace, 0, shared, gradient), spread(0)
+    pool = _layer_back(weights, _POOL, workspace, 0, shared, gradient)
+    context = spread(0)
     for group in range(1, inputs.group_count):
         change = gated(pool, load(workspace, group))
         _embedded_back(gradient, inputs, group, group, _FOR_CONTEXT, change)
@@ -126,7 +129,7 @@ def _rectified(vector: Any) -> Any:
 
 @compiled
 def _embedded(weights: Matrix, inputs: Inputs, first: int, last: int, side: int) -> Any:
-    """The sum of the embeddings of the groups from `first` to `last`."""
+    """Return the sum of the embeddings of the groups from `first` to `last`."""
     summed = spread(0)
     for index in range(inputs.starts[first], inputs.starts[last + 1]):
         summed = summed + load(weights, _FEATURES + 2 * inputs.features[index] + side)
@@ -141,7 +144,7 @@ def _embedded_back(gradient: Matrix, inputs: Inputs, first: int, last: int, side
 
 @compiled
 def _layer(weights: Matrix, layer: int, workspace: Matrix, row: int) -> Any:
-    """A row of the workspace, multiplied by a layer's square of weights."""
+    """Return a row of the workspace, multiplied by a layer's square of weights."""
     summed = spread(0)
     for unit in range(WIDTH):
         summed = summed + spread(workspace[row, unit]) * load(weights, layer + unit)

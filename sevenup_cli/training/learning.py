@@ -51,7 +51,8 @@ def _new_scratch() -> _Scratch:
 def learn(setups: Sequence[Setup], weights: Matrix, steps: Collection[int]) -> None:
     """Improve the weights in place, with Adam. `steps` count from 1."""
     tables = [blank_games(setup, 3) for setup in setups]
-    scratch, spare = _new_scratch(), _new_scratch()
+    scratch = _new_scratch()
+    spare = _new_scratch()
     gradient, mean, mean_square = (new_matrix(len(weights)) for _ in range(3))
     for step in steps:
         gradient[:] = 0
@@ -67,7 +68,8 @@ def learn(setups: Sequence[Setup], weights: Matrix, steps: Collection[int]) -> N
 @compiled
 def _look_ahead(game: Game, weights: Matrix, scratch: _Scratch) -> tuple[float, float]:
     """Play on with the network's best moves, and return what the learner can then expect."""
-    inputs, rounds = scratch.inputs[0], 0
+    inputs = scratch.inputs[0]
+    rounds = 0
     while advance(game):
         describe(game, inputs)
         best = forward(weights, inputs, scratch.workspace, scratch.outputs)
@@ -82,7 +84,9 @@ def _look_ahead(game: Game, weights: Matrix, scratch: _Scratch) -> tuple[float, 
 def _practise(games: Any, seed: int, weights: Matrix, gradient: Matrix, scratch: _Scratch, spare: _Scratch) -> None:
     """Play a game, and add its gradient."""
     games[_ACTUAL] = games[_BLANK]
-    game, line, inputs = games[_ACTUAL], games[_TRIED], scratch.inputs[0]
+    game = games[_ACTUAL]
+    line = games[_TRIED]
+    inputs = scratch.inputs[0]
     deal(game, seed)
     # Most games begin with weak play at some seats. A review meets the positions that it leads to, and must judge them.
     weak_turns = random_below(10 * game.arms, seed, -1) if random_below(4, seed, -2) else 0
@@ -105,13 +109,15 @@ def _practise(games: Any, seed: int, weights: Matrix, gradient: Matrix, scratch:
 
 @compiled
 def _weak_move(game: Game, inputs: Inputs, style: int, luck: int) -> int:
-    """The index of the move that `random`, `greedy` or `tactician` makes, in the styles 0, 1 and 2."""
-    chosen, highest = 0, -1
+    """Return the index of the move that `random`, `greedy` or `tactician` makes, in the styles 0, 1 and 2."""
+    chosen = 0
+    highest = -1
     for move in range(inputs.move_count):
         card = inputs.moves[move]
         appeal = (hashed(luck, move), step_of(card), _priority_of(game.hands[game.seat], card))[style]
         if appeal > highest:
-            chosen, highest = move, appeal
+            chosen = move
+            highest = appeal
     return chosen
 
 

@@ -48,7 +48,7 @@ class Game(History):
 
 
 def blank_games(setup: Setup, amount: int) -> Any:
-    """An array of games that are ready to be dealt."""
+    """Return an array of games that are ready to be dealt."""
     rules = setup.rules
     assert isinstance(rules, HoldupRules)
     game = Game(**asdict(History.at_deal(setup.players, rules)))
@@ -68,7 +68,8 @@ def deal(game: Game, seed: int) -> None:
         game.deck[index] = index % _DECK_SIZE
     shuffle(game.deck, cards, hashed(seed, 0))
     for index in range(cards):
-        seat, bit = index % game.players, 1 << game.deck[index]
+        seat = index % game.players
+        bit = 1 << game.deck[index]
         game.second_copies[seat] |= game.hands[seat] & bit
         game.hands[seat] |= bit
     while game.opening_is_forced and not has_card(game.hands[game.seat], game.opening):
@@ -99,7 +100,8 @@ def describe(game: Game, inputs: Inputs) -> None:
 
 @compiled
 def play(game: Game, card: int) -> None:
-    seat, bit = game.seat, 1 << card
+    seat = game.seat
+    bit = 1 << card
     if card == NO_CARD:
         record_pass(game, seat)
     else:
@@ -114,7 +116,10 @@ def play(game: Game, card: int) -> None:
 
 @compiled
 def result(game: Game) -> tuple[float, float]:
-    """The learner's score and prize, from 0 to 1. Where all losers tie, a loss scores 0, which ranks moves alike."""
+    """Return the learner's score and prize, from 0 to 1.
+
+    Where all losers tie, a loss scores 0, which ranks moves alike.
+    """
     if game.counts_points:
         for seat in range(game.players):
             game.points[seat] = game.hand_sizes[seat]

@@ -98,7 +98,8 @@ def measure(trial: Pairing, seed: str) -> Result:
     bot = Timed(new_strategy(trial.bot, setup, options))
     players = [bot, *(new_strategy(trial.rivals, setup, {}) for _ in range(trial.seats - 1))]
     names = ["bot"] + ["rival"] * (trial.seats - 1)
-    wins, scores = [], []
+    wins = []
+    scores = []
     for deal in trial.dealt(seed):
         games = [referee_rotation(deal, rotation, players, names) for rotation in range(trial.seats)]
         wins.append(statistics.fmean(winner(game.ending, game.places) == game.seats.index("bot") for game in games))
@@ -107,8 +108,9 @@ def measure(trial: Pairing, seed: str) -> Result:
 
 
 def row(trial: Pairing, result: Result) -> str:
-    """One row of the table, in Markdown."""
-    games, clock = trial.deals * trial.seats, result.clock
+    """Return one row of the table, in Markdown."""
+    games = trial.deals * trial.seats
+    clock = result.clock
     cells = [
         trial.setup,
         f"`{trial.bot}`" + ("" if trial.effort is None else f", effort {trial.effort}"),
@@ -123,12 +125,17 @@ def row(trial: Pairing, result: Result) -> str:
 
 
 def calibration(trial: Pairing, seed: str) -> str:
-    """A row that gives, for each tenth of the range, the chance to win that hints show and how often it came true."""
-    rng, sums = Random(0), np.zeros((10, 3))
+    """Return a row that gives, for each tenth of the range, the chance to win that hints show and how often it came
+    true.
+    """
+    rng = Random(0)
+    sums = np.zeros((10, 3))
     for deal in trial.dealt(seed):
-        game, hints = deal.new_game(), []
+        game = deal.new_game()
+        hints = []
         while game.outcome is None:
-            best, seen = 0, game.observe(game.seat)
+            best = 0
+            seen = game.observe(game.seat)
             if len(game.legal) > 1:
                 weight = _ONE_IN[len(seen.lineups[game.seat])] if isinstance(seen, LineupObservation) else 1
                 is_shown = rng.randrange(weight) == 0
@@ -151,7 +158,8 @@ def main() -> None:
     arguments = parser.parse_args()
     for full in TRIALS + SELF_PLAY:
         if arguments.only in str(full.setup):
-            trial, seed = full._replace(deals=max(2, round(full.deals * arguments.share))), arguments.seed
+            trial = full._replace(deals=max(2, round(full.deals * arguments.share)))
+            seed = arguments.seed
             print(calibration(trial, seed) if full in SELF_PLAY else row(trial, measure(trial, seed)), flush=True)
 
 

@@ -1,1 +1,1 @@
-"""Safe text, text files, and values as people type them."""
+"""Helpers that know nothing of the games: safe text, files, YAML, typed values, and the pool of processes."""

@@ -29,7 +29,7 @@ def is_archive(name: str) -> bool:
 
 
 def without_archive_ending(name: str) -> str:
-    """`ann.tar.gz` becomes `ann`."""
+    """Drop an archive's ending. `ann.tar.gz` becomes `ann`."""
     for ending in ARCHIVE_ENDINGS:
         if name.lower().endswith(ending):
             return name[: -len(ending)]
@@ -46,7 +46,7 @@ _NAMES = frozenset(
 )
 
 
-def is_litter(name: str) -> bool:
+def is_ignored_file(name: str) -> bool:
     """Whether a file or folder of this name is no bot, and no part of one."""
     # macOS keeps a file's attributes in `._NAME`, and Windows marks a download with `NAME:Zone.Identifier`.
     return name.casefold() in _NAMES or name.startswith("._") or name.endswith(":Zone.Identifier")
@@ -58,7 +58,7 @@ _MOST_NAMES_COMPARED = 2000
 
 
 def text_lines(path: Path, longest: int) -> Iterator[str]:
-    """The lines of a UTF-8, UTF-16 or UTF-32 file. One of over `longest` characters comes in pieces.
+    """Yield the lines of a UTF-8, UTF-16 or UTF-32 file. One of over `longest` characters comes in pieces.
 
     Raises `InputError` if the file cannot be read as text.
     """
@@ -79,8 +79,9 @@ def text_lines(path: Path, longest: int) -> Iterator[str]:
 
 
 def read_text(path: Path) -> str:
-    """The whole of a file of settings. Raises `InputError` if it is not text, or is over 1 MiB."""
-    lines, size = [], 0
+    """Return the whole of a file of settings. Raises `InputError` if it is not text, or is over 1 MiB."""
+    lines = []
+    size = 0
     for line in text_lines(path, MEGABYTE):
         lines.append(line)
         size += len(line.encode())
@@ -89,17 +90,20 @@ def read_text(path: Path) -> str:
     return "".join(lines)
 
 
-def start_of(file: Path, folder: Path, most: int = MEGABYTE) -> bytes:
-    """The first bytes of a stranger's file. There are none unless it is an ordinary, readable file inside `folder`."""
+def read_prefix_bytes(file: Path, folder: Path, most: int = MEGABYTE) -> bytes:
+    """Return the first bytes of a stranger's file.
+
+    There are none unless it is an ordinary, readable file inside `folder`.
+    """
     if not (os.path.isfile(file) and is_inside(file, folder) and os.access(file, os.R_OK)):
         return b""
     with file.open("rb") as stream:
         return stream.read(most)
 
 
-def glance_at(file: Path, folder: Path, most: int = MEGABYTE) -> str:
-    """Like `start_of`, as text that is good enough to search or to quote."""
-    return start_of(file, folder, most).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+def read_prefix(file: Path, folder: Path, most: int = MEGABYTE) -> str:
+    """Like `read_prefix_bytes`, as text that is good enough to search or to quote."""
+    return read_prefix_bytes(file, folder, most).decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def is_inside(path: Path, folder: Path) -> bool:
@@ -111,7 +115,7 @@ def is_inside(path: Path, folder: Path) -> bool:
 
 
 def record_file(folder: Path) -> Path:
-    """Where `sevenup import` records whose an entry is."""
+    """Return where `sevenup import` records whose an entry is."""
     folder = Path(os.path.abspath(folder))
     return folder.parent / LEDGER_FOLDER / f"{folder.name}.json"
 
@@ -123,7 +127,7 @@ def is_in_imported_entry(path: Path) -> bool:
 
 
 def system_bytes(text: str) -> bytes:
-    """A path or an argument as the system will get it."""
+    """Return a path or an argument as the system will get it."""
     try:
         return os.fsencode(text)
     except UnicodeEncodeError:
@@ -131,7 +135,7 @@ def system_bytes(text: str) -> bytes:
 
 
 def located(text: str, base: Path) -> Path:
-    """The path that `text` means. It may start with `~`, and an accent matches however it is stored."""
+    """Return the path that `text` means. It may start with `~`, and an accent matches however it is stored."""
     if len(system_bytes(text)) > MAX_PATH:
         raise InputError(f"{quote(text, 40)} is too long for a path.")
     path = base / os.path.expanduser(text)
@@ -144,19 +148,22 @@ def located(text: str, base: Path) -> Path:
 
 
 def shown(path: Path) -> str:
-    """A path for a message: absolute or relative, whichever is shorter, and on one line."""
+    """Return a path for a message: absolute or relative, whichever is shorter, and on one line."""
     return plain(min(str(path), os.path.relpath(path), key=len))
 
 
 def no_such_path(path: Path) -> str:
-    """A message that says that a path is missing, and what to try."""
+    """Return a message that says that a path is missing, and what to try."""
     if "\\" in _first_missing(path).name:
         return f"{shown(path)} does not exist. Write paths with forward slashes."
     return f"{shown(path)} does not exist. {spelling_hint(path) or 'Check the path.'}"
 
 
 def spelling_hint(path: Path) -> str:
-    """A question that offers the nearest spelling of a path's first missing part. It is empty if none is near."""
+    """Return a question that offers the nearest spelling of a path's first missing part.
+
+    It is empty if none is near.
+    """
     missing = _first_missing(path)
     return plain(did_you_mean(missing.name, _names_in(missing.parent)[:_MOST_NAMES_COMPARED]))
 
@@ -169,7 +176,7 @@ def _first_missing(path: Path) -> Path:
 
 
 def _stored_spelling(folder: Path, name: str) -> str:
-    """The name as the folder holds it, which may store an accent in another way."""
+    """Return the name as the folder holds it, which may store an accent in another way."""
     if not os.path.exists(folder / name):
         for stored in _names_in(folder):
             if composed(stored) == composed(name):
@@ -217,7 +224,7 @@ def replacing(file: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A folder that lasts as long as the block."""
+    """Give a folder that lasts as long as the block."""
     folder = Path(tempfile.mkdtemp(prefix="sevenup-"))
     try:
         yield folder
@@ -227,7 +234,7 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def draft_folder(parent: Path) -> Iterator[Path]:
-    """A folder for files that are not finished yet. It lasts as long as the block."""
+    """Give a folder for files that are not finished yet. It lasts as long as the block."""
     draft = _partial_path(parent)
     draft.mkdir(mode=0o700)
     descriptor = os.open(draft, os.O_RDONLY)
@@ -270,7 +277,7 @@ def remove(path: Path) -> None:
 def walk(
     folder: Path, wanted: Callable[[os.DirEntry[str]], bool] | None = None, depth: int = 1
 ) -> Iterator[os.DirEntry[str]]:
-    """The wanted entries under a folder, in order of name, parents first. Links are not followed."""
+    """Yield the wanted entries under a folder, in order of name, parents first. Links are not followed."""
     if depth > MAX_DEPTH:
         raise InputError(f"the bot's folders are nested more than {MAX_DEPTH} deep. Flatten them.")
     with os.scandir(folder) as scan:

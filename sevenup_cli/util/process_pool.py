@@ -109,7 +109,7 @@ class _ProcessExecutor(Executor):
 def process_pool(
     workers: int, advance: Advance = ignore, before_exit: Callable[[], object] | None = None
 ) -> Iterator[Executor]:
-    """An executor with this many workers. One worker is this process itself.
+    """Give an executor with this many workers. One worker is this process itself.
 
     Functions and arguments must be picklable, and not from `__main__`. If a worker dies, its future raises
     `MachineError`. Whatever is unfinished at the end is abandoned. `advance` hears what the workers pass to
@@ -118,7 +118,8 @@ def process_pool(
     if workers == 1:
         yield _InlineExecutor()
         return
-    executor, started = _ProcessExecutor(workers, advance), []
+    executor = _ProcessExecutor(workers, advance)
+    started = []
     try:
         for _ in range(workers):
             started.append(_Worker(before_exit))
@@ -138,7 +139,10 @@ def process_pool(
 
 
 def in_order(function: Callable[[Task], Result], tasks: Iterable[Task], workers: int) -> Iterator[Result]:
-    """The result of each task. Only a few wait for a worker at any time, so that memory does not grow with them."""
+    """Yield the result of each task.
+
+    Only a few wait for a worker at any time, so that memory does not grow with them.
+    """
     waiting: deque[Future[Result]] = deque()
     with process_pool(workers) as executor:
         for task in tasks:
@@ -168,7 +172,7 @@ def serve(descriptor: int) -> None:
 
 
 def _answer(pickled_task: bytes) -> tuple[object, str]:
-    """What the task returned, or else the error that it raised and its traceback."""
+    """Return what the task returned, or else the error that it raised and its traceback."""
     try:
         return pickle.loads(pickled_task)(), ""
     except Exception as error:

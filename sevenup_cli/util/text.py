@@ -26,19 +26,19 @@ def without_ci_commands(text: str) -> str:
 
 
 def shorten(text: str, width: int) -> str:
-    """The text, cut to at most `width` characters. Three dots mark a cut."""
+    """Return the text, cut to at most `width` characters. Three dots mark a cut."""
     if len(text) <= width:
         return text
     return text[: width - 3] + "..."
 
 
 def quote(text: str, width: int = 80) -> str:
-    """Someone else's text, fit to stand inside a message."""
+    """Return someone else's text, fit to stand inside a message."""
     return f"'{plain(shorten(text, width))}'"
 
 
 def count(number: int, noun: str) -> str:
-    """A number with its noun: `1 game`, `1,200 games`, `2 batches`."""
+    """Return a number with its noun: `1 game`, `1,200 games`, `2 batches`."""
     if number == 1:
         return f"1 {noun}"
     if noun.endswith(("ch", "s")):
@@ -47,12 +47,12 @@ def count(number: int, noun: str) -> str:
 
 
 def storable(name: str) -> str:
-    """The name, with a question mark for each letter that this system's file names cannot hold."""
+    """Return the name, with a question mark for each letter that this system's file names cannot hold."""
     return name.encode(sys.getfilesystemencoding(), "replace").decode(sys.getfilesystemencoding())
 
 
 def file_name(name: str) -> str:
-    """A safe file name for a bot. It cannot leave its folder, and no two differ only in letter case.
+    """Return a safe file name for a bot. It cannot leave its folder, and no two differ only in letter case.
 
     A simple lower-case name is kept. Any other gets a hash of itself at the end.
     """
@@ -64,7 +64,10 @@ def file_name(name: str) -> str:
 
 
 def some_of(names: Iterable[object], most: int = 4) -> str:
-    """Such as `a`, `a, b and c`, or `a, b, c and 5 more`. The last is used if there are over `most` names."""
+    """List some names, as in `a`, `a, b and c`, or `a, b, c and 5 more`.
+
+    The last is used if there are over `most` names.
+    """
     parts = [plain(shorten(str(name), 120)) for name in names]
     if len(parts) > most:
         parts[most - 1 :] = [f"{len(parts) - most + 1} more"]
@@ -74,8 +77,9 @@ def some_of(names: Iterable[object], most: int = 4) -> str:
 
 
 def free_name(wanted: str, is_taken: Callable[[str], bool]) -> str:
-    """The wanted name, or else the first of `wanted-2`, `wanted-3` and so on that is not taken."""
-    name, number = wanted, 1
+    """Return the wanted name, or else the first of `wanted-2`, `wanted-3` and so on that is not taken."""
+    name = wanted
+    number = 1
     while is_taken(name):
         number += 1
         name = f"{wanted}-{number}"

@@ -36,31 +36,31 @@ _DECIMAL = r"(?:\d{1,15}(?:\.\d{0,20})?|\.\d{1,20})(?:e[-+]?\d\d?)?"
 
 
 def composed(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
-    """The text with each accent stored in one way, so that names that look alike compare equal."""
+    """Return the text with each accent stored in one way, so that names that look alike compare equal."""
     if len(text) > _LONGEST_NAME:  # Normalising can take quadratic time.
         return text
     return unicodedata.normalize(form, text)
 
 
 def visible(text: str) -> str:
-    """The text as a reader sees it: without invisible characters, and with ordinary spaces and letter widths."""
+    """Return the text as a reader sees it: without invisible characters, and with ordinary spaces and letter widths."""
     if text.isascii():
         return text
     return re.sub(_INVISIBLE, "", composed(text, "NFKC"))
 
 
 def label(text: str) -> str:
-    """A name as it is shown: with ordinary spaces, and any control character spelt out."""
+    """Return a name as it is shown: with ordinary spaces, and any control character spelt out."""
     return plain(re.sub(_NO_BREAK_SPACES, " ", composed(text.strip())))
 
 
 def fold(word: str) -> str:
-    """The form in which keys and choices are compared, so that `Hold-Up` is `holdup`."""
+    """Return the form in which keys and choices are compared, so that `Hold-Up` is `holdup`."""
     return re.sub(r"[\s_\u2010-\u2015-]", "", visible(word)).casefold()
 
 
 def choice(text: str, choices: Iterable[str], what: str = "choice") -> str:
-    """The one of `choices` that the text means. `what` names their kind in the error."""
+    """Return the one of `choices` that the text means. `what` names their kind in the error."""
     known = {fold(name): name for name in choices}
     if fold(text) not in known:
         raise InputError(f"unknown {what} {quote(text)}. {suggest(text, known.values())}")
@@ -68,7 +68,7 @@ def choice(text: str, choices: Iterable[str], what: str = "choice") -> str:
 
 
 def named(text: str, names: Collection[str], what: str, exactly: bool = False) -> str:
-    """The one of `names` that a user typed. `what` begins the error, as in `--without: this run has no bot`.
+    """Return the one of `names` that a user typed. `what` begins the error, as in `--without: this run has no bot`.
 
     Case and dashes may differ if that leaves no doubt. A step that cannot be undone asks for the name `exactly`.
     """
@@ -82,7 +82,7 @@ def named(text: str, names: Collection[str], what: str, exactly: bool = False) -
 
 
 def flag(text: str) -> bool:
-    """True or false, which may also be written as yes or no, on or off, 1 or 0."""
+    """Read true or false, which may also be written as yes or no, on or off, 1 or 0."""
     word = visible(text).strip().lower()
     if word not in _FLAGS:
         raise InputError(f"{quote(text)} is neither true nor false. {suggest(text, ['true', 'false'])}")
@@ -90,7 +90,7 @@ def flag(text: str) -> bool:
 
 
 def whole(text: str, low: int = 1, high: int = 10**9) -> int:
-    """A whole number. `1,000`, `1_000` and `1e3` are a thousand; `1.000` is ambiguous and refused."""
+    """Return a whole number. `1,000`, `1_000` and `1e3` are a thousand; `1.000` is ambiguous and refused."""
     number = _whole_number(text.strip())
     if number is None or not low <= number <= high:
         raise InputError(f"{quote(text)} is not a whole number from {low:,} to {high:,}. Write one in plain digits.")
@@ -98,7 +98,7 @@ def whole(text: str, low: int = 1, high: int = 10**9) -> int:
 
 
 def seconds(text: str) -> float:
-    """A length of time, such as `500ms`, in seconds."""
+    """Return a length of time, such as `500ms`, in seconds."""
     amount = _measure(text, _SECONDS)
     if amount is None or not 0.001 <= amount <= 30 * _DAY:
         raise InputError(f"{quote(text)} is not a time from 1 ms to 30 days. Write it like 500ms, 1.5s, 10m or 8h.")
@@ -111,7 +111,7 @@ def seconds_or_zero(text: str) -> float:
 
 
 def number(text: str, low: float, high: float) -> float:
-    """A number that need not be whole, such as `0.5`."""
+    """Return a number that need not be whole, such as `0.5`."""
     amount = _measure(text, {"": 1.0})
     if amount is None or not low <= amount <= high:
         raise InputError(f"{quote(text)} is not a number from {low:g} to {high:g}.")
@@ -119,7 +119,7 @@ def number(text: str, low: float, high: float) -> float:
 
 
 def size(text: str) -> int:
-    """An amount of memory, in bytes. MB and MiB both mean 2^20, as they do to Node and the JVM."""
+    """Return an amount of memory, in bytes. MB and MiB both mean 2^20, as they do to Node and the JVM."""
     amount = _measure(text, _BYTES)
     if amount is None or not 16 * MEGABYTE <= amount <= TERABYTE:
         raise InputError(f"{quote(text)} is not a size from 16MB to 1TB. Write it like 512MB or 1.5 GiB.")
@@ -127,7 +127,7 @@ def size(text: str) -> int:
 
 
 def seed(text: str) -> str:
-    """A run's seed: a number of any size or a phrase, kept as text."""
+    """Return a run's seed: a number of any size or a phrase, kept as text."""
     text = composed(text.strip())
     if not text or not text.isprintable():
         raise InputError(f"{quote(text)} is not a seed. Give a number or a phrase.")
@@ -147,7 +147,7 @@ def _whole_number(word: str) -> int | None:
 
 
 def _measure(text: str, units: Mapping[str, float]) -> float | None:
-    """A number times the worth of the unit that follows it, or `None` if the text is no such thing."""
+    """Return a number times the worth of the unit that follows it, or `None` if the text is no such thing."""
     if re.search(r"\d,\d", text):
         raise InputError(f"the comma in {quote(text)} could mean decimals or thousands. Write it like 1.5 or 1500.")
     found = re.fullmatch(rf"\+?(?P<number>{_DECIMAL})\s*(?P<unit>[a-z]*)", text.strip().lower())

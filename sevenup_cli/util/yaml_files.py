@@ -17,7 +17,7 @@ import yaml
 
 from sevenup_cli.errors import InputError, about
 from sevenup_cli.util import values
-from sevenup_cli.util.files import glance_at, read_text, shown
+from sevenup_cli.util.files import read_prefix, read_text, shown
 from sevenup_cli.util.text import plain, quote, shorten
 
 T = TypeVar("T")
@@ -58,7 +58,7 @@ class Node:
         return isinstance(self.value, list)
 
     def error(self, message: str) -> InputError:
-        """An error that names this node's place."""
+        """Return an error that names this node's place."""
         return InputError(f"{self._place}: {message}")
 
     def blamed(self) -> AbstractContextManager[None]:
@@ -70,7 +70,7 @@ class Node:
         return f"{self.where}: {self.key}" if self.key else self.where
 
     def text(self) -> str:
-        """The scalar as it was written."""
+        """Return the scalar as it was written."""
         if not isinstance(self.value, str):
             raise self.error("expected one value here, not a list or 'key: value'. Put it in quotes if it is text.")
         if self.bare and self.value.startswith(_CURLY_QUOTES):
@@ -87,7 +87,7 @@ class Node:
         return text
 
     def parse(self, parser: Callable[[str], T]) -> T:
-        """What `parser` makes of the text. Its errors get this node's place."""
+        """Return what `parser` makes of the text. Its errors get this node's place."""
         text = self.text()
         with self.blamed():
             return parser(text)
@@ -98,7 +98,7 @@ class Node:
         return self.parse(parser)
 
     def items(self) -> list["Node"]:
-        """The entries of a list. The brackets may be left out: `a` is `[a]`, and `a, b` is `[a, b]`."""
+        """Return the entries of a list. The brackets may be left out: `a` is `[a]`, and `a, b` is `[a, b]`."""
         if isinstance(self.value, dict):
             raise self.error("expected a list here. Start each entry with '- '.")
         if isinstance(self.value, list):
@@ -107,13 +107,13 @@ class Node:
         return [replace(self, value=word.strip()) for word in words]
 
     def pairs(self) -> list[tuple["Node", "Node"]]:
-        """The keys and values of a mapping, whatever its keys are."""
+        """Return the keys and values of a mapping, whatever its keys are."""
         if not isinstance(self.value, dict):
             raise self.error("expected 'key: value' entries here, each with a space after the colon.")
         return [(key, replace(value, key=quote(name, 40)[1:-1])) for name, (key, value) in self.value.items()]
 
     def fields(self, known: Iterable[str], what: str = "key", refused: Mapping[str, str] = {}) -> dict[str, "Node"]:
-        """The values of a mapping whose keys must be among the `known` ones, under their proper spellings.
+        """Return the values of a mapping whose keys must be among the `known` ones, under their proper spellings.
 
         Empty values are left out. `refused` gives the message for each key that belongs elsewhere.
         """
@@ -131,7 +131,7 @@ class Node:
         return {name: value for name, (_, value) in found.items() if not value.is_null}
 
     def data(self) -> Any:
-        """The value as JSON. Only plain decimals are numbers: `007`, `1:30` and dates stay text."""
+        """Return the value as JSON. Only plain decimals are numbers: `007`, `1:30` and dates stay text."""
         if self.is_mapping:
             return {key.text(): value.data() for key, value in self.pairs()}
         if self.is_list:
@@ -147,7 +147,7 @@ class Node:
 
 
 def repeated(key: Node, first: Node) -> InputError:
-    """The error for a key that is given twice."""
+    """Return the error for a key that is given twice."""
     return key.error(f"{quote(key.text())} is given twice, first at {first.where}. Keep one.")
 
 
@@ -181,7 +181,7 @@ class TreeBuilder:
         self._total = 0
 
     def root(self) -> Node:
-        """The top node of the file's only document. Empty documents do not count."""
+        """Return the top node of the file's only document. Empty documents do not count."""
         roots = []
         for event in self._events:
             if isinstance(event, yaml.NodeEvent) and not (node := self._build(event, 0).node).is_null:
@@ -233,7 +233,10 @@ class TreeBuilder:
         return Node(event.value, where, bare=not event.style and not event.tag, after=after)
 
     def _check_continued_lines(self, event: Any) -> None:
-        """A list entry that is indented too far becomes part of the unquoted value above it."""
+        """Refuse a value that has swallowed the next line.
+
+        A list entry that is indented too far becomes part of the unquoted value above it.
+        """
         for index in range(event.start_mark.line + 1, event.end_mark.line + 1):
             if re.match(r"\s*-\s", self._lines[index]):
                 raise InputError(
@@ -242,11 +245,14 @@ class TreeBuilder:
                 )
 
     def _collection(self, start: Any, where: str, depth: int) -> _Built:
-        nodes, size, height = [], 1, 0
+        nodes = []
+        size = 1
+        height = 0
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             child = self._build(event, depth)
             nodes.append(child.node)
-            size, height = size + child.size, max(height, child.height)
+            size = size + child.size
+            height = max(height, child.height)
         if isinstance(start, yaml.MappingStartEvent):
             return _Built(Node(_pairs(nodes, bool(start.flow_style)), where), size, height + 1)
         if start.flow_style:
@@ -255,7 +261,7 @@ class TreeBuilder:
 
 
 def _pairs(nodes: list[Node], in_braces: bool) -> Pairs:
-    """Keys and values, after `<<` merges."""
+    """Return keys and values, after `<<` merges."""
     own: Pairs = {}
     merged: Pairs = {}
     for key, value in zip(nodes[::2], nodes[1::2], strict=True):
@@ -277,7 +283,10 @@ def _pairs(nodes: list[Node], in_braces: bool) -> Pairs:
 
 
 def _check_commas(nodes: list[Node]) -> None:
-    """`[1,2,3]` is three numbers, but `[1,000]` and `[0,5, 1,5]` hold numbers with commas."""
+    """Refuse a list whose commas may belong to its numbers.
+
+    `[1,2,3]` is three numbers, but `[1,000]` and `[0,5, 1,5]` hold numbers with commas.
+    """
     spaced = any(node.after.startswith(", ") for node in nodes)
     for node, following in pairwise(nodes):
         split = node.bare and node.text()[-1:].isdigit() and re.match(r",\d", node.after)
@@ -310,8 +319,9 @@ _LIKELY_CAUSES = (
 
 
 def load_yaml(path: Path) -> Node:
-    """The file's top node. Raises `InputError`, with the line and the likely cause, if it cannot be read."""
-    name, text = shown(path), _yaml_text(path)
+    """Return the file's top node. Raises `InputError`, with the line and the likely cause, if it cannot be read."""
+    name = shown(path)
+    text = _yaml_text(path)
     for pattern, message in _NEVER_RIGHT:
         if found := re.search(pattern, text):
             line = text.count("\n", 0, found.start()) + 1
@@ -325,7 +335,7 @@ def load_yaml(path: Path) -> Node:
 
 
 def without_keys(path: Path, keys: Collection[str]) -> str:
-    """The text of a file without these top-level keys and their values, however they are written.
+    """Return the text of a file without these top-level keys and their values, however they are written.
 
     Raises `InputError` unless the file holds a mapping.
     """
@@ -344,7 +354,10 @@ def without_keys(path: Path, keys: Collection[str]) -> str:
 
 
 def _yaml_text(path: Path) -> str:
-    """JSON writes a character such as an emoji as two escapes, where YAML takes only one."""
+    """Read the file's text for the YAML parser.
+
+    JSON writes a character such as an emoji as two escapes, where YAML takes only one.
+    """
 
     def joined(escape: re.Match[str]) -> str:
         if not escape["pair"]:
@@ -356,21 +369,25 @@ def _yaml_text(path: Path) -> str:
 
 
 def load_key(path: Path, key: str) -> Node | None:
-    """The value of one key. If the file is not valid YAML as a whole, the last line with that key is read by itself."""
+    """Return the value of one key.
+
+    If the file is not valid YAML as a whole, the last line with that key is read by itself.
+    """
     with suppress(InputError):
         return {values.fold(name.text()): node for name, node in load_yaml(path).pairs()}.get(key)
     with suppress(InputError, yaml.YAMLError, ValueError, OverflowError):
-        if lines := re.findall(rf"(?mi)^{re.escape(key)} *: .{{1,1000}}$", glance_at(path, path.parent)):
+        if lines := re.findall(rf"(?mi)^{re.escape(key)} *: .{{1,1000}}$", read_prefix(path, path.parent)):
             ((_, value),) = TreeBuilder(shown(path), lines[-1]).root().pairs()
             return value
     return None
 
 
 def _explain(name: str, text: str, error: yaml.MarkedYAMLError) -> str:
-    """A message for a parser's error, with the cause that the lines around it suggest."""
+    """Return a message for a parser's error, with the cause that the lines around it suggest."""
     lines = [*text.split("\n"), ""]
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
-    gave_up_at, began_at = marks[0].line, marks[-1].line
+    gave_up_at = marks[0].line
+    began_at = marks[-1].line
 
     def message(index: int, advice: str) -> str:
         return f"{name}:{index + 1}: this is not valid YAML ({plain(shorten(error.problem or '', 100))}). {advice}"

@@ -101,12 +101,15 @@ def validate_bots(
 
 
 def _kept_files(out: Path, name: str) -> tuple[Path, Path]:
-    """Where a bot's games and its log are kept."""
+    """Return where a bot's games and its log are kept."""
     return out / "games" / f"{file_name(name)}.jsonl", out / "logs" / f"{file_name(name)}.log"
 
 
 def _file_to_annotate(word: str) -> str:
-    """GitHub reads the name from the top of the repository."""
+    """Return the file at which a bot's annotations should point.
+
+    GitHub reads the name from the top of the repository.
+    """
     path = Path(os.path.expanduser(word))
     if os.path.isdir(path):
         with suppress(InputError):
@@ -174,7 +177,7 @@ class Examination:
             replace_file(log, plain_lines("".join(self._log)).encode())
 
     def _groups(self) -> list[dict[str, Step]]:
-        """Each group of checks depends on all the groups before it."""
+        """Return each group of checks depends on all the groups before it."""
         return [
             {"manifest": self._manifest},
             {"build": self._build},
@@ -245,7 +248,8 @@ class Examination:
         return "it answers hello with ready"
 
     def _games(self, variant: str) -> str:
-        asked, tables = self._asked[variant], self._supported_tables(variant)
+        asked = self._asked[variant]
+        tables = self._supported_tables(variant)
         if not asked and variant in self._bot.variants:
             raise _Finding("skip", f"{variant} does not seat {self._terms.config.players} players")
         if not asked:
@@ -351,7 +355,7 @@ class Examination:
         return [table for table in self._asked[variant] if self._bot.supports(table.setup)]
 
     def _usual_tables(self) -> list[TrialTable]:
-        """The first table of each variant that the bot plays."""
+        """Return the first table of each variant that the bot plays."""
         return [tables[0] for tables in map(self._supported_tables, self._asked) if tables]
 
     def _play(self, table: TrialTable, **options: Any) -> Trial:
@@ -360,7 +364,7 @@ class Examination:
         return trial
 
     def _advice_on(self, failed: FailedGame, table: TrialTable, passed: Sequence[TrialTable]) -> str:
-        """What the trials themselves show about the cause of a fault."""
+        """Say what the trials themselves show about the cause of a fault."""
         if trials.is_caused_by_forfeit(failed, self._bot, table, self._environment, self._terms.seed):
             return "It plays the same game without a fault unless a rival forfeits: handle the event 'forfeit'."
         if self._terms.file:  # The organiser's tables are not the bot's to choose.

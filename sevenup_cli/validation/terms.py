@@ -23,7 +23,7 @@ class TrialTable(NamedTuple):
 
 
 def trial_tables(bot: BotSpec, variant: type[Game], config: Config) -> list[TrialTable]:
-    """Tables that between them show a bot all that a variant can do, the usual one first.
+    """Return tables that between them show a bot all that a variant can do, the usual one first.
 
     Each has the rules that the config asks for, and otherwise rules that the bot supports where that is possible.
     If the config gives `players`, there is only one table.
@@ -40,8 +40,9 @@ def trial_tables(bot: BotSpec, variant: type[Game], config: Config) -> list[Tria
 
 
 def describe(setup: Setup) -> str:
-    """Such as `holdup, 8 seats, decks=2`. Unlike `str`, it also names the rules that the seats imply."""
-    rules, options = vars(setup.rules), setup.variant.options
+    """Name a table, as in `holdup, 8 seats, decks=2`. Unlike `str`, it also names the rules that the seats imply."""
+    rules = vars(setup.rules)
+    options = setup.variant.options
     unusual = [f"{name}={rule_text(rules[name])}" for name in options if rules[name] != options[name].default]
     return ", ".join([setup.variant.name, f"{setup.players} seats", *unusual])
 
@@ -50,7 +51,8 @@ def advice_on_new_rules(failed: Setup, passed: Sequence[Setup]) -> str:
     """Say which rules a bot first met at the table where it failed. It is empty if there are none."""
     if not passed:
         return ""
-    new, supported = [], []
+    new = []
+    supported = []
     for name in failed.variant.options:
         seen = list(dict.fromkeys(setup.settings[name] for setup in passed))
         value = failed.settings[name]
@@ -66,7 +68,10 @@ def advice_on_new_rules(failed: Setup, passed: Sequence[Setup]) -> str:
 
 
 def _fitted(bot: BotSpec, variant: type[Game], players: int, rules: ChosenRules, chosen: ChosenRules) -> Setup | None:
-    """A trial's table, with the `chosen` rules and those that the bot needs. It is `None` if there is no such table."""
+    """Return a trial's table, with the `chosen` rules and those that the bot needs.
+
+    It is `None` if there is no such table.
+    """
     needed = {}
     for name, option in variant.options.items():
         if name in bot.plays and rules.get(name, option.default) not in bot.plays[name]:
@@ -83,7 +88,10 @@ def _own_folder(bot: ListedBot) -> Path | None:
 
 
 def _as_entry(bot: ListedBot, entry: ListedBot | None) -> ListedBot:
-    """Options that were typed after `@` win over those of the entry."""
+    """Give a bot the settings of its line in the tournament file.
+
+    Options that were typed after `@` win over those of the entry.
+    """
     if entry is None or isinstance(bot, BrokenBot) or ("@" in bot.name and isinstance(entry, BotSpec)):
         return bot
     return replace(entry, name=bot.name)
@@ -123,7 +131,7 @@ class Terms:
         return self.overrides.seed or DEFAULT_SEED
 
     def as_entered(self, bots: Sequence[ListedBot]) -> list[ListedBot]:
-        """The bots as the tournament would have them: with the options that it gives, or unable to play in it."""
+        """Return the bots as the tournament would have them: with its options, or unable to play in it."""
         entered: dict[Path | None, ListedBot] = {}
         with suppress(InputError):  # An author's copy of the file need not list any bot that is at hand.
             if self.file:
@@ -133,7 +141,7 @@ class Terms:
         return [_as_entry(bot, entered.get(_own_folder(bot))) for bot in bots]
 
     def tables_for(self, bot: BotSpec) -> dict[str, list[TrialTable]]:
-        """The tables that are asked of a bot, by variant, whether or not it supports them.
+        """Return the tables that are asked of a bot, by variant, whether or not it supports them.
 
         Unless a tournament, a variant or a rule was given, those are the variants that the bot declares, or else the
         default one. Each other variant is then listed with no tables.
@@ -152,7 +160,7 @@ class Terms:
         return tables
 
     def command_for(self, word: str) -> str:
-        """The `validate` command for this bot alone, with every flag that bears on its verdict."""
+        """Return the `validate` command for this bot alone, with every flag that bears on its verdict."""
         overrides = self.overrides
         flags: list[tuple[str, object]] = [
             ("--config", self.file),
@@ -174,7 +182,7 @@ class Terms:
         return shlex.join(words)
 
     def only_at(self, setup: Setup) -> "Terms":
-        """Terms that play just this table's games. A tournament's tables are few, and stay as they are."""
+        """Return terms that play just this table's games. A tournament's tables are few, and stay as they are."""
         if self.file:
             return self
         overrides = replace(self.overrides, variant=setup.variant, players=setup.players, rules=setup.chosen_rules)

@@ -103,7 +103,8 @@ def play_trial(
         timed = Timed(seated_bots.players[0])
         for number in range(1, GAMES + 1):
             seat = (number - 1) % setup.players
-            players, names = list(seated_bots.players[1:]), list(rival_names)
+            players = list(seated_bots.players[1:])
+            names = list(rival_names)
             if with_forfeit and number == _GAME_WITH_A_FORFEIT:
                 players[0] = _Quitter()
             players.insert(seat, timed)
@@ -145,7 +146,7 @@ def is_caused_by_forfeit(
 def score_against_random(
     bot: BotSpec, table: TrialTable, environment: RunEnvironment, seed: str, deals: int
 ) -> float | FailedGame:
-    """The bot's mean score over some deals, each in every rotation, or else the first game in which it faulted."""
+    """Return the bot's mean score over some deals in every rotation, or else the first game in which it faulted."""
     setup = table.setup
     # Names decide the deals. The bot goes by a fixed one, so that every submission gets the same cards.
     names = numbered(["bot", *["random"] * (setup.players - 1)])
@@ -163,7 +164,10 @@ def score_against_random(
 
 
 def _play_game(setup: Setup, seed: str, number: int, players: list[Player], names: list[str]) -> Record:
-    """The deal depends only on the seed, the table and the number, so one table can be tried again by itself."""
+    """Play one trial game.
+
+    The deal depends only on the seed, the table and the number, so one table can be tried again by itself.
+    """
     deal = Deal(setup, derive(root_key(seed), f"trial {setup} {number - 1}"))
     game_id = f"{setup.variant.name}-{hashlib.sha256(str(setup).encode()).hexdigest()[:6]}-{number}"
     record = referee(deal.new_game(), players, deal.seeds(0), names, game_id, game_id)

@@ -9,7 +9,7 @@ from support.runs import plan_for, updated_plan
 
 from sevenup_cli.analysis.standings import standings_of
 from sevenup_cli.errors import InputError
-from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.keys import BotVersion
 from sevenup_cli.plan.schedule import batch_keys
 from sevenup_cli.reports.data import as_json
 
@@ -25,7 +25,7 @@ def two_weeks(deals=400):
 
 def test_only_current_versions_are_ranked_and_they_average_zero():
     standings = standings_of(*two_weeks())
-    assert [(row.rank, *row.entry) for row in standings.rows] == [(1, "b", 2), (2, "a", 1), (3, "c", 1)]
+    assert [(row.rank, *row.bot_version) for row in standings.rows] == [(1, "b", 2), (2, "a", 1), (3, "c", 1)]
     assert [row.elo for row in standings.rows] == pytest.approx([100, 0, -100], abs=20)
     assert sum(row.elo for row in standings.rows) == pytest.approx(0, abs=0.2)
     assert [row.games for row in standings.rows] == [1600, 3200, 3200]
@@ -34,7 +34,7 @@ def test_only_current_versions_are_ranked_and_they_average_zero():
 
 def test_old_versions_still_inform_the_ratings():
     plan, batches = two_weeks()
-    current_only = [batch for batch in batches if set(batch.table.entries) <= set(plan.current)]
+    current_only = [batch for batch in batches if set(batch.table.bot_versions) <= set(plan.current)]
 
     def width(batches):
         row = standings_of(plan, batches, anchor="c").rows[1]
@@ -65,7 +65,7 @@ def test_an_interval_from_the_anchor_has_the_margin_by_which_that_gap_is_judged(
 
 def test_history_has_every_version_and_says_which_was_an_improvement():
     history = standings_of(*two_weeks()).history
-    assert [(*row.entry, row.is_current, row.rank) for row in history] == [
+    assert [(*row.bot_version, row.is_current, row.rank) for row in history] == [
         ("b", 2, True, 1),
         ("b", 1, False, None),
         ("a", 1, True, 2),
@@ -80,7 +80,7 @@ def test_history_has_every_version_and_says_which_was_an_improvement():
 @pytest.mark.parametrize(("new_elo", "verdict"), [(-150, "worse"), (0, "too_close")])
 def test_a_version_that_is_no_better_is_not_called_an_improvement(new_elo, verdict):
     batches = round_robin("a b", deals=200) + round_robin("a2 b", {"a2": new_elo}, deals=200, seed=1)
-    rows = {row.entry: row for row in standings_of(plan_with(stage_for("a2 b")), batches).history}
+    rows = {row.bot_version: row for row in standings_of(plan_with(stage_for("a2 b")), batches).history}
     assert rows["a", 2].improvement.verdict == verdict
     assert rows["a", 2].improvement.elo == pytest.approx(new_elo, abs=45)
 
@@ -144,7 +144,7 @@ def test_a_disqualified_bot_is_left_out_for_every_reader():
 
 @pytest.mark.parametrize("asked", [{"without": ["alise"]}, {"anchor": "alise"}])
 def test_a_mistyped_bot_is_refused(asked):
-    plan = plan_with(stage_for([Entry("alice"), Entry("bob")]))
+    plan = plan_with(stage_for([BotVersion("alice"), BotVersion("bob")]))
     with pytest.raises(InputError, match=r"this run has no bot 'alise'\. Did you mean 'alice'"):
         standings_of(plan, [], **asked)
 
@@ -170,7 +170,7 @@ def test_over_200_leagues_with_updates_the_intervals_cover_the_truth():
     plan = updated_plan(plan, "abcdefgi", changed="bc", **settings)
     plan = updated_plan(plan, "abcdefgi", changed="b", **settings)
     keys = list(batch_keys(plan))
-    versions = sorted({entry for key in keys for entry in key.table.entries})
+    versions = sorted({entry for key in keys for entry in key.table.bot_versions})
     assert len(versions) == 12
 
     covered = {"centred": [], "anchored": [], "change": []}
@@ -182,14 +182,14 @@ def test_over_200_leagues_with_updates_the_intervals_cover_the_truth():
         centred, anchored = standings_of(plan, batches), standings_of(plan, batches, anchor="a")
         mean = np.mean([truth[entry] for entry in plan.current])
         for row in centred.rows:
-            covered["centred"].append(row.elo_low <= truth[row.entry] - mean <= row.elo_high)
-            true_rank = 1 + sum(truth[entry] > truth[row.entry] for entry in plan.current)
+            covered["centred"].append(row.elo_low <= truth[row.bot_version] - mean <= row.elo_high)
+            true_rank = 1 + sum(truth[entry] > truth[row.bot_version] for entry in plan.current)
             rank_is_in_range.append(row.rank_low <= true_rank <= row.rank_high)
         for row in anchored.history:
             if row.name != "a":
-                covered["anchored"].append(row.elo_low <= truth[row.entry] - truth["a", 1] <= row.elo_high)
+                covered["anchored"].append(row.elo_low <= truth[row.bot_version] - truth["a", 1] <= row.elo_high)
             if change := row.improvement:
-                true_change = truth[row.entry] - truth[row.name, change.over]
+                true_change = truth[row.bot_version] - truth[row.name, change.over]
                 covered["change"].append(abs(change.elo - true_change) <= change.margin)
     shares = {kind: np.mean(results) for kind, results in covered.items()}
     assert all(0.93 <= share <= 0.97 for share in shares.values()), shares

@@ -157,7 +157,7 @@ def test_a_pattern_that_finds_only_archives_points_to_import():
     assert "'sevenup import'" in listed("random", "subs/bob.zip").broken[0].problem
 
 
-def test_litter_never_matches_a_wildcard():
+def test_ignored_files_never_matches_a_wildcard():
     write_bot(".cache/subs/week1/ann")
     write_bot(".cache/subs/__MACOSX/ann")
     assert names(listed("random", ".cache/subs/*/*").bots) == ["random", "ann"]

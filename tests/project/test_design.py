@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 from support.command import ROOT, sevenup, write_config
@@ -33,6 +34,12 @@ def test_only_the_command_line_prints():
     for path in MODULES:
         if layer_of(path) != "cli" and "training" not in path.parts:
             assert not re.search(r"^\s*print\(", path.read_text(), re.MULTILINE), path
+
+
+def test_modules_of_one_name_do_one_job():
+    names = Counter(path.stem for path in MODULES if not path.stem.startswith("__"))
+    one_for_each_variant = {"evaluator", "expert"}
+    assert {name for name, number in names.items() if number > 1} == one_for_each_variant
 
 
 def test_nothing_asks_which_variant_it_is():

@@ -133,7 +133,7 @@ def test_a_run_that_waits_for_a_broken_bot_says_how_to_finish_it():
     play(league_file(bots=["random", "greedy", "mine"], deals=1))
     write("mine/bot.yaml", "comand: python3 bot.py")
     play(league_file(bots=["random", "greedy", "mine"], deals=4), skip_broken=True)
-    with pytest.raises(InputError, match=r"games of mine, mend each such entry or take it out.*--update"):
+    with pytest.raises(InputError, match=r"games of mine, fix each such entry or take it out.*--update"):
         published(final=True)
     play(league_file(bots=["random", "greedy"], deals=4), update=True)
     published(final=True)

@@ -12,7 +12,7 @@ from support.playing import refereed, table
 
 from sevenup_cli.analysis.ranking import Gap
 from sevenup_cli.analysis.standings import read_standings, standings_of
-from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.keys import BotVersion
 from sevenup_cli.plan.model import InSeries
 from sevenup_cli.referee.series import Series
 from sevenup_cli.reports import wording
@@ -27,7 +27,7 @@ def every_format(run):
     """Each format of a run's standings, with its lines joined."""
     with read_store(run) as store:
         standings = read_standings(store)
-        texts = {form: render(standings, form) for form in ("table", "markdown", "csv", "json")}
+        texts = {form: render(standings, form) for form in ("text", "markdown", "csv", "json")}
         texts |= {"notebook": document(standings, NOTEBOOK), "report": report_page(store, standings)}
     return {form: " ".join(text.split()) for form, text in texts.items()}
 
@@ -56,7 +56,7 @@ def test_a_note_on_the_machine_is_in_every_format(condition, note):
 def test_a_quiet_run_has_no_notes():
     texts = every_format(forge_run("run", plan_with(stage_for("a b")), [games_of(table("holdup", 2))]))
     assert json.loads(texts["json"])["notes"] == []
-    assert "Notes" not in texts["table"] and "About this run" not in texts["report"]
+    assert "Notes" not in texts["text"] and "About this run" not in texts["report"]
 
 
 def test_a_bot_held_at_an_old_version_is_noted_without_its_diagnosis():
@@ -97,7 +97,7 @@ def test_mean_points_are_in_every_format():
 def test_without_points_the_field_is_null_and_the_column_is_gone():
     standings = standings_of(plan_with(stage_for("a b")), round_robin("a b"))
     assert as_json(standings)["standings"][0]["points"] is None
-    assert "Points" not in render(standings, "table")
+    assert "Points" not in render(standings, "text")
 
 
 def test_a_series_of_rounds_is_ranked_by_its_totals():
@@ -108,15 +108,15 @@ def test_a_series_of_rounds_is_ranked_by_its_totals():
     with read_store(forge_run("run", plan, batches)) as store:
         standings = read_standings(store)
     assert [(row.rank, row.name, row.wins) for row in standings.rows] == [(1, "b", 1), (2, "a", 2)]
-    assert render(standings, "table").endswith("Total points after 3 of 3 rounds: b 3, a 30. Winner: b.\n")
+    assert render(standings, "text").endswith("Total points after 3 of 3 rounds: b 3, a 30. Winner: b.\n")
     assert as_json(standings)["series"] == {"best_of": None, "winner": "b", "rounds": 3, "points": {"a": 30, "b": 3}}
     assert [line["total_points"] for line in csv_lines(standings)] == ["3", "30"]
 
 
 def test_39_bots_get_one_verdict_and_a_range_of_ranks_each():
-    field = [Entry(f"bot-{number}") for number in range(39)]
+    field = [BotVersion(f"bot-{number}") for number in range(39)]
     standings = standings_of(plan_with(stage_for(field, deals=5)), round_robin(field, deals=5))
-    _, rows, _, verdict = render(standings, "table").split("\n\n")
+    _, rows, _, verdict = render(standings, "text").split("\n\n")
     assert all(wording.ranks_text(row) in line for row, line in zip(standings.rows, rows.splitlines()[2:], strict=True))
     assert "too close to call" in verdict and len(verdict.splitlines()) <= 3
     assert len(as_json(standings)["neighbours"]) == 38
@@ -124,7 +124,7 @@ def test_39_bots_get_one_verdict_and_a_range_of_ranks_each():
 
 def test_bots_that_share_a_rank_can_be_told_apart_in_the_head_to_head():
     gauntlet = [batch for batch in round_robin("a b c", {"a": 9999}) if "a" in batch.table.names]
-    text = render(standings_of(plan_with(stage_for("a b c")), gauntlet), "table")
+    text = render(standings_of(plan_with(stage_for("a b c")), gauntlet), "text")
     headings, _, *rows = (line.split() for line in text.split("\n\n")[-1].splitlines())
     assert headings[2:] == [row[0] for row in rows] == ["1", "2a", "2b"]
 
@@ -133,7 +133,7 @@ def test_only_the_most_faulty_bots_are_listed():
     setup, names = table("holdup", 2), list("abcdefgh")
     batches = [[refereed(setup, 0, {0: Faulty(setup, "crash", "it left")}, [name, "z"])] for name in names]
     with read_store(forge_run("run", plan_with(stage_for(" ".join([*names, "z"]))), batches)) as store:
-        text = render(read_standings(store), "table")
+        text = render(read_standings(store), "text")
     assert text.count("1 crash. First: it left.") == 5 and "3 more bots had faults" in text
 
 
@@ -166,7 +166,7 @@ def test_history_has_a_row_for_every_version():
         ("b", 1, True, 2),
     ]
     assert rows[0]["change"]["verdict"] == csv_lines(standings, history=True)[0]["change"] == "better"
-    assert "- a v2: better than v1 (+" in render(standings, "table", history=True)
+    assert "- a v2: better than v1 (+" in render(standings, "text", history=True)
     assert [row["version"] for row in as_json(standings)["standings"]] == [2, 1]
 
 
@@ -186,13 +186,13 @@ def test_a_run_with_stages_gives_the_overall_order_and_each_stage():
     assert whole["games"] == sum(stage["games"] for stage in whole["stages"])
     assert as_json(standings, stage="One")["standings"] == whole["stages"][0]["standings"]
     assert [line["name"] for line in csv_lines(standings, stage="Final")] == ["b", "a"]
-    assert render(standings, "table", stage="Final").startswith("Final: holdup, 2 seats, the top 2, 100 games")
-    text = render(standings, "table")
+    assert render(standings, "text", stage="Final").startswith("Final: holdup, 2 seats, the top 2, 100 games")
+    text = render(standings, "text")
     assert "b wins." in text and max(map(len, text.splitlines())) <= 80
 
 
 def test_a_notebook_shows_names_as_text():
-    field = [Entry("<b>"), Entry("a&b")]
+    field = [BotVersion("<b>"), BotVersion("a&b")]
     text = document(standings_of(plan_with(stage_for(field), name="<i>"), round_robin(field)), NOTEBOOK)
     assert "<table>" in text and "&lt;b&gt;" in text and "<b>" not in text and "<i>" not in text
 

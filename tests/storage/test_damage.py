@@ -1,4 +1,4 @@
-"""Damage to a run is noticed by every reader, and mended by a resume."""
+"""Damage to a run is noticed by every reader, and fixed by a resume."""
 
 import json
 import random
@@ -46,7 +46,7 @@ def resume():
     return " ".join(said)
 
 
-def assert_mended_by_a_resume(games):
+def assert_fixed_by_a_resume(games):
     said = resume()
     assert "damaged" in said and games_in() == games and not verify_games(RUN).problems
     return said
@@ -61,7 +61,7 @@ def test_damaged_sums_are_noticed_and_move_no_rating(games, column):
     assert list(read_games(RUN)) == games
     (problem,) = verify_games(RUN).problems
     assert FIRST_BATCH in problem
-    assert_mended_by_a_resume(games)
+    assert_fixed_by_a_resume(games)
     assert standings() == (before, "") and not Path("run/results.db.damaged").exists()
 
 
@@ -78,10 +78,10 @@ def test_a_damaged_batch_is_named_and_played_again(games, column):
     assert find_game(RUN, games[6].id).record == games[6]
     assert verify_games(RUN).summary == "24 games verified. The run is damaged in 1 place."
     before = Path("run/results.db").read_bytes()
-    Path("run/results.db.damaged").write_text("from an earlier mend")
-    assert "kept as run/results.db.damaged-2" in assert_mended_by_a_resume(games)
+    Path("run/results.db.damaged").write_text("from an earlier fix")
+    assert "kept as run/results.db.damaged-2" in assert_fixed_by_a_resume(games)
     assert Path("run/results.db.damaged-2").read_bytes() == before
-    assert Path("run/results.db.damaged").read_text() == "from an earlier mend"
+    assert Path("run/results.db.damaged").read_text() == "from an earlier fix"
 
 
 @pytest.mark.slow
@@ -110,7 +110,7 @@ def test_verifying_finds_wrong_sums_that_have_a_right_checksum(games):
 def test_the_plan_survives_the_loss_of_one_copy(games):
     flip_bit(RUN, "json", "plan", 1)
     assert "One copy of the run's settings is damaged" in standings()[1]
-    assert_mended_by_a_resume(games)
+    assert_fixed_by_a_resume(games)
     flip_bit(RUN, "json", "plan", 1)
     flip_bit(RUN, "json", "plan", 2)
     with pytest.raises(InputError, match="its settings cannot be read"):
@@ -169,7 +169,7 @@ def test_damage_to_a_page_of_batches_is_noticed_and_costs_only_that_page(damage)
     Path("run/results.db").write_bytes(b"".join(pages))
     table, notes = standings()
     assert "structure of results.db is damaged" in notes and 60 < table["games"] < 90
-    assert_mended_by_a_resume(games)
+    assert_fixed_by_a_resume(games)
 
 
 def test_a_damaged_schema_gets_one_message(games):

@@ -70,7 +70,7 @@ def test_the_faults_of_format_1_are_given_their_games():
         assert (example.cause, example.move) in [(fault.detail, fault.turn) for fault in games[example.game].faults]
 
 
-def test_wrong_sums_in_format_1_are_found_by_verifying_and_mended_by_migrating(old_run):
+def test_wrong_sums_in_format_1_are_found_by_verifying_and_fixed_by_migrating(old_run):
     before = contents(old_run)
     sql(old_run, """UPDATE batches SET tally = replace(tally, '"pair_sums":[', '"pair_sums":[1') WHERE block = 0""")
     assert verify_games(old_run).problems

@@ -124,7 +124,7 @@ def test_links_inside_the_folder_are_kept():
         assert files_in(folder) == {**files, "same": b"data"}
 
 
-def test_litter_and_virtualenvs_are_left_out_whatever_they_hold():
+def test_ignored_files_and_virtualenvs_are_left_out_whatever_they_hold():
     extras = {"__MACOSX/._a": "", "b/.DS_Store": "", "env/pyvenv.cfg": "", "env/bin/python": Link("/usr/bin/python3")}
     with unpacking(zip_bytes({"a": "", **extras})) as folder:
         assert list(files_in(folder)) == ["a"]

@@ -71,7 +71,7 @@ def test_a_damaged_copy_is_made_again_and_an_intact_one_is_not(damage):
 
 
 @pytest.mark.slow
-def test_a_resumed_run_says_that_it_mended_a_copy():
+def test_a_resumed_run_says_that_it_fixed_a_copy():
     config = write_config(bots=[write_bot("mine"), "random"], deals=1, limits={"move_time": 60})
     words = ["tournament", config, "--out", "run", "--skip-broken"]
     assert "made again" not in sevenup(*words).stderr

@@ -360,7 +360,7 @@ def test_canvas_numbers_are_undone_unless_the_author_chose_them():
     assert sorted(files_in(ENTRIES / "ann")) == expected.split()
 
 
-def test_archives_of_data_and_folders_of_litter_are_no_entries():
+def test_archives_of_data_and_folders_of_ignored_files_are_no_entries():
     files = {"a.py": script(1), "book.zip": zip_bytes({"a.csv": ""}), "net.zip": zip_bytes({"b.npy": ""})}
     assert statuses(save_all("ann", files)) == {"ann": "new"}
     assert statuses(save("bob.zip", zip_bytes(files))) == {"bob": "new"}

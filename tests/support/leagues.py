@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sevenup_cli.analysis.ratings import ELO
 from sevenup_cli.bots.spec import Version
-from sevenup_cli.plan.keys import Entry, TableKey
+from sevenup_cli.plan.keys import BotVersion, TableKey
 from sevenup_cli.plan.model import Plan, PlannedBot, Stage
 from sevenup_cli.plan.tables import Roster
 from sevenup_cli.referee.records import Record
@@ -20,14 +20,14 @@ def entries(field):
     """The entries of a text such as `a b2 c`, in which a digit gives a version. A list of entries stays as it is."""
     if not isinstance(field, str):
         return list(field)
-    return [Entry(word[0], int(word[1:] or 1)) for word in field.split()]
+    return [BotVersion(word[0], int(word[1:] or 1)) for word in field.split()]
 
 
 def stage_for(field, name="", players=2, deals=50, **settings):
     """A stage of this field."""
     field = entries(field)
     settings = {"variant": "holdup", "rules": {}} | settings
-    rosters = (Roster(entries=tuple(field), max_tables=500),) if field else ()
+    rosters = (Roster(bot_versions=tuple(field), max_tables=500),) if field else ()
     return Stage(name=name, players=players, deals=deals, limits={}, rosters=rosters, **settings)
 
 
@@ -50,8 +50,8 @@ def simulated_batch(rng, table, deals, elo, block=0):
     Gumbel luck makes each pair's chances exactly those of the Bradley-Terry model. In half of the deals a seat has the
     same luck in every rotation, so that the games of a deal are far from independent, as real ones are.
     """
-    seats = len(table.entries)
-    strength = np.array([elo.get(entry, 0) / ELO for entry in table.entries])
+    seats = len(table.bot_versions)
+    strength = np.array([elo.get(entry, 0) / ELO for entry in table.bot_versions])
     orders = rng.permuted(np.tile(np.arange(seats), (deals, 1)), axis=1)
     seatings = np.stack([np.roll(orders, -turn, axis=1) for turn in range(seats)], axis=1)
     cards_decide = rng.random((deals, 1, 1)) < 0.5

@@ -9,7 +9,7 @@ import numpy as np
 from sevenup_cli.bots.spec import BuiltinBot, ReadyBot, Version
 from sevenup_cli.config.settings import Config
 from sevenup_cli.plan.found_bots import FoundBots
-from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.keys import BotVersion
 from sevenup_cli.plan.planner import Planner, blank_plan
 from sevenup_cli.plan.request import Request
 from sevenup_cli.plan.schedule import batch_keys
@@ -32,7 +32,7 @@ def updated_plan(plan, names, changed=(), played=None, disqualify=(), **settings
     """
     fingerprints = {}
     for name in names:
-        version = plan.entry(name).version if name in plan.bots else 1
+        version = plan.bot_version(name).version if name in plan.bots else 1
         fingerprints[name] = str(version + (name in changed))
     played = batch_keys(plan) if played is None else played
     return _planned(plan, fingerprints, Request(update=True, disqualify=disqualify), list(played), settings)
@@ -88,7 +88,9 @@ def simulated_run(rng, plan, skill=None, forfeiter=None):
     skill = skill or {}
     batches, games = [], []
     for key in batch_keys(plan):
-        at_table = {name: skill.get(Entry(name, version), skill.get(name, 0.0)) for name, version in key.table.entries}
+        at_table = {
+            name: skill.get(BotVersion(name, version), skill.get(name, 0.0)) for name, version in key.table.bot_versions
+        }
         tally, records = simulated_tally(rng, key.names, len(key.deals), at_table, forfeiter)
         batches.append(Stored(key.table, key.block, tally))
         games += records

@@ -192,7 +192,7 @@ class TestWithAnExternalBot:
         write("mine/bot.py", LAST_LEGAL)
         sevenup("tournament", with_mine(), "--out", "run", "--redo", "mine")
         assert [path.read_text() for path in Path("run/bot-copies").glob("*/bot.py")] == [LAST_LEGAL]
-        assert plan_of().entry("mine").version == 2
+        assert plan_of().bot_version("mine").version == 2
 
     def test_a_series_takes_the_redo_that_its_message_recommends(self):
         write_bot("mine")
@@ -224,10 +224,10 @@ class TestWithAnExternalBot:
         play(with_mine(), skip_broken=True)
         assert list(Path("run/bot-copies").glob("*/*")) == [precious]
 
-    def test_a_sampled_run_takes_a_mended_bot_only_with_update(self):
+    def test_a_sampled_run_takes_a_fixed_bot_only_with_update(self):
         write_bot("mine", CRASHES)
         settings = {"bots": [*builtins("random", 4), "mine"], "max_tables": 4}
-        assert "mend them and add --update" in play(with_mine(**settings), skip_broken=True).said
+        assert "fix them and add --update" in play(with_mine(**settings), skip_broken=True).said
         write_bot("mine")
         for _ in range(2):
             assert "goes on without mine" in play(with_mine(**settings, deals=6), skip_broken=True).said
@@ -235,7 +235,7 @@ class TestWithAnExternalBot:
         play(with_mine(**settings, deals=6), update=True)
         assert decks_of(games_in(), "mine") and not plan_of().left_out
 
-    def test_a_skipped_bot_is_named_and_diagnosed_and_joins_once_it_is_mended(self):
+    def test_a_skipped_bot_is_named_and_diagnosed_and_joins_once_it_is_fixed(self):
         write_bot("mine", "raise SystemExit('no such deck')", "command: python3 bot.py\nentrant: s123\n")
         assert "left out: mine." in sevenup("tournament", with_mine(), "--out", "run", "--skip-broken").stdout
         assert sevenup_json("standings", "run")["left_out"] == ["mine"]

@@ -70,7 +70,7 @@ def test_the_cause_of_a_bots_forfeits_is_shown_and_more_deals_are_not_advised():
     write_bot("mine", FIRST_LEGAL.replace('message["legal"][0]', "message.nonsense"))
     flags = ("mine", "random", "--sandbox", "off", "--move-time", 30, "--seed", 1)
     compared = sevenup("compare", *flags, "--max-deals", 2, status=1)
-    assert "Undecided between mine and random at holdup. First mend the faults of mine." in compared.stdout
+    assert "Undecided between mine and random at holdup. First fix the faults of mine." in compared.stdout
     for said in (compared.stderr, sevenup("match", *flags, "--deals", 1).stderr):
         assert "mine's first fault" in said and "AttributeError" in said
 

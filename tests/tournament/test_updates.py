@@ -22,7 +22,7 @@ from support.tournaments import (
 
 from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
-from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.keys import BotVersion
 from sevenup_cli.plan.schedule import batch_keys
 from sevenup_cli.tournament.opening import dry_run
 from sevenup_cli.util.hooks import Hooks
@@ -41,14 +41,15 @@ def linked_to(entry, keys):
     """The entries that a chain of these batches' tables links to this one."""
     reached = {entry}
     while (
-        more := {one for key in keys if reached.intersection(key.table.entries) for one in key.table.entries} - reached
+        more := {one for key in keys if reached.intersection(key.table.bot_versions) for one in key.table.bot_versions}
+        - reached
     ):
         reached |= more
     return reached
 
 
 def tables_by_entry(keys):
-    return Counter(entry for key in keys for entry in key.table.entries)
+    return Counter(entry for key in keys for entry in key.table.bot_versions)
 
 
 def new_keys(before, after):
@@ -81,7 +82,7 @@ def test_going_back_to_earlier_code_is_another_version_with_new_deals():
     play_two_weeks()
     before = games_in()
     play(league_file(bots=WEEK_1), update=True)
-    assert plan_of().current == [Entry("a", 3), Entry("b"), Entry("c"), Entry("d")]
+    assert plan_of().current == [BotVersion("a", 3), BotVersion("b"), BotVersion("c"), BotVersion("d")]
     assert decks_of(game for game in games_in() if game not in before).isdisjoint(decks_of(before))
     assert_as_scheduled()
 
@@ -121,7 +122,7 @@ def test_an_update_of_an_unfinished_run_schedules_just_what_its_old_tables_playe
     before = plan_for("abc", **settings)
     played = [key for key in batch_keys(before) if key.block in (0, 2, 3) and key.names == ("a", "b")]
     after = updated_plan(before, "abc", changed="a", played=played, **settings)
-    assert [key for key in batch_keys(after) if Entry("a", 1) in key.table.entries] == played
+    assert [key for key in batch_keys(after) if BotVersion("a", 1) in key.table.bot_versions] == played
     assert after.cancelled_games == (2 + 7) * 2
     assert after.games == (3 * 7 + 5) * 2
 
@@ -132,13 +133,13 @@ def test_in_a_sampled_league_of_30_one_resubmission_costs_only_its_own_share():
     added = new_keys(before, after)
     assert after.games - before.games == 4 * len(added) <= 0.2 * before.games
     for had in tables_by_entry(batch_keys(before)).values():
-        assert tables_by_entry(added)[Entry("bot-7", 2)] == pytest.approx(had, rel=0.1)
+        assert tables_by_entry(added)[BotVersion("bot-7", 2)] == pytest.approx(had, rel=0.1)
 
 
 def test_a_newcomer_to_a_sampled_league_gets_its_share_against_the_whole_field():
     before = plan_for(THIRTY, deals=1)
     counts = tables_by_entry(new_keys(before, updated_plan(before, [*THIRTY, "new"], deals=1)))
-    assert counts.pop(Entry("new")) == 500 * 4 // 31
+    assert counts.pop(BotVersion("new")) == 500 * 4 // 31
     assert len(counts) == 30 and set(counts.values()) == {6, 7}
 
 
@@ -152,7 +153,7 @@ def test_the_tables_that_follow_from_an_update_never_change():
     """A stored run is resumed and audited by working its tables out again."""
     before = plan_for("abcdef", players=3, max_tables=4, deals=1)
     after = updated_plan(before, "abcdeg", changed="a", players=3, max_tables=4, deals=1)
-    tables = [" ".join(f"{name}{version}" for name, version in key.table.entries) for key in batch_keys(after)]
+    tables = [" ".join(f"{name}{version}" for name, version in key.table.bot_versions) for key in batch_keys(after)]
     assert tables == ["a1 b1 f1", "c1 d1 f1", "a1 b1 e1", "c1 d1 e1", "a2 b1 e1", "c1 e1 g1", "a2 c1 d1", "a2 b1 g1"]
 
 
@@ -163,7 +164,7 @@ def test_newcomers_to_a_thin_sample_meet_the_old_field(players, max_tables, join
     before = plan_for(old, **settings)
     after = updated_plan(before, old + new, **settings)
     assert all(len(set(key.names) & set(new)) == 1 for key in new_keys(before, after))
-    assert linked_to(Entry("bot-0"), list(batch_keys(after))) == set(after.current)
+    assert linked_to(BotVersion("bot-0"), list(batch_keys(after))) == set(after.current)
 
 
 @pytest.mark.parametrize(("max_tables", "tables"), [(70, range(70, 76)), (91, [91])])
@@ -232,7 +233,7 @@ def test_any_history_of_updates_keeps_what_was_played_and_seats_every_bot(seed):
         keys = list(batch_keys(plan))
         assert len(set(keys)) == len(keys) == plan.games // settings["players"]
         assert set(played) <= set(keys)
-        assert all(set(key.table.entries) <= set(plan.current) for key in set(keys) - set(played))
+        assert all(set(key.table.bot_versions) <= set(plan.current) for key in set(keys) - set(played))
         assert all(len(set(key.names)) == settings["players"] for key in keys)
         assert linked_to(plan.current[0], keys) >= set(plan.current)
 
@@ -252,7 +253,7 @@ def test_a_broken_resubmission_leaves_the_old_version_playing():
     write("mine/bot.py", LAST_LEGAL)
     assert "--update takes that in" in play(league_file(bots=grown, deals=6)).said
     play(league_file(bots=grown, deals=6), update=True)
-    assert (plan_of().entry("mine").version, plan_of().held_back) == (2, [])
+    assert (plan_of().bot_version("mine").version, plan_of().held_back) == (2, [])
     assert_as_scheduled()
 
 
@@ -311,7 +312,7 @@ def test_a_name_does_not_pass_to_another_entrant_though_a_label_may_be_corrected
     with pytest.raises(InputError, match="this name for another 'entrant'"):
         play(file, update=True)
     play(file, update=True, skip_broken=True)
-    assert (plan_of().bots["mine"].entrant, plan_of().entry("mine").version) == ("111", 1)
+    assert (plan_of().bots["mine"].entrant, plan_of().bot_version("mine").version) == ("111", 1)
     assert "222" not in repr(plan_of().bots["mine"].entrant + plan_of().bots["mine"].problem)
 
 

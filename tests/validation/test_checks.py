@@ -67,7 +67,7 @@ def test_each_stage_of_a_tournament_is_tried():
     assert checks["games-lineup"]["status"] == "warn" and "would score 0" in checks["games-lineup"]["message"]
 
 
-def test_an_archive_is_unpacked_and_litter_is_passed_over():
+def test_an_archive_is_unpacked_and_ignored_files_is_passed_over():
     write_bot("cyril/inner")
     shutil.make_archive("submissions/cyril", "zip", ".", "cyril")
     write("submissions/corrupt.zip", "PK and no more")

@@ -48,7 +48,7 @@ class _Rival:
         self._was_open = ((open_cards[:, None] >> cards) & 1).astype(float)
 
     def likelihoods(self, hands: Integers) -> NDArray[np.float64]:
-        """By style and deal: the chance of its choices, if it holds these cards now."""
+        """Return, by style and deal: the chance of its choices, if it holds these cards now."""
         holdings = (((hands | self._laid) >> _SUIT_STARTS) & _HOLDINGS[-1]).take(self._suits, axis=0)
         appeal = _APPEAL.take(_PRIORITIES.take(holdings + self._offsets), axis=1)
         return np.asarray((appeal.take(self._chosen, axis=1) / (self._was_open @ appeal)).prod(axis=1))
@@ -59,19 +59,22 @@ def fit_by_metropolis(
 ) -> Integers:
     """Rearrange `hands`, which must already fit the passes. Returns a style for each seat and deal."""
     (hidden,) = hidden_masks(seen)
-    lacks, amount = ruled_out(seen), hands.shape[1]
+    lacks = ruled_out(seen)
+    amount = hands.shape[1]
     seats = [seat for seat, size in enumerate(seen.hand_sizes) if size and seat != seen.seat]
     rivals = {seat: _Rival([choice for choice in choices if choice.seat == seat], hidden) for seat in seats}
     fit = {seat: rivals[seat].likelihoods(hands[seat]).sum(axis=0) for seat in seats}
     bits = {seat: 1 << cards_of(hands[seat], np.zeros_like(hands[seat])).ravel() for seat in seats}
-    deals, sizes = np.arange(amount), seen.hand_sizes
+    deals = np.arange(amount)
+    sizes = seen.hand_sizes
 
     clues = min(sum(choice.seat in seats for choice in choices) + len(seen.lacks), hidden.bit_count())
     for one, other in islice(cycle(combinations(seats, 2)), _SWAPS_PER_CLUE * clues):
         first_pick, second_pick, luck = random_numbers(rng, 3, amount)
         first = first_pick % sizes[one] * amount + deals  # `bits` is flat: by place in the hand, and then by deal.
         second = second_pick % sizes[other] * amount + deals
-        given, taken = bits[one][first], bits[other][second]
+        given = bits[one][first]
+        taken = bits[other][second]
         swap = given | taken
         new_fit = {seat: rivals[seat].likelihoods(hands[seat] ^ swap).sum(axis=0) for seat in (one, other)}
         stays = luck * fit[one] * fit[other] < new_fit[one] * new_fit[other] * 2**RANDOM_BITS

@@ -70,7 +70,8 @@ class HoldupEvaluator(Evaluator):
         seen = self.seen
         bits = np.random.PCG64(rng.getrandbits(64))
         if seen.rules.decks == 1 and not seen.lacks:
-            hands, second_copies = deal_hidden_cards(seen, samples, bits).hands, None
+            hands = deal_hidden_cards(seen, samples, bits).hands
+            second_copies = None
         else:
             masks = np.array([seen.sample(rng).masks() for _ in range(samples)])
             hands, second_copies = masks.transpose(1, 2, 0)
@@ -95,7 +96,7 @@ class HoldupEvaluator(Evaluator):
         return 1 - 1 / _wins_per_score(self.seen) if all_losers_tie else 0.0
 
     def possible_payoffs_and_gaps(self, payoffs: Payoffs, gaps: Gaps, score_gaps: Gaps) -> tuple[Payoffs, Gaps]:
-        """After a move, a seat can get no more points than its hand then holds."""
+        """Keep points within what can happen. After a move, a seat can get no more points than its hand then holds."""
         rules = self.seen.rules
         if not rules.counts_points:
             return super().possible_payoffs_and_gaps(payoffs, gaps, score_gaps)
@@ -197,5 +198,5 @@ def _play_best_plans(
 
 @lru_cache(maxsize=2)
 def _solution(hand_as_dealt: frozenset[str]) -> Solution:
-    """One solution serves a seat for its whole game, so those of the last two seats are kept."""
+    """Return one solution serves a seat for its whole game, so those of the last two seats are kept."""
     return Solution(hand_as_dealt)

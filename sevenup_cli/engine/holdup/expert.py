@@ -44,7 +44,7 @@ Scores = dict[str, float]
 
 
 def network_name(players: int, rules: HoldupRules) -> str:
-    """Which of the trained networks plays at this table."""
+    """Say which of the trained networks plays at this table."""
     if rules.counts_points:
         return f"holdup_{rules.scoring}"
     if (players, rules.decks, rules.finish) == (4, 1, "first"):
@@ -66,7 +66,7 @@ class HoldupPolicy:
         self.choices: list[LaidCard] = []
 
     def choose(self, seen: HoldupObservation) -> str:
-        """The best card, of at least two that are legal."""
+        """Return the best card, of at least two that are legal."""
         scores = {DECK[card]: score for card, score in expert_scores(self._network, self.described(seen)).items()}
         if is_solvable(seen):
             scores = self._only_winning(scores, seen) or scores
@@ -91,7 +91,7 @@ class HoldupPolicy:
         self._events_read = len(seen.events)
 
     def described(self, seen: HoldupObservation) -> Inputs:
-        """The observation as a network takes it."""
+        """Return the observation as a network takes it."""
         self.read_new_events(seen)
         second_copies = 0
         if seen.rules.decks == 2:
@@ -110,9 +110,10 @@ class HoldupPolicy:
         return seen.rules.decks == 1 and self._effort > 0 and hidden_cards <= 5 + 4 * self._effort
 
     def _corrected_by_search(self, scores: Scores, seen: HoldupObservation) -> Scores:
-        """The scores, plus what each card earns when it is played out on guesses at the hidden hands."""
+        """Return the scores, plus what each card earns when it is played out on guesses at the hidden hands."""
         rng = np.random.PCG64([self._seed, self.history.turns])
-        tries, keep = 128 * 2**self._effort, 32 + 64 * self._effort
+        tries = 128 * 2**self._effort
+        keep = 32 + 64 * self._effort
         guesses = determinize(seen, self.choices, tries, keep, rng)
 
         # Against rivals who play at random, the playouts are mostly noise and the network is the better judge.
@@ -128,7 +129,7 @@ class HoldupPolicy:
 
 
 def _mean_rewards(results: NDArray[np.float64], seen: HoldupObservation) -> list[float]:
-    """For each move, the mean of what the network was trained to earn.
+    """Return, for each move, the mean of what the network was trained to earn.
 
     That is the score, or the share of wins where all losers tie. The sums are of whole numbers, so that every machine
     gets the same.
@@ -192,7 +193,7 @@ def determinize(
 
 
 def _likelihoods(choices: Sequence[LaidCard], hands: Integers) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
-    """For each hand that a rival may hold now, the chance of its choices if it is careful, and if it is random."""
+    """Return the chance of a rival's choices for each hand that it may hold: if it is careful, and if it is random."""
     laid = ever_open = 0
     for choice in choices:
         laid |= 1 << choice.card

@@ -28,7 +28,7 @@ _REVERSED = tuple(int(f"{bits:0{STEPS}b}"[::-1], 2) for bits in range(1 << STEPS
 
 
 def has_card(mask: int, card: int) -> int:
-    """1 if the mask holds the card of this number, and otherwise 0."""
+    """Return 1 if the mask holds the card of this number, and otherwise 0."""
     return (mask >> card) & 1
 
 
@@ -37,7 +37,7 @@ def goes_up(arm: int) -> bool:
 
 
 def arm_of(card: int) -> int:
-    """The card's arm in the first deck. A 7 counts in the downward arm."""
+    """Return the card's arm in the first deck. A 7 counts in the downward arm."""
     return 2 * (card // SUIT_SIZE) + (card % SUIT_SIZE > _SEVENS_PLACE)
 
 
@@ -46,7 +46,7 @@ def step_of(card: int) -> int:
 
 
 def card_at(arm: int, step: int) -> int:
-    """The number of the card at this step of an arm."""
+    """Return the number of the card at this step of an arm."""
     seven = (arm % ARMS_PER_DECK // 2) * SUIT_SIZE + _SEVENS_PLACE
     if goes_up(arm):
         return seven + step
@@ -54,7 +54,7 @@ def card_at(arm: int, step: int) -> int:
 
 
 def steps_held(hand: int, arm: int) -> int:
-    """The hand's cards in one arm, with bit N standing for step N."""
+    """Return the hand's cards in one arm, with bit N standing for step N."""
     ace = (arm % ARMS_PER_DECK // 2) * SUIT_SIZE
     if goes_up(arm):
         return (hand >> (ace + _SEVENS_PLACE)) & _WHOLE_ARM
@@ -62,12 +62,12 @@ def steps_held(hand: int, arm: int) -> int:
 
 
 def pips_of(card: int) -> int:
-    """The rank of the card of this number, from Ace 1 to King 13."""
+    """Return the rank of the card of this number, from Ace 1 to King 13."""
     return card % SUIT_SIZE + 1
 
 
 def pips_in(mask: int) -> int:
-    """The sum of the ranks of a mask's cards."""
+    """Return the sum of the ranks of a mask's cards."""
     pips = 0
     for card in range(len(TOGGLED_BY_NUMBER)):
         pips += has_card(mask, card) * pips_of(card)
@@ -75,7 +75,7 @@ def pips_in(mask: int) -> int:
 
 
 def most_points(players: int, rules: HoldupRules) -> int:
-    """More points than a hand can hold. A network gives the points to expect as a share of this."""
+    """Return more points than a hand can hold. A network gives the points to expect as a share of this."""
     return 2 * rules.points_of(DECK * rules.decks) // players
 
 
@@ -119,7 +119,7 @@ class History:
 
     @classmethod
     def at_deal(cls, players: int, rules: HoldupRules) -> "History":
-        """The history of a game in which nobody has moved."""
+        """Return the history of a game in which nobody has moved."""
         arms = ARMS_PER_DECK * rules.decks
         hand_sizes = [len(range(seat, len(DECK) * rules.decks, players)) for seat in range(players)]
         most_plays = max(hand_sizes)
@@ -153,7 +153,7 @@ def _zeros(rows: int, columns: int) -> list[list[int]]:
 
 
 def open_cards(history: History) -> int:
-    """The mask of the cards that can be laid."""
+    """Return the mask of the cards that can be laid."""
     return history.layers[0] | history.layers[1]
 
 
@@ -251,7 +251,7 @@ def describe(history: History, seat: int, hand: int, second_copies: int, inputs:
 
 
 def _describe_race(history: History, seat: int, hand: int, inputs: Inputs) -> None:
-    """The hand sizes. Our *deficit* against a rival is how many more cards we hold."""
+    """Describe the hand sizes. Our *deficit* against a rival is how many more cards we hold."""
     size = history.hand_sizes[seat]
     arms_held_by_rivals = _arms_held_by_rivals(history, hand)
     rivals = 0
@@ -279,7 +279,7 @@ def _describe_race(history: History, seat: int, hand: int, inputs: Inputs) -> No
 
 
 def _arms_held_by_rivals(history: History, hand: int) -> int:
-    """A bit for each arm whose head is not in our hand. A 7 counts once, in its downward arm."""
+    """Return a bit for each arm whose head is not in our hand. A 7 counts once, in its downward arm."""
     arms = 0
     for arm in range(history.arms):
         step = history.head_step[arm]
@@ -289,7 +289,7 @@ def _arms_held_by_rivals(history: History, hand: int) -> int:
 
 
 def _describe_pips(history: History, seat: int, own_pips: int, inputs: Inputs) -> None:
-    """Our pips, and how they compare with those that each rival can be expected to hold."""
+    """Describe our pips, and how they compare with those that each rival can be expected to hold."""
     hidden_cards = -history.hand_sizes[seat]
     for other in range(history.players):
         hidden_cards += history.hand_sizes[other]
@@ -302,7 +302,7 @@ def _describe_pips(history: History, seat: int, own_pips: int, inputs: Inputs) -
 
 
 def _describe_arm(history: History, seat: int, hand: int, second_copies: int, arm: int, inputs: Inputs) -> None:
-    """One group: our cards in an arm, from its head outward, and what is known of the rivals' cards there."""
+    """Describe one group: our cards in an arm, from its head outward, and what is known of the rivals' cards there."""
     step = history.head_step[arm]
     ahead = steps_held(hand, arm) >> step
     holds_head = ahead & 1
@@ -340,7 +340,7 @@ def _head_came_earlier(history: History, arm: int) -> bool:
 
 
 def _describe_rivals(history: History, seat: int, arm: int, holds_head: int, inputs: Inputs) -> None:
-    """What each rival's play says about its cards in the arm."""
+    """Describe what each rival's play says about its cards in the arm."""
     for distance in range(1, history.players):
         rival = (seat + distance) % history.players
         if history.hand_sizes[rival] == 0:

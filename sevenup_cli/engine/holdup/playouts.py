@@ -40,7 +40,7 @@ _WORTH_ABOVE = np.array([[arm_worth(held << SEVEN, card.above) for held in range
 
 
 def priority_of(hand: OneOrMany, card: OneOrMany) -> OneOrMany:
-    """The priority of a card for a hand. Given arrays, it works on all their elements at once."""
+    """Return the priority of a card for a hand. Given arrays, it works on all their elements at once."""
     place = card % SUIT_SIZE
     suit = hand >> (card - place)
     worth = _WORTH_BELOW[place, suit & _ANY_HOLDING] + _WORTH_ABOVE[place, (suit >> SEVEN) & _ANY_HOLDING]
@@ -49,7 +49,7 @@ def priority_of(hand: OneOrMany, card: OneOrMany) -> OneOrMany:
 
 
 def card_with(priority: OneOrMany) -> OneOrMany:
-    """The number of the card that has this priority."""
+    """Return the number of the card that has this priority."""
     return NO_CARD - (priority & NO_CARD)
 
 
@@ -66,12 +66,15 @@ class Deals(NamedTuple):
 
 
 def random_numbers(rng: np.random.PCG64, *shape: int) -> Integers:
-    """Numbers of `RANDOM_BITS` bits. They come from the raw stream, which numpy keeps the same in all its versions."""
+    """Return numbers of `RANDOM_BITS` bits.
+
+    They come from the raw stream, which numpy keeps the same in all its versions.
+    """
     return rng.random_raw(shape).view(np.int64) & ((1 << RANDOM_BITS) - 1)
 
 
 def deal_hidden_cards(seen: HoldupObservation, amount: int, rng: np.random.PCG64) -> Deals:
-    """This many deals that fit the observation of the seat to move.
+    """Return this many deals that fit the observation of the seat to move.
 
     The most restricted cards are dealt first, each to one of the free places that it may take.
     `HoldupSampler` explains why that makes all deals equally likely.
@@ -101,7 +104,7 @@ def deal_hidden_cards(seen: HoldupObservation, amount: int, rng: np.random.PCG64
 
 
 def _by_number(value_of_card: dict[str, int]) -> Integers:
-    """A table by card number, with 0 for `NO_CARD`."""
+    """Return a table by card number, with 0 for `NO_CARD`."""
     table = np.zeros(NO_CARD + 1, np.int64)
     table[: len(DECK)] = [value_of_card[card] for card in DECK]
     return table
@@ -150,15 +153,19 @@ class Playouts:
 
     def keep_back(self, card: str) -> None:
         """Have the observing seat lay this card only when it must, once the first move is made."""
-        seat, number = self._seen.seat, NUMBER[card]
+        seat = self._seen.seat
+        number = NUMBER[card]
         self._priorities[seat][self._cards[seat] == number] = (1 << CARD_BITS) + NO_CARD - number
 
     def first_moves(self) -> Integers:
-        """The card number of each legal move of the observation, in the shape that `lay` takes."""
+        """Return the card number of each legal move of the observation, in the shape that `lay` takes."""
         return np.array([[NO_CARD if move == PASS else NUMBER[move]] for move in self._seen.legal])
 
     def best_cards(self, noise: Integers | None = None) -> Integers:
-        """The card that the seat to move lays in each playout, or `NO_CARD`. `noise` scrambles its priorities."""
+        """Return the card that the seat to move lays in each playout, or `NO_CARD`.
+
+        `noise` scrambles its priorities.
+        """
         priorities = self._priorities[self.seat]
         if noise is not None:
             priorities = priorities ^ noise
@@ -171,7 +178,8 @@ class Playouts:
 
     def lay(self, cards: Integers) -> None:
         """Let the seat to move lay one card in each playout, and pass the turn on."""
-        seat, rules = self.seat, self._seen.rules
+        seat = self.seat
+        rules = self._seen.rules
         if rules.decks == 1:
             self._layers[0] ^= _TOGGLED_BY[cards]
         else:
@@ -198,7 +206,7 @@ class Playouts:
         return not np.count_nonzero(self._layers[: self._seen.rules.decks])  # On small arrays, `any` is slower.
 
     def scores(self) -> NDArray[np.float64]:
-        """The observing seat's score in each playout, once they are over."""
+        """Return the observing seat's score in each playout, once they are over."""
         ranking: Any  # `score_of` only compares places, so anything in their order will do, and arrays will too.
         if self._seen.rules.finish == "last":
             ranking = self._last_turn
@@ -209,7 +217,7 @@ class Playouts:
         return np.asarray(score_of(ranking, self._seen.seat))
 
     def points(self) -> Integers:
-        """The observing seat's points in each playout, once they are over."""
+        """Return the observing seat's points in each playout, once they are over."""
         points: Integers = self._points_left[self._seen.seat]
         return points
 
@@ -225,7 +233,9 @@ class Playouts:
 
 
 def cards_of(hands: Integers, second_copies: Integers) -> Integers:
-    """The card numbers of hands of one size, by place in the hand, with an axis of length 1 for the moves, by deal."""
+    """Return the card numbers of hands of one size, by place in the hand, with an axis of length 1 for the moves, by
+    deal.
+    """
     deals, places = np.divmod(np.flatnonzero((hands[:, None] & _BIT[_HAND_ORDER]) != 0), len(DECK))
     cards = _HAND_ORDER.take(places)
     if second_copies.any():

@@ -36,7 +36,7 @@ def is_solvable(seen: HoldupObservation) -> bool:
 
 
 def _row_in(suit: str, state: int) -> list[Row]:
-    """The row that lies on the table in this state, if there is one."""
+    """Return the row that lies on the table in this state, if there is one."""
     if state == _UNOPENED:
         return []
     below, above = divmod(state, STEPS)
@@ -48,7 +48,7 @@ def _state_of(row: Row) -> int:
 
 
 def _moves_from(suit: str, state: int) -> dict[str, int]:
-    """The cards that a suit takes in this state, and the state that follows each."""
+    """Return the cards that a suit takes in this state, and the state that follows each."""
     if state == _UNOPENED:
         return {card_of(SEVEN, suit): _ONLY_SEVEN}
     (row,) = _row_in(suit, state)

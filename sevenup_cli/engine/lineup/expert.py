@@ -62,7 +62,7 @@ class CardCounter:
         self._never_shown = _WHOLE_DECK.copy()
 
     def count(self, seen: LineupObservation) -> CardCount:
-        """The count at this observation, which must come no earlier in the game than the last one."""
+        """Return the count at this observation, which must come no earlier in the game than the last one."""
         self._read_new_events(seen)
         discarded = _tally(seen.discard)
         unseen = [total - in_pile for total, in_pile in zip(_WHOLE_DECK, discarded, strict=True)]
@@ -100,7 +100,7 @@ class CardCounter:
 
 
 def _tally(cards: Iterable[str]) -> list[int]:
-    """By rank, how many of these cards have it."""
+    """Return, by rank, how many of these cards have it."""
     tally = [0] * (SLOTS + 1)
     for card in cards:
         tally[COUNTED_RANK[card]] += 1
@@ -162,7 +162,7 @@ def describe(count: CardCount, seat: int, inputs: Inputs) -> None:
 
 
 def _describe_race(count: CardCount, seat: int, inputs: Inputs) -> None:
-    """How near each seat is to winning, and how long the game can last."""
+    """Describe how near each seat is to winning, and how long the game can last."""
     own_gaps = count.missing[seat].bit_count()
     fewest_rival_gaps = SLOTS
     wanted = 0
@@ -190,8 +190,12 @@ def _describe_race(count: CardCount, seat: int, inputs: Inputs) -> None:
 
 
 def _describe_odds(count: CardCount, seat: int, inputs: Inputs) -> None:
-    """What a draw or a flip is likely to bring. A *gift* is a card that we discard and the next seat can use."""
-    missing, face_down = count.missing[seat], count.face_down[seat]
+    """Describe what a draw or a flip is likely to bring.
+
+    A *gift* is a card that we discard and the next seat can use.
+    """
+    missing = count.missing[seat]
+    face_down = count.face_down[seat]
     following = _next_seat(count, seat)
     gifts = (count.missing[following] | count.face_down[following]) & ~missing
     draws = draws_placed = draws_flipping = draws_given = 0
@@ -214,7 +218,7 @@ def _describe_odds(count: CardCount, seat: int, inputs: Inputs) -> None:
 
 
 def _describe_rank(count: CardCount, seat: int, rank: int, where: int, inputs: Inputs) -> None:
-    """One group: who could use this rank, and where its cards may be."""
+    """Describe one group: who could use this rank, and where its cards may be."""
     following = _next_seat(count, seat)
     use_to_later_rivals = _USELESS
     rivals_lacking = 0
@@ -232,7 +236,7 @@ def _describe_rank(count: CardCount, seat: int, rank: int, where: int, inputs: I
 
 
 def has_rank(ranks: int, rank: int) -> int:
-    """1 if the set of ranks holds this one, and otherwise 0."""
+    """Return 1 if the set of ranks holds this one, and otherwise 0."""
     return (ranks >> rank) & 1
 
 
@@ -245,19 +249,19 @@ def _use(count: CardCount, seat: int, rank: int) -> int:
 
 
 def _drawable(count: CardCount, rank: int) -> int:
-    """How many cards of this rank could be in the stock."""
+    """Return how many cards of this rank could be in the stock."""
     if count.reshuffled:
         return count.known_stock[rank]
     return count.unseen[rank]
 
 
 def _flippable(count: CardCount, rank: int) -> int:
-    """How many cards of this rank could be in the slots."""
+    """Return how many cards of this rank could be in the slots."""
     return count.unseen[rank] - count.known_stock[rank]
 
 
 def _odds(good: int, among: int) -> int:
-    """A chance in twentieths, rounded up so that only the impossible is 0."""
+    """Return a chance in twentieths, rounded up so that only the impossible is 0."""
     if not good:
         return 0
     return min((20 * good + among - 1) // among, _ODDS_STEPS - 1)
@@ -275,12 +279,12 @@ class LineupPolicy:
         self._inputs = Inputs()
 
     def choose(self, seen: LineupObservation) -> str:
-        """The better pile to draw from, when both are legal."""
+        """Return the better pile to draw from, when both are legal."""
         scores = self.network_scores(seen)
         return max(scores, key=scores.__getitem__)
 
     def network_scores(self, seen: LineupObservation) -> dict[str, float]:
-        """What the network thinks of each pile, in the order of the legal moves."""
+        """Return what the network thinks of each pile, in the order of the legal moves."""
         describe(self._counter.count(seen), seen.seat, self._inputs)
         scores = expert_scores("lineup", self._inputs)
         return {STOCK: scores[FROM_STOCK], DISCARD: scores[FROM_DISCARD]}

@@ -23,7 +23,7 @@ class Debugger:
         return replace(bot, env={**bot.env, "SEVENUP_DEBUGGER": str(self._folder.resolve())})
 
     def mute(self, muted: bool) -> None:
-        """A bot that is muted runs through its breakpoints."""
+        """Turn the bot's breakpoints off or on. A bot that is muted runs through its breakpoints."""
         if muted:
             (self._folder / "muted").touch()
         else:
@@ -35,7 +35,7 @@ class Debugger:
 
 
 def with_keyboard(launch: Launch, stack: ExitStack) -> tuple[Launch, list[int]]:
-    """The launch with a debugger that reads the referee's own stdin, and the open files to hand to its process.
+    """Return the launch with a debugger that reads the referee's own stdin, and the open files to hand to its process.
 
     `stack` closes those files.
     """

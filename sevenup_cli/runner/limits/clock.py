@@ -130,7 +130,8 @@ class Stopwatch:
 
     def _account(self, answered: bool) -> None:
         """Divide the time since the last reading between the bot and the machine."""
-        before, after = self._last, self._read()
+        before = self._last
+        after = self._read()
         self._last = after
         # How late this reading is, beyond what the referee's own work and waiting explain.
         frozen = _less(after.moment - self.next_update, _referee_time_between(before, after))
@@ -179,17 +180,17 @@ class Stopwatch:
 
 
 def _less(seconds: float, deduction: float) -> float:
-    """What is left of some time. It is never negative."""
+    """Return what is left of some time. It is never negative."""
     return max(seconds - deduction, 0.0)
 
 
 def _referee_time_between(before: _Reading, after: _Reading) -> float:
-    """The time for which the referee ran, or waited for a core, between two readings."""
+    """Return the time for which the referee ran, or waited for a core, between two readings."""
     return (after.referee_ran - before.referee_ran) + (after.referee_waited - before.referee_waited)
 
 
 def _processor_time_between(before: Usage, after: Usage) -> tuple[float, bool]:
-    """The processor time used between two readings, and whether a process ended without leaving its total.
+    """Return the processor time used between two readings, and whether a process ended without leaving its total.
 
     A process that ends adds its totals to its parent's, unless the parent never waits for it.
     """
@@ -208,7 +209,7 @@ def _processor_time_between(before: Usage, after: Usage) -> tuple[float, bool]:
 
 
 def _waiting_between(before: Usage, after: Usage) -> float:
-    """The most time for which the bot can have waited for the machine between two readings."""
+    """Return the most time for which the bot can have waited for the machine between two readings."""
     # The kernel reports a wait only when it ends, and forgets the waits of a thread that has ended.
     ended_while_runnable = any(thread.runnable for id_, thread in before.threads.items() if id_ not in after.threads)
     if after.awake or ended_while_runnable:

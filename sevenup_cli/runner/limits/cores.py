@@ -23,7 +23,7 @@ CAN_CLAIM_CORES = sys.platform == "linux"
 
 
 def usable_cores() -> int:
-    """How many workers fit on the cores that this process may use, within its quota."""
+    """Return how many workers fit on the cores that this process may use, within its quota."""
     if sys.platform != "linux":
         return os.cpu_count() or 1
     cores = len(os.sched_getaffinity(0))
@@ -40,7 +40,7 @@ class OwnCore(NamedTuple):
     others: list[int]
 
     def spare_cores(self, most: int) -> list[int]:
-        """Up to this many of the other cores that no table holds just now."""
+        """Return up to this many of the other cores that no table holds just now."""
         free = (core for core in self.others if not _is_claimed(core))
         return list(islice(free, most))
 
@@ -78,7 +78,7 @@ def own_core() -> Iterator[OwnCore | None]:
 
 
 def only_core() -> int | None:
-    """The one core on which this thread may run, or `None` if it has a choice."""
+    """Return the one core on which this thread may run, or `None` if it has a choice."""
     if sys.platform != "linux":
         return None
     first, *others = os.sched_getaffinity(0)
@@ -103,7 +103,7 @@ def _keep_to(cores: set[int]) -> None:
 
 
 def _claim_core(lock: socket.socket, allowed: set[int], current: int) -> int | None:
-    """A name in the abstract socket namespace is a lock that needs no file and ends with its holder."""
+    """Return a name in the abstract socket namespace is a lock that needs no file and ends with its holder."""
     # Referees in other containers cannot see the lock, so the first choice is where the kernel put this one.
     for core in sorted(allowed, key=lambda core: (core < current, core)):
         try:
@@ -131,7 +131,7 @@ _QUOTA_FILES = {"cgroup2": ("cpu.max",), "cgroup": ("cpu.cfs_quota_us", "cpu.cfs
 
 
 def cpu_quota(process_folder: str = "/proc/self") -> float | None:
-    """The tightest quota, in cores, among the process's own cgroup and its parents. `None` if there is none."""
+    """Return the tightest quota, in cores, among the process's own cgroup and its parents. `None` if there is none."""
     quotas = []
     for folder, files in _cgroup_folders(process_folder):
         words = [word for file in files for word in usage.read_proc(str(folder / file)).split()]
@@ -142,7 +142,7 @@ def cpu_quota(process_folder: str = "/proc/self") -> float | None:
 
 
 def _cgroup_folders(process_folder: str) -> Iterator[tuple[Path, tuple[str, ...]]]:
-    """Each folder from the process's own cgroup up to the mount point, with the files that may hold a quota."""
+    """Yield each folder from the process's own cgroup up to the mount point, with the files that may hold a quota."""
     own_groups = _own_groups(process_folder)
     for line in map(os.fsdecode, usage.read_proc(f"{process_folder}/mountinfo").splitlines()):
         mount, _, file_system = line.partition(" - ")
@@ -159,7 +159,7 @@ def _cgroup_folders(process_folder: str) -> Iterator[tuple[Path, tuple[str, ...]
 
 
 def _own_groups(process_folder: str) -> dict[str, PurePosixPath]:
-    """The process's cgroup for the processor, by the type of file system that shows it."""
+    """Return the process's cgroup for the processor, by the type of file system that shows it."""
     groups = {}
     for line in map(os.fsdecode, usage.read_proc(f"{process_folder}/cgroup").splitlines()):
         _, controllers, path = line.split(":", 2)

@@ -85,7 +85,10 @@ def _resident_size(pid: int) -> int:
 
 
 def _holder(pid: int) -> _Holder | None:
-    """Once its main thread has ended, a process shows its memory only through its other threads."""
+    """Find a living thread through which to read a process's memory.
+
+    Once its main thread has ended, a process shows its memory only through its other threads.
+    """
     if holder := _seen_through(f"/proc/{pid}"):
         return holder
     for thread in usage.threads(pid):
@@ -103,7 +106,7 @@ def _seen_through(folder: str) -> _Holder | None:
 
 
 def _temp_folders(holder: _Holder, names: Iterable[str]) -> Iterable[tuple[int, int]]:
-    """The device and the used bytes of each temp folder that belongs to the sandbox and not to the machine."""
+    """Yield the device and the used bytes of each temp folder that belongs to the sandbox and not to the machine."""
     for name in names:
         with suppress(*usage.GONE_OR_HIDDEN):
             path = f"{holder.folder}/root{name}"
@@ -114,7 +117,7 @@ def _temp_folders(holder: _Holder, names: Iterable[str]) -> Iterable[tuple[int, 
 
 
 def _open_files(holder: _Holder, starts: tuple[str, ...]) -> Iterator[os.stat_result]:
-    """The files that a process has open, whose paths have one of these starts."""
+    """Yield the files that a process has open, whose paths have one of these starts."""
     for number in usage.proc_entries(f"{holder.folder}/fd"):
         link = f"{holder.folder}/fd/{number}"
         with suppress(OSError):  # The bot chooses its paths, and can make one too long to be read.
@@ -142,7 +145,7 @@ def _device(major: bytes, minor: bytes) -> int:
 
 
 def _exact_size(holder: _Holder, files: _Files) -> int:
-    """A process's own part of each page that it maps, leaving out the pages of files that are counted already."""
+    """Return a process's own part of each page that it maps, without the files that are counted already."""
     mappings = _MAPPING.findall(usage.read_proc(f"{holder.folder}/smaps"))
     if not mappings:
         # Either it is closed to us, or it has just ended and its pages are now counted in full for their sharers.

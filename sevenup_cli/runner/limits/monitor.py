@@ -81,7 +81,7 @@ class ProcessTree:
             self.send(signal.SIGCONT)
 
     def broken_limit(self) -> str:
-        """The limit that the bot is over now, in words. It is empty if there is none."""
+        """Return the limit that the bot is over now, in words. It is empty if there is none."""
         launch = self.process.launch
         if len(self.own_members) > launch.processes:
             return f"the limit of {launch.processes} processes"
@@ -92,15 +92,20 @@ class ProcessTree:
         return self.broken_disk_limit() if time.monotonic() >= self._next_disk_check else ""
 
     def broken_disk_limit(self) -> str:
-        """Many files take long to measure, so the longer that took, the later it is done again."""
-        started, limit = time.monotonic(), self.process.launch.disk
-        kept, temporary = self.process.launch.written_to, self.process.confinement.temp_on_disk
+        """Name the disk limit if the bot is over it.
+
+        Many files take long to measure, so the longer that took, the later it is done again.
+        """
+        started = time.monotonic()
+        limit = self.process.launch.disk
+        kept = self.process.launch.written_to
+        temporary = self.process.confinement.temp_on_disk
         is_over = disk.exceeds(self.own_members, kept, temporary, limit)
         self._next_disk_check = time.monotonic() + _DISK_CHECK_SPACING * (time.monotonic() - started)
         return f"the disk limit of {limit // MEGABYTE} MB, in folders that the referee can list" if is_over else ""
 
     def baseline(self) -> Baseline:
-        """A start for `processor_time_since`. It is cheap enough to take before every move."""
+        """Return a start for `processor_time_since`. It is cheap enough to take before every move."""
         if self._children_time:  # This is slower to read, so it is left to `read_children_time` until there is any.
             self.read_children_time()
         return Baseline({pid: usage.processor_time(pid) or 0.0 for pid in self.own_members}, self._children_time)
@@ -109,7 +114,7 @@ class ProcessTree:
         self._children_time = usage.children_time(self.members)
 
     def processor_time_since(self, then: Baseline) -> float:
-        """The time that the bot's processes have run since a baseline, those that have ended included."""
+        """Return the time that the bot's processes have run since a baseline, those that have ended included."""
         self.read_children_time()
         now = self.baseline()
         of_living = sum(max(seconds - then.living.get(pid, 0.0), 0.0) for pid, seconds in now.living.items())
@@ -117,7 +122,7 @@ class ProcessTree:
         return max(now.total - then.total, of_living)
 
     def wait_for_exit(self, grace: float, since: float, baseline: Baseline) -> int | None:
-        """Its exit status, or `None` if it has not exited `grace` seconds after the moment `since`.
+        """Return its exit status, or `None` if it has not exited `grace` seconds after the moment `since`.
 
         A bot that wants a core and has not had `grace` seconds of one since `baseline` is waited for longer.
         """
@@ -204,7 +209,10 @@ class Monitor:
             tree.follow_strays()
 
     def _place(self, new_pids: set[int]) -> None:
-        """A process belongs to the bot in whose session it runs, or else to the bot that has its parent or group."""
+        """Give each new process to its bot.
+
+        A process belongs to the bot in whose session it runs, or else to the bot that has its parent or group.
+        """
         owners = {pid: tree for tree in self._trees.values() for pid in (tree.process.pid, *tree.members)}
         for pid in sorted(new_pids - owners.keys()):
             with suppress(psutil.Error, ProcessLookupError, PermissionError):

@@ -39,7 +39,10 @@ def check_machine(process: Process) -> None:
 
 
 def _can_start_threads(number: int) -> bool:
-    """Trying finds any kind of limit: the account's, a container's or the kernel's."""
+    """Whether the referee can start this many threads.
+
+    Trying finds any kind of limit: the account's, a container's or the kernel's.
+    """
     done = threading.Event()
     threads = []
     try:

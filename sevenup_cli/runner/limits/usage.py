@@ -14,7 +14,7 @@ GONE_OR_HIDDEN = (FileNotFoundError, ProcessLookupError, PermissionError)
 
 
 def read_proc(path: str) -> bytes:
-    """The whole file, or nothing if its process is gone or closed to us."""
+    """Return the whole file, or nothing if its process is gone or closed to us."""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read()
@@ -23,7 +23,7 @@ def read_proc(path: str) -> bytes:
 
 
 def proc_entries(folder: str) -> list[str]:
-    """The names in a folder, or none if its process is gone or closed to us."""
+    """Return the names in a folder, or none if its process is gone or closed to us."""
     try:
         return os.listdir(folder)
     except GONE_OR_HIDDEN:
@@ -31,7 +31,7 @@ def proc_entries(folder: str) -> list[str]:
 
 
 def threads(pid: int) -> list[int]:
-    """The ids of a process's threads."""
+    """Return the ids of a process's threads."""
     return [int(name) for name in proc_entries(f"/proc/{pid}/task")]
 
 
@@ -98,7 +98,7 @@ def read(pids: Iterable[int]) -> Usage:
 
 
 def processor_time(pid: int) -> float | None:
-    """The time that a process's threads have run, finished ones included, or `None` if it is gone."""
+    """Return the time that a process's threads have run, finished ones included, or `None` if it is gone."""
     try:
         if can_measure_waiting():
             # This is the clock that Linux's clock_getcpuclockid would name. It is very quick to read.
@@ -110,24 +110,25 @@ def processor_time(pid: int) -> float | None:
 
 
 def children_time(pids: Iterable[int]) -> float:
-    """The processor time of all the children that these processes have waited for."""
+    """Return the processor time of all the children that these processes have waited for."""
     return sum(process.children_seconds for pid in pids if (process := _process_usage(pid)))
 
 
 def own_waiting() -> float:
-    """How long the calling thread has waited for a core in all."""
+    """Return how long the calling thread has waited for a core in all."""
     return _waited("/proc/thread-self")
 
 
 def idle_time(core: int) -> float:
-    """How long a core has had nothing to run."""
+    """Return how long a core has had nothing to run."""
     row = re.search(rb"^cpu%d \d+ \d+ \d+ (\d+)" % core, read_proc("/proc/stat"), re.MULTILINE)
     return int(row[1]) * TICK if row else 0.0
 
 
 def share_of_core(seconds: float) -> float:
     """Spin for this long, and say what share of a core the calling thread got, from 0 to 1."""
-    ran_before, waited_before = time.thread_time(), own_waiting()
+    ran_before = time.thread_time()
+    waited_before = own_waiting()
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         pass

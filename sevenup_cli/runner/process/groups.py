@@ -148,7 +148,10 @@ def _dismiss_reaper() -> None:
 
 
 def _leave_reaper_to_parent() -> None:
-    """A forked child must not hold the reaper's input open, and its parent's bots are not its own."""
+    """Forget the reaper and the bots after a fork.
+
+    A forked child must not hold the reaper's input open, and its parent's bots are not its own.
+    """
     global _starting_reaper
     _starting_reaper = threading.RLock()
     _live.clear()

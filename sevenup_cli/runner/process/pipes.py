@@ -153,7 +153,7 @@ class Process:
         self.unread = b""
 
     def next_line(self) -> bytes | None:
-        """The next whole line that is not blank. One over `MAX_LINE` is returned without waiting for its end."""
+        """Return the next whole line that is not blank. One over `MAX_LINE` is returned without waiting for its end."""
         line, newline, rest = self.unread.removeprefix(BOM_UTF8).lstrip().partition(b"\n")
         if newline or len(line) > MAX_LINE + 1:
             self.unread = rest
@@ -172,11 +172,13 @@ class Process:
             return
         if self.unsent:
             self._poller.unregister(self._stdin)
-        pipe, self._stdin, self.unsent = self._stdin, _CLOSED, b""
+        pipe = self._stdin
+        self._stdin = _CLOSED
+        self.unsent = b""
         os.close(pipe)
 
     def exit_status(self, patience: float = 0.0) -> int | None:
-        """Its exit status, or `None` if it still runs after `patience` seconds.
+        """Return its exit status, or `None` if it still runs after `patience` seconds.
 
         A death by signal N gives -N, or 128 + N in a sandbox that hides signals.
         """

@@ -14,7 +14,7 @@ _SIGKILL = 9
 
 
 def groups_writing_to(pipes: set[int]) -> set[int]:
-    """The groups of the processes whose stdout is one of these pipes. Only Linux can tell."""
+    """Return the groups of the processes whose stdout is one of these pipes. Only Linux can tell."""
     if not pipes or sys.platform != "linux":
         return set()
     links = {f"pipe:[{inode}]" for inode in pipes}

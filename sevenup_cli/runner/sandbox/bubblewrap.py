@@ -128,7 +128,10 @@ class _Wrapped(Confinement):
         return b"bwrap: execvp" in stderr
 
     def check_formed(self, status: int, stderr: bytes) -> None:
-        """bubblewrap then exits 1, as any bot may, but reports no exit code of the bot's."""
+        """Raise `SandboxError` if the sandbox never formed.
+
+        bubblewrap then exits 1, as any bot may, but reports no exit code of the bot's.
+        """
         if status != 1 or b"execvp" in stderr:
             return
         with suppress(BlockingIOError):
@@ -153,7 +156,10 @@ class _ExitWatch:
                 self._handle = os.pidfd_open(pid)
 
     def status(self) -> int | None:
-        """Its exit status, negative for a signal. It is `None` if it still runs, or if the system does not say."""
+        """Return its exit status, negative for a signal.
+
+        It is `None` if it still runs, or if the system does not say.
+        """
         if self._handle is None:
             return None
         try:
@@ -164,13 +170,14 @@ class _ExitWatch:
         return os.waitstatus_to_exitcode(wait_status) if known & PIDFD_INFO_EXIT else None
 
     def close(self) -> None:
-        handle, self._handle = self._handle, None
+        handle = self._handle
+        self._handle = None
         if handle is not None:
             os.close(handle)
 
 
 def _filter_file(stack: ExitStack) -> int | None:
-    """An open file for bubblewrap's `--seccomp`, if there is a filter for this kind of processor."""
+    """Return an open file for bubblewrap's `--seccomp`, if there is a filter for this kind of processor."""
     if not syscalls.knows_this_machine():
         return None
     reader, writer = os.pipe()
@@ -182,7 +189,7 @@ def _filter_file(stack: ExitStack) -> int | None:
 
 @cache
 def _best_features() -> tuple[_Features, str]:
-    """The most that works here. If nothing does, the second value says why."""
+    """Return the most that works here. If nothing does, the second value says why."""
     for features in _BEST_FIRST:
         problem = _try_empty_sandbox(features)
         if not problem:
@@ -191,7 +198,7 @@ def _best_features() -> tuple[_Features, str]:
 
 
 def _try_empty_sandbox(features: _Features) -> str:
-    """What is wrong with a sandbox that runs a trivial command. It is empty if all is well.
+    """Say what is wrong with a sandbox that runs a trivial command. It is empty if all is well.
 
     A passing shortage raises `OSError` instead: it must end the run, not let the bots out of the sandbox.
     """
@@ -228,7 +235,7 @@ def _wrap(command: Sequence[str], policy: SandboxPolicy, features: _Features, op
 
 
 def _mounts(policy: SandboxPolicy) -> list[str]:
-    """The options that lay out the files. A later mount covers an earlier one."""
+    """Return the options that lay out the files. A later mount covers an earlier one."""
     words = []
     readable = outermost(policy.readable)
     for path in readable:
@@ -259,7 +266,7 @@ def _mounts(policy: SandboxPolicy) -> list[str]:
 
 
 def _fork_guard(processes: int) -> list[str]:
-    """A hard stop for a fork bomb, which can outrun polling. Linux counts it per sandbox from 5.14 on."""
+    """Return a hard stop for a fork bomb, which can outrun polling. Linux counts it per sandbox from 5.14 on."""
     release = tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2])
     if release < (5, 14) or not os.path.exists("/usr/bin/prlimit"):
         return []

@@ -144,8 +144,10 @@ class FileBroker:
 
     def rename_or_link(self, call: Notification, name: str, places: Sequence[int], flags: int) -> Result:
         """Make the call `name`, which is `renameat2` or `linkat`. `places` are the start and address of two paths."""
-        old, new = _path(call, places[0], places[1]), _path(call, places[2], places[3])
-        own_old, own_new = self._redirect(old), self._redirect(new)
+        old = _path(call, places[0], places[1])
+        new = _path(call, places[2], places[3])
+        own_old = self._redirect(old)
+        own_new = self._redirect(new)
         if not (own_old or own_new):
             return CONTINUE
         with self._held_entry(own_old or old) as old_entry, self._held_entry(own_new or new) as new_entry:
@@ -164,7 +166,10 @@ class FileBroker:
             return syscall("fchmodat", AT_FDCWD, _name_of(file), mode & _PERMISSIONS)
 
     def chown(self, call: Notification, start: int, address: int, user: int, group: int, flags: int, *_: int) -> Result:
-        """A bot has no right to give a file away. So this succeeds only if it names the present owners."""
+        """Check a change of owner.
+
+        A bot has no right to give a file away. So this succeeds only if it names the present owners.
+        """
         with self._held(self._target(call, start, address), flags) as file:
             status = os.fstat(file)
         if as_int(user) not in (-1, status.st_uid) or as_int(group) not in (-1, status.st_gid):

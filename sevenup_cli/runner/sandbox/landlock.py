@@ -144,7 +144,10 @@ class _Landlocked(Confinement):
         self._supervisor.serve(self.listener)
 
     def receive_listener(self) -> int:
-        """Raises `MachineError` if the process has found that Landlock denies a path which its rules allow."""
+        """Take the listener from the new process.
+
+        Raises `MachineError` if the process has found that Landlock denies a path which its rules allow.
+        """
         message, (listener,), _, _ = socket.recv_fds(self._our_end, PATH_MAX, 1)
         self.listener = listener
         self._stack.callback(os.close, listener)
@@ -157,7 +160,7 @@ class _Landlocked(Confinement):
         return listener
 
     def _confine(self) -> None:
-        """Runs in the new process.
+        """Confine the new process. This runs there, just before its command.
 
         The referee cannot answer a call until the command has started, and Python may open a file in order to close
         the others. So those are marked here, to close with the start of the command.
@@ -172,7 +175,10 @@ class _Landlocked(Confinement):
         self._their_end.sendmsg([b"." + os.fsencode(denied)], [rights])
 
     def _as_the_bot(self, function: Callable[[], None]) -> None:
-        """Landlock confines single threads. So this calls the function in a short-lived one, under the bot's rules."""
+        """Call a function with only the bot's rights to files.
+
+        Landlock confines single threads. So this calls the function in a short-lived one, under the bot's rules.
+        """
 
         def confined() -> None:
             _restrict_this_thread(self._ruleset)
@@ -230,7 +236,10 @@ def _new_ruleset(readable: Iterable[Path], hidden: Collection[Path], writable: I
 
 
 def _readable_parts(path: Path, hidden: Collection[Path], around_hidden: set[Path]) -> Iterator[tuple[Path, int]]:
-    """Landlock cannot take a path out of a folder that it allows. So such a folder's other parts are allowed singly."""
+    """Yield each path to allow, with its rights.
+
+    Landlock cannot take a path out of a folder that it allows. So such a folder's other parts are allowed singly.
+    """
     if path not in around_hidden:
         yield path, _READ
         return
@@ -261,7 +270,10 @@ def _restrict_this_thread(ruleset: int) -> None:
 
 
 def _is_denied_by_landlock(path: Path) -> bool:
-    """`access` asks only about a file's permissions. So if it says yes and `open` says no, Landlock is the cause."""
+    """Whether Landlock keeps this thread from reading a path.
+
+    `access` asks only about a file's permissions. So if it says yes and `open` says no, Landlock is the cause.
+    """
     try:
         os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
     except PermissionError:

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from sevenup_cli.util.files import RUN_COPIES, RUN_DATABASE, RUN_LOGS, start_of
+from sevenup_cli.util.files import RUN_COPIES, RUN_DATABASE, RUN_LOGS, read_prefix_bytes
 
 _SEARCH_SPACING = 50
 """A large folder is searched again only after this many times as long as its last search took."""
@@ -34,15 +34,18 @@ def _search(top: Path) -> list[Path]:
 
 
 def _parts_of_run(folder: Path, is_top: bool) -> list[Path]:
-    """A run's folder may hold other things too, as after `--out .`. Those stay in sight."""
+    """List what to hide of a run. A run's folder may hold other things too, as after `--out .`. Those stay in sight."""
     parts = [*folder.glob(f"{RUN_DATABASE}*"), folder / RUN_LOGS, folder / RUN_COPIES]
     holds_only_the_run = set(folder.iterdir()) <= set(parts)
     return [folder] if holds_only_the_run and not is_top else parts
 
 
 def _is_tournament_file(file: Path) -> bool:
-    """A bot's own settings may have a `seed` too, so that key alone proves nothing."""
-    text = start_of(file, file.parent).replace(b"\0", b"").lower()  # Without its zeros, UTF-16 reads as ASCII.
+    """Whether a YAML file describes a tournament.
+
+    A bot's own settings may have a `seed` too, so that key alone proves nothing.
+    """
+    text = read_prefix_bytes(file, file.parent).replace(b"\0", b"").lower()  # Without its zeros, UTF-16 reads as ASCII.
     if not any(word in text for word in (b"bots", b"stages", b"seed")):
         return False
     from sevenup_cli.util.yaml_files import load_key

@@ -77,7 +77,8 @@ def install(instructions: bytes) -> int:
 
 
 def _refusals_in_place_of_namespaces() -> list[bytes]:
-    refuse, no_network = _fail(errno.EPERM), _fail(errno.ENETUNREACH)
+    refuse = _fail(errno.EPERM)
+    no_network = _fail(errno.ENETUNREACH)
     rules = [_rule(call, _fail(errno.ENOSYS)) for call in _CLOSED.split()]
     rules += [_rule(call, _fail(errno.EOPNOTSUPP)) for call in XATTR_CALLS]
     rules.append(_rule_if("clone", 0, BPF_JSET, CLONE_PARENT | CLONE_NEWUSER, refuse))
@@ -95,7 +96,10 @@ def _refusals_in_place_of_namespaces() -> list[bytes]:
 
 
 def _calls_for_the_referee() -> list[bytes]:
-    """A filter sees only the numbers in a call. `supervisor.py` decides the calls for which that is not enough."""
+    """List the rules that hand a call to the referee.
+
+    A filter sees only the numbers in a call. `supervisor.py` decides the calls for which that is not enough.
+    """
     ask = SECCOMP_RET_USER_NOTIF
     rules = [_rule_if(call, 0, BPF_JGE, 1, ask) for call in _NAMING_A_PROCESS.split()]  # 0 stands for the caller.
     rules.append(_rule_if("rt_sigaction", 0, BPF_JEQ, signal.SIGCHLD, ask))

@@ -65,7 +65,10 @@ class Supervisor:
         return CONTINUE
 
     def _change_group(self, call: Notification, process: int, group: int) -> Result:
-        """A new group is noted before it exists, so no process is ever out of the referee's reach."""
+        """Decide `setsid` or `setpgid`.
+
+        A new group is noted before it exists, so no process is ever out of the referee's reach.
+        """
         process = process or call.process()
         group = group or process
         _require(os.getpgid(process) in self._groups and (group == process or group in self._groups))

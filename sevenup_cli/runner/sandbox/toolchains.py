@@ -19,13 +19,41 @@ PACKAGE = Path(os.path.abspath(sevenup_cli.__file__)).parent
 """sevenup's own package, which bots may import. In a checkout, that leaves out everything beside it."""
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _SYSTEM_SETTINGS = (
-    *("alternatives", "ld.so.*", "localtime", "passwd", "group", "ssl/openssl.cnf", "ssl/certs"),
-    *("java*", "maven", "python3", "php", "mono", "dotnet", "R"),
+    "alternatives",
+    "ld.so.*",
+    "localtime",
+    "passwd",
+    "group",
+    "ssl/openssl.cnf",
+    "ssl/certs",
+    "java*",
+    "maven",
+    "python3",
+    "php",
+    "mono",
+    "dotnet",
+    "R",
 )
 """Patterns for what is shown of /etc."""
 _COMMON_TOOLS = (
-    *("python3", "python", "node", "java", "javac", "ruby", "perl", "dotnet"),
-    *("cc", "gcc", "c++", "g++", "clang", "rustc", "cargo", "go", "make", "cmake"),
+    "python3",
+    "python",
+    "node",
+    "java",
+    "javac",
+    "ruby",
+    "perl",
+    "dotnet",
+    "cc",
+    "gcc",
+    "c++",
+    "g++",
+    "clang",
+    "rustc",
+    "cargo",
+    "go",
+    "make",
+    "cmake",
 )
 
 # The parts that are shown of each kind of installation.
@@ -43,7 +71,7 @@ _MOST_LINKS = 16
 
 @cache
 def system_paths() -> tuple[Path, ...]:
-    """The system's programs and libraries, and the few settings that they read."""
+    """Return the system's programs and libraries, and the few settings that they read."""
     paths = [Path(folder) for folder in _SYSTEM_FOLDERS]
     for pattern in _SYSTEM_SETTINGS:
         paths += map(Path, sorted(glob.glob(f"/etc/{pattern}")))
@@ -52,7 +80,8 @@ def system_paths() -> tuple[Path, ...]:
 
 @cache
 def common_paths(search_path: str, library_path: str, rustup_home: str) -> tuple[Path, ...]:
-    """What every bot sees: the system, sevenup's package, and the usual tools, which a script or a build may call.
+    """Return what every bot sees: the system, sevenup's package, and the usual tools, which a script or a build may
+    call.
 
     The arguments are the organiser's `PATH`, `LD_LIBRARY_PATH` and `RUSTUP_HOME`.
     """
@@ -66,14 +95,14 @@ def common_paths(search_path: str, library_path: str, rustup_home: str) -> tuple
 
 @cache
 def common_tools(search_path: str) -> tuple[Path, ...]:
-    """The programs that `common_paths` provides for."""
+    """Return the programs that `common_paths` provides for."""
     found = (shutil.which(name, path=search_path) for name in _COMMON_TOOLS)
     return tuple(Path(tool) for tool in found if tool and os.path.isabs(tool))
 
 
 @cache
 def own_python_paths() -> tuple[Path, ...]:
-    """What a class bot needs: the Python that runs sevenup, and the packages that sevenup imports."""
+    """Return what a class bot needs: the Python that runs sevenup, and the packages that sevenup imports."""
     paths = paths_for([Path(sys.executable)])
     site = numpy_site()
     return (*paths, site) if site else paths
@@ -81,7 +110,10 @@ def own_python_paths() -> tuple[Path, ...]:
 
 @cache
 def numpy_site() -> Path | None:
-    """The folder of installed packages that holds numpy. After `pip install --user` it is outside Python's own."""
+    """Return the folder of installed packages that holds numpy.
+
+    After `pip install --user` it is outside Python's own.
+    """
     numpy = importlib.util.find_spec("numpy")
     if numpy is None or numpy.origin is None:
         return None
@@ -90,7 +122,7 @@ def numpy_site() -> Path | None:
 
 
 def paths_for(programs: Iterable[Path]) -> tuple[Path, ...]:
-    """What these programs need, through every link on the way to them."""
+    """Return what these programs need, through every link on the way to them."""
     steps = dict.fromkeys(step for program in programs for step in links_to(program))
     return _existing(path for step in steps for path in _installation(step))
 
@@ -124,7 +156,7 @@ def is_broad(folder: Path) -> bool:
 
 
 def starts_with(path: Path, folder: Path) -> bool:
-    """The same as `path.is_relative_to(folder)`, which is too slow to ask of every pair of paths at each launch."""
+    """Whether a path lies in a folder. `is_relative_to` is too slow to ask of every pair of paths at each launch."""
     return path.parts[: len(folder.parts)] == folder.parts
 
 
@@ -134,14 +166,14 @@ def is_shared_tool(path: Path) -> bool:
 
 
 def root_of(file: Path) -> Path:
-    """The folder in which a program or a shared library seems to be installed."""
+    """Return the folder in which a program or a shared library seems to be installed."""
     if file.parent.name in ("bin", "shims", "lib", "lib64", "libexec"):
         return file.parent.parent
     return file.parent
 
 
 def links_to(program: Path) -> Iterator[Path]:
-    """The program as it was named, each link that it leads through, and the file at the end."""
+    """Yield the program as it was named, each link that it leads through, and the file at the end."""
     for _ in range(_MOST_LINKS):
         yield program
         if not program.is_symlink():
@@ -154,7 +186,7 @@ def links_to(program: Path) -> Iterator[Path]:
 
 
 def _installation(program: Path) -> list[Path]:
-    """The paths that belong with a program, judged by the folders around it. Some may not exist."""
+    """Return the paths that belong with a program, judged by the folders around it. Some may not exist."""
     root = root_of(program)
     if program.parent.name == "shims":
         return _parts(root, _PYENV_PARTS)
@@ -177,7 +209,7 @@ def _installation(program: Path) -> list[Path]:
 
 
 def _base_python(settings: Path) -> list[Path]:
-    """The library of the Python that a virtualenv was made from. One made with `--copies` has no link to it."""
+    """Return the library of the Python that a virtualenv was made from. One made with `--copies` has no link to it."""
     try:
         with settings.open(errors="replace") as file:
             lines = file.read(1 << 16).splitlines()
@@ -205,7 +237,7 @@ _PATIENCE = 60.0
 
 @cache
 def without_shims(search_path: str) -> str:
-    """A PATH in which each such folder of shims is replaced by the folders of the real programs."""
+    """Return a PATH in which each such folder of shims is replaced by the folders of the real programs."""
     folders = []
     for folder in search_path.split(os.pathsep):
         folders += _real_folders(Path(folder), search_path) or [folder]
@@ -213,7 +245,7 @@ def without_shims(search_path: str) -> str:
 
 
 def _real_folders(folder: Path, search_path: str) -> list[str]:
-    """Where the shims in `folder` lead. It is empty for any other kind of folder."""
+    """Return where the shims in `folder` lead. It is empty for any other kind of folder."""
     if folder.name != "shims" or not folder.is_absolute() or not os.access(folder, os.R_OK):
         return []
     real_folders: list[str] = []
@@ -227,7 +259,10 @@ def _real_folders(folder: Path, search_path: str) -> list[str]:
 
 
 def _manager_of(shim: Path, search_path: str) -> str | None:
-    """A mise shim is a link to mise. An asdf shim is a script that names its plugin in a comment."""
+    """Return the version manager that a shim belongs to.
+
+    A mise shim is a link to mise. An asdf shim is a script that names its plugin in a comment.
+    """
     if shim.is_symlink() and Path(os.readlink(shim)).name == "mise":
         return str(shim.parent / os.readlink(shim))
     try:
@@ -241,7 +276,7 @@ def _manager_of(shim: Path, search_path: str) -> str | None:
 
 
 def _ask(manager: str, name: str) -> str | None:
-    """The program that a shim would run, or `None` if no version of it is chosen."""
+    """Return the program that a shim would run, or `None` if no version of it is chosen."""
     try:
         answer = subprocess.run(
             [manager, "which", name], stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE, check=False

@@ -1,1 +1,1 @@
-"""Converts what earlier releases stored. Nothing outside this folder knows an older format."""
+"""Converts and recognises what earlier releases stored. No other package knows how an older format differs."""

@@ -58,7 +58,8 @@ def convert(old: sqlite3.Connection, new: Schema) -> list[Damage]:
         try:
             block, bots, sums, data = old.execute(f"{_BATCHES} WHERE rowid = ?", (rowid,)).fetchone()
             name = f"{bots}, block {block},"
-            table, records = TableKey.parse(bots), from_lines(zlib.decompress(data))
+            table = TableKey.parse(bots)
+            records = from_lines(zlib.decompress(data))
             if table != TableKey.of(records[0].seats):
                 raise ValueError("the games are another table's")
         except sqlite3.OperationalError:
@@ -78,7 +79,7 @@ def convert(old: sqlite3.Connection, new: Schema) -> list[Damage]:
 
 
 def _upgraded(old: _OldPlan) -> Plan:
-    """By way of format 2, whose plan had these settings in a stage."""
+    """Convert the plan by way of format 2, whose plan had these settings in a stage."""
     fields = msgspec.to_builtins(old)
     roster = {"entries": [(name, 1) for name in old.bots], "max_tables": old.max_tables}
     unknown_cause = {"problem": "it could not play when the run began. 'sevenup validate BOT' says why."}

@@ -26,7 +26,7 @@ class _OldPlan(msgspec.Struct):
 
 
 def upgraded(fields: Fields) -> Plan:
-    """Raises `msgspec.ValidationError` if the fields are not those of such a plan."""
+    """Convert the plan. Raises `msgspec.ValidationError` if the fields are not those of such a plan."""
     old = msgspec.convert(fields, _OldPlan)
     stages = [stage | {"schedule": _schedule(old, stage)} for stage in old.stages]
     bots = {
@@ -60,7 +60,10 @@ def _status(old: _OldPlan, name: str) -> Status:
 
 
 def check_counts(fields: Fields, plan: Plan) -> None:
-    """That plan also stated two counts that follow from its rosters. Raises `ImpossiblePlan` if they are false."""
+    """Check the old plan's counts of tables and games.
+
+    That plan also stated two counts that follow from its rosters. Raises `ImpossiblePlan` if they are false.
+    """
     for stated, stage in zip(fields["stages"], plan.stages, strict=True):
         if (stated.get("tables"), stated.get("retired_games")) != (plan.tables_in(stage), stage.retired_games):
             raise ImpossiblePlan("its counts of tables and games do not follow from its bots")

@@ -10,7 +10,7 @@ from sevenup_cli.plan.model import Plan
 
 
 def upgraded(fields: dict[str, Any]) -> Plan:
-    """Raises `msgspec.ValidationError` if the fields are not those of such a plan."""
+    """Convert the plan. Raises `msgspec.ValidationError` if the fields are not those of such a plan."""
     plan = msgspec.convert(fields, Plan)
     return replace(
         plan,

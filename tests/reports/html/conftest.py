@@ -13,7 +13,7 @@ from support.leagues import plan_with, stage_for
 from support.pages import write_report
 from support.playing import refereed, table
 
-from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.keys import BotVersion
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 UNUSED = (
@@ -95,5 +95,5 @@ def crowd(tmp_path_factory):
     for seat, kind in [(0, "timeout"), (0, "illegal"), (1, "timeout"), (1, "crash")]:
         faulty = [{seat: Faulty(setup, kind, f"the {kind} of seat {seat}, in (1)/(2)")} for _ in range(6)]
         batches.append([refereed(setup, seed, players, names[:4]) for seed, players in enumerate(faulty)])
-    plan = plan_with(stage_for(map(Entry, names), players=4, deals=1), name="Winter league")
+    plan = plan_with(stage_for(map(BotVersion, names), players=4, deals=1), name="Winter league")
     return write_report(forge_run(tmp_path_factory.mktemp("crowd") / "run", plan, batches))

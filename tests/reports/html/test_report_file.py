@@ -15,7 +15,7 @@ from support.pages import clipped_text, open_bot, page_data, shown_game, write_r
 from support.playing import refereed, table
 
 from sevenup_cli.analysis.standings import read_standings
-from sevenup_cli.plan.keys import Entry
+from sevenup_cli.plan.keys import BotVersion
 from sevenup_cli.reports import viewer
 from sevenup_cli.reports.viewer import sample_games
 from sevenup_cli.storage.store import Store, read_store
@@ -38,7 +38,7 @@ def test_200_bots_and_a_million_games_stay_under_5_mb(visit):
             seats = [name, *rng.sample(names[:number] + names[number + 1 :], 3)]
             faulty = Faulty(setup, kind, rng.randbytes(60).hex(), decision=1)
             batches.append([refereed(setup, number, {0: faulty}, seats)])
-    plan = plan_with(stage_for(map(Entry, names), players=4))
+    plan = plan_with(stage_for(map(BotVersion, names), players=4))
     run = write_report(forge_run("run", plan, batches, times=420))
 
     assert (run / "report.html").stat().st_size < MOST_BYTES
@@ -65,7 +65,7 @@ def test_a_thousand_bots_with_the_longest_names_stay_under_5_mb(visit, monkeypat
     tables = [(names * 2)[start : start + 12] for start in range(0, 1000, 12)]
     tables += [rng.sample(names, 12) for _ in range(200)]
     batches = [[replace(games[number % 5], seats=seats)] for number, seats in enumerate(tables)]
-    plan = plan_with(stage_for(map(Entry, names), players=12, rules=games[0].rules))
+    plan = plan_with(stage_for(map(BotVersion, names), players=12, rules=games[0].rules))
     run = write_report(forge_run("run", plan, batches))
     assert (run / "report.html").stat().st_size + room_for_games < MOST_BYTES
     page = visit(run, width=320)

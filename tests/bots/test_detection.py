@@ -7,6 +7,7 @@ import pytest
 from support.archives import save, save_all, zip_bytes
 from support.command import FIRST_LEGAL, ROOT, need, rows_by_name, sevenup, sevenup_json, unless_sandboxed
 
+from sevenup_cli.bots.languages import files_in, recipe_for
 from sevenup_cli.bots.manifest import read_manifest
 from sevenup_cli.bots.spec import ClassBot
 from sevenup_cli.errors import InputError
@@ -154,3 +155,35 @@ def test_a_guess_that_fails_says_that_it_was_one():
 def test_a_program_for_another_machine_is_named_as_such(head, system):
     save_all("mine", {"bot.yaml": "command: ./a", "a": head})
     assert f"is a program for {system}" in sevenup("match", "./mine", "random", status=2).stderr
+
+
+BASE = "from sevenup_cli import Bot\nclass Base(Bot):\n    def choose(self, seen): ...\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "start"),
+    [
+        ({"a.py": BASE + "class Mine(Base):\n    def choose(self, seen): ..."}, "a.py:Mine"),
+        ({"base.py": BASE, "mine.py": "import base\nclass Mine(base.Base):\n    depth = 2"}, "mine.py:Mine"),
+        ({"a.py": BASE + "class Board:\n    def move(self, card): ..."}, "a.py:Base"),
+        ({"a.py": BASE + 'OLD = """\nclass Old(Bot):\n    def choose(self, seen): ...\n"""'}, "a.py:Base"),
+        ({"a.py": BASE, "run.py": "import subprocess\nsubprocess.run('x', stdin=0)  # sys.stdin"}, "a.py:Base"),
+        ({"Cargo.toml": "package = {name = 'mine'}", "src/main.rs": "fn main() {}"}, "src/main.rs"),
+    ],
+)
+def test_source_files_are_parsed_and_not_searched(files, start):
+    folder = save_all("mine", files)
+    assert recipe_for(folder, files_in(folder)).start == start
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"base.py": BASE, "mine.py": "class Mine(Base)\n    pass"}, "mine.py, line 1"),
+        ({"Cargo.toml": "[package", "src/main.rs": ""}, "Cargo.toml is not valid TOML"),
+    ],
+)
+def test_a_file_that_cannot_be_parsed_is_named(files, said):
+    folder = save_all("mine", files)
+    with pytest.raises(InputError, match=said):
+        recipe_for(folder, files_in(folder))

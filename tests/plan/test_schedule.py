@@ -9,7 +9,7 @@ from support.runs import plan_for
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.deals import root_key
-from sevenup_cli.plan.keys import Entry, TableKey
+from sevenup_cli.plan.keys import BotVersion, TableKey
 from sevenup_cli.plan.sampling import balanced_sample, every_table
 from sevenup_cli.plan.schedule import batch_keys
 
@@ -97,4 +97,4 @@ def test_a_deal_depends_on_the_seed_the_entries_the_stage_and_its_number():
 def test_a_table_is_found_again_from_its_text_or_its_seats():
     assert [TableKey.parse(table.text) for table in TABLES] == TABLES
     assert TABLES[0].text == '["a","b"]', "as format 1 has it"
-    assert TableKey.of("ba", [2, 1]).entries == (Entry("a", 1), Entry("b", 2))
+    assert TableKey.of("ba", [2, 1]).bot_versions == (BotVersion("a", 1), BotVersion("b", 2))

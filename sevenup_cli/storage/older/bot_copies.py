@@ -1,0 +1,38 @@
+"""How earlier releases fingerprinted and copied a bot. Stored runs hold those fingerprints, so none may change."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+UNFINISHED = ".unfinished"
+"""Sevenup 1.0 marked a copy with a file of this ending while it was being built."""
+
+
+class FingerprintMethod(NamedTuple):
+    """How a method differs from today's. Both older ones also skip any folder called `runs`.
+
+    `ignored_names` are all the files that it skips, if those are not today's. `without_labels` takes the labels out of
+    a bot.yaml. If it is `None`, they count. Only with `has_receipts` does a finished copy always have one.
+    """
+
+    ignored_names: frozenset[str] | None
+    without_labels: Callable[[bytes], bytes] | None
+    has_receipts: bool
+
+
+def without_label_lines(manifest: bytes) -> bytes:
+    """Take out the labels of a bot.yaml as sevenup 1.1 did, which knew them only as plain lines of UTF-8."""
+    return re.sub(rb"(?im)^(entrant|name)[ \t]*:.*\n?", b"", manifest)
+
+
+_IGNORED_BY_1_0 = frozenset(
+    {".git", ".hg", ".svn", "__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
+)
+METHODS = {
+    1: FingerprintMethod(_IGNORED_BY_1_0, without_labels=None, has_receipts=False),
+    2: FingerprintMethod(None, without_label_lines, has_receipts=True),
+}
+
+
+def has_receipts(method: int) -> bool:
+    return method not in METHODS or METHODS[method].has_receipts
