@@ -16,11 +16,11 @@ from sevenup_cli.config.tournament_file import SCALARS
 from sevenup_cli.errors import CheckFailed
 from sevenup_cli.reports import validation_report
 from sevenup_cli.storage import outputs
-from sevenup_cli.submissions.repositories import changes_since
 from sevenup_cli.util import values
 from sevenup_cli.util.files import is_archive, replace_file, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import plain
+from sevenup_cli.validation.changes import changes_since
 from sevenup_cli.validation.checks import Check, Verdict, validate_bots
 from sevenup_cli.validation.terms import DEFAULT_DEALS, Terms
 

@@ -1,4 +1,4 @@
-"""Reads a commit of a git repository without trusting it, and finds the files that have changed since one.
+"""Reads a commit of a git repository without trusting it.
 
 Git runs commands that a repository's own config and hooks name. So git is run in an empty repository of ours, which
 borrows only the stranger's objects and the names of its branches.
@@ -94,22 +94,13 @@ def unpack_commit(git_folder: Path, commit: str, folder: Path) -> None:
 
 def unpack_revision(revision: str, base: Path, folder: Path) -> None:
     """Fill the new `folder` with what `REV` or `REV:PATH` means to git in the folder `base`. Raises `InputError`."""
-    tree = _ask(base, "rev-parse", "--verify", "--end-of-options", revision if ":" in revision else f"{revision}:./")
-    if _ask(base, "cat-file", "-t", tree) != "tree":
+    tree = ask_git(base, "rev-parse", "--verify", "--end-of-options", revision if ":" in revision else f"{revision}:./")
+    if ask_git(base, "cat-file", "-t", tree) != "tree":
         raise InputError("this is not a folder. Name the bot's folder, as in git:HEAD~1:bots/mine.")
-    _unpack(base / _ask(base, "rev-parse", "--git-path", "objects"), tree, folder)
+    _unpack(base / ask_git(base, "rev-parse", "--git-path", "objects"), tree, folder)
 
 
-def changes_since(revision: str) -> tuple[Path, list[Path]]:
-    """Return the top of the current repository, and its files that differ from where `HEAD` branched off `revision`."""
-    top = Path(_ask(Path(), "rev-parse", "--show-toplevel"))
-    fork = _ask(top, "merge-base", "--end-of-options", revision, "HEAD")
-    changed = _ask(top, "diff", "--name-only", "-z", "--no-renames", fork, "--")
-    untracked = _ask(top, "ls-files", "-z", "--others", "--exclude-standard")
-    return top, [top / name for name in (changed + untracked).split("\0") if name]
-
-
-def _ask(folder: Path, *words: str) -> str:
+def ask_git(folder: Path, *words: str) -> str:
     """Return Git's answer to a question about the user's own repository.
 
     It may fetch nothing, and start no file monitor.
