@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 CONFIG ?= configs/holdup-league.yaml
 BIN := $(VENV)/bin
+TOO_OLD = sevenup needs Python 3.10 or later, and $(PYTHON) is older or missing. Name a newer one, as in: make $(MAKECMDGOALS) PYTHON=python3.12
 
-.PHONY: run test test-quick test-other-user lint docs bench fuzz train strength clean
+.PHONY: run test test-quick test-other-user test-windows lint docs bench fuzz train strength clean
 .PRECIOUS: $(VENV)/.has-%
 
 # The sample's only program is our own starter, so it can play where there is no sandbox. A CONFIG of yours cannot.
@@ -23,6 +24,9 @@ test-quick: $(VENV)/.has-test
 OTHER_ID = $(if $(filter 0,$(shell id -u)),1000,0)
 test-other-user: $(VENV)/.has-test
 	unshare --map-user=$(OTHER_ID) --map-group=$(OTHER_ID) $(BIN)/python -m pytest --numprocesses auto -m containment $(ARGS)
+
+test-windows: $(VENV)/.has-test
+	.ci/windows $(BIN)/python $(ARGS)
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint $(VENV)/.has-train
 	$(BIN)/ruff check .
@@ -48,8 +52,10 @@ strength: $(VENV)/.has-train
 clean:
 	rm -rf $(VENV) .tools build dist *.egg-info
 
+# A folder that a failed set-up left may belong to another Python, so it is cleared.
 $(VENV)/.installed: setup.cfg pyproject.toml
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10))' || { echo "$(TOO_OLD)" >&2; exit 1; }
+	$(PYTHON) -m venv $(if $(wildcard $@),,--clear) $(VENV)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 

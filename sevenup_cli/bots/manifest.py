@@ -24,6 +24,7 @@ from sevenup_cli.util.files import (
     no_such_path,
     read_prefix,
     record_file,
+    relative_name,
     shown,
     system_bytes,
     walk,
@@ -298,7 +299,7 @@ def python_class(text: str, folder: Path, confined: bool) -> tuple[str, str]:
         raise InputError(no_such_path(path))
     if not os.path.isfile(path):
         raise InputError(f"{shown(path)} is not a file.")
-    return os.path.relpath(path.resolve(), folder.resolve()), name
+    return relative_name(path.resolve(), folder.resolve()), name
 
 
 def free_options(node: Node | None) -> dict[str, Any]:
@@ -311,6 +312,7 @@ MAX_BYTES = 32 << 10
 MAX_WORDS = 1000
 _TOO_LONG = f"this is over {MAX_BYTES >> 10} KiB or {MAX_WORDS:,} entries. Put the rest in a script or a file."
 _QUOTED = re.compile(r"""\\\W|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
+_QUOTED_OR_IN_PATH = re.compile(rf"(?P<in_path>\\(?=\w|\.\.\\))|{_QUOTED.pattern}", re.DOTALL)
 # Patterns outside quotes that would not do what their writer meant, each with its message.
 _NOT_AS_MEANT = (
     (r"(?<!\S)(\d?[<>]|[|&;])\S*|&&|;(?!\S)", "no shell runs the command, so {} cannot work. Put it in a script."),
@@ -318,7 +320,6 @@ _NOT_AS_MEANT = (
     (r"\*\.\w+", "no shell runs the command, so {} is not expanded. List the files, or put it in quotes."),
     (r"^[A-Za-z_]\w*=\S*", "no shell runs the command, so {} sets nothing. Put it under 'env'."),
     (r"\n.*", "the command has a second line, {}. Join the lines, or put several commands in a script."),
-    (r"\\\w+", "the backslash in {} would be dropped. Write paths with forward slashes."),
     (r"(?<!\w)[“”‘’„]\S*", "{} has curly quotes. Use straight ones."),
     (r"[^\S \t]", "the command has a non-breaking or wide space. Use an ordinary one."),
 )
@@ -328,6 +329,7 @@ def split_command(text: str) -> tuple[str, ...]:
     """Return the words of a command, split as a POSIX shell would split them."""
     _check_size([text])
     text = text.replace("\\\n", "").strip()
+    text = _QUOTED_OR_IN_PATH.sub(_slash_in_path, text)
     try:
         words = shlex.split(text)
     except ValueError:
@@ -339,6 +341,11 @@ def split_command(text: str) -> tuple[str, ...]:
         if found := re.search(pattern, unquoted):
             raise InputError(message.format(quote(found[0].strip())))
     return _with_home_expanded(words)
+
+
+def _slash_in_path(found: re.Match[str]) -> str:
+    """Turn a backslash in a Windows path into a slash, where a shell would drop it. Quoted text stays as it is."""
+    return "/" if found["in_path"] else found[0]
 
 
 def read_command(node: Node) -> tuple[str, ...]:

@@ -114,7 +114,7 @@ def external_among(bots: Iterable[BotSpec]) -> list[ExternalBot]:
     return [bot for bot in bots if isinstance(bot, ExternalBot)]
 
 
-CURRENT_METHOD = 3
+CURRENT_METHOD = 4
 """The number of the way in which fingerprints are taken today. A stored run may hold any earlier one."""
 
 

@@ -33,6 +33,7 @@ from sevenup_cli.util.files import (
     system_bytes,
     without_archive_ending,
 )
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import free_name, plain, quote
 from sevenup_cli.util.yaml_files import Node, Pairs
 
@@ -164,7 +165,7 @@ def _from_path(word: str, base: Path, origin: str, unpack: Unpack | None) -> Lis
 
 def _is_script(file: Path) -> bool:
     """Whether a file can be run by its `#!` line. Even a zip can, as Python's `zipapp` makes them."""
-    if not os.access(file, os.X_OK | os.R_OK):
+    if not (system.HAS_RUN_BITS and os.access(file, os.X_OK | os.R_OK)):
         return False
     with file.open("rb") as stream:
         return stream.read(2) == b"#!"
@@ -208,20 +209,18 @@ def _unpacked(source: Path | Committed, label: str, name: str, need: str, unpack
 
 def _from_command(word: str, base: Path, variant: type[Game], origin: str) -> ProgramBot:
     """Return a word that is no path can only be a command. If it is not, the error guesses at what was meant."""
-    if "\\" in word and " " not in word:
-        raise InputError(f"{quote(word)} does not exist. Write paths with forward slashes.")
     command = split_command(word)
     program = located(command[0], base)
     has_arguments = len(command) > 1
     if has_arguments and not shutil.which(command[0]) and not os.path.isfile(program):
         if builtin_meant(command[0], variant) or command[0].endswith(",") or os.path.isdir(program):
             raise InputError(f"{quote(word)} looks like several bots. Give each as an entry of its own.")
-        if os.sep in word and spelling_hint(located(word, base)):
+        if "/" in command[0] and spelling_hint(located(word, base)):
             raise InputError(no_such_path(located(word, base)))
-    if has_arguments or (os.sep not in word and shutil.which(command[0])):
+    if has_arguments or ("/" not in command[0] and shutil.which(command[0])):
         return ProgramBot(command_name(command, base), origin, command=command, folder=base)
     without_options = re.sub(r"@[^@/]*=.*", "", command[0])
-    if os.sep in without_options or "." in without_options:
+    if "/" in without_options or "." in without_options:
         raise InputError(no_such_path(located(without_options, base)))
     folders = [name for name in sorted(os.listdir(base)) if os.path.isfile(base / name / "bot.yaml")]
     known = [*strategies_for(variant.name), *folders]

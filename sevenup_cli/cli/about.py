@@ -1,7 +1,6 @@
 """`sevenup rules`, `bots` and `new-bot`: what a newcomer starts with."""
 
 import os
-import shlex
 import shutil
 from pathlib import Path
 
@@ -15,16 +14,20 @@ from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.storage import outputs
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util.files import shown
+from sevenup_cli.util.system import system
 
-LANGUAGES = ("python", "python-search", "javascript", "c", "java", "rust")
-_SOURCE_ENDINGS = (".yaml", ".py", ".js", ".c", ".h", ".java", ".rs")
+_PACKAGE = Path(__file__).parents[1]
+_STARTERS = _PACKAGE / "starters" if (_PACKAGE / "starters").is_dir() else _PACKAGE.parent / "bots"
+"""A checkout keeps the starters in bots/. An install has that folder inside the package."""
+LANGUAGES = sorted(manifest.parent.name for manifest in _STARTERS.glob("*/bot.yaml"))
+_SOURCE_ENDINGS = (".yaml", ".py", ".js", ".c", ".cpp", ".h", ".hpp", ".go", ".mod", ".java", ".rs")
 _EXTRAS = ("README.md", ".gitignore")
 """A new repository often has these already, and then keeps its own."""
 
 
 def copy_starter(language: str, folder: Path) -> list[str]:
     """Copy a starter into a folder, and return the names of the new files. No file is ever overwritten."""
-    starter = Path(__file__).parents[1] / "starters" / language
+    starter = _STARTERS / language
     names = sorted(file.name for file in starter.iterdir() if file.suffix in _SOURCE_ENDINGS)
     for name in names:
         if os.path.lexists(folder / name):
@@ -92,9 +95,9 @@ def new_bot(folder: Path, lang: str) -> None:
     """
     outputs.check_folder(folder, "DIR")
     names = copy_starter(lang, folder)
-    word = str(folder)
-    if os.sep not in word and word != ".":  # Without ./ a folder called random would mean the built-in bot.
+    word = folder.as_posix()
+    if "/" not in word and word != ".":  # Without ./ a folder called random would mean the built-in bot.
         word = f"./{word}"
-    word = shlex.quote(word)
+    word = system.shell_line([word])
     console.say(f"Made {folder}: {', '.join(names)}. Next:")
     console.say(f"  sevenup validate {word}\n  sevenup match {word} random random random\n  sevenup play {word}")

@@ -1,6 +1,5 @@
 """How commands print. Results go to stdout, and warnings and progress go to stderr."""
 
-import shlex
 import sys
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import click
 
 from sevenup_cli.cli.root import RESUME
 from sevenup_cli.util.hooks import Advance, Hooks
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import plain_lines
 
 
@@ -83,6 +83,6 @@ def offer_resume(added_out: Path | None = None) -> str:
     words = ["sevenup", *context.obj]
     if added_out:
         words += ["--out", str(added_out)]
-    command = shlex.join(words)
+    command = system.shell_line(words)
     context.meta[RESUME] = command
     return command

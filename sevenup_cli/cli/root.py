@@ -17,6 +17,7 @@ import click
 
 from sevenup_cli import __version__
 from sevenup_cli.errors import MachineError, SevenUpError, suggest
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import plain_lines
 
 _COMMANDS_BY_JOB = {
@@ -125,6 +126,8 @@ RESUME = "sevenup.resume"
 """The key in `click.Context.meta` of the command that would resume the run."""
 _SIGNAL_STATUS = 128
 """By the shell's convention, a program that signal N stopped exits with this plus N."""
+_CLOSED_OUTPUT_STATUS = 141
+"""That of a program which SIGPIPE stopped."""
 _REMEDIES = {
     errno.ENOSPC: "Free some disk space.",
     errno.EDQUOT: "Free some disk space.",
@@ -156,9 +159,8 @@ def signals_as_exceptions() -> Iterator[None]:
         if len(heard) == 1:
             raise Interrupted(number)
 
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # Unless it runs under nohup.
-        numbers.append(signal.SIGHUP)
+    always = (signal.SIGINT, signal.SIGTERM)  # A hang-up stays ignored under nohup.
+    numbers = [one for one in system.STOP_SIGNALS if one in always or signal.getsignal(one) is not signal.SIG_IGN]
     old_handlers = {}
     if threading.current_thread() is threading.main_thread():  # No other thread may set a handler.
         old_handlers = {number: signal.signal(number, interrupt) for number in numbers}
@@ -179,12 +181,12 @@ def clean_endings(context: click.Context) -> Iterator[None]:
         sys.stdout.flush()
     except (click.ClickException, click.Abort, click.exceptions.Exit):
         raise
-    except BrokenPipeError:
-        _drop_stdout()
-        context.exit(_SIGNAL_STATUS + signal.SIGPIPE)
     except Interrupted as interrupted:
         _end(context, "\nStopped.", interrupted.exit_code)
     except Exception as error:
+        if isinstance(error, OSError) and system.is_closed_output(error):
+            _drop_stdout()
+            context.exit(_CLOSED_OUTPUT_STATUS)
         if os.environ.get("SEVENUP_DEBUG"):
             raise
         failure = error if isinstance(error, SevenUpError) else MachineError(_describe(error))

@@ -1,6 +1,5 @@
 """The screen and the keyboard of `play` and `replay`."""
 
-import locale
 import os
 import shutil
 import sys
@@ -12,6 +11,7 @@ from sevenup_cli.cli.root import Interrupted
 from sevenup_cli.drawing.looks import LEAST_COLUMNS, LEAST_LINES, LOOKS
 from sevenup_cli.drawing.pictures import WIDTH
 from sevenup_cli.games.game import Game
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import without_ci_commands
 
 _LEAST_WIDTH = 20
@@ -26,8 +26,7 @@ class Terminal:
         self._obeys_escapes = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         self.is_interactive = sys.stdout.isatty() and sys.stdin is not None and sys.stdin.isatty()
         self.colour = self._obeys_escapes and not os.environ.get("NO_COLOR")
-        encodings = (sys.stdout.encoding, locale.nl_langinfo(locale.CODESET))
-        self.unicode = not ascii_only and all(name.lower().startswith("utf") for name in encodings)
+        self.unicode = not ascii_only and system.terminal_shows_unicode()
 
     @property
     def width(self) -> int:

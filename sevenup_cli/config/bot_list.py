@@ -45,7 +45,7 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
-from sevenup_cli.util.files import is_archive, is_ignored_file, located, no_such_path, shown
+from sevenup_cli.util.files import is_archive, is_ignored_file, located, no_such_path, relative_name, shown
 from sevenup_cli.util.text import quote
 from sevenup_cli.util.yaml_files import Node
 
@@ -202,7 +202,7 @@ def _bot_in_place(item: Node, fields: Mapping[str, Node], base: Path) -> BotSpec
     if file and os.path.isfile(file) and "build" not in fields:
         bot = external_bot(item, fields, "bot", base, confined=False)
         assert isinstance(bot, ClassBot)
-        bot = replace(bot, folder=folder, file=os.path.relpath(base / bot.file, folder))
+        bot = replace(bot, folder=folder, file=relative_name(base / bot.file, folder))
     else:
         bot = external_bot(item, fields, "bot", folder, confined="build" in fields)
     if "name" in fields:
@@ -227,6 +227,7 @@ def is_pattern(word: str, base: Path) -> bool:
 
 def match_pattern(pattern: str, base: Path, warnings: list[str]) -> list[Path]:
     """Return the folders that a pattern matches, of which there must be one. Skipped files add to `warnings`."""
+    pattern = pattern.replace("\\", "/")
     paths = _matching_paths(pattern.rstrip("/"), base)
     skipped = _warnings_about(pattern, [path for path in paths if not os.path.isdir(path)])
     warnings += skipped
@@ -234,8 +235,6 @@ def match_pattern(pattern: str, base: Path, warnings: list[str]) -> list[Path]:
         return folders
     home = located(_fixed_folder(pattern), base)
     advice = "Paths are relative to this file." if os.path.exists(home) else no_such_path(home)
-    if "\\" in pattern:
-        advice = "Write paths with forward slashes."
     raise InputError(f"no folder matches {quote(pattern)}. {' '.join(skipped) or advice}")
 
 
@@ -304,7 +303,7 @@ def _without_its_name(claim: Claim, rival: Claim, base: Path) -> BrokenBot:
     taken = f"the name {quote(bot.name)} is already used at {rival.item.where}"
     if source is None or (rival.source and os.path.samefile(source, rival.source)):
         raise claim.item.error(taken + ". Give this bot another, like {name: other, builtin: random} or {name, path}.")
-    name = values.label(os.path.join(".", os.path.relpath(source, base)))
+    name = values.label(f"./{relative_name(source, base)}")
     if isinstance(bot, BrokenBot):
         return replace(bot, name=name)
     assert isinstance(bot, ExternalBot)

@@ -1,7 +1,6 @@
 """What a person asked `sevenup play` for, and the one game that is kept for `--continue` in their state folder."""
 
 import json
-import os
 from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
@@ -13,6 +12,7 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
 from sevenup_cli.play.front_end import Progress
 from sevenup_cli.referee.records import Record, Versioned
+from sevenup_cli.storage.older.saved_games import older_saved_file
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util.files import replace_file, shown
 
@@ -111,14 +111,10 @@ class SavedGame(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def saved_file() -> Path:
-    """Return the path of the saved game.
+    """Return the path of the saved game, in the folder that this system has for such files."""
+    from platformdirs import user_state_path
 
-    As the XDG specification asks, a state folder that is not an absolute path is ignored.
-    """
-    state = os.environ.get("XDG_STATE_HOME", "")
-    if not os.path.isabs(state):
-        state = os.path.expanduser("~/.local/state")
-    return Path(state, "sevenup", "saved-game.json")
+    return older_saved_file() or user_state_path("sevenup", appauthor=False) / "saved-game.json"
 
 
 def save(game: SavedGame) -> None:

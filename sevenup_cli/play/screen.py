@@ -5,7 +5,6 @@ screen goes on following resizes and Ctrl-C even when a bot is thinking.
 """
 
 import asyncio
-import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -29,6 +28,7 @@ from sevenup_cli.drawing.looks import LEAST_COLUMNS, LEAST_LINES, LOOKS, drawing
 from sevenup_cli.drawing.pictures import Part, Picture, stacked, width_of, wrapped
 from sevenup_cli.games.game import Setup
 from sevenup_cli.play.front_end import Quit
+from sevenup_cli.util.system import system
 
 Words = Callable[[Drawing[Any]], Picture]
 """Text that is laid out anew for each width of the screen."""
@@ -310,11 +310,15 @@ class Screen:
         bind("c-d", lambda: self._inputs.put(Quit()))
         bind("c-l", lambda: self._app.renderer.clear())
         # The terminal passes these two on as plain keys, so the signals that they stand for are sent from here.
-        bind("c-c", lambda: os.kill(os.getpid(), signal.SIGINT))
-        bind("c-z", lambda: run_in_terminal(lambda: signal.raise_signal(signal.SIGTSTP)))
+        bind("c-c", self._interrupt)
+        bind("c-z", lambda: run_in_terminal(system.suspend))
         bindings.add("<any>")(self._on_text)
         bindings.add("<bracketed-paste>")(self._on_text)
         return bindings
+
+    def _interrupt(self) -> None:
+        signal.raise_signal(signal.SIGINT)
+        self._inputs.put(Key("other"))  # Only the main thread handles a signal, and it is waiting for a key.
 
     def _on_text(self, event: KeyPressEvent) -> None:
         text = event.data.strip("\r\n")

@@ -102,8 +102,8 @@ def take_over_pipes() -> tuple[int, int]:
     """
     messages = os.dup(_STDIN)
     answers = os.dup(_STDOUT)
-    keyboard = os.environ.get("SEVENUP_KEYBOARD")
-    os.dup2(int(keyboard) if keyboard else os.open(os.devnull, os.O_RDONLY), _STDIN)
+    keyboard = os.environ.get("SEVENUP_KEYBOARD", os.devnull)
+    os.dup2(int(keyboard) if keyboard.isdigit() else os.open(keyboard, os.O_RDWR), _STDIN)
     os.dup2(_STDERR, _STDOUT)
     sys.stdout = sys.stderr
     return messages, answers

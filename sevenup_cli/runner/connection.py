@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from sevenup_cli.runner import diagnosis
 from sevenup_cli.runner.launch import Launch
 from sevenup_cli.runner.limits.clock import Spent, Stopwatch
 from sevenup_cli.runner.limits.monitor import AT_LAUNCH, INTERVAL, Baseline, Monitor, ProcessTree
-from sevenup_cli.runner.process.pipes import Process
+from sevenup_cli.runner.process.choice import SystemProcess
 
 _QUICK_MOVE = 0.02
 """A move that takes less than this is timed by the wall clock, and nobody is paused for it."""
@@ -55,10 +55,9 @@ class Connection:
         load: MachineLoad,
         move_time: float,
         log: Callable[[bytes], None] | None,
-        inherited: Sequence[int] = (),
     ) -> None:
         self._launched = monotonic()
-        self.process = Process(launch, log, inherited)
+        self.process = SystemProcess(launch, log)
         self.tree = monitor.admit(self.process)
         self.taken = 0.0
         self._monitor = monitor
@@ -226,7 +225,7 @@ def run_timed(
     `StarvedError` if the machine is too busy for it. Several threads may call this at once.
     """
     monitor = Monitor()
-    process = Process(launch, log)
+    process = SystemProcess(launch, log)
     tree = monitor.admit(process)
     try:
         try:

@@ -12,7 +12,7 @@ from sevenup_cli.runner.launch import PYTHON_PACKAGES, Launch
 from sevenup_cli.runner.limits import usage
 from sevenup_cli.runner.limits.clock import Spent
 from sevenup_cli.runner.limits.monitor import ProcessTree, memory_limit
-from sevenup_cli.runner.process.pipes import Process
+from sevenup_cli.runner.process.interface import Process
 from sevenup_cli.runner.programs import MissingProgram
 from sevenup_cli.runner.sandbox import toolchains
 from sevenup_cli.runner.sandbox.interface import SIGNAL_OFFSET, Sandbox, SandboxPolicy
@@ -24,6 +24,8 @@ _FLUSH = "Flush stdout after each answer, and read stdin line by line, not to it
 _READ_INPUT = "It left its input unread. Read every line of stdin as it comes, including those that need no answer."
 _COMMAND_NOT_EXECUTABLE, _COMMAND_NOT_FOUND = 126, 127
 """The statuses with which a shell exits."""
+_WINDOWS_EXCEPTIONS = 0xC0000000
+"""Windows gives a process that crashes an exit status from this one up."""
 _SIGNAL_NAMES = {int(number): number.name for number in signal.Signals}
 
 
@@ -103,6 +105,8 @@ def _advice_on_exit(process: Process, status: int) -> str:
 
 def exit_text(status: int, may_be_signal: bool = False) -> str:
     """Say how a process ended, such as `exited with status 2`. Some sandboxes report a signal as a status."""
+    if status >= _WINDOWS_EXCEPTIONS:
+        return f"crashed with the Windows exception 0x{status:X}"
     if status < 0:
         return f"died of signal {_SIGNAL_NAMES.get(-status, -status)}"
     if may_be_signal and (name := _SIGNAL_NAMES.get(status - SIGNAL_OFFSET)):

@@ -9,7 +9,7 @@ from pathlib import Path
 from sevenup_cli.bots.spec import ClassBot, ExternalBot, ProgramBot
 from sevenup_cli.config.settings import Config, Limits
 from sevenup_cli.errors import InputError, MachineError
-from sevenup_cli.runner.programs import files_of, programs_of
+from sevenup_cli.runner.programs import files_of, find_command
 from sevenup_cli.runner.sandbox import toolchains
 from sevenup_cli.runner.sandbox.choice import best_sandbox, fallback_warning, why_no_sandbox
 from sevenup_cli.runner.sandbox.interface import Sandbox, SandboxError, SandboxPolicy
@@ -17,6 +17,7 @@ from sevenup_cli.runner.sandbox.none import NO_SANDBOX
 from sevenup_cli.runner.sandbox.private_files import private_files_in
 from sevenup_cli.util.files import is_in_imported_entry
 from sevenup_cli.util.hooks import Warn
+from sevenup_cli.util.system import system
 from sevenup_cli.util.values import MEGABYTE
 
 BUILD_MEMORY = 2048 * MEGABYTE
@@ -87,7 +88,7 @@ class RunEnvironment:
 
     def inherited_variables(self) -> dict[str, str]:
         """Return what a bot gets of the referee's environment."""
-        env = {**_variables(ALLOWED_VARIABLES), **self.passed}
+        env = {**_variables([*ALLOWED_VARIABLES, *system.PROGRAM_VARIABLES]), **system.PROGRAM_SETTINGS, **self.passed}
         env.setdefault("PATH", os.defpath)
         if os.path.isdir(rustup := os.path.expanduser("~/.rustup")):
             env.setdefault("RUSTUP_HOME", rustup)  # Otherwise found through HOME, which a build does not share.
@@ -199,7 +200,7 @@ def launch_of(bot: ExternalBot, environment: RunEnvironment, build_home: Path | 
         inherited["HOME"] = str(build_home)
     cwd = sandbox.path_inside(bot.folder) if bot.owns_folder else bot.folder
     added = _added_variables(bot, environment, inherited, cwd, memory, building)
-    programs = programs_of(command, bot.folder, added.get("PATH", inherited["PATH"]))
+    argv, programs = find_command(command, bot.folder, added.get("PATH", inherited["PATH"]))
     readable, hidden = _shown_and_hidden(bot, programs, environment, inherited) if sandboxed else ([], [])
     policy = SandboxPolicy(
         cwd=cwd,
@@ -214,7 +215,7 @@ def launch_of(bot: ExternalBot, environment: RunEnvironment, build_home: Path | 
     )
     disk = BUILD_DISK if building else memory // 4
     written_to = _resolved([bot.folder, build_home] if build_home else [])
-    return Launch(command, inherited, bot.folder, memory, processes, disk, written_to, programs, policy, sandbox)
+    return Launch(argv, inherited, bot.folder, memory, processes, disk, written_to, programs, policy, sandbox)
 
 
 def _added_variables(

@@ -203,9 +203,7 @@ class ExternalPlayer(Player):
         # A sandboxed bot may be a stranger's. It never gets the terminal, not even as its stderr.
         if self._launch.sandboxed or not self._environment.debugging:
             return Connection(self._launch, self._monitor, self._load, move_time, self._keep_stderr)
-        with ExitStack() as stack:
-            launch, inherited = debugging.with_keyboard(self._launch, stack)
-            return Connection(launch, self._monitor, self._load, move_time, None, inherited)
+        return Connection(debugging.with_debugger(self._launch), self._monitor, self._load, move_time, None)
 
     def _await_ready(self, connection: Connection) -> None:
         allowed = self._environment.limits.startup_time

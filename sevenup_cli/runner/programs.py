@@ -2,23 +2,25 @@
 
 import os
 import re
-import shutil
-import stat
 import sys
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from sevenup_cli.bots.spec import ClassBot, ExternalBot, ProgramBot
 from sevenup_cli.errors import MachineError, did_you_mean
 from sevenup_cli.referee.players import BotFault
-from sevenup_cli.util.files import is_inside, read_prefix_bytes
+from sevenup_cli.util.files import PROGRAM_STARTS, is_inside, read_prefix_bytes
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import plain, quote
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
 _INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".rb": "ruby", ".pl": "perl", ".sh": "sh"}
 _SCRIPT_RUNNERS = ("python", "node", "ruby", "perl", *SHELLS)
 _COMMON = ("python3", "python", "node", "java", "javac", "ruby", "perl", "cc", "gcc", "rustc", "cargo", "make", "go")
+_BATCH_FILES = (".cmd", ".bat")
+_CLASS_PATH_FLAGS = ("-cp", "-classpath", "--class-path")
 _ELF, _ELF_PROCESSOR = b"\x7fELF", slice(18, 19)
 _PROCESSORS = {b"\x03": "x86", b"\x3e": "x86", b"\x28": "ARM", b"\xb7": "ARM", b"\xf3": "RISC-V"}
 USE_LF = "Save the file with LF line endings ('sevenup import' does that)."
@@ -37,14 +39,44 @@ class MissingProgram(BotFault):
         )
 
 
-def programs_of(command: Sequence[str], folder: Path, search_path: str) -> list[Path]:
-    """Return the command's program, then the interpreter on its `#!` line if it has one. Raises a `startup` fault."""
-    program = _find(command[0], folder, search_path)
-    if len(command) > 1 and program.name.startswith(_SCRIPT_RUNNERS):
-        script = command[1]
+class NoRunBit(BotFault):
+    """A bot's program may not be run. In the copy of a bot's folder, that is put right."""
+
+
+class Command(NamedTuple):
+    """The `words` that start a bot on this system. `programs` are its program and any interpreter on its `#!` line."""
+
+    words: list[str]
+    programs: list[Path]
+
+
+def find_command(command: Sequence[str], folder: Path, search_path: str) -> Command:
+    """Find the program that a command names, on whichever system it was written. Raises a `startup` fault."""
+    first, *arguments = _portable_words(command, folder)
+    word, program = _find(first, folder, search_path)
+    if arguments and program.name.startswith(_SCRIPT_RUNNERS):
+        script = arguments[0]
         if os.path.splitext(script)[1] in _INTERPRETERS and not os.path.exists(folder / script):
             raise _missing_file(script, folder)
-    return [program, *_interpreter(program, folder, search_path)]
+    interpreter = _interpreter(program, folder, search_path)
+    if system.READS_SHEBANG:
+        return Command([word, *arguments], [program, *interpreter])
+    return Command([*map(str, interpreter), str(program), *arguments], [program, *interpreter])
+
+
+def _portable_words(command: Sequence[str], folder: Path) -> list[str]:
+    """Rewrite what only one system understands: Python's launcher, backslashes in paths and Java's class path."""
+    words = list(command)
+    if words[0].lower().removesuffix(".exe") in ("py", "pyw", "pythonw"):
+        has_version = len(words) > 1 and re.fullmatch(r"-3[\d.]*", words[1])
+        words[: 2 if has_version else 1] = ["python3"]
+    for index, word in enumerate(words):
+        slashed = word.replace("\\", "/")
+        if index and words[index - 1] in _CLASS_PATH_FLAGS:
+            words[index] = re.sub(r";|(?<!\b[A-Za-z]):", os.pathsep, slashed)  # A drive's colon stays.
+        elif slashed != word and (index == 0 or os.path.exists(folder / slashed)):
+            words[index] = word if os.path.exists(folder / word) else slashed
+    return words
 
 
 def files_of(bot: ExternalBot) -> list[Path]:
@@ -53,42 +85,52 @@ def files_of(bot: ExternalBot) -> list[Path]:
         return [Path(os.path.abspath(bot.folder / bot.file))]
     assert isinstance(bot, ProgramBot)
     program, *words = bot.command
-    if os.sep in program:
+    if "/" in program or os.sep in program:
         words.insert(0, program)
     return [Path(os.path.abspath(bot.folder / word)) for word in words if os.path.isfile(bot.folder / word)]
 
 
-def _find(word: str, folder: Path, search_path: str) -> Path:
-    if os.sep in word:
-        program = Path(os.path.abspath(folder / word))
-        if not os.path.isfile(program):
-            raise _missing_file(word, folder)
-        if system := _foreign_system(_first_line(program)):
-            advice = "Hand in its source, with a 'build' command."
-            raise BotFault("startup", f"{quote(program.name)} is a program for {system}", advice)
-        if not os.access(program, os.X_OK):
-            if program.stat().st_mode & stat.S_IXUSR and is_inside(program, folder):
-                check_mount(folder)
-            raise BotFault(
-                "startup", f"{quote(program.name)} is not executable: it has no run bit", _how_to_run(program)
-            )
-        return program
-    directories = [os.path.join(folder, entry) for entry in search_path.split(os.pathsep)]
-    if found := shutil.which(word, path=os.pathsep.join(directories)):
-        return Path(found)
+def _find(word: str, folder: Path, search_path: str) -> tuple[str, Path]:
+    """Return the name under which this system has the program, and its file."""
+    bare = re.sub(r"(?i)\.(exe|cmd)$", "", word)
+    if "/" in word or os.sep in word:
+        return _find_file(word, bare, folder)
+    folders = [os.path.join(folder, entry) for entry in search_path.split(os.pathsep)]
+    for name in (word, bare, *system.OTHER_PROGRAM_NAMES.get(bare, ())):
+        if found := system.find_program(name, folders):
+            return name, found
+    if word != bare and any(os.path.isfile(folder / name) for name in (word, bare)):  # Windows needs no ./ for this.
+        return _find_file(f"./{word}", f"./{bare}", folder)
     if os.path.isfile(folder / word):
         advice = f"To run the file of that name, write {quote('./' + word)}. {_how_to_run(folder / word)}".rstrip()
-    elif on_windows := _advice_for_windows_command(word):
-        advice = on_windows
+    elif bare.lower() in ("cmd", "powershell"):
+        advice = "That is a Windows shell. Name the bot's own program, so that it plays on every system."
     else:
-        installed = [name for name in _COMMON if shutil.which(name, path=search_path)]
+        installed = [name for name in _COMMON if system.find_program(name, folders)]
         advice = did_you_mean(word, installed) or "Check the spelling, or install it."
     raise MissingProgram("startup", f"the command {quote(word)} was not found on PATH", advice)
 
 
+def _find_file(word: str, bare: str, folder: Path) -> tuple[str, Path]:
+    """Find a program that is named by a path. `bare` is that path without `.exe`, which a build may not have added."""
+    files = {name: system.program_file(Path(os.path.abspath(folder / name))) for name in (bare, word)}
+    found = [(name, file) for name, file in files.items() if os.path.isfile(file)]
+    if not found:
+        raise _missing_file(word, folder)
+    name, program = found[0]
+    if other_system := _foreign_system(_first_line(program)):
+        advice = "Hand in its source, with a 'build' command."
+        raise BotFault("startup", f"{quote(program.name)} is a program for {other_system}", advice)
+    if not os.access(program, os.X_OK) and _first_line(program).startswith(PROGRAM_STARTS):
+        if system.has_run_bit(program) and is_inside(program, folder):
+            check_mount(folder)
+        raise NoRunBit("startup", f"{quote(program.name)} is not executable: it has no run bit", _how_to_run(program))
+    return name, program
+
+
 def check_mount(folder: Path) -> None:
     """Raise `MachineError` if no program in this folder may be run, whoever's it is."""
-    if os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0):
+    if system.is_mounted_noexec(folder):
         raise MachineError(
             f"{plain(str(folder))} is on a disk that is mounted noexec, where no program can run. "
             "Put the run (--out) and TMPDIR on another disk."
@@ -97,32 +139,15 @@ def check_mount(folder: Path) -> None:
 
 def _foreign_system(head: bytes) -> str:
     """Say what a program that begins with these bytes was built for. It is empty if that may be this machine."""
-    if head.startswith(b"MZ") and b"\0" in head:
+    if head.startswith(b"MZ") and b"\0" in head and system.NAME != "Windows":
         return "Windows"
-    if head.startswith((b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")) and sys.platform != "darwin":
+    if head.startswith((b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")) and system.NAME != "macOS":
         return "macOS"
     if head.startswith(_ELF):
         own = _first_line(Path(sys.executable))
         processor = _PROCESSORS.get(head[_ELF_PROCESSOR], "another processor")
         if not own.startswith(_ELF) or processor != _PROCESSORS.get(own[_ELF_PROCESSOR], "another processor"):
             return f"Linux on {processor}"
-    return ""
-
-
-def _advice_for_windows_command(word: str) -> str:
-    """Give advice on a command that was written for Windows.
-
-    It is empty unless only Windows has a command of this name.
-    """
-    name, ending = os.path.splitext(word.lower())
-    if word.lower().removesuffix(".exe") in ("py", "pyw", "pythonw"):
-        return "That is Python's launcher on Windows. Write 'python3', without a version flag such as -3."
-    if word.lower() == "python.exe":
-        return "That is its name on Windows. Write 'python3'."
-    if name in ("cmd", "powershell"):
-        return "That is a Windows shell. Name the bot's own program, or run a script with 'sh'."
-    if ending in (".exe", ".cmd"):
-        return f"That is its name on Windows. Write {quote(name)}."
     return ""
 
 
@@ -133,16 +158,17 @@ def _interpreter(program: Path, folder: Path, search_path: str) -> list[Path]:
     if first_line.startswith((BOM_UTF8 + b"#!", BOM_UTF16_LE, BOM_UTF16_BE)):
         advice = "Save it as UTF-8 without one, and with LF line endings."
         raise BotFault("startup", f"{name} has a byte-order mark before its #! line", advice)
-    if _is_compiled(first_line):
+    if _is_compiled(first_line) or (program.suffix.lower() in _BATCH_FILES and not system.READS_SHEBANG):
         return []
     if not first_line.startswith(b"#!"):
         raise BotFault("startup", f"{name} is a script with no #! line", _how_to_run(program))
-    if b"\r" in first_line:
+    if b"\r" in first_line and system.READS_SHEBANG:
         detail = f"the #! (shebang) line of {name} ends in CRLF, a Windows line ending"
         raise BotFault("startup", detail, _how_to_run(program))
     words = _interpreter_words(first_line)
     try:
-        return [_find(word, folder, search_path) for word in words[:1]]
+        names = words[:1] if system.READS_SHEBANG else map(os.path.basename, words[:1])
+        return [_find(name, folder, search_path)[1] for name in names]
     except BotFault as fault:
         raise type(fault)("startup", f"the #! line of {name} cannot run: {fault.detail}", fault.advice) from None
 

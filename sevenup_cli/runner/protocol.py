@@ -12,7 +12,7 @@ from sevenup_cli.games.cards import parse_card
 from sevenup_cli.games.game import Event, Outcome, Setup, View
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner.diagnosis import BREAKPOINT_ADVICE
-from sevenup_cli.runner.process.pipes import MAX_LINE
+from sevenup_cli.runner.process.interface import MAX_LINE
 from sevenup_cli.util.text import plain, quote, shorten
 
 Message = dict[str, Any]

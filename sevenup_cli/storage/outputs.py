@@ -3,17 +3,15 @@
 A command replaces only an earlier output of its own kind, and nothing private shares a folder with a publication.
 """
 
-import fcntl
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.storage.older import pages as older_pages
-from sevenup_cli.util.files import LEDGER_FOLDER, PARTIAL_FILES, is_in_imported_entry, remove, shown
+from sevenup_cli.util.files import LEDGER_FOLDER, clear_partial_files, is_in_imported_entry, shown
 
 _BYTES_TO_RECOGNISE = 256 << 10
 
@@ -54,7 +52,7 @@ def check_file(file: Path, kind: Kind | None, flag: str = "--out") -> None:
     if target.exists() and target.stat().st_size and not (kind and kind.fits(target)):
         what = f", and is not sevenup's {kind.name}" if kind else ""
         raise InputError(f"{flag}: {shown(file)} is there already{what}. Move it away, or choose another place.")
-    _clear_partial_files(target.parent)
+    clear_partial_files(target.parent)
 
 
 def check_files(leader: Path, kind: Kind, others: Iterable[Path]) -> None:
@@ -131,15 +129,3 @@ def _is_in_private_folder(path: Path) -> bool:
 def _can_write_in(folder: Path) -> bool:
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))
     return nearest.is_dir() and os.access(nearest, os.W_OK)
-
-
-def _clear_partial_files(folder: Path) -> None:
-    """Remove what a killed command left. One that still runs holds a lock on its own."""
-    for path in folder.glob(PARTIAL_FILES):
-        with suppress(OSError):
-            descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                remove(path)
-            finally:
-                os.close(descriptor)

@@ -258,7 +258,8 @@ class WritableStore(Store):
 
         By this mark, a reader tells a `-wal` file that was merged from one that was lost.
         """
-        os.pwrite(self._mark.fileno(), b"%020d" % self._schema.last_row(), 0)
+        self._mark.seek(0)
+        self._mark.write(b"%020d" % self._schema.last_row())
 
 
 def folder_of(run: Path) -> Path:
@@ -311,7 +312,7 @@ def write_store(folder: Path, checked: Store | None, warn: Warn) -> Iterator[Wri
     if checked and (checked.damaged or checked.was_converted or database.is_held_by_a_reader(file)):
         plan = _rewrite(file, warn)
     mark.touch(database.OWNER_ONLY)
-    with database.writing(file) as connection, mark.open("wb") as marking:
+    with database.writing(file) as connection, mark.open("wb", buffering=0) as marking:
         database.begin_write_ahead(connection, file)
         schema = Schema(connection)
         try:
@@ -324,6 +325,7 @@ def write_store(folder: Path, checked: Store | None, warn: Warn) -> Iterator[Wri
             with suppress(sqlite3.Error):  # The disk may be full, which is being reported already.
                 schema.note_writing(False)
             if database.try_checkpoint(connection, file):
+                marking.close()
                 mark.unlink(missing_ok=True)
             else:
                 warn(

@@ -35,7 +35,16 @@ from sevenup_cli.runner.sandbox.choice import best_sandbox
 from sevenup_cli.runner.sandbox.interface import SandboxError
 from sevenup_cli.storage.older import bot_copies
 from sevenup_cli.submissions import entries, fetching, fingerprints, folders
-from sevenup_cli.util.files import MAX_DEPTH, is_inside, read_prefix_bytes, remove, replace_file, scratch_folder
+from sevenup_cli.util.files import (
+    MAX_DEPTH,
+    is_inside,
+    read_prefix_bytes,
+    relative_name,
+    remove,
+    replace_file,
+    scratch_folder,
+)
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import file_name, plain_lines
 from sevenup_cli.util.values import MEGABYTE
 
@@ -96,7 +105,7 @@ def built_copy(
         shared = intact_receipt(twin.bot.folder) if twin and isinstance(twin.bot, ExternalBot) else None
         _remove_copy(copy.folder)
         try:
-            if shared and _has_the_right_packages(shared, pinned, fetch):
+            if shared and system.HAS_LINKS and _has_the_right_packages(shared, pinned, fetch):
                 copy.folder.symlink_to(shared.bot.folder.name)
                 receipt = Receipt(copy, shared.packages)
             else:
@@ -284,8 +293,9 @@ def _write_receipt(receipt: Receipt) -> None:
     copy = receipt.bot.folder
     settings = asdict(receipt.bot)
     del settings["folder"]
-    checksums = {os.path.relpath(path, copy): folders.checksum(path) for path in _everything_in(copy)}
-    body = json.dumps({"bot": settings, "packages": receipt.packages, "files": checksums}, indent=1).encode()
+    checksums = {relative_name(path, copy): folders.checksum(path) for path in _everything_in(copy)}
+    fields = {"bot": settings, "packages": receipt.packages, "system": system.FAMILY, "files": checksums}
+    body = json.dumps(fields, indent=1).encode()
     replace_file(_receipt_file(copy), hashlib.sha256(body).hexdigest().encode() + b"\n" + body)
 
 
@@ -293,6 +303,7 @@ def intact_receipt(copy: Path) -> Receipt | None:
     """Return the copy's receipt, or `None` if it is missing or damaged, or if anything that it lists is lost or
     changed.
 
+    So it is for a copy that was built on Windows if this is not Windows, and the other way round.
     Files that were added are no damage: without the sandbox, a bot may write to its own folder.
     """
     try:
@@ -302,6 +313,9 @@ def intact_receipt(copy: Path) -> Receipt | None:
     if first_line != hashlib.sha256(body).hexdigest().encode():
         return None
     fields = json.loads(body)
+    was_built = fields["bot"]["build"] or fields["packages"]
+    if was_built and fields.get("system", "posix") != system.FAMILY:
+        return None
     if any(folders.checksum(copy / name) != checksum for name, checksum in fields["files"].items()):
         return None
     settings = fields["bot"] | {"folder": copy.resolve()}

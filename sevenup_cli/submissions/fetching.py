@@ -27,10 +27,11 @@ from sevenup_cli.bots.languages import PACKAGE_JSON
 from sevenup_cli.bots.spec import ExternalBot, ProgramBot
 from sevenup_cli.errors import InputError, MachineError
 from sevenup_cli.runner.launch import PYTHON_PACKAGES
-from sevenup_cli.runner.process import groups
+from sevenup_cli.runner.process.choice import SystemProcess
 from sevenup_cli.submissions import folders, package_lists
 from sevenup_cli.submissions.package_lists import MOST_PACKAGES, ONLY_FROM_THE_REGISTRY
 from sevenup_cli.util.files import remove, scratch_folder
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import plain, quote, shorten
 
 MOST_MINUTES = 15
@@ -52,22 +53,16 @@ class WorkDirectory:
         """Run a tool to its end, in the organiser's environment unless `env` is given."""
         deadline = time.monotonic() + MOST_MINUTES * 60
         pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        with subprocess.Popen(
-            command, cwd=self.folder, env=env, errors="replace", start_new_session=True, **pipes
-        ) as tool:
-            groups.watch(tool.pid)
-            try:
-                while not self.stop.is_set():
-                    if time.monotonic() > deadline:
-                        raise InputError(f"its packages took over {MOST_MINUTES} minutes to fetch. List fewer.")
-                    with suppress(subprocess.TimeoutExpired):
-                        stdout, stderr = tool.communicate(timeout=_POLL_INTERVAL)
-                        return subprocess.CompletedProcess(command, tool.returncode, stdout, stderr)
-                    if tool.poll() is not None:
-                        groups.end(tool.pid)  # A helper that it left running holds the pipes open.
-                raise Abandoned
-            finally:
-                groups.end(tool.pid)
+        with SystemProcess.tool(command, cwd=self.folder, env=env, errors="replace", **pipes) as (tool, kill_all):
+            while not self.stop.is_set():
+                if time.monotonic() > deadline:
+                    raise InputError(f"its packages took over {MOST_MINUTES} minutes to fetch. List fewer.")
+                with suppress(subprocess.TimeoutExpired):
+                    stdout, stderr = tool.communicate(timeout=_POLL_INTERVAL)
+                    return subprocess.CompletedProcess(command, tool.returncode, stdout, stderr)
+                if tool.poll() is not None:
+                    kill_all()  # A helper that it left running holds the pipes open.
+            raise Abandoned
 
 
 _INSTALLS = {
@@ -133,6 +128,18 @@ _INDEX_FAILED = re.compile(
 _DISK_FULL = re.compile(r"No space left on device|Disk quota exceeded")
 
 
+_DESCRIBE_PYTHON = """
+import json, platform, sys
+sys.stdout.write(json.dumps({
+    "python_version": "%d.%d" % sys.version_info[:2],
+    "python_full_version": "%d.%d.%d" % sys.version_info[:3],
+    "implementation_name": sys.implementation.name,
+    "implementation_version": "%d.%d.%d" % sys.implementation.version[:3],
+    "platform_python_implementation": platform.python_implementation(),
+}))
+"""
+
+
 @dataclass
 class _Need:
     """All that has been asked of one package so far, and the wheel that was downloaded for it."""
@@ -154,18 +161,14 @@ class Pip:
     """Fetches for the Python that will run one bot."""
 
     def __init__(self, bot: ExternalBot, work: WorkDirectory) -> None:
-        self._workshop = work
+        self._work = work
         self._command = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-input"]
         self._other_python = _other_python_for(bot)
-        if self._other_python:
-            self._command += ["--python", self._other_python]
         self._needs: dict[str, _Need] = {}
 
     def download(self, requirements: Sequence[Requirement]) -> None:
         """Download these packages and all that they need."""
-        environment: Mapping[str, str] = {}  # What conditions are tested against, where it is not this Python's own.
-        if self._other_python:
-            environment = json.loads(self._run("inspect", "--path", "."))["environment"]
+        environment = self._python_environment
         asked = {requirement for requirement in requirements if _applies(requirement, environment, extras=())}
         newly_asked = set(asked)
         while newly_asked:
@@ -189,14 +192,41 @@ class Pip:
         if wheels:
             # Settings such as `user = true` would get in the way, and nothing more is to be downloaded.
             unset = {**os.environ, "PIP_CONFIG_FILE": os.devnull}
-            flags = ("--isolated", "--no-index", "--no-deps", "--target", str(target))
-            self._run("install", *flags, *map(str, wheels), env=unset)
+            flags = ("--isolated", "--no-index", "--no-deps", "--target", str(target), *self._python_flags)
+            if self._other_python:
+                self._run("install", *flags, "--no-compile", *map(str, wheels), env=unset)
+                self._work.run([self._other_python, "-I", "-m", "compileall", "-q", str(target)])
+            else:
+                self._run("install", *flags, *map(str, wheels), env=unset)
         return {name: need.version for name, need in sorted(self._needs.items())}
+
+    @cached_property
+    def _python_environment(self) -> Mapping[str, str]:
+        """What a requirement's conditions are tested against, where the bot's Python differs from sevenup's."""
+        if not self._other_python:
+            return {}
+        answer = self._work.run([self._other_python, "-I", "-c", _DESCRIBE_PYTHON])
+        if answer.returncode != 0:
+            said = plain(shorten(answer.stderr.strip(), 300))
+            raise MachineError(
+                f"{plain(self._other_python)} does not start, so nothing can be fetched for it ({said})."
+            )
+        environment: dict[str, str] = json.loads(answer.stdout)
+        return environment
+
+    @property
+    def _python_flags(self) -> list[str]:
+        """The flags with which pip picks wheels for the bot's Python. That may be too old to run our pip itself."""
+        if not self._other_python:
+            return []
+        environment = self._python_environment
+        implementation = "pp" if environment["implementation_name"] == "pypy" else "cp"
+        return ["--python-version", environment["python_full_version"], "--implementation", implementation]
 
     @cached_property
     def _download_environment(self) -> dict[str, str]:
         """The organiser's own, with what pip's settings say under [install], which `pip download` does not read."""
-        listed = self._workshop.run([sys.executable, "-m", "pip", "config", "list"]).stdout
+        listed = self._work.run([sys.executable, "-m", "pip", "config", "list"]).stdout
         settings = re.findall(r"(?m)^install\.([\w-]+)=(.*)", listed)
         variables = {f"PIP_{key.upper().replace('-', '_')}": ast.literal_eval(value) for key, value in settings}
         return variables | dict(os.environ)
@@ -207,8 +237,8 @@ class Pip:
         unmet = [f"{name}{need.versions}" for name, need in sorted(self._needs.items()) if not need.is_met]
         if not unmet:
             return
-        arrivals = self._workshop.folder / f"wheels-{os.urandom(4).hex()}"
-        flags = ("--no-deps", "--only-binary", ":all:", "--dest", str(arrivals))
+        arrivals = self._work.folder / f"wheels-{os.urandom(4).hex()}"
+        flags = ("--no-deps", "--only-binary", ":all:", "--dest", str(arrivals), *self._python_flags)
         self._run("download", *flags, *unmet, env=self._download_environment)
         for wheel in arrivals.glob("*.whl"):
             self._needs[parse_wheel_filename(wheel.name)[0]].wheel = wheel
@@ -229,9 +259,9 @@ class Pip:
 
     def _run(self, action: str, *words: str, env: Mapping[str, str] | None = None) -> str:
         """Return pip's output. Only its log tells an index that is down from one that lacks a package."""
-        log = self._workshop.folder / "pip.log"
+        log = self._work.folder / "pip.log"
         log.write_bytes(b"")
-        answer = self._workshop.run([*self._command, "--log", str(log), action, *words], env)
+        answer = self._work.run([*self._command, "--log", str(log), action, *words], env)
         if answer.returncode == 0:
             return answer.stdout
         lines = answer.stderr.strip().splitlines() or ["no output"]
@@ -242,13 +272,8 @@ class Pip:
             raise MachineError("the disk filled up while pip was fetching packages. Free some space.")
         if _INDEX_FAILED.search(logged):
             raise MachineError("pip cannot reach its package index. Check the network, and 'pip config list'.")
-        chosen = os.path.basename(self._other_python or "")
-        if not logged and "." in chosen and "no such option" not in answer.stderr:
-            raise InputError(f"pip cannot fetch for {chosen}, which is too old for it ({said}). Name a newer Python.")
         if not logged:
-            raise MachineError(
-                f"pip does not start ({said}). 'fetch' needs pip 22.3 or later, and a python3 that it supports."
-            )
+            raise MachineError(f"pip does not start ({said}). Install it again beside sevenup.")
         raise InputError(
             f"pip cannot fetch its packages ({said}). Each needs a wheel for this machine and Python. Check the names "
             f"in {package_lists.REQUIREMENTS}, and list versions that fit together, as 'pip freeze' does."
@@ -268,10 +293,10 @@ def _other_python_for(bot: ExternalBot) -> str | None:
     search_path = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
     if os.path.dirname(bot.command[0]) in search_path:
         search_path.insert(0, os.path.dirname(bot.command[0]))
-    python = shutil.which(name, path=os.pathsep.join(search_path))
+    python = system.find_program(name, search_path)
     if python is None or os.path.samefile(python, sys.executable):
         return None
-    return python
+    return str(python)
 
 
 def _applies(requirement: Requirement, environment: Mapping[str, str], extras: Iterable[str]) -> bool:
@@ -322,7 +347,7 @@ class Npm:
     """
 
     def __init__(self, work: WorkDirectory) -> None:
-        self._workshop = work
+        self._work = work
         self._program = shutil.which("npm") or ""
         if not self._program:
             raise MachineError(f"a bot's {PACKAGE_JSON} lists packages, but npm was not found on PATH. Install it.")
@@ -340,7 +365,7 @@ class Npm:
                 if not package_lists.is_npm_registry_package(name, wanted):
                     listed = quote(f"{name}: {wanted}")
                     raise InputError(f"{PACKAGE_JSON} lists {listed}. {ONLY_FROM_THE_REGISTRY}.")
-        (self._workshop.folder / PACKAGE_JSON).write_text(json.dumps(sections))
+        (self._work.folder / PACKAGE_JSON).write_text(json.dumps(sections))
         # A package may bring a lock file of its own, whose addresses npm would follow without asking the registry.
         self._run("install", "--package-lock-only")
         for place, package in self._locked().items():
@@ -361,18 +386,16 @@ class Npm:
                 packages[path]["name"] = wanted.removeprefix("npm:").rpartition("@")[0]
             parent, _, name = path.rpartition(f"{_NODE_MODULES}/")
             packages[parent.rstrip("/")]["dependencies"][name] = wanted
-        (self._workshop.folder / PACKAGE_JSON).write_text(json.dumps(packages[""]))
-        (self._workshop.folder / "package-lock.json").write_text(
-            json.dumps({"lockfileVersion": 3, "packages": packages})
-        )
+        (self._work.folder / PACKAGE_JSON).write_text(json.dumps(packages[""]))
+        (self._work.folder / "package-lock.json").write_text(json.dumps({"lockfileVersion": 3, "packages": packages}))
         self._run("ci")
         # That lock file does not name the packages' commands, so they are linked from what was unpacked.
-        (self._workshop.folder / _NODE_MODULES / ".package-lock.json").unlink(missing_ok=True)
+        (self._work.folder / _NODE_MODULES / ".package-lock.json").unlink(missing_ok=True)
         self._run("rebuild")
 
     def install(self, target: Path) -> dict[str, str]:
         """Move what was downloaded to `target`. Returns the versions, by place."""
-        downloaded = self._workshop.folder / _NODE_MODULES
+        downloaded = self._work.folder / _NODE_MODULES
         versions = {}
         for place, package in sorted(self._locked().items()):
             # Optional packages for other machines are locked but not downloaded.
@@ -388,12 +411,12 @@ class Npm:
         return versions
 
     def _locked(self) -> dict[str, dict[str, Any]]:
-        lock = json.loads((self._workshop.folder / "package-lock.json").read_bytes())
+        lock = json.loads((self._work.folder / "package-lock.json").read_bytes())
         return {path.removeprefix(f"{_NODE_MODULES}/"): package for path, package in lock["packages"].items() if path}
 
     def _run(self, *words: str) -> None:
         refusals = [f"--{setting}=none" for setting in _OTHER_SOURCES]
-        answer = self._workshop.run([self._program, *words, *_FLAGS, "--lockfile-version=3", *refusals])
+        answer = self._work.run([self._program, *words, *_FLAGS, "--lockfile-version=3", *refusals])
         if answer.returncode == 0:
             return
         try:

@@ -23,7 +23,7 @@ from sevenup_cli.runner.programs import files_of
 from sevenup_cli.storage.older.bot_copies import METHODS as OLDER_METHODS
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.submissions import folders
-from sevenup_cli.util.files import read_prefix
+from sevenup_cli.util.files import looks_like_a_program, read_prefix, relative_name
 from sevenup_cli.util.text import plain
 from sevenup_cli.util.yaml_files import without_keys
 
@@ -66,6 +66,7 @@ def copy_what_counts(bot: ExternalBot, target: Path, private: Collection[Path], 
     """Copy a bot's own folder to the new folder `target`, without any byte that its fingerprint ignores.
 
     Otherwise a bot could carry cards that were already played in such bytes, and still be dealt them again.
+    Windows has no run bits, so those are ignored too. In the copy, each script and program has one.
     """
     with _blaming_the_files(bot):
         paths = _contents(bot, private, method)
@@ -73,11 +74,13 @@ def copy_what_counts(bot: ExternalBot, target: Path, private: Collection[Path], 
         for path in paths:
             if _loses_its_labels(target / path, target, method):
                 (target / path).write_bytes(_without_labels(target / path, method))
+            if method not in OLDER_METHODS and (target / path).is_file() and not (target / path).is_symlink():
+                folders.set_run_bit(target / path, looks_like_a_program(target / path))
 
 
 def _contents(bot: ExternalBot, private: Collection[Path], method: int) -> list[Path]:
     runs = bot.folder / "runs"
-    if older := OLDER_METHODS.get(method):
+    if (older := OLDER_METHODS.get(method)) and older.skips_runs:
         if names := older.ignored_names:
             return folders.contents(bot.folder, [*private, runs], lambda path: path.name in names)
         return folders.contents(bot.folder, [*private, runs])
@@ -89,7 +92,7 @@ def _contents(bot: ExternalBot, private: Collection[Path], method: int) -> list[
 
 def _loses_its_labels(path: Path, folder: Path, method: int) -> bool:
     is_manifest = path.parent == folder and path.name.lower() in MANIFEST_NAMES
-    labels_count = method in OLDER_METHODS and OLDER_METHODS[method].without_labels is None
+    labels_count = method in OLDER_METHODS and OLDER_METHODS[method].hashes_labels
     return not labels_count and is_manifest and path.is_file() and not path.is_symlink()
 
 
@@ -131,8 +134,8 @@ def _settings(bot: BotSpec) -> Sequence[object]:
     if isinstance(bot, ClassBot):
         return _Settings(python_class=(bot.file, bot.class_name), build=bot.build, env=bot.env, options=bot.options)
     if isinstance(bot, ProgramBot):
-        inside = f"{bot.folder}/"
-        command = [os.path.relpath(word, bot.folder) if word.startswith(inside) else word for word in bot.command]
+        inside = os.path.join(bot.folder, "")
+        command = [relative_name(word, bot.folder) if word.startswith(inside) else word for word in bot.command]
         return _Settings(command=command, build=bot.build, env=bot.env, options=bot.options)
     return _Settings(strategy="human", options=bot.options)
 
@@ -140,14 +143,15 @@ def _settings(bot: BotSpec) -> Sequence[object]:
 def _file_pieces(bot: ExternalBot, private: Collection[Path], method: int) -> Iterator[bytes]:
     """Yield the bytes that are hashed for a bot's files."""
     paths = [bot.folder / path for path in _contents(bot, private, method)] if bot.owns_folder else files_of(bot)
+    hashes_run_bits = method in OLDER_METHODS
     for path in paths:
-        yield os.fsencode(os.path.relpath(path, bot.folder)) + b"\0"
+        yield os.fsencode(relative_name(path, bot.folder)) + b"\0"
         if bot.owns_folder and path.is_symlink():
             yield os.fsencode(os.readlink(path))
         elif _loses_its_labels(path, bot.folder, method):
             text = _without_labels(path, method)
-            yield b"%d %d\0" % (len(text), folders.has_run_bit(path)) + text
+            yield b"%d %d\0" % (len(text), hashes_run_bits and folders.has_run_bit(path)) + text
         elif path.is_file():
-            status = path.stat()
-            yield b"%d %d\0" % (status.st_size, status.st_mode & stat.S_IXUSR)
+            run_bit = stat.S_IXUSR if hashes_run_bits and folders.has_run_bit(path) else 0
+            yield b"%d %d\0" % (path.stat().st_size, run_bit)
             yield from folders.chunks(path)

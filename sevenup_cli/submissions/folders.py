@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from sevenup_cli.bots.languages import MANIFEST_NAMES
 from sevenup_cli.errors import InputError, MachineError
-from sevenup_cli.util.files import is_ignored_file, shown, walk
+from sevenup_cli.util.files import is_ignored_file, looks_like_a_program, shown, walk
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import quote
 
 MAX_BYTES = 1 << 30
@@ -85,7 +86,8 @@ def _copy_one(original: Path, copy: Path) -> None:
 
 
 def has_run_bit(file: Path) -> bool:
-    return bool(file.stat().st_mode & stat.S_IXUSR)
+    """Whether a file may be run. Where files have no run bit, that goes by its content."""
+    return system.has_run_bit(file) if system.HAS_RUN_BITS else looks_like_a_program(file)
 
 
 def set_run_bit(file: Path, executable: bool) -> None:
@@ -144,5 +146,5 @@ def checksum(path: Path) -> str:
         return "missing"
     except PermissionError:
         return "unreadable"
-    kind = "program" if mode & stat.S_IXUSR else "file"
+    kind = "program" if has_run_bit(path) else "file"
     return f"{kind} {whole.hexdigest()[:32]}"

@@ -1,6 +1,5 @@
 """Gives each entrant a folder, and brings it up to date without losing what the organiser did to it."""
 
-import fcntl
 import os
 import shutil
 import tempfile
@@ -25,8 +24,10 @@ from sevenup_cli.util.files import (
     LEDGER_FOLDER,
     is_ignored_file,
     is_inside,
+    locked_file,
     read_text,
     record_file,
+    relative_name,
     remove,
     replace_file,
     shown,
@@ -254,7 +255,7 @@ def _ignored_files_in(folder: Path) -> list[str]:
     It is the organiser's own, such as .git, since an entrant's is never written.
     """
     entries = walk(folder, lambda entry: not folders.is_left_out(Path(entry).parent) or Path(entry).parent == folder)
-    return [os.path.relpath(entry, folder) for entry in entries if folders.is_left_out(Path(entry))]
+    return [relative_name(entry, folder) for entry in entries if folders.is_left_out(Path(entry))]
 
 
 def _commit(work: Path, folder: Path, entrant: Entrant, files: Checksums) -> None:
@@ -294,7 +295,7 @@ def _flag_identical(rows: Sequence[EntryReport], entrants: Mapping[str, Entrant]
 def _checksums(folder: Path) -> dict[str, str]:
     entries = walk(folder, lambda entry: not is_ignored_file(entry.name) and entry.name != FAILED_RESUBMISSION)
     files = [Path(entry) for entry in entries if not entry.is_dir(follow_symlinks=False)]
-    return {os.path.relpath(file, folder): folders.checksum(file) for file in files}
+    return {relative_name(file, folder): folders.checksum(file) for file in files}
 
 
 def _differences(one: Checksums, other: Checksums) -> set[str]:
@@ -309,11 +310,7 @@ def _workplace(out: Path) -> Iterator[Path]:
         hidden.mkdir(parents=True, exist_ok=True)
     except (PermissionError, FileExistsError, NotADirectoryError) as error:
         raise InputError(f"cannot write to the folder {shown(out)}: {error.strerror}. Choose another --out.") from None
-    with (hidden / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another import is writing to {shown(out)}. Wait for it.") from None
+    with locked_file(hidden / "lock", f"another import is writing to {shown(out)}. Wait for it."):
         scratch = hidden / "unfinished"
 
         def tidy() -> None:

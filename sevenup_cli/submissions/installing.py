@@ -20,7 +20,7 @@ from sevenup_cli.runner.diagnosis import gist
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.limits import cores
 from sevenup_cli.runner.player import seated
-from sevenup_cli.runner.programs import MissingProgram, advice_on_scripts, programs_of
+from sevenup_cli.runner.programs import MissingProgram, NoRunBit, advice_on_scripts, find_command
 from sevenup_cli.submissions.copies import (
     BuildFailure,
     blaming_the_bot_for_its_sandbox,
@@ -127,7 +127,9 @@ def prepare(
     def after_handshake(ready: ReadyBot) -> ReadyBot:
         built = builds[ready.bot.name].result() if ready.bot.name in builds else ready
         if built.was_repaired:
-            hooks.warn(f"the run's copy of {ready.bot.name} was damaged, and has been made again.")
+            hooks.warn(
+                f"the run's copy of {ready.bot.name} was damaged or came from another system, and has been made again."
+            )
         if isinstance(built.bot, ExternalBot) and not environment.debugging:  # A debugger should see it start once.
             with blaming_the_machine_for_a_missing_program(built.bot, has_played=built.is_stored):
                 try_handshake(built.bot, next(filter(built.bot.supports, setups)), environment)
@@ -186,8 +188,10 @@ def check_program(bot: BotSpec, environment: RunEnvironment) -> None:
         return  # It may be there once the packages are fetched.
     try:
         if first_to_run:
-            programs_of(first_to_run, bot.folder, search_path)
+            find_command(first_to_run, bot.folder, search_path)
     except BotFault as fault:
+        if isinstance(fault, NoRunBit) and bot.owns_folder:
+            return
         explain_failure(bot, fault)
         if bot.build:
             raise cannot_start_build(fault) from fault

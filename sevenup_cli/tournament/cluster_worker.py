@@ -17,7 +17,7 @@ from sevenup_cli.bots.spec import BotSpec, ExternalBot, external_among
 from sevenup_cli.errors import MachineError
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner.launch import without_sandbox_error
-from sevenup_cli.runner.process import groups
+from sevenup_cli.runner.process.choice import SystemProcess
 from sevenup_cli.runner.sandbox.choice import why_no_sandbox
 from sevenup_cli.submissions.installing import try_handshake
 from sevenup_cli.tournament.batch import Batch, Played, play_with_progress
@@ -73,7 +73,7 @@ class BotsPlugin(WorkerPlugin):
     def teardown(self, worker: Any) -> None:
         self._stopped = True
         if self._playing:
-            groups.end_all()
+            SystemProcess.kill_every_bot()
         if self._root:
             remove(self._root)
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from sevenup_cli.plan.keys import BatchKey
 from sevenup_cli.referee.timing import StarvedError
-from sevenup_cli.runner.process import groups
+from sevenup_cli.runner.process.choice import SystemProcess
 from sevenup_cli.tournament.batch import Batch, Played, Pool, play_with_progress
 from sevenup_cli.tournament.competitions import Competition
 from sevenup_cli.util.hooks import Advance, Hooks
@@ -21,7 +21,7 @@ def local_pool(
     workers: int, advance: Advance, play: Callable[[Batch, Advance], Played] | None = None
 ) -> Iterator[Pool]:
     """Play on this machine. One worker is this process itself, which plays each batch as it is submitted."""
-    with process_pool(workers, advance, before_exit=groups.end_all) as executor:
+    with process_pool(workers, advance, before_exit=SystemProcess.kill_every_bot) as executor:
         is_here = workers == 1
         tell = advance if is_here else report_progress
 

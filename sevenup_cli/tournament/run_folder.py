@@ -1,7 +1,6 @@
 """The folder around `results.db`: its name, its lock and its logs."""
 
 import errno
-import fcntl
 import os
 import tempfile
 import time
@@ -13,9 +12,10 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.runner.player import Log
 from sevenup_cli.storage.outputs import check_private
 from sevenup_cli.submissions import copies
-from sevenup_cli.util.files import RUN_COPIES, RUN_DATABASE, RUN_LOGS, shown
+from sevenup_cli.util.files import RUN_COPIES, RUN_DATABASE, RUN_LOGS, locked_file, shown
 from sevenup_cli.util.text import file_name, plain_lines
 
+_LOCK = f"{RUN_DATABASE}.lock"
 MAX_LOG = 1 << 20
 _LOG_IS_FULL = b"\n[sevenup: this log is full, and the rest is dropped]\n"
 
@@ -39,15 +39,10 @@ def locked(folder: Path) -> Iterator[None]:
     check_private(folder)
     made = _make(folder)
     with ExitStack() as stack:
-        descriptor = os.open(folder, os.O_RDONLY)
-        stack.callback(os.close, descriptor)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                f"another sevenup is running in {shown(folder)}. Wait for it, or watch it with 'sevenup standings'."
-            ) from None
-        stack.callback(_tidy_if_not_begun, folder, made)
+        busy = f"another sevenup is running in {shown(folder)}. Wait for it, or watch it with 'sevenup standings'."
+        stack.callback(_remove_if_empty, made)
+        stack.enter_context(locked_file(folder / _LOCK, busy))
+        stack.callback(_tidy_if_not_begun, folder)
         try:
             yield
         except InputError:
@@ -97,10 +92,13 @@ def _make(folder: Path) -> list[Path]:
     return missing
 
 
-def _tidy_if_not_begun(folder: Path, made: list[Path]) -> None:
-    if (folder / RUN_DATABASE).exists():
-        return
-    copies.keep_finished_copies(folder / RUN_COPIES)
-    for path in (folder / RUN_COPIES, *made):
+def _tidy_if_not_begun(folder: Path) -> None:
+    if not (folder / RUN_DATABASE).exists():
+        copies.keep_finished_copies(folder / RUN_COPIES)
+        _remove_if_empty([folder / RUN_COPIES])
+
+
+def _remove_if_empty(folders: list[Path]) -> None:
+    for folder in folders:
         with suppress(OSError):  # It is missing, or not empty.
-            path.rmdir()
+            folder.rmdir()

@@ -1,11 +1,10 @@
 """Finding, reading and writing files, and telling from a file's name what it is."""
 
-import fcntl
 import io
 import json
 import os
+import re
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from sevenup_cli.errors import InputError, did_you_mean
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import plain, quote
 from sevenup_cli.util.values import MEGABYTE, composed
 
@@ -52,6 +52,8 @@ def is_ignored_file(name: str) -> bool:
     return name.casefold() in _NAMES or name.startswith("._") or name.endswith(":Zone.Identifier")
 
 
+PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
+"""How a script, a Linux program and a macOS program begin."""
 MAX_PATH = 1024
 MAX_DEPTH = 64
 _MOST_NAMES_COMPARED = 2000
@@ -135,10 +137,15 @@ def system_bytes(text: str) -> bytes:
 
 
 def located(text: str, base: Path) -> Path:
-    """Return the path that `text` means. It may start with `~`, and an accent matches however it is stored."""
+    """Return the path that `text` means.
+
+    It may start with `~` or have backslashes, and any form of an accent matches.
+    """
     if len(system_bytes(text)) > MAX_PATH:
         raise InputError(f"{quote(text, 40)} is too long for a path.")
     path = base / os.path.expanduser(text)
+    if "\\" in text and not os.path.exists(path):
+        return located(text.replace("\\", "/"), base)
     if text.isascii() or os.path.exists(path):
         return path
     found = Path()
@@ -149,13 +156,25 @@ def located(text: str, base: Path) -> Path:
 
 def shown(path: Path) -> str:
     """Return a path for a message: absolute or relative, whichever is shorter, and on one line."""
-    return plain(min(str(path), os.path.relpath(path), key=len))
+    spellings = [path]
+    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+        spellings.append(Path(os.path.relpath(path)))
+    return plain(min((spelling.as_posix() for spelling in spellings), key=len))
+
+
+def relative_name(path: Path | os.DirEntry[str] | str, folder: Path) -> str:
+    """Return a path as seen from a folder, with forward slashes on every system, for storing or hashing."""
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
+def looks_like_a_program(file: Path) -> bool:
+    """Whether a file is a script or a compiled program. Unlike its run bit, this is the same on every system."""
+    with file.open("rb") as stream:
+        return stream.read(4).startswith(PROGRAM_STARTS)
 
 
 def no_such_path(path: Path) -> str:
     """Return a message that says that a path is missing, and what to try."""
-    if "\\" in _first_missing(path).name:
-        return f"{shown(path)} does not exist. Write paths with forward slashes."
     return f"{shown(path)} does not exist. {spelling_hint(path) or 'Check the path.'}"
 
 
@@ -206,14 +225,13 @@ def replacing(file: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     temporary = _partial_path(target.parent)
     try:
         with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as stream:
-            _mark_in_use(stream.fileno())
             if target.exists():
                 with suppress(PermissionError):  # Some drives have no permissions.
                     shutil.copymode(target, temporary)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-            temporary.replace(target)
+        temporary.replace(target)
     except OSError as error:
         if error.filename in (None, temporary, str(temporary)):
             error.filename = str(file)
@@ -237,22 +255,43 @@ def draft_folder(parent: Path) -> Iterator[Path]:
     """Give a folder for files that are not finished yet. It lasts as long as the block."""
     draft = _partial_path(parent)
     draft.mkdir(mode=0o700)
-    descriptor = os.open(draft, os.O_RDONLY)
     try:
-        _mark_in_use(descriptor)
         yield draft
     finally:
         remove(draft)
-        os.close(descriptor)
 
 
 def _partial_path(folder: Path) -> Path:
-    return folder / PARTIAL_FILES.replace("*", os.urandom(6).hex())
+    return folder / PARTIAL_FILES.replace("*", f"{os.getpid()}-{os.urandom(6).hex()}")
 
 
-def _mark_in_use(descriptor: int) -> None:
-    with suppress(OSError):  # Some network disks have no locks.
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+def clear_partial_files(folder: Path) -> None:
+    """Remove the unfinished files that a killed command left in a folder. Each names the process that made it."""
+    for path in folder.glob(PARTIAL_FILES):
+        import psutil
+
+        owner = re.fullmatch(PARTIAL_FILES.replace("*", r"([0-9]{1,9})-\w+"), path.name)
+        if not (owner and psutil.pid_exists(int(owner[1]))):
+            with suppress(OSError):
+                remove(path)
+
+
+@contextmanager
+def locked_file(file: Path, if_busy: str) -> Iterator[None]:
+    """Hold a lock that ends with this process at the latest. Raises `InputError` with `if_busy` if another has it."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(file, timeout=0, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(if_busy) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # On Windows it cannot go while it is open, and `release` removes it.
+            file.unlink()
+        lock.release()
 
 
 def replace_file(file: Path, data: bytes, mode: int = 0o666) -> None:
@@ -270,8 +309,7 @@ def remove(path: Path) -> None:
     with suppress(RecursionError):
         shutil.rmtree(path, ignore_errors=True)
     if os.path.isdir(path):
-        script = 'command -p chmod -R u+rwx "$0"; command -p rm -rf "$0"'
-        subprocess.run(["/bin/sh", "-c", script, path.absolute()], capture_output=True, check=False)
+        system.force_removal(path)
 
 
 def walk(

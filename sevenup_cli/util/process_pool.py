@@ -1,13 +1,12 @@
 """Runs functions on several cores, from a command, a notebook, a thread, or a script with no `__main__` guard.
 
 `ProcessPoolExecutor` will not do. Its forked workers inherit a run's lock, its spawned ones run the caller's script
-again, and it hangs if a worker dies halfway through sending a result. Here each worker is a fresh interpreter with a
-pipe of its own, and a thread pool hands out the work.
+again, and it hangs if a worker dies halfway through sending a result. Here each worker is a fresh interpreter with
+pipes of its own, and a thread pool hands out the work.
 """
 
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -17,21 +16,38 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
-from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
 from typing import IO, ParamSpec, TypeVar, cast
 
 from sevenup_cli.errors import MachineError
 from sevenup_cli.util.hooks import Advance, ignore
+from sevenup_cli.util.system import system
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Task = TypeVar("Task")
 
-_WORKER_PROGRAM = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(int(sys.argv[1]))"
+_WORKER_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _SECONDS_TO_EXIT = 0.5
-_to_parent: Connection | None = None
-"""In a worker, its end of the pipe."""
+_LENGTH_BYTES = 8
+_STDIN, _STDOUT, _STDERR = 0, 1, 2
+_to_parent: IO[bytes] | None = None
+"""In a worker, the pipe for its answers."""
+
+
+def _send(pipe: IO[bytes], message: object) -> None:
+    data = pickle.dumps(message)
+    pipe.write(len(data).to_bytes(_LENGTH_BYTES, "little") + data)
+    pipe.flush()
+
+
+def _receive(pipe: IO[bytes]) -> bytes:
+    """Read one pickled message. Raises `EOFError` if the pipe closes first."""
+    length = int.from_bytes(pipe.read(_LENGTH_BYTES), "little")
+    data = pipe.read(length)
+    if not data or len(data) < length:
+        raise EOFError
+    return data
 
 
 class _InlineExecutor(Executor):
@@ -52,23 +68,20 @@ class _Worker:
     """One worker process, as its parent sees it. It ends when its stdin closes, so it never outlives the parent."""
 
     def __init__(self, before_exit: Callable[[], object] | None) -> None:
-        self.connection, their_end = Pipe()
-        # The worker is born with this mask, so Ctrl-C cannot catch it before it is ready to ignore it.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
-            with their_end:
-                command = [sys.executable, "-c", _WORKER_PROGRAM, str(their_end.fileno()), *map(str, sys.path)]
-                self.process = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[their_end.fileno()])
-                self.connection.send(before_exit)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        command = [sys.executable, "-c", _WORKER_PROGRAM, *map(str, sys.path)]
+        with system.starting_worker() as options:
+            self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+        self.tasks = cast(IO[bytes], self.process.stdin)
+        self.answers = cast(IO[bytes], self.process.stdout)
+        with suppress(OSError):  # If it has died already, its first task will say so.
+            _send(self.tasks, before_exit)
 
     def run(self, task: Callable[[], Result], advance: Advance) -> Result:
         try:
-            self.connection.send(task)
-            while isinstance(answer := self.connection.recv(), int):
+            _send(self.tasks, task)
+            while isinstance(answer := pickle.loads(_receive(self.answers)), int):
                 advance(answer)
-        except (EOFError, OSError):
+        except (EOFError, OSError, ValueError):  # The last is for a pipe that `process_pool` has closed.
             raise MachineError("a worker died, perhaps for lack of memory. No bot is charged for it.") from None
         outcome, failure = answer
         if failure:
@@ -127,7 +140,8 @@ def process_pool(
         yield executor
     finally:
         for worker in started:  # Ending the workers frees the threads that wait for them.
-            cast(IO[bytes], worker.process.stdin).close()
+            with suppress(OSError):
+                worker.tasks.close()
         for worker in started:
             with suppress(subprocess.TimeoutExpired):
                 worker.process.wait(_SECONDS_TO_EXIT)
@@ -135,7 +149,7 @@ def process_pool(
             worker.process.wait()
         executor.threads.shutdown(cancel_futures=True)
         for worker in started:
-            worker.connection.close()
+            worker.answers.close()
 
 
 def in_order(function: Callable[[Task], Result], tasks: Iterable[Task], workers: int) -> Iterator[Result]:
@@ -156,19 +170,24 @@ def in_order(function: Callable[[Task], Result], tasks: Iterable[Task], workers:
 def report_progress(amount: int) -> None:
     """In a worker process, pass an amount to the pool's `advance`. Anywhere else, do nothing."""
     if _to_parent is not None:
-        _to_parent.send(amount)
+        _send(_to_parent, amount)
 
 
-def serve(descriptor: int) -> None:
+def serve() -> None:
     """Be a worker: run one task after another, until the parent closes stdin."""
     global _to_parent
-    signal.signal(signal.SIGINT, lambda number, frame: None)  # Unlike SIG_IGN, this is not passed on to bots.
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
-    _to_parent = connection = Connection(descriptor)
-    with suppress(EOFError, ConnectionError):
-        threading.Thread(target=_end_with_parent, args=[connection.recv()]).start()
+    system.ignore_ctrl_c()
+    # The pipes move out of the way, so that nothing which a task prints or starts can use them.
+    from_parent = os.fdopen(os.dup(_STDIN), "rb")
+    _to_parent = os.fdopen(os.dup(_STDOUT), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), _STDIN)
+    os.dup2(_STDERR, _STDOUT)
+    tasks: SimpleQueue[bytes] = SimpleQueue()
+    with suppress(EOFError, OSError):
+        before_exit = pickle.loads(_receive(from_parent))
+        threading.Thread(target=_listen_to_parent, args=[from_parent, tasks, before_exit]).start()
         while True:
-            connection.send(_answer(connection.recv_bytes()))
+            _send(_to_parent, _answer(tasks.get()))
 
 
 def _answer(pickled_task: bytes) -> tuple[object, str]:
@@ -179,9 +198,12 @@ def _answer(pickled_task: bytes) -> tuple[object, str]:
         return error, traceback.format_exc()
 
 
-def _end_with_parent(before_exit: Callable[[], object] | None) -> None:
+def _listen_to_parent(pipe: IO[bytes], tasks: "SimpleQueue[bytes]", before_exit: Callable[[], object] | None) -> None:
+    """Pass on each task. When the pipe closes, end this process, even in the middle of a task."""
     try:
-        os.read(sys.stdin.fileno(), 1)
+        with suppress(EOFError, OSError):
+            while True:
+                tasks.put(_receive(pipe))
         if before_exit:
             before_exit()
     finally:

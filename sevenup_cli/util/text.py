@@ -51,14 +51,21 @@ def storable(name: str) -> str:
     return name.encode(sys.getfilesystemencoding(), "replace").decode(sys.getfilesystemencoding())
 
 
+def is_reserved_name(name: str) -> bool:
+    """Whether Windows takes a file of this name for a device, with any ending, as it does `con` and `AUX.txt`."""
+    return re.fullmatch(r"(?is)(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\..*)?", name) is not None
+
+
 def file_name(name: str) -> str:
     """Return a safe file name for a bot. It cannot leave its folder, and no two differ only in letter case.
 
     A simple lower-case name is kept. Any other gets a hash of itself at the end.
     """
-    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name) and not is_reserved_name(name):
         return name
     readable = re.sub(r"[^\w-]+", "_", storable(name)).strip("_-")[:40] or "bot"
+    if is_reserved_name(readable):
+        readable += "_"
     digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()
     return f"{readable}.{digest[:8]}"
 

@@ -100,7 +100,6 @@ def test_how_a_command_is_split(typed, words):
         ("command: x --colour #fff", 1, "starts a comment"),
         ("command: x “a b”", 1, "curly quotes"),
         ("command: x\u00a0y", 1, "non-breaking"),
-        ("command: python3 src\\bot.py", 1, "forward slashes"),
         *[(f"command: {text}", 1, "no shell") for text in ("a && b", "a; b", "a | b", "a 2>log", "a $HOME", "A=1 b")],
         ('command: "x \\0"', 1, "not a character"),
         ("command: x " + "y" * 200_000, 1, "over 32 KiB"),

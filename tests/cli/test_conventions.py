@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import sys
 from collections import defaultdict
 
@@ -81,12 +80,6 @@ finally:
     print("alive:", mine.is_alive())
 """
     assert sevenup(program=(sys.executable, "-c", script)).stdout.endswith("alive: True\n")
-
-
-def test_windows_is_told_to_use_wsl():
-    script = "import os; from sevenup_cli.cli import main; os.name = 'nt'; main(['play'])"
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
-    assert done.returncode == 2 and "WSL" in done.stderr
 
 
 def test_bots_and_rules_describe_both_games():

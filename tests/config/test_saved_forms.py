@@ -190,8 +190,6 @@ def test_the_cause_and_the_line_are_named(text, line, words):
         ("bots:\n  - random\n  - */", 3, "quotes"),
         ("bots:\n  - random\n  -\n  - greedy", 3, "names no bot"),
         ("bots:\n  - random\n  - subs/Team #2", 3, "starts a comment"),
-        ("bots:\n  - random\n  - subs\\alice", 3, "forward slashes"),
-        ("bots:\n  - random\n  - subs\\*", 3, "forward slashes"),
         ("---\nbots: [random, greedy]]", 2, "indentation"),
         ("# nothing yet\n", 1, "empty"),
     ],

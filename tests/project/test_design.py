@@ -39,7 +39,15 @@ def test_only_the_command_line_prints():
 def test_modules_of_one_name_do_one_job():
     names = Counter(path.stem for path in MODULES if not path.stem.startswith("__"))
     one_for_each_variant = {"evaluator", "expert"}
-    assert {name for name, number in names.items() if number > 1} == one_for_each_variant
+    one_for_each_seam = {"interface", "choice", "posix", "windows"}
+    assert {name for name, number in names.items() if number > 1} == one_for_each_variant | one_for_each_seam
+
+
+def test_only_the_seams_ask_which_system_it_is():
+    asks = re.compile(r"sys\.platform|os\.name\b|platform\.system")
+    asking = {path.relative_to(PACKAGE).as_posix() for path in MODULES if asks.search(path.read_text("utf-8"))}
+    seams = {"util/system/__init__.py", "util/system/posix.py", "runner/process/choice.py", "runner/process/reaper.py"}
+    assert asking == seams
 
 
 def test_nothing_asks_which_variant_it_is():

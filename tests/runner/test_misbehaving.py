@@ -58,7 +58,6 @@ HABITS = {
 SCRIPT = "#!/usr/bin/env python3\n" + FIRST_LEGAL
 DEFECTS = {
     "misspelt": Row("start", "startup", ["'pyhton3' was not found", "Did you mean 'python3'"]),
-    "no-run-bit": Row("start", "startup", ["no run bit", r"chmod \+x"]),
     "crlf-shebang": Row("start", "startup", ["ends in CRLF"]),
     "bad-build": Row("build", "startup", ["build exited with status 2", "missing semicolon"]),
     "bad-yaml": Row("manifest", None, [r"bot\.yaml:1", "Did you mean 'command'"]),
@@ -80,7 +79,6 @@ def write_others(folder, mark):
     for twin in TWINS:
         with_habit(folder / twin, "none", mark, name="twin")
     submission(folder / "misspelt", command="pyhton3 bot.py")
-    write(submission(folder / "no-run-bit", command="./bot.py") / "bot.py", SCRIPT)
     write(submission(folder / "crlf-shebang", command="./bot.py") / "bot.py", SCRIPT.replace("\n", "\r\n")).chmod(0o755)
     submission(folder / "bad-build", command="./bot", build=["sh", "-c", "echo missing semicolon; exit 2"])
     submission(folder / "bad-yaml", comand="python3 bot.py")

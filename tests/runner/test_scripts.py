@@ -1,16 +1,19 @@
 """A script that was saved wrongly is named as the cause, with or without the sandbox."""
 
+import os
 from pathlib import Path
 
 import pytest
 from support.archives import save, save_all
-from support.command import FIRST_LEGAL
+from support.command import FIRST_LEGAL, need
 
-from sevenup_cli.bots.manifest import submission
+from sevenup_cli.bots.manifest import split_command, submission
 from sevenup_cli.config.settings import Config, Limits
 from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import DEFAULT_VARIANT
+from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner.launch import environment_for
+from sevenup_cli.runner.programs import find_command
 from sevenup_cli.submissions import installing
 
 CRLF = "#!/bin/sh\r\nexec python3 bot.py\r\n"
@@ -40,8 +43,7 @@ def diagnosis(manifest, files, sandbox="off", runnable=True):
         ("command: ./bot\nbuild: sh make.sh", {"make.sh": "set -e\r\n"}, "'make.sh' has CRLF"),
         ("command: sh run.sh", {"run.sh": "\ufeffexec python3 bot.py\n"}, "byte-order mark"),
         ("command: sh run.sh", {"run.sh": CRLF.encode("utf-16")}, "byte-order mark"),
-        ("command: py -3 bot.py", {}, "Write 'python3'"),
-        ("command: node.exe bot.js", {}, "Write 'node'"),
+        ("command: cmd /c run.bat", {}, "a Windows shell"),
         ("command: ./bot.exe", {"bot.exe": b"MZ\x90\0"}, "a program for Windows"),
     ],
 )
@@ -60,11 +62,25 @@ def test_line_endings_that_do_no_harm_are_not_blamed():
     assert "CRLF" not in diagnosis("command: sh run.sh", crashing)
 
 
-@pytest.mark.parametrize("command", ["./run.sh", "run.sh"])
-def test_advice_gives_every_step_and_none_that_would_fail_next(command):
-    said = diagnosis(f"command: {command}", {"run.sh": CRLF}, runnable=False)
+def test_advice_gives_every_step_and_none_that_would_fail_next():
+    said = diagnosis("command: run.sh", {"run.sh": CRLF}, runnable=False)
     assert "chmod +x" in said and "LF line endings" in said and "sh run.sh" not in said
 
 
-def test_a_script_without_a_run_bit_is_offered_its_own_shell():
-    assert "'bash run.sh'" in diagnosis("command: ./run.sh", {"run.sh": "#!/bin/bash\n"}, runnable=False)
+def test_a_lone_script_without_a_run_bit_is_offered_its_own_shell():
+    save("run.sh", "#!/bin/bash\n")
+    with pytest.raises(BotFault, match="no run bit") as caught:
+        find_command(["./run.sh"], Path.cwd(), "")
+    assert "chmod +x" in caught.value.advice and "'bash run.sh'" in caught.value.advice
+
+
+@pytest.mark.parametrize(
+    ("written", "here"),
+    [
+        ("java -cp .;lib\\a.jar Bot", [".:lib/a.jar", "Bot"]),
+        ("java --class-path C:/a.jar:b Bot", ["C:/a.jar:b", "Bot"]),
+    ],
+)
+def test_a_class_path_from_windows_is_rewritten(written, here):
+    need("java")
+    assert find_command(split_command(written), Path.cwd(), os.environ["PATH"]).words[2:] == here

@@ -52,7 +52,7 @@ def test_a_run_ends_as_one_file_that_only_its_owner_can_read(league):
         killed_run(league)
     finally:
         os.umask(before)
-    assert list(database_files()) == ["results.db"] and len(database_files("killed")) == 4
+    assert list(database_files()) == ["results.db"] and len(database_files("killed")) == 5
     for file in [*RUN.glob("results.db*"), *Path("killed").glob("results.db*")]:
         assert stat.S_IMODE(file.stat().st_mode) == 0o600
 

@@ -76,7 +76,7 @@ def test_a_resumed_run_says_that_it_fixed_a_copy():
     words = ["tournament", config, "--out", "run", "--skip-broken"]
     assert "made again" not in sevenup(*words).stderr
     next(Path("run/bot-copies").glob("mine-*/bot.py")).unlink()
-    assert "copy of mine was damaged, and has been made again" in sevenup(*words).stderr
+    assert "copy of mine was damaged or came from another system, and has been made again" in sevenup(*words).stderr
 
 
 @pytest.mark.slow

@@ -234,15 +234,6 @@ def test_a_mirror_may_keep_its_tarballs_apart_from_its_index(registry):
     assert fetched().version.packages == {"npm:deck": "1.0.0"}
 
 
-@pytest.mark.parametrize(("python", "blamed"), [("python3.6", InputError), ("python3", MachineError)])
-def test_a_python_that_is_too_old_for_pip_is_the_fault_of_whoever_chose_it(registry, monkeypatch, python, blamed):
-    python_bot("deck", manifest=f"command: {python} bot.py")
-    save(f"tools/{python}", "#!/bin/sh\necho SyntaxError >&2; exit 1").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{Path('tools').absolute()}:{os.environ['PATH']}")
-    with pytest.raises(blamed, match="SyntaxError"):
-        fetched()
-
-
 @slow
 @pytest.mark.parametrize("make_bot", [lambda: python_bot("deck"), lambda: node_bot({"deck": "1"})], ids=["pip", "npm"])
 def test_an_unknown_package_is_the_bots_fault_and_a_dead_registry_is_not(registry, monkeypatch, tmp_path, make_bot):
@@ -269,3 +260,21 @@ def test_an_unknown_package_is_the_bots_fault_and_a_dead_registry_is_not(registr
 def test_without_fetch_a_missing_package_is_named_rather_than_waited_for(sandbox_works, make_bot):
     said = sevenup("match", make_bot(), "random", "--sandbox", "required", status=2).stderr
     assert "--fetch" in said and "took over" not in said
+
+
+@slow
+def test_the_bots_python_need_not_be_able_to_run_our_pip(registry, monkeypatch):
+    registry.add_wheel("deck", "1.0")
+    python_bot("deck")
+    script = f'#!/bin/sh\ncase "$*" in *pip*) exit 1;; esac\nexec {sys.executable} "$@"'
+    save("tools/python3", script).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('tools').absolute()}:{os.environ['PATH']}")
+    assert fetched().version.packages == {"pip:deck": "1.0"}
+
+
+def test_a_python_that_does_not_start_is_the_machines_fault(registry, monkeypatch):
+    python_bot("deck")
+    save("tools/python3", "#!/bin/sh\nexit 1").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('tools').absolute()}:{os.environ['PATH']}")
+    with pytest.raises(MachineError, match="does not start"):
+        fetched()

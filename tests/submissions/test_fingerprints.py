@@ -75,7 +75,7 @@ def test_a_format_1_bot_is_judged_by_the_format_1_method():
     with_ignored_files = Version(fingerprint(submission(Path("echo")), (), method=1), method=1)
     assert with_ignored_files != released and today("echo", with_ignored_files) is with_ignored_files
     save("echo/bot.py", "")
-    assert today("echo", with_ignored_files).method == 3
+    assert today("echo", with_ignored_files).method == 4
 
 
 @pytest.mark.parametrize("method", [1, 2, 3])

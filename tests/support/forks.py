@@ -9,19 +9,20 @@ import sys
 import traceback
 from types import SimpleNamespace
 
-from sevenup_cli.runner.sandbox import bubblewrap, toolchains
+from sevenup_cli.runner.sandbox import toolchains
 from sevenup_cli.util import process_pool
 
+CAN_FORK = hasattr(os, "fork")
 USUAL_PATH = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
 
 
-def in_place_of_the_program(function, env=(), keep=2):
-    """A `preexec_fn` that calls the function and exits. Above stderr, only the descriptor `keep` stays open."""
+def in_place_of_the_program(function, env=()):
+    """A `preexec_fn` that calls the function and exits."""
 
     def run():
         status = 70
         try:
-            _become_a_new_process(env, keep)
+            _become_a_new_process(env)
             function()
             status = 0
         except SystemExit as ending:
@@ -35,10 +36,9 @@ def in_place_of_the_program(function, env=(), keep=2):
     return run
 
 
-def _become_a_new_process(env, keep):
+def _become_a_new_process(env):
     gc.freeze()  # The test's own objects must not close descriptors whose numbers are used again.
-    os.closerange(3, keep)
-    os.closerange(keep + 1, os.sysconf("SC_OPEN_MAX"))
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
     sys.stdin = open(0, closefd=False)  # noqa: SIM115
     sys.stdout, sys.stderr = open(1, "w", closefd=False), open(2, "w", 1, closefd=False)  # noqa: SIM115
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # As Python does when it starts.
@@ -56,6 +56,8 @@ def _become_a_new_process(env, keep):
         dask.config.refresh()
         initialize_logging(dask.config.config)
     if os.environ["PATH"] != USUAL_PATH:  # This process remembers which tools it has found.
+        from sevenup_cli.runner.sandbox import bubblewrap
+
         for remembering in [*vars(bubblewrap).values(), *vars(toolchains).values()]:
             if hasattr(remembering, "cache_clear"):
                 remembering.cache_clear()
@@ -64,9 +66,7 @@ def _become_a_new_process(env, keep):
 def fork_the_workers(monkeypatch):
     """From now on, a pool's workers are forks. They still get their tasks, and end, through the real pipes."""
 
-    def start_worker(command, pass_fds, **options):
-        (pipe,) = pass_fds
-        serve = in_place_of_the_program(lambda: process_pool.serve(pipe), keep=pipe)
-        return subprocess.Popen(command, pass_fds=pass_fds, preexec_fn=serve, **options)
+    def start_worker(command, **options):
+        return subprocess.Popen(command, preexec_fn=in_place_of_the_program(process_pool.serve), **options)
 
     monkeypatch.setattr(process_pool, "subprocess", SimpleNamespace(**vars(subprocess) | {"Popen": start_worker}))

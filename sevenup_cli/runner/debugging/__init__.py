@@ -1,14 +1,11 @@
 """Lets `breakpoint()` in any Python bot talk to the user, although the bot's stdin and stdout carry the protocol."""
 
 import os
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from sevenup_cli.bots.spec import BotSpec, ExternalBot
 from sevenup_cli.runner.launch import Launch
-
-_STDIN = 0
 
 
 class Debugger:
@@ -34,19 +31,13 @@ class Debugger:
         return (self._folder / "quit").exists()
 
 
-def with_keyboard(launch: Launch, stack: ExitStack) -> tuple[Launch, list[int]]:
-    """Return the launch with a debugger that reads the referee's own stdin, and the open files to hand to its process.
-
-    `stack` closes those files.
-    """
-    keyboard = os.dup(_STDIN)
-    stack.callback(os.close, keyboard)
+def with_debugger(launch: Launch) -> Launch:
+    """Return the launch with a `breakpoint()` that reads the user's keyboard."""
     given = {**launch.env, **launch.policy.env}
     python_path = [given.get("PYTHONPATH"), str(Path(__file__).parent)]
     env = {
         "PYTHONBREAKPOINT": "sevenup_breakpoint.set_trace",
         **given,
         "PYTHONPATH": os.pathsep.join(filter(None, python_path)),
-        "SEVENUP_KEYBOARD": str(keyboard),
     }
-    return replace(launch, policy=replace(launch.policy, env=env)), [keyboard]
+    return replace(launch, policy=replace(launch.policy, env=env))

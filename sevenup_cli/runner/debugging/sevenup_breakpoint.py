@@ -23,7 +23,8 @@ class _Pdb(pdb.Pdb):
 
 @functools.lru_cache(maxsize=1)
 def _debugger() -> pdb.Pdb:
-    keyboard = os.fdopen(int(os.environ["SEVENUP_KEYBOARD"]), closefd=False)
+    where = os.environ["SEVENUP_KEYBOARD"]
+    keyboard = os.fdopen(int(where) if where.isdigit() else os.open(where, os.O_RDWR), closefd=False)
     return _Pdb(stdin=keyboard, stdout=sys.stderr, nosigint=True)
 
 

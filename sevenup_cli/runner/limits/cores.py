@@ -8,7 +8,6 @@ import errno
 import math
 import os
 import socket
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -18,13 +17,14 @@ from typing import NamedTuple
 import psutil
 
 from sevenup_cli.runner.limits import usage
+from sevenup_cli.util.system import system
 
-CAN_CLAIM_CORES = sys.platform == "linux"
+CAN_CLAIM_CORES = system.HAS_PROC
 
 
 def usable_cores() -> int:
     """Return how many workers fit on the cores that this process may use, within its quota."""
-    if sys.platform != "linux":
+    if not system.HAS_PROC:
         return os.cpu_count() or 1
     cores = len(os.sched_getaffinity(0))
     quota = cpu_quota()
@@ -60,7 +60,7 @@ def own_core() -> Iterator[OwnCore | None]:
 
     If there is no such core it yields `None`, and the thread stays free to run on any.
     """
-    if sys.platform != "linux":
+    if not system.HAS_PROC:
         yield None
         return
     allowed = os.sched_getaffinity(0)
@@ -79,7 +79,7 @@ def own_core() -> Iterator[OwnCore | None]:
 
 def only_core() -> int | None:
     """Return the one core on which this thread may run, or `None` if it has a choice."""
-    if sys.platform != "linux":
+    if not system.HAS_PROC:
         return None
     first, *others = os.sched_getaffinity(0)
     return None if others else first
@@ -87,7 +87,7 @@ def only_core() -> int | None:
 
 def confine(pids: Iterable[int]) -> None:
     """Bring back any thread of these processes that has moved itself off this thread's cores."""
-    if sys.platform != "linux":
+    if not system.HAS_PROC:
         return
     mine = os.sched_getaffinity(0)
     for pid in pids:
@@ -98,7 +98,7 @@ def confine(pids: Iterable[int]) -> None:
 
 
 def _keep_to(cores: set[int]) -> None:
-    if sys.platform == "linux":
+    if system.HAS_PROC:
         os.sched_setaffinity(0, cores)
 
 

@@ -5,7 +5,6 @@ Limits on address space break Node and the JVM, so the memory that is really hel
 
 import os
 import re
-import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from typing import NamedTuple
 import psutil
 
 from sevenup_cli.runner.limits import usage
+from sevenup_cli.util.system import system
 
 _KILOBYTE = 1024
 BLOCK = 512
@@ -53,7 +53,7 @@ def exceeds(pids: Collection[int], limit: int, temp_folders: Collection[str], th
     `temp_folders` are their private folders that are kept in memory.
     A `thorough` count also searches their mappings for shared memory whose pages they have not touched.
     """
-    if sys.platform != "linux":
+    if not system.HAS_PROC:
         return sum(map(_resident_size, pids)) > limit
     holders = [holder for pid in pids if (holder := _holder(pid))]
     files = _Files({}, {})

@@ -1,7 +1,6 @@
 """Watches the bots of one table: finds each bot's processes, holds them to their limits, and pauses them."""
 
 import os
-import signal
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import psutil
 
 from sevenup_cli.runner.limits import cores, disk, memory, usage
-from sevenup_cli.runner.process.pipes import Process
+from sevenup_cli.runner.process.interface import Process
 from sevenup_cli.util.values import MEGABYTE
 
 _MOST_PATIENCE = 20
@@ -59,26 +58,14 @@ class ProcessTree:
         if self.process.confinement.admit(pid, parent):
             self.own_members.append(pid)
 
-    def follow_strays(self) -> None:
-        """Note the groups of members that have left the bot's own, so that they too are paused and ended."""
-        groups = self.process.groups
-        groups.forget_ended()
-        for pid in self.own_members:
-            with suppress(ProcessLookupError, PermissionError):
-                groups.add(os.getpgid(pid))
-
-    def send(self, number: int) -> None:
-        """Send a signal to every member."""
-        self.process.groups.send(number)
-
     def pause(self) -> None:
         self.paused = True
-        self.send(signal.SIGSTOP)
+        self.process.pause()
 
     def resume(self) -> None:
         if self.paused:
             self.paused = False
-            self.send(signal.SIGCONT)
+            self.process.resume()
 
     def broken_limit(self) -> str:
         """Return the limit that the bot is over now, in words. It is empty if there is none."""
@@ -191,7 +178,7 @@ class Monitor:
                 if not tree.starting_elsewhere:
                     cores.confine(tree.own_members)
                 if tree.breach:
-                    tree.send(signal.SIGKILL)
+                    tree.process.kill_all()
                 elif tree.paused:
                     tree.pause()  # Again, for any stray that has only now been found.
         self.next_check = time.monotonic() + INTERVAL
@@ -206,20 +193,13 @@ class Monitor:
             self._place(alive - self._known_pids)
             self._known_pids = alive
         for tree in self._trees.values():
-            tree.follow_strays()
+            tree.process.keep_hold_of(tree.own_members)
 
     def _place(self, new_pids: set[int]) -> None:
-        """Give each new process to its bot.
-
-        A process belongs to the bot in whose session it runs, or else to the bot that has its parent or group.
-        """
-        owners = {pid: tree for tree in self._trees.values() for pid in (tree.process.pid, *tree.members)}
-        for pid in sorted(new_pids - owners.keys()):
+        """Give each new process to its bot, if it is a bot's."""
+        trees = self._trees.values()
+        for pid in sorted(new_pids.difference(*(tree.members for tree in trees))):
             with suppress(psutil.Error, ProcessLookupError, PermissionError):
                 parent = psutil.Process(pid).ppid()
-                if owner := owners.get(os.getsid(pid)) or owners.get(parent) or self._owner_of_group(os.getpgid(pid)):
+                if owner := next((tree for tree in trees if tree.process.owns(pid, parent, tree.members)), None):
                     owner.add(pid, parent)
-                    owners[pid] = owner
-
-    def _owner_of_group(self, group: int) -> ProcessTree | None:
-        return next((tree for tree in self._trees.values() if group in tree.process.groups), None)

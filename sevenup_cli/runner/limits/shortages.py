@@ -8,7 +8,7 @@ import shutil
 import threading
 
 from sevenup_cli.errors import MachineError
-from sevenup_cli.runner.process.pipes import Process
+from sevenup_cli.runner.process.interface import Process
 from sevenup_cli.runner.sandbox.interface import THREAD_ALLOWANCE
 from sevenup_cli.util.text import plain
 from sevenup_cli.util.values import MEGABYTE

@@ -9,12 +9,16 @@ from typing import NamedTuple
 
 import psutil
 
+from sevenup_cli.util.system import system
+
 GONE_OR_HIDDEN = (FileNotFoundError, ProcessLookupError, PermissionError)
 """Any other error, such as a lack of file descriptors, is the machine's and must not pass for an empty reading."""
 
 
 def read_proc(path: str) -> bytes:
     """Return the whole file, or nothing if its process is gone or closed to us."""
+    if not system.HAS_PROC:
+        return b""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read()
@@ -24,6 +28,8 @@ def read_proc(path: str) -> bytes:
 
 def proc_entries(folder: str) -> list[str]:
     """Return the names in a folder, or none if its process is gone or closed to us."""
+    if not system.HAS_PROC:
+        return []
     try:
         return os.listdir(folder)
     except GONE_OR_HIDDEN:
@@ -35,7 +41,7 @@ def threads(pid: int) -> list[int]:
     return [int(name) for name in proc_entries(f"/proc/{pid}/task")]
 
 
-TICK = 1 / os.sysconf("SC_CLK_TCK")
+TICK = 1 / os.sysconf("SC_CLK_TCK") if system.HAS_PROC else 0.0
 """The unit, in seconds, in which Linux reports idle time and the time of finished children."""
 _NANOSECOND = 1e-9
 _THREAD_STATUS = re.compile(rb"\nState:\s+(\w).*\nvoluntary_ctxt_switches:\s+(\d+)", re.DOTALL)
@@ -82,7 +88,7 @@ class Usage(NamedTuple):
 
 @cache
 def can_measure_waiting() -> bool:
-    """Whether the kernel says how long a thread waits for a core. Linux nearly always does, and macOS never."""
+    """Whether the kernel says how long a thread waits for a core. Linux nearly always does, and no other system."""
     return any(map(int, read_proc("/proc/thread-self/schedstat").split()))
 
 

@@ -1,1 +1,4 @@
-"""Starts a bot's process, talks to it through its pipes, and ends it with all its children."""
+"""Starts a bot's program, talks to it, pauses it, and ends it with all that it has started.
+
+`interface.py` says how. `posix.py` and `windows.py` implement that, and `choice.py` picks one of them.
+"""

@@ -2,16 +2,16 @@
 
 import os
 import shutil
-import sys
 
 from sevenup_cli.runner.sandbox.interface import Sandbox
 from sevenup_cli.runner.sandbox.none import NO_SANDBOX
+from sevenup_cli.util.system import system
 from sevenup_cli.util.values import choice
 
 
 def sandboxes() -> dict[str, Sandbox]:
     """Return the sandboxes that this system can have, by name, with the best first."""
-    if sys.platform != "linux":
+    if not system.HAS_PROC:
         return {}
     from sevenup_cli.runner.sandbox.bubblewrap import Bubblewrap
     from sevenup_cli.runner.sandbox.landlock import Landlock

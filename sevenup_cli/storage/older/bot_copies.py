@@ -9,15 +9,18 @@ UNFINISHED = ".unfinished"
 
 
 class FingerprintMethod(NamedTuple):
-    """How a method differs from today's. Both older ones also skip any folder called `runs`.
+    """How a method differs from today's. Every older one also hashes each file's run bit.
 
-    `ignored_names` are all the files that it skips, if those are not today's. `without_labels` takes the labels out of
-    a bot.yaml. If it is `None`, they count. Only with `has_receipts` does a finished copy always have one.
+    `ignored_names` are all the files that it skips, if those are not today's. With `skips_runs`, it also skips a folder
+    called `runs`. With `hashes_labels`, a bot.yaml counts whole. Otherwise `without_labels` takes the labels out, if
+    that is not done as it is today. Only with `has_receipts` does a finished copy always have one.
     """
 
-    ignored_names: frozenset[str] | None
-    without_labels: Callable[[bytes], bytes] | None
-    has_receipts: bool
+    ignored_names: frozenset[str] | None = None
+    skips_runs: bool = False
+    hashes_labels: bool = False
+    without_labels: Callable[[bytes], bytes] | None = None
+    has_receipts: bool = True
 
 
 def without_label_lines(manifest: bytes) -> bytes:
@@ -29,8 +32,9 @@ _IGNORED_BY_1_0 = frozenset(
     {".git", ".hg", ".svn", "__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
 )
 METHODS = {
-    1: FingerprintMethod(_IGNORED_BY_1_0, without_labels=None, has_receipts=False),
-    2: FingerprintMethod(None, without_label_lines, has_receipts=True),
+    1: FingerprintMethod(_IGNORED_BY_1_0, skips_runs=True, hashes_labels=True, has_receipts=False),
+    2: FingerprintMethod(skips_runs=True, without_labels=without_label_lines),
+    3: FingerprintMethod(),
 }
 
 

@@ -1,0 +1,14 @@
+"""What differs between POSIX systems and Windows, apart from a bot's processes, which are in `runner/process/`.
+
+`posix.py` and `windows.py` define the same names. Other modules use them through `system`, and never ask which
+system they are on.
+"""
+
+import sys
+
+if sys.platform == "win32":
+    from sevenup_cli.util.system import windows as system
+else:
+    from sevenup_cli.util.system import posix as system
+
+__all__ = ["system"]
