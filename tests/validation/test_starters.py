@@ -11,7 +11,15 @@ from support.command import ROOT, exported, need, rows_by_name, sevenup, sevenup
 from support.validating import verdict
 
 pytestmark = pytest.mark.slow
-TOOLS = {"python": "python3", "javascript": "node", "c": "cc", "java": "javac", "rust": "rustc"}
+TOOLS = {
+    "python": "python3",
+    "javascript": "node",
+    "c": "cc",
+    "cpp": "c++",
+    "go": "go",
+    "java": "javac",
+    "rust": "rustc",
+}
 CHECKS = [
     *("manifest", "build", "start", "handshake", "games-holdup", "games-lineup"),
     *("unknown-fields", "headroom", "reproducible", "clean-exit", "min-score"),
@@ -35,10 +43,11 @@ def test_each_starter_passes(language, tool):
 
 
 def test_every_starter_builds_and_plays(each_sandbox):
-    need("node"), need("cc"), need("javac"), need("rustc")
+    for tool in TOOLS.values():
+        need(tool)
     starters = sorted(ROOT.glob("bots/*"))
     standings = sevenup_json("match", *starters, "--deals", 1, "--move-time", 60, "--sandbox", "required")
-    assert [row["faults"] for row in standings["standings"]] == [0] * 6
+    assert [row["faults"] for row in standings["standings"]] == [0] * 8
 
 
 @pytest.mark.parametrize(("language", "tool"), TOOLS.items())
