@@ -16,7 +16,8 @@ from sevenup_cli.config.tournament_file import table_from_file
 from sevenup_cli.engine.evaluation import hint
 from sevenup_cli.engine.evaluator import SAMPLES
 from sevenup_cli.errors import CheckFailed, InputError
-from sevenup_cli.games.game import Observation, Setup, View
+from sevenup_cli.games.game import Game, Observation, Setup, View
+from sevenup_cli.games.histories import replayed
 from sevenup_cli.games.holdup import HoldupObservation
 from sevenup_cli.games.holdup_history import game_leading_to
 from sevenup_cli.games.variants import VARIANTS
@@ -155,13 +156,20 @@ def _installed(config: Config, environment: RunEnvironment, scratch: Path, setup
     return [ready.bot for ready in results.ready.values()]
 
 
+def _game_for(seen: Observation) -> Game | None:
+    """Return a game with the position's own history, or else a made-up one if that can be found."""
+    if seen.events:
+        return replayed(seen)
+    return game_leading_to(seen) if isinstance(seen, HoldupObservation) else None
+
+
 def _moves_of(
     bots: Sequence[BotSpec], seen: Observation, environment: RunEnvironment, seed: int, number: int
 ) -> dict[str, str]:
     """Return each bot's move. A bot is started afresh, so that one position cannot change its move in the next."""
     if not bots or len(seen.legal) == 1:  # As in a game, a forced move is made for the bot.
         return {bot.name: seen.legal[0] for bot in bots}
-    game = game_leading_to(seen) if isinstance(seen, HoldupObservation) else None
+    game = _game_for(seen)
     if game is None:
         console.note(f"The bots get no events in position {number}, since no game that leads to it was found.")
     moves = {}

@@ -1,5 +1,6 @@
 """Positions written by hand: the flags of `sevenup ask`, and the positions files that it and `review` share."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from sevenup_cli.config.tournament_file import read_rules
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.cards import parse_card
 from sevenup_cli.games.game import Observation
+from sevenup_cli.games.histories import history_text, with_history
 from sevenup_cli.games.variants import position, variant_named
 from sevenup_cli.util import values
 from sevenup_cli.util.text import quote
@@ -61,7 +63,7 @@ def read_questions(file: Path, config: Config) -> list[Question]:
 
 
 def _question(item: Node, config: Config) -> Question:
-    fields = item.fields(("variant", "players", "rules", *_KEYWORDS, "expect"))
+    fields = item.fields(("variant", "players", "rules", *_KEYWORDS, "history", "expect"))
     variant = fields["variant"].parse(variant_named) if "variant" in fields else config.variant
     usual = config if variant is config.variant else Config()
     players = fields["players"].parse(values.whole) if "players" in fields else usual.players
@@ -70,6 +72,9 @@ def _question(item: Node, config: Config) -> Question:
     with item.blamed():
         table = Config(variant=variant, players=players, rules=rules)
         seen = position_from({name: texts.get(name, ()) for name in _KEYWORDS}, table)
+    if "history" in fields:
+        with fields["history"].blamed():
+            seen = with_history(seen, " ".join(texts["history"]))
     words = " ".join(texts.get("expect", ())).replace(",", " ").split()
     expected = tuple(parse_card(word) or word.lower() for word in words)
     for move in expected:
@@ -89,10 +94,16 @@ def _texts(node: Node) -> list[str]:
 
 def questions_text(questions: Sequence[Question]) -> str:
     """Return a positions file that holds these."""
-    entries = [
-        {"variant": seen.variant, "players": seen.players, "rules": vars(seen.rules).copy(), "seat": seen.seat}
-        | seen.to_keywords()
-        | {"expect": list(expected)}
-        for seen, expected in questions
-    ]
-    return yaml.safe_dump(entries, sort_keys=False, default_flow_style=None, width=120)
+    return "".join(map(_entry_text, questions))
+
+
+def _entry_text(question: Question) -> str:
+    seen = question.seen
+    entry = {"variant": seen.variant, "players": seen.players, "rules": vars(seen.rules).copy(), "seat": seen.seat}
+    entry |= seen.to_keywords()
+    entry["expect"] = list(question.expected)
+    history = ""
+    if seen.events:
+        entry.pop("lacks", None)  # The passes in the history say the same.
+        history = "  history: >-\n" + textwrap.indent(textwrap.fill(history_text(seen.events), 116), "    ") + "\n"
+    return yaml.safe_dump([entry], sort_keys=False, default_flow_style=None, width=120) + history
