@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Literal
 
@@ -24,7 +24,7 @@ def parse_margin(text: str) -> float:
 class Sprt:
     """Weighs "they are equal" against "the first bot is `margin` Elo stronger" and "that much weaker", deal by deal.
 
-    If it `is_gate`, it asks only whether the first bot is weaker.
+    If it `is_gate`, it asks only whether the first bot is weaker. Bots that `are_identical` need no deals.
 
     A deal's score is the share of its games in which the first bot placed above the second. A tie counts as half.
     `total` adds up those scores, and `squares` their squares.
@@ -32,6 +32,7 @@ class Sprt:
 
     margin: float
     is_gate: bool = False
+    are_identical: bool = False
     deals: int = 0
     games: int = 0
     total: float = 0.0
@@ -65,9 +66,15 @@ class Sprt:
         self.total += tally.deals * base + weighted_sum
         self.squares += tally.deals * base**2 + 2 * base * weighted_sum + weighted_squares
 
+    def lowered_by(self, share: float) -> "Sprt":
+        """Return the test as it would stand if the first bot had scored this much less in each deal."""
+        share = min(share, self.score)
+        squares = self.squares - 2 * share * self.total + self.deals * share**2
+        return replace(self, total=self.total - self.deals * share, squares=squares)
+
     @property
     def score(self) -> float:
-        return self.total / self.deals
+        return self.total / self.deals if self.deals else 0.5
 
     @property
     def variance(self) -> float:
@@ -92,6 +99,8 @@ class Sprt:
 
     @property
     def finding(self) -> Finding:
+        if self.are_identical:
+            return "not_worse" if self.is_gate else "equal"
         if self.log_likelihood_ratio(-self.margin) >= self._bound:
             return "weaker"
         is_not_worse = self.log_likelihood_ratio(-self.margin) <= -self._bound
@@ -106,6 +115,8 @@ class Sprt:
         """The answer to the one question that decides the exit status."""
         if self.is_gate:
             return self.finding
+        if self.are_identical:
+            return "not_stronger"
         if abs(ratio := self.log_likelihood_ratio(self.margin)) < self._bound:
             return "undecided"
         return "stronger" if ratio > 0 else "not_stronger"
@@ -116,6 +127,8 @@ class Sprt:
 
     def elo(self) -> tuple[float, float, float]:
         """Return the first bot's lead, and the ends of its 95% interval. Stopping early flatters it somewhat."""
+        if self.are_identical:
+            return 0.0, 0.0, 0.0
         margin = critical_value(max(self.deals, 2)) * math.sqrt(self.variance / self.deals)
         return self._elo_of(self.score), self._elo_of(self.score - margin), self._elo_of(self.score + margin)
 

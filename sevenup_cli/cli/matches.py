@@ -61,7 +61,9 @@ def match(
     config = options.config_of_words(words, options.overrides(**flags), replace(table, deals=DEALS, players=len(words)))
     if out:
         console.offer_resume()
-    request = Request(series=series, redo=redo, explain_faults=True, takes_edits=not series, offers=("--redo",))
+    request = Request(
+        series=series, redo=redo, explain_faults=True, takes_edits=not series, needs_known_code=True, offers=("--redo",)
+    )
     standings = run_competition(config, out, request, console.HOOKS)
     if standings.series and standings.series.series.rounds and form == "text":
         console.say(score_sheet(standings.series, list(standings.plan.bots)) + "\n")
@@ -109,7 +111,8 @@ def compare(
     """Play until it is clear whether NEW is stronger than OLD, weaker, or about equal.
 
     An equal bot is called stronger at most about 5% of the time, and one that leads by the margin is missed at
-    most about as often. Exits 0 only if NEW is stronger, or passes --not-worse.
+    most about as often. Exits 0 only if NEW is stronger, or passes --not-worse. Two identical bots are equal,
+    and are not played. If forfeits by OLD could decide the result, there is none, and the fault is shown.
 
     \b
     Examples:

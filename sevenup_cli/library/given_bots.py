@@ -1,17 +1,15 @@
 """Works out which bot a caller of the library means."""
 
-import hashlib
 import os
-import pickle
 from functools import partial
 from pathlib import Path
-from types import CodeType, FunctionType
 from typing import Any
 
 from sevenup_cli.bots.spec import BuiltinBot, InProcessBot
 from sevenup_cli.bots.words import bot_from_word
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Setup
+from sevenup_cli.library.object_fingerprints import fingerprint_of
 from sevenup_cli.referee.bot import Bot, BotPlayer
 from sevenup_cli.referee.players import Player
 from sevenup_cli.strategies.builtins import new_strategy
@@ -63,56 +61,8 @@ def _trusted(bot_class: type[Bot[Any]], bot: Bot[Any] | type[Bot[Any]]) -> InPro
 
     The spec's `options` go into the bot's fingerprint, so a stored run notices a class that has been edited.
     """
-    members: dict[str, object] = {}
-    methods = []
-    for ancestor in reversed(bot_class.__mro__[: bot_class.__mro__.index(Bot)]):
-        for name, member in vars(ancestor).items():
-            if function := _function_in(member):
-                defaults = _value_as_text((function.__defaults__, function.__kwdefaults__))
-                methods.append(f"{name} {defaults} {_code_as_text(function.__code__)}")
-            else:
-                members[name] = member
-    attributes = {**members, **bot.options}
-    if isinstance(bot, Bot):
-        attributes |= vars(bot)
-    settings = {name: _value_as_text(value) for name, value in attributes.items() if not name.startswith("_")}
-    identity = {"methods": methods, "settings": settings}
+    identity = {"code": fingerprint_of(bot)}
     return InProcessBot(bot_class.__name__, options=identity, make_player=partial(_player_for, bot))
-
-
-def _function_in(member: object) -> FunctionType | None:
-    """Return the function behind a method of any kind, or behind a property."""
-    if isinstance(member, staticmethod | classmethod):
-        member = member.__func__
-    elif isinstance(member, property):
-        member = member.fget
-    return member if isinstance(member, FunctionType) else None
-
-
-def _value_as_text(value: object) -> str:
-    """Return a hash of an attribute, such as a policy's weights.
-
-    One that cannot be pickled is known only by its type.
-    """
-    if isinstance(value, set | frozenset):  # Its order differs from one process to the next.
-        value = sorted(map(repr, value))
-    try:
-        return hashlib.sha256(pickle.dumps(value, protocol=4)).hexdigest()
-    except Exception:  # Pickling runs the object's own code, which may raise anything.
-        return type(value).__name__
-
-
-def _code_as_text(code: CodeType) -> str:
-    """Say what a function does, without its file and line numbers, which change whenever a notebook's cell is run."""
-    parts = [code.co_code.hex(), *code.co_names]
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            parts.append(_code_as_text(constant))
-        elif isinstance(constant, frozenset):  # Its order differs from one process to the next.
-            parts += sorted(map(repr, constant))
-        else:
-            parts.append(repr(constant))
-    return " ".join(parts)
 
 
 def _player_for(bot: Bot[Any] | type[Bot[Any]], setup: Setup) -> Player:

@@ -123,7 +123,8 @@ def run_match(
     overrides = Overrides(rules=rules_from(rules), fetch=fetch, **given)
     with _calling() as (unpack, hooks, warnings):
         config = config_from_words(words, overrides, Config(players=len(words)), unpack)
-        standings = run_competition(config, _folder(out), Request(explain_faults=True, takes_edits=True), hooks)
+        request = Request(explain_faults=True, takes_edits=True, needs_known_code=True)
+        standings = run_competition(config, _folder(out), request, hooks)
     return Result(standings, match_fields(standings, config.bots), warnings)
 
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from sevenup_cli.bots.spec import BotSpec
 from sevenup_cli.config.settings import Config
 from sevenup_cli.errors import InputError
+from sevenup_cli.plan.found_bots import has_unseen_files
 from sevenup_cli.plan.model import Plan
 from sevenup_cli.referee.series import Series
 from sevenup_cli.util import values
@@ -22,6 +24,7 @@ class Request:
     With `series`, each deal is played once, at one table. A stored series is resumed, unless `new_series` asks for
     another one after it. `explain_faults` asks for a warning with the cause of each bot's first fault.
     With `takes_edits`, a bot that has changed plays as a new version, and the result is about its table alone.
+    With `needs_known_code`, stored games never count for a bot whose fingerprint may miss a change to its code.
 
     A message advises only what the caller can do. So `skip_broken` is `None` where there is no such choice, and
     `offers` lists the flags that there are.
@@ -38,6 +41,7 @@ class Request:
     scheduler: str | None = None
     explain_faults: bool = False
     takes_edits: bool = False
+    needs_known_code: bool = False
     offers: Sequence[Flag] = ()
 
 
@@ -70,4 +74,14 @@ def checked_request(config: Config, request: Request, stored: Plan, where: str) 
         values.named(name, stored.bots, "--disqualify: this run has no bot", exactly=True)
         for name in request.disqualify
     ]
+    if request.needs_known_code and not request.takes_edits:
+        _check_code_is_known([bot for bot in config.bots if bot.name in current and bot.name not in redo], where)
     return replace(request, redo=list(dict.fromkeys(redo)), disqualify=list(dict.fromkeys(barred)), amend=reason)
+
+
+def _check_code_is_known(bots: Sequence[BotSpec], where: str) -> None:
+    if unknown := [bot.name for bot in bots if has_unseen_files(bot)]:
+        raise InputError(
+            f"{where} cannot be resumed, since there is no way to tell whether the code of {', '.join(unknown)} has "
+            "changed. Use a new --out. To be able to resume, name a folder with a bot.yaml as the bot."
+        )

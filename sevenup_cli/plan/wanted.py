@@ -61,7 +61,8 @@ def _as_found(name: str, stored: Plan, request: Request, found: FoundBots, in_fo
     ready = found.ready[name]
     versions = stored.bots.get(name, _NEVER_SEEN).versions
     begins_redo = name in request.redo and name not in stored.redoing
-    if has_changed(stored, ready) or (begins_redo and has_unseen_files(ready.bot)):
+    may_have_changed = has_unseen_files(ready.bot) and (begins_redo or request.needs_known_code)
+    if has_changed(stored, ready) or may_have_changed:
         versions = [*versions, ready.version]
     else:
         versions = [*versions[:-1], ready.version]  # The same version, whose packages may only now be known.

@@ -25,6 +25,8 @@ def warnings_about_the_bots(planner: Planner, draft: Plan, revision: Revision) -
         yield f"the run goes on without {', '.join(revision.late)} as now handed in. --update takes that in."
     if planner.request.update or planner.request.amend:
         yield from _unseen_changes(planner, plan)
+    if planner.request.needs_known_code:
+        yield from _not_resumed(planner)
     if plan.left_out and not planner.stored.has_begun:
         yield from _no_room_later(plan)
     if "--update" in planner.request.offers:
@@ -48,6 +50,15 @@ def _unseen_changes(planner: Planner, plan: Plan) -> Iterator[str]:
             "without a folder and a bot.yaml, an update sees only the files that a bot's command names. "
             f"If other files of {', '.join(unseen)} have changed, use --redo."
         )
+
+
+def _not_resumed(planner: Planner) -> Iterator[str]:
+    for bot in planner.config.bots:
+        if has_unseen_files(bot) and bot.name in planner.stored.bots:
+            yield (
+                f"there is no way to tell whether the code of {bot.name} has changed, so it plays as a new version. "
+                "To be able to resume, name a folder with a bot.yaml as the bot."
+            )
 
 
 def _no_room_later(plan: Plan) -> Iterator[str]:

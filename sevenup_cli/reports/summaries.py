@@ -36,6 +36,8 @@ def comparison_text(comparison: Comparison) -> str:
     }
     elo, low, high = test.elo()
     rival_claim = f"{margin} behind" if test.is_gate else f"{margin} ahead or behind"
+    if test.are_identical:
+        return f"{findings[test.finding]}\nThey have the same code and settings, so no game was played."
     lines = [
         findings[test.finding],
         f"Played: {comparison.setup}, {count(test.games, 'game')}, {count(test.deals, 'deal')}",

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sevenup_cli.analysis.sprt import Sprt
+from sevenup_cli.analysis.sprt import Finding, Sprt
 from sevenup_cli.bots.spec import BotSpec, Person
 from sevenup_cli.bots.words import fillers
 from sevenup_cli.config.settings import Config
@@ -33,6 +33,7 @@ from sevenup_cli.referee.timing import Clock, Timed
 from sevenup_cli.runner.launch import RunEnvironment
 from sevenup_cli.runner.player import SeatedBots, seated
 from sevenup_cli.storage.store import WritableStore
+from sevenup_cli.storage.tally import Tally
 from sevenup_cli.tournament import run_folder
 from sevenup_cli.tournament.batch import Batch, Played, make_batch
 from sevenup_cli.tournament.cuts import with_cut
@@ -238,6 +239,9 @@ class Comparison(Competition):
 
     Results are stored as they come, but weighed in the order of their deals. So the test stops at the same deal with
     any number of workers, and when it is resumed. What was played ahead of that deal is then dropped.
+
+    A forfeit by the second bot says nothing about how it plays. So the test also goes on until it would be decided if
+    the second bot had won those games.
     """
 
     def __init__(self, run: Run, test: Sprt, seats: Seats) -> None:
@@ -251,17 +255,32 @@ class Comparison(Competition):
         self.bots = run.bots
         self.test = dataclasses.replace(test)
         self.forfeits = Counter({self.first: 0, self.second: 0})
+        self.first_faults = run.first_faults
+        self._forfeits_of_seconds = 0
+        self.cause_of_forfeits = ""
         self._to_hand_out = run.missing_keys(self._stage)
         self._to_weigh = playing_keys(run.plan, self._stage)
         self._due = next(self._to_weigh, None)
         self._rests: list[BatchKey] = []
         stored = run.store.keys()  # What an earlier command stored is never dropped.
         self._deals_to_keep = max((key.deals[-1] for key in stored), default=0)
-        self._weigh_what_is_due()
+        if not test.are_identical:
+            self._weigh_what_is_due()
 
     @property
     def is_decided(self) -> bool:
-        return self.test.finding != "undecided"
+        return "undecided" not in (self.test.finding, self._finding_despite_forfeits)
+
+    @property
+    def rests_on_forfeits(self) -> bool:
+        """Whether the finding would be another if the second bot had won the games that it forfeited."""
+        return self.test.finding not in ("undecided", self._finding_despite_forfeits)
+
+    @property
+    def _finding_despite_forfeits(self) -> Finding:
+        if not self._forfeits_of_seconds:
+            return self.test.finding
+        return self.test.lowered_by(self._forfeits_of_seconds / len(self._seconds) / self.test.games).finding
 
     def next_batch(self) -> Batch | None:
         key = self._rests.pop(0) if self._rests else next(self._to_hand_out, None)
@@ -284,10 +303,18 @@ class Comparison(Competition):
             self.test.add(tally, self._firsts, self._seconds)
             for name in self.forfeits:
                 self.forfeits[name] += sum(tally.faults[key.names.index(name)].values())
+            self._count_forfeits_of_seconds(tally)
             self._deals_to_keep = max(self._deals_to_keep, key.deals[-1])
             self._due = next(self._to_weigh, None)
         if self._deals_to_keep < self._stage.deals:  # So that the run reads as complete.
             plan_deals(self._run, self._deals_to_keep, f"The comparison ended after {self._deals_to_keep:,} deals.")
+
+    def _count_forfeits_of_seconds(self, tally: Tally) -> None:
+        for position in self._seconds:
+            self._forfeits_of_seconds += sum(tally.faults[position].values())
+            if tally.examples and tally.examples[position] and not self.cause_of_forfeits:
+                kind, example = next(iter(tally.examples[position].items()))
+                self.cause_of_forfeits = f"{kind}: {example.cause}"
 
 
 def plan_deals(run: Run, deals: int, reason: str) -> None:

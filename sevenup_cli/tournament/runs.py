@@ -1,6 +1,7 @@
 """Plays a tournament, a match, a series or a comparison from start to finish."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,11 +12,14 @@ from sevenup_cli.analysis.standings import Standings, read_standings, standings_
 from sevenup_cli.bots.spec import InProcessBot
 from sevenup_cli.config.settings import Config
 from sevenup_cli.errors import InputError
+from sevenup_cli.plan.found_bots import has_unseen_files
 from sevenup_cli.plan.request import USUAL, Request
 from sevenup_cli.plan.tables import Roster
+from sevenup_cli.referee.players import BotFault
 from sevenup_cli.referee.series import Score
 from sevenup_cli.runner.limits.cores import usable_cores
 from sevenup_cli.storage.store import checked_store
+from sevenup_cli.submissions.fingerprints import fingerprint
 from sevenup_cli.tournament.batch import Pool
 from sevenup_cli.tournament.competitions import Comparison, League, Run, Seats, plan_deals, seat_series
 from sevenup_cli.tournament.loop import Loop, local_pool
@@ -38,7 +42,7 @@ def run_competition(
         else:
             play_league(run, request)
         if request.explain_faults:
-            _explain_faults(run)
+            _explain_faults(run.first_faults, hooks)
         standings = _latest_table(run) if request.takes_edits else read_standings(run.store)
         # The stored sums give a series' totals, but only its games give the score sheet.
         return replace(standings, series=score or standings.series)
@@ -80,20 +84,58 @@ def _play_series(run: Run) -> Score:
 def run_comparison(
     config: Config, seats: Seats, test: Sprt, out: Path | None = None, hooks: Hooks = SILENT
 ) -> Comparison:
-    """Play until it is clear whether one bot is stronger than another. `config` has the bots of `seats.words`."""
+    """Play until it is clear whether one bot is stronger than another. `config` has the bots of `seats.words`.
+
+    Raises `InputError` instead of giving a verdict that the second bot's forfeits could have decided.
+    """
+    comparison = play_comparison(config, seats, test, out, hooks)
+    if comparison.rests_on_forfeits:
+        raise InputError(_no_verdict(comparison))
+    _explain_faults(comparison.first_faults, hooks)
+    for name, games in comparison.forfeits.items():
+        if games:
+            hooks.warn(f"{name} forfeited {count(games, 'game')}, which counts as losing them.")
+    return comparison
+
+
+def play_comparison(config: Config, seats: Seats, test: Sprt, out: Path | None, hooks: Hooks) -> Comparison:
+    """Play a comparison to its end, whatever it finds. Identical bots are only built and started."""
+    if _are_identical(config):
+        with open_run(config, None, USUAL, hooks) as run:
+            return Comparison(run, replace(test, are_identical=True), seats)
+    request = Request(needs_known_code=True)
     # A stored comparison plans only the deals that it played. It is given more only if those do not decide it.
-    with open_run(replace(config, batch_deals=50, deals=_deals_so_far(config, out)), out, USUAL, hooks) as run:
+    with open_run(replace(config, batch_deals=50, deals=_deals_so_far(config, out)), out, request, hooks) as run:
         comparison = Comparison(run, test, seats)
         if not comparison.is_decided and run.plan.stages[0].deals < config.deals:
             plan_deals(run, config.deals, f"The comparison goes on, to at most {config.deals:,} deals.")
             comparison = Comparison(run, test, seats)
         with hooks.progress(None, comparison.test.games, "games") as advance, _pool(run, None, advance) as pool:
             Loop(comparison, pool, hooks).run()
-        _explain_faults(run)
-    for name, games in comparison.forfeits.items():
-        if games:
-            hooks.warn(f"{name} forfeited {count(games, 'game')}, which counts as losing them.")
     return comparison
+
+
+def _are_identical(config: Config) -> bool:
+    """Whether the first two bots are known to have the same code and settings."""
+    if config.broken:
+        return False
+    new, old = config.bots[:2]
+    if has_unseen_files(new) or has_unseen_files(old):
+        return replace(new, name=old.name) == old
+    with suppress(InputError):  # The run will say what is wrong with the files.
+        return fingerprint(new, ()) == fingerprint(old, ())
+    return False
+
+
+def _no_verdict(comparison: Comparison) -> str:
+    old = comparison.second
+    fault = comparison.first_faults.get(old)
+    return (
+        f"there is no verdict, since {old} forfeited {comparison.forfeits[old]:,} of "
+        f"{count(comparison.test.games, 'game')}, and that could decide it. Fix that bot, or compare with one that "
+        f"works. A commit has only the files that were added to git.\n"
+        f"Its first fault was {fault or comparison.cause_of_forfeits}"
+    )
 
 
 def _deals_so_far(config: Config, out: Path | None) -> int:
@@ -103,13 +145,13 @@ def _deals_so_far(config: Config, out: Path | None) -> int:
     return config.deals
 
 
-def _explain_faults(run: Run) -> None:
+def _explain_faults(first_faults: Mapping[str, BotFault], hooks: Hooks) -> None:
     """Warn of each bot's first fault, with the advice.
 
     A run without a folder keeps no log in which a bot's author could look this up.
     """
-    for name, fault in run.first_faults.items():
-        run.hooks.warn(f"{name}'s first fault, in game {fault.game}: {fault}")
+    for name, fault in first_faults.items():
+        hooks.warn(f"{name}'s first fault, in game {fault.game}: {fault}")
 
 
 def _pool(run: Run, scheduler: str | None, advance: Advance) -> AbstractContextManager[Pool]:

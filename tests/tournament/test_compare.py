@@ -1,12 +1,15 @@
 """`sevenup compare`, and the sequential test behind it."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support.command import FIRST_LEGAL, exported, sevenup, sevenup_json, write_bot
+from support.command import FIRST_LEGAL, exported, sevenup, sevenup_json, write, write_bot
+from support.repositories import commit
 from support.runs import simulated_tally, stored_batches
 from support.tournaments import plan_of
+from support.validating import before_moving
 
 from sevenup_cli import run_compare
 from sevenup_cli.analysis.sprt import Sprt
@@ -30,10 +33,10 @@ def test_compare_finds_the_stronger_bot_whatever_the_workers(seats):
 def test_compare_says_in_words_what_it_found():
     same = ("compare", "greedy", "greedy", "--players", 2, "--workers", 1)
     said = sevenup(*same, status=1).stdout
-    assert "greedy and greedy-2 are about equal at holdup" in said and "use --variant lineup" in said
+    assert "greedy and greedy-2 are about equal at holdup" in said
     assert "greedy is not worse than greedy-2 at holdup" in sevenup(*same, "--not-worse", 10).stdout
     worse = sevenup("compare", "random", "tactician", "--not-worse", 10, "--seed", 1, "--workers", 1, status=1)
-    assert "random is weaker than tactician at holdup" in worse.stdout
+    assert "random is weaker than tactician at holdup" in worse.stdout and "use --variant lineup" in worse.stdout
     assert "Give one of them" in sevenup(*same, "--not-worse", 5, "--margin", 5, status=2).stderr
 
 
@@ -62,7 +65,7 @@ def test_how_often_the_gate_passes_a_bot(elo, spread, least, most):
 
 
 def test_compare_gives_up_at_max_deals():
-    result = sevenup_json("compare", "random", "random", "--max-deals", 70, "--margin", 1, "--seed", 1, status=1)
+    result = sevenup_json("compare", "random", "greedy", "--max-deals", 70, "--margin", 1, "--seed", 1, status=1)
     assert (result["verdict"], result["deals"]) == ("undecided", 70)
 
 
@@ -137,3 +140,43 @@ def test_games_that_finish_early_are_stored_at_once_and_dropped_if_they_are_not_
     assert deals == set(range(51, 101) if is_interrupted else range(1, 51))
     assert sevenup_json(*words, "--out", "run") == whole and exported("run")[:100] == exported("whole")
     assert len(exported("run")) == (200 if is_interrupted else 100)
+
+
+QUICK = ("--sandbox", "off", "--move-time", 60, "--seed", 1, "--workers", 1)
+
+
+@pytest.mark.parametrize("flags", [(), ("--not-worse", 5), ("--out", "runs/kept")])
+def test_a_baseline_that_forfeits_gets_its_fault_shown_and_no_verdict(flags):
+    write_bot(".", before_moving("open('weights.bin').close()"))
+    write(".gitignore", "*.bin")
+    write("weights.bin", "1")
+    commit()
+    for _ in range(2 if "--out" in flags else 1):
+        done = sevenup("compare", ".", "git:HEAD", *flags, *QUICK, status=2)
+        assert not done.stdout and "no verdict, since git:HEAD forfeited" in done.stderr
+        assert "first fault was crash" in done.stderr
+
+
+def test_forfeits_that_cannot_decide_it_leave_the_verdict():
+    write_bot("rare", before_moving("assert message['id'] < 300"))
+    done = sevenup("compare", "expert", "rare", "--margin", 30, *QUICK)
+    assert "expert is stronger than rare" in done.stdout and "rare forfeited" in done.stderr
+
+
+def test_lowering_a_test_moves_its_score_and_keeps_its_spread():
+    scores = np.array([0.25, 0.5, 1.0])
+    test, lower = (Sprt(5, deals=3, total=one.sum(), squares=(one**2).sum()) for one in (scores, scores - 0.125))
+    assert test.lowered_by(0.125) == lower
+
+
+def test_identical_bots_are_not_played():
+    write_bot(".")
+    commit()
+    same = ("compare", ".", "git:HEAD", *QUICK)
+    found = sevenup_json(*same, "--out", "run", status=1)
+    assert [found[key] for key in ("verdict", "finding", "games", "elo")] == ["not_stronger", "equal", 0, 0]
+    assert "no game was played" in sevenup(*same, "--not-worse", 5).stdout and not Path("run").exists()
+    assert sevenup_json("compare", ".@depth=2", "git:HEAD", "--max-deals", 1, *QUICK, status=1)["games"] == 4
+    write_bot(".", "print('hello')")
+    commit()
+    assert "cannot play" in sevenup(*same, "--not-worse", 5, status=2).stderr
