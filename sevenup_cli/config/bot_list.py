@@ -228,7 +228,7 @@ def is_pattern(word: str, base: Path) -> bool:
 def match_pattern(pattern: str, base: Path, warnings: list[str]) -> list[Path]:
     """Return the folders that a pattern matches, of which there must be one. Skipped files add to `warnings`."""
     pattern = pattern.replace("\\", "/")
-    paths = _matching_paths(pattern.rstrip("/"), base)
+    paths = matching_paths(pattern.rstrip("/"), base)
     skipped = _warnings_about(pattern, [path for path in paths if not os.path.isdir(path)])
     warnings += skipped
     if folders := [path for path in paths if os.path.isdir(path) and not holds_only_ignored_files(path)]:
@@ -238,7 +238,7 @@ def match_pattern(pattern: str, base: Path, warnings: list[str]) -> list[Path]:
     raise InputError(f"no folder matches {quote(pattern)}. {' '.join(skipped) or advice}")
 
 
-def _matching_paths(pattern: str, base: Path) -> list[Path]:
+def matching_paths(pattern: str, base: Path) -> list[Path]:
     """List the paths that match a pattern.
 
     An accent matches however it is stored. An ignored file never matches a wildcard.

@@ -22,8 +22,8 @@ def check_text(check: Check) -> str:
 
 
 def verdict_text(verdict: Verdict) -> str:
-    """Return one of many bots. One that passes gets a line, with any warnings below it."""
-    shown = [check for check in verdict.checks if check.needs_attention or not verdict.passed]
+    """Return one of many bots. One that passes gets a line, with any warnings and comparisons below it."""
+    shown = [check for check in verdict.checks if check.needs_attention or check.is_comparison or not verdict.passed]
     return "\n".join([f"Bot {plain(verdict.name)}{' passed' if verdict.passed else ''}", *map(check_text, shown)])
 
 
@@ -49,13 +49,17 @@ def as_json(verdicts: Sequence[Verdict]) -> str:
     return json_text({"passed": all(verdict.passed for verdict in verdicts), "sandbox": sandbox, "bots": bots})
 
 
-def as_markdown(verdicts: Sequence[Verdict], max_bytes: float = math.inf) -> str:
+def as_markdown(verdicts: Sequence[Verdict], max_bytes: float = math.inf, notes: Sequence[str] = ()) -> str:
     """Return a table with a row for each bot, and then each bot's checks in full for as long as they fit in
-    `max_bytes`.
+    `max_bytes`. The `notes` say how the bots were chosen.
     """
     passed = sum(verdict.passed for verdict in verdicts)
-    lines = ["## Validation", "", f"{passed} of {count(len(verdicts), 'bot')} passed.", ""]
-    lines += ["| Bot | Result | Failed checks | Warnings |", "|---|---|---|---|"]
+    lines = ["## Validation", ""]
+    for note in notes:
+        lines += [markdown(note), ""]
+    if verdicts:
+        lines += [f"{passed} of {count(len(verdicts), 'bot')} passed.", ""]
+        lines += ["| Bot | Result | Failed checks | Warnings |", "|---|---|---|---|"]
     for verdict in verdicts:
         result = "passed" if verdict.passed else "**failed**"
         lines.append(f"| {markdown(verdict.name)} | {result} | {_names(verdict, 'fail')} | {_names(verdict, 'warn')} |")
@@ -120,6 +124,11 @@ def as_junit(verdicts: Sequence[Verdict]) -> bytes:
 def annotations(verdicts: Sequence[Verdict]) -> list[str]:
     """Return GitHub's workflow commands for the failures and then the warnings. Each is always one line."""
     return [*_annotations_of(verdicts, "fail", "error"), *_annotations_of(verdicts, "warn", "warning")]
+
+
+def error_annotation(message: str) -> str:
+    """Return GitHub's workflow command for an error that kept every bot from being checked."""
+    return f"::error title=sevenup validate::{_fitted(plain_lines(message))}"
 
 
 def _test_case(verdict: Verdict, check: Check) -> ElementTree.Element:

@@ -24,14 +24,17 @@ from sevenup_cli.storage import outputs
 from sevenup_cli.submissions.copies import BuildFailure, built_copy
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.submissions.installing import check_supported, try_handshake
+from sevenup_cli.submissions.package_lists import REQUIREMENTS, python_requirements
 from sevenup_cli.util.files import replace_file, scratch_folder
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count, file_name, plain_lines
 from sevenup_cli.validation import trials
+from sevenup_cli.validation.gate import Gate
 from sevenup_cli.validation.terms import DEFAULT_DEALS, Terms, TrialTable, advice_on_new_rules, describe
 from sevenup_cli.validation.trials import EXIT_GRACE, GAMES, FailedGame, FuturePlayer, Trial
 
 Status = Literal["pass", "fail", "warn", "skip"]
+_NOT_WORSE = "not-worse"
 
 
 @dataclass
@@ -58,6 +61,10 @@ class Check:
     def needs_attention(self) -> bool:
         return self.status in ("fail", "warn")
 
+    @property
+    def is_comparison(self) -> bool:
+        return self.name.startswith(_NOT_WORSE) and self.status != "skip"
+
 
 @dataclass
 class Verdict:
@@ -74,7 +81,12 @@ class Verdict:
 
 
 def validate_bots(
-    words: Sequence[str], bots: Sequence[ListedBot], terms: Terms, warn: Warn, after_check: Callable[[Check], object]
+    words: Sequence[str],
+    bots: Sequence[ListedBot],
+    terms: Terms,
+    gate: Gate | None,
+    warn: Warn,
+    after_check: Callable[[Check], object],
 ) -> Iterator[Verdict]:
     """Give every bot every check, whatever the others do. `words` are the bots as the user named them."""
     if not bots:
@@ -94,7 +106,7 @@ def validate_bots(
         environment = environment_for(config, private, warn)
         for word, bot in zip(words, bots, strict=True):
             verdict = Verdict(bot.name, _file_to_annotate(word), [], environment.sandbox_name(config.external_bots))
-            for check in Examination(word, bot, terms, environment, copies).checks():
+            for check in Examination(word, bot, terms, gate, environment, copies).checks():
                 verdict.checks.append(check)
                 after_check(check)
             yield verdict
@@ -120,6 +132,16 @@ def _file_to_annotate(word: str) -> str:
     return os.path.relpath(path, next(tops, os.environ.get("GITHUB_WORKSPACE")))
 
 
+def _has_unmet_requirements(bot: BotSpec) -> bool:
+    """Whether a bot's own folder lists Python packages that its build does not install."""
+    if not (isinstance(bot, ExternalBot) and bot.owns_folder) or REQUIREMENTS in " ".join(bot.build):
+        return False
+    try:
+        return bool(python_requirements(bot.folder))
+    except InputError:  # It lists something that cannot be fetched.
+        return True
+
+
 HEADROOM = 0.5
 """The share of `move_time` above which a move earns a warning."""
 
@@ -140,15 +162,19 @@ class _Finding(Exception):
 
 
 class Examination:
-    """Checks one bot, which `word` names on the command line. It is built under `copies`."""
+    """Checks one bot, which `word` names on the command line. It is built under `copies`, and must pass any `gate`."""
 
-    def __init__(self, word: str, bot: ListedBot, terms: Terms, environment: RunEnvironment, copies: Path) -> None:
+    def __init__(
+        self, word: str, bot: ListedBot, terms: Terms, gate: Gate | None, environment: RunEnvironment, copies: Path
+    ) -> None:
         self._word = word
         self._terms = terms
+        self._gate = gate
         self._environment = environment
         self._copies = copies
         self._problem = bot.problem if isinstance(bot, BrokenBot) else ""
         self._bot = bot if isinstance(bot, BotSpec) else BotSpec(bot.name)
+        self._unbuilt = self._bot
         self._sandbox = environment.sandbox_for(bot) if isinstance(bot, ExternalBot) else NO_SANDBOX
         self._asked = terms.tables_for(self._bot)
         self._records: list[Record] = []
@@ -177,7 +203,10 @@ class Examination:
             replace_file(log, plain_lines("".join(self._log)).encode())
 
     def _groups(self) -> list[dict[str, Step]]:
-        """Return each group of checks depends on all the groups before it."""
+        """Return the checks in groups. Each group depends on all the groups before it."""
+        comparisons: dict[str, Step] = {}
+        if gate := self._gate:
+            comparisons = {f"{_NOT_WORSE}-{name}": partial(self._not_worse, gate, name) for name in self._asked}
         return [
             {"manifest": self._manifest},
             {"build": self._build},
@@ -192,6 +221,7 @@ class Examination:
                 "clean-exit": self._clean_exit,
                 "min-score": self._min_score,
             },
+            comparisons,
         ]
 
     def _run(self, name: str, step: Step) -> Check:
@@ -231,6 +261,12 @@ class Examination:
             done.append(f"{count(len(ready.version.packages), 'package')} could be fetched")
         if isinstance(self._bot, ExternalBot) and self._bot.build:
             done.append("it builds")
+        if not self._terms.config.fetch and _has_unmet_requirements(self._unbuilt):
+            raise _Finding(
+                "warn",
+                f"its {REQUIREMENTS} was not installed, so it has only the packages that happen to be on this machine",
+                "Add --fetch to check it with the packages that it lists. A tournament needs 'fetch: true' for that.",
+            )
         if not done:
             raise _Finding("skip", "it has no build command")
         return ", and ".join(done)
@@ -350,6 +386,15 @@ class Examination:
             advice = "Choose better moves: random itself scores 0.5."
             raise _Finding("fail", f"{seen}, and needs {terms.min_score:g}", advice)
         return seen
+
+    def _not_worse(self, gate: Gate, variant: str) -> str:
+        tables = self._supported_tables(variant)
+        if not tables:
+            raise _Finding("skip", f"it was not tried at {variant}")
+        ruling = gate.rule_on(self._word, self._unbuilt, tables)
+        if not ruling.passes:
+            raise _Finding("fail", ruling.message, ruling.advice)
+        return ruling.message
 
     def _supported_tables(self, variant: str) -> list[TrialTable]:
         return [table for table in self._asked[variant] if self._bot.supports(table.setup)]

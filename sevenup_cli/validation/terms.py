@@ -106,6 +106,7 @@ class Terms:
     """What `validate` was asked for. `config` holds the settings of `file` with the `overrides` applied.
 
     A bot plays `deals` more deals against `random`, and must score `min_score`. Games and logs are kept in `out`.
+    It must be less than `not_worse` Elo weaker than it was at `revision`. Its `staged` files are those in git's index.
     """
 
     config: Config
@@ -114,6 +115,9 @@ class Terms:
     min_score: float | None = None
     deals: int | None = None
     out: Path | None = None
+    revision: str | None = None
+    not_worse: float | None = None
+    staged: bool = False
 
     @classmethod
     def of(cls, file: Path | None, overrides: Overrides, **others: Any) -> "Terms":
@@ -173,12 +177,16 @@ class Terms:
             ("--min-score", self.min_score),
             ("--deals", self.deals),
         ]
+        if self.not_worse:
+            flags += [("--changed-since", self.revision), ("--not-worse", f"{self.not_worse:g}")]
         words = ["sevenup", "validate", word]
         for flag, value in flags:
             if value is not None:
                 words += [flag, str(value)]
         if overrides.fetch:
             words.append("--fetch")
+        if self.staged:
+            words.append("--staged")
         return shlex.join(words)
 
     def only_at(self, setup: Setup) -> "Terms":
@@ -186,4 +194,4 @@ class Terms:
         if self.file:
             return self
         overrides = replace(self.overrides, variant=setup.variant, players=setup.players, rules=setup.chosen_rules)
-        return Terms.of(None, overrides, out=self.out)
+        return Terms.of(None, overrides, out=self.out, staged=self.staged)

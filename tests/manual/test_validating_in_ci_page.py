@@ -22,7 +22,7 @@ PAGE = "validating-in-ci.md"
 WORKFLOW, GITLAB_JOB, HOOK_CONFIG = blocks(PAGE, "yaml")
 ACTION_FOLDER = ".github/actions/validate"
 ACTION = yaml.safe_load((ROOT / ACTION_FOLDER / "action.yml").read_text())
-INSTALL, SET_UP_SANDBOX, VALIDATE = ACTION["runs"]["steps"]
+INSTALL, VALIDATE = ACTION["runs"]["steps"]
 
 
 def bash(script, **variables):
@@ -90,9 +90,7 @@ def test_the_action_installs_its_own_checkout_and_validates(submissions, sandbox
     assert "<failure" in Path(upload["with"]["path"]).read_text()
 
 
-def test_the_action_gates_each_variant_against_the_base_branch(sandbox_works, tmp_path_factory):
-    runner = tmp_path_factory.mktemp("runner")
-    (runner / "sevenup").symlink_to(sys.prefix)
+def test_the_action_gates_each_variant_against_the_base_branch(sandbox_works, runner):
     sevenup("new-bot", ".")
     write_config(limits=PATIENT, workers=1, stages=[{"players": 2}, {"variant": "lineup", "players": 2}])
     commit()
@@ -102,33 +100,37 @@ def test_the_action_gates_each_variant_against_the_base_branch(sandbox_works, tm
     inputs = {"bots": ".", "config": "league.yaml", "not-worse": "60"}
     done = validate_step(inputs, RUNNER_TEMP=runner, GITHUB_BASE_REF="trunk")
     assert done.returncode == 1, done.stderr
-    assert re.search("is not worse than git:.* at holdup", done.stdout), done.stdout + done.stderr
-    assert re.search("is weaker than git:.* at lineup", done.stdout)
+    assert re.search("pass +not-worse-holdup it is not 60 Elo worse", done.stdout), done.stdout + done.stderr
+    assert re.search("FAIL +not-worse-lineup it is weaker than on origin/trunk", done.stdout)
 
 
-def test_the_action_fails_if_there_is_no_bot():
-    done = validate_step({})
-    assert done.returncode == 2 and done.stdout.startswith("::error::No bot matches")
+@pytest.fixture
+def runner(tmp_path_factory):
+    """The runner's temp folder, with sevenup already installed."""
+    folder = tmp_path_factory.mktemp("runner")
+    (folder / "sevenup").symlink_to(sys.prefix)
+    return folder
 
 
-@pytest.mark.parametrize(("has_bwrap", "restricted", "calls"), [(False, 1, 3), (True, 1, 1), (True, 0, 0)])
-def test_the_action_changes_only_what_the_runner_lacks(has_bwrap, restricted, calls, tmp_path):
-    """The runner's tools are mocks, so that the test changes nothing on this machine."""
-    tools = {"sudo": 'echo "$*"', "sysctl": f"echo {restricted}"}
-    if has_bwrap:
-        tools["bwrap"] = ""
-    for name, script in tools.items():
-        write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
-    done = bash(SET_UP_SANDBOX["run"], PATH=tmp_path / "bin")
-    assert done.returncode == 0 and len(done.stdout.splitlines()) == calls
-    assert ("bubblewrap" in done.stdout, "userns=0" in done.stdout) == (not has_bwrap, bool(restricted))
+def test_the_action_fails_if_one_of_its_patterns_matches_no_bot(submissions, runner):
+    done = validate_step({"bots": "submissions/good one\n\nsubmission/*/\n"}, RUNNER_TEMP=runner)
+    assert done.returncode == 2 and done.stdout.startswith("::error title=sevenup validate::no bot matches")
 
 
-def test_the_gitlab_job_reports_a_broken_submission(submissions):
+def test_the_gitlab_job_checks_the_same_bots_as_the_workflow(submissions, runner, sandbox_works):
+    write_bot("submissions/unchanged", "print('hello')")
+    commit()
+    git("tag", "base")
+    write("submissions/bad/notes.txt", "Edited.")
+    write("submissions/README.md", "Put your bot here.")
+    shutil.make_archive("submissions/packed", "zip", "submissions/good one")
     job = yaml.safe_load(GITLAB_JOB)["validate"]
-    done = bash("\n".join(job["script"]))
-    assert done.returncode == 1 and "1 of 2 bots failed: bad" in done.stdout
+    on_gitlab = bash("\n".join(job["script"]), CI_MERGE_REQUEST_DIFF_BASE_SHA="base")
     assert "<failure" in Path(job["artifacts"]["reports"]["junit"]).read_text()
+    _, step, _ = yaml.safe_load(WORKFLOW)["jobs"]["validate"]["steps"]
+    on_github = validate_step(step["with"] | {"changed-since": "base"}, RUNNER_TEMP=runner)
+    for done in (on_gitlab, on_github):
+        assert done.returncode == 1 and "Bot packed passed" in done.stdout and "1 of 2 bots failed: bad" in done.stdout
 
 
 def test_the_hook_stops_a_broken_bot(tmp_path):
@@ -146,6 +148,7 @@ def test_the_hook_stops_a_broken_bot(tmp_path):
     need("git")
     write_bot(".")
     assert bash(f"git init --quiet && git add . && {pre_commit} run", **home).returncode == 0
-    write_bot(".", "print('hello')")
+    write("helper.py", "")
+    write("bot.py", "import helper\n" + Path("bot.py").read_text())
     done = bash(f"git add bot.py && {pre_commit} run", **home)
     assert done.returncode == 1 and "FAIL  handshake" in done.stdout

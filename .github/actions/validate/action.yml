@@ -3,12 +3,8 @@ description: Builds, checks and compares bots in the sandbox, with an annotation
 
 inputs:
   bots:
-    description: The bots to check, as paths or patterns, one on each line.
-    default: |
-      submissions/*/
-      submissions/*.zip
-      submissions/*.tar*
-      submissions/*.tgz
+    description: The bots to check, as paths or patterns, one on each line. Each must match a bot.
+    default: submissions/*
   config:
     description: A tournament file whose rules and limits the bots must meet.
     default: ""
@@ -34,18 +30,6 @@ runs:
         python3 -I -m venv "$RUNNER_TEMP/sevenup"
         "$RUNNER_TEMP/sevenup/bin/pip" install --quiet "$GITHUB_ACTION_PATH/../../.."
 
-    - name: Set up the sandbox
-      shell: bash
-      run: |
-        if ! command -v bwrap >/dev/null; then
-          sudo apt-get update -qq
-          sudo apt-get install -y -qq bubblewrap
-        fi
-        # Ubuntu 24.04 has AppArmor forbid the namespaces that bubblewrap needs.
-        if [ "$(sysctl -n kernel.apparmor_restrict_unprivileged_userns 2>/dev/null)" = 1 ]; then
-          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-        fi
-
     - name: Validate
       shell: bash
       # Inputs go through the environment, so that the shell never takes their text for commands.
@@ -57,50 +41,7 @@ runs:
         ARGS: ${{ inputs.args }}
       run: |
         read -r -d '' -a flags <<<"$ARGS" || true
-        terms=(--sandbox required)
-        if [ -n "$CONFIG" ]; then
-          terms+=(--config "$CONFIG")
-        fi
-        if [ -n "$NOT_WORSE" ]; then
-          SINCE=${SINCE:-origin/$GITHUB_BASE_REF}
-        fi
-        if [ -n "$SINCE" ]; then
-          flags+=(--changed-since "$SINCE")
-        fi
-        shopt -s nullglob
-        IFS=$'\n'
-        # shellcheck disable=SC2206  # Each line is a pattern, and is meant to be expanded.
-        bots=($BOTS)
-        if [ "${#bots[@]}" = 0 ] && [ -n "$SINCE" ]; then
-          echo "No bot matches the input 'bots', so there is nothing to check."
-          git rev-parse --git-dir >/dev/null
-          exit 0
-        elif [ "${#bots[@]}" = 0 ]; then
-          echo "::error::No bot matches the input 'bots'. Is the repository checked out?"
-          exit 2
-        fi
-        bin=$RUNNER_TEMP/sevenup/bin
-        "$bin/sevenup" validate "${terms[@]}" --format github "${flags[@]}" -- "${bots[@]}"
-
-        [ -n "$NOT_WORSE" ] || exit 0
-        if [[ $ARGS == *--fetch* ]]; then
-          terms+=(--fetch)
-        fi
-        base=$(git merge-base "$SINCE" HEAD)
-        played='import json, sys
-        for bot in json.load(sys.stdin)["bots"]:
-            for check in bot["checks"]:
-                if check["name"].startswith("games-") and check["status"] == "pass":
-                    print(check["name"].removeprefix("games-"))'
-        status=0
-        for bot in "${bots[@]}"; do
-          # A new bot has no earlier self, and one that has not changed plays no variant here.
-          [ "$(git cat-file -t "$base:./$bot" 2>/dev/null)" = tree ] || continue
-          variants=$("$bin/sevenup" validate "${terms[@]}" --changed-since "$SINCE" --format json -- "./$bot" 2>/dev/null |
-            "$bin/python" -I -c "$played")
-          for variant in $variants; do
-            "$bin/sevenup" compare "${terms[@]}" --not-worse "$NOT_WORSE" --variant "$variant" \
-              -- "./$bot" "git:$base:./$bot" || status=1
-          done
-        done
-        exit "$status"
+        IFS=$'\n' read -r -d '' -a bots <<<"$BOTS" || true
+        "$RUNNER_TEMP/sevenup/bin/sevenup" validate --sandbox required --format github \
+          ${CONFIG:+--config "$CONFIG"} ${SINCE:+--changed-since "$SINCE"} ${NOT_WORSE:+--not-worse "$NOT_WORSE"} \
+          "${flags[@]}" -- "${bots[@]}"
