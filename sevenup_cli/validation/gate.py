@@ -166,8 +166,8 @@ class Gate:
         if comparison.rests_on_forfeits and not forfeits[_NEW]:
             cause = comparison.cause_of_forfeits
             return Ruling(True, f"it is a repair: {before} it forfeits {forfeits[_OLD]:,} of {games} ({cause})")
-        elo, low, high = test.elo()
-        measured = f"{elo:+.0f} Elo (95% interval {low:+.0f} to {high:+.0f}) in {games} of {describe(comparison.setup)}"
+        elo, low, high = map(round, test.elo())
+        measured = f"{elo:+} Elo (95% interval {low:+} to {high:+}) in {games} of {describe(comparison.setup)}"
         if test.finding == "not_worse" and not comparison.rests_on_forfeits:
             return Ruling(True, f"it is not {test.margin:g} Elo worse than {before}: {measured}")
         if forfeits[_NEW]:
