@@ -107,6 +107,7 @@ MEANINGS = {
     "--format": "default",
     "--config": "tournament",
     "--seed": "same",
+    "--not-worse": "trails by this much|this much weaker",
 }
 """For each flag that commands describe in their own words, what all of those must speak of."""
 
