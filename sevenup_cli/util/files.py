@@ -281,7 +281,7 @@ def locked_file(file: Path, if_busy: str) -> Iterator[None]:
     """Hold a lock that ends with this process at the latest. Raises `InputError` with `if_busy` if another has it."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(file, timeout=0, thread_local=False)
+    lock = FileLock(file, timeout=0, mode=0o600, thread_local=False)
     try:
         lock.acquire()
     except Timeout:
