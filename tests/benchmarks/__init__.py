@@ -1,0 +1,1 @@
+"""The parts of `make bench`. tests/benchmark.py runs them."""
