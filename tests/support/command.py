@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from sevenup_cli.cli import main
 from sevenup_cli.cli.root import sevenup as command_line
 from sevenup_cli.runner.sandbox.choice import why_no_sandbox
-from support.forks import USUAL_PATH, in_place_of_the_program
+from support.forks import CAN_FORK, USUAL_PATH, in_place_of_the_program
 
 ROOT = Path(__file__).resolve().parents[2]
 SEVENUP = (sys.executable, "-m", "sevenup_cli")
@@ -41,7 +41,8 @@ def sevenup(*words, status=0, program=None, fork=False, **options):
     if program or fork or os.environ["PATH"] != USUAL_PATH or options.keys() - {"input"}:
         if not program and "env" not in options:
             options["preexec_fn"] = forked(words, first=options.get("preexec_fn"))
-        done = subprocess.run([*(program or SEVENUP), *words], capture_output=True, text=True, timeout=300, **options)
+        command = [*(program or SEVENUP), *words]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **options)
     else:
         done = _in_this_process(words, options.get("input"))
     assert "sevenup_cli/cli/" not in done.stderr and "the referee failed" not in done.stderr, done.stderr
@@ -50,7 +51,9 @@ def sevenup(*words, status=0, program=None, fork=False, **options):
 
 
 def forked(words, env=(), first=None):
-    """A `preexec_fn` that runs the command in place of the program."""
+    """A `preexec_fn` that runs the command in place of the program. It is `None` on a system that cannot fork."""
+    if not CAN_FORK:
+        return None
     for name in ("tournament", "play", "replay", "standings"):
         command_line.get_command(None, name)
 
@@ -86,7 +89,7 @@ def exported(run):
 def write(path, text):
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+    path.write_text(text, encoding="utf-8", newline="")
     return path
 
 

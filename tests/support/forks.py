@@ -65,6 +65,8 @@ def _become_a_new_process(env):
 
 def fork_the_workers(monkeypatch):
     """From now on, a pool's workers are forks. They still get their tasks, and end, through the real pipes."""
+    if not CAN_FORK:
+        return
 
     def start_worker(command, **options):
         return subprocess.Popen(command, preexec_fn=in_place_of_the_program(process_pool.serve), **options)

@@ -29,13 +29,13 @@ def in_terminal(words):
 class Terminal:
     """One command in a terminal of `size`, which is its columns and its lines. `raw` is all that it has written."""
 
-    def __init__(self, words, size=(80, 24), **env):
-        is_usual = env.keys() <= {"TERM", "NO_COLOR"}  # Python reads the others as it starts.
+    def __init__(self, words, size=(80, 24), program=SEVENUP, **env):
+        is_usual = program == SEVENUP and env.keys() <= {"TERM", "NO_COLOR"}  # Python reads the others as it starts.
         env = {**os.environ, "TERM": "xterm", "LC_ALL": "C.UTF-8", **env}
-        command = [*SEVENUP[1:], *shlex.split(words)]
+        command = [*program[1:], *shlex.split(words)]
         start = forked(shlex.split(words), env) if is_usual else None
         self.child = pexpect.spawn(
-            SEVENUP[0], command, env=env, dimensions=size[::-1], encoding="utf-8", timeout=PATIENCE, preexec_fn=start
+            program[0], command, env=env, dimensions=size[::-1], encoding="utf-8", timeout=PATIENCE, preexec_fn=start
         )
         self.child.delaybeforesend = None
         self.cells = pyte.Screen(*size)

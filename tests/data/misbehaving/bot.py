@@ -44,6 +44,14 @@ def fork(work, own_session=False):
     os.close(settled)
 
 
+def spawn(amount):
+    """Start sleeping children in the way that works on every system."""
+    import subprocess
+
+    sleeper = [sys.executable, "-S", "-c", f"import time; time.sleep({LIFETIME})", *sys.argv]
+    kept.extend(subprocess.Popen(sleeper, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) for _ in range(amount))
+
+
 def spin(amount):
     gate, opener = os.pipe()
 
@@ -117,6 +125,8 @@ def greet():
             fork(linger)
         case "daemon":
             fork(lambda: fork(linger, own_session=True), own_session=True)
+        case "has-a-child":
+            spawn(1)
         case "shares":
             kept.append(b"x" * 60 * MEGABYTE)
             for _ in range(5):
@@ -197,6 +207,9 @@ def answer(turn):
             for _ in range(40):
                 fork(linger)
             linger()
+        case "spawns":
+            spawn(8)
+            linger()
         case "shares" if number == 1:
             time.sleep(0.2)
         case "spins" if number == 1:
@@ -219,7 +232,8 @@ def answer(turn):
     return write(reply)
 
 
-signal.alarm(LIFETIME)
+if hasattr(signal, "alarm"):
+    signal.alarm(LIFETIME)
 if habit in ("deaf", "blind"):
     write('{"type":"ready"}\n')
     if habit == "blind":  # Drawing from the stock is always legal at lineup.
