@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
-from itertools import starmap
+from itertools import groupby, starmap
 from typing import NamedTuple
 
 from sevenup_cli.games.deals import Deal, derive, root_key
@@ -103,7 +103,10 @@ class TableKey(NamedTuple):
 
 
 class BatchKey(NamedTuple):
-    """One table and some of its deals, all in one block. Deals are numbered from 1, and blocks from 0."""
+    """One table and some of its deals, which begin in `block`. Deals are numbered from 1, and blocks from 0.
+
+    Games are stored block by block. Only a batch that is being played may go on into later blocks.
+    """
 
     table: TableKey
     block: int
@@ -116,6 +119,16 @@ class BatchKey(NamedTuple):
     def after(self, deal: int) -> "BatchKey":
         """Return the part that comes after the deal with this number. It may have no deals."""
         return self._replace(deals=range(max(deal + 1, self.deals.start), self.deals.stop))
+
+    def through(self, later: "BatchKey") -> "BatchKey":
+        """Return a batch that begins like this one, and ends like a later one."""
+        return self._replace(deals=range(self.deals.start, later.deals.stop))
+
+    def by_block(self, block_deals: int) -> list["BatchKey"]:
+        """Split it into one key for each block."""
+        blocks = groupby(self.deals, lambda deal: (deal - 1) // block_deals)
+        parts = [(block, list(deals)) for block, deals in blocks]
+        return [BatchKey(self.table, block, range(deals[0], deals[-1] + 1)) for block, deals in parts]
 
 
 def seeds_given(record: Record, seed: str) -> list[int] | None:

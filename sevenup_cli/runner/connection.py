@@ -79,11 +79,21 @@ class Connection:
         tree = self.tree
         monitor = self._monitor
         baseline = tree.baseline()
-        self._notice_thinking_between_turns(sum(baseline.living.values()))
+        processor_time = sum(baseline.living.values())
+        # Pausing a bot after every quick move would cost more than the move, so it is done only where needed.
+        if processor_time - self._processor_time_asked - self.taken > self._free_thinking:
+            self._thinks_between_turns = monitor.enforcing
+        self._processor_time_asked = processor_time
         self.taken = 0.0
+        self._dialogue.append((b"> ", lines))
         started = monotonic()
-        self.tell(lines)
-        line = self._listen(started + self._quick_move)
+        if tree.paused:
+            tree.resume()
+        line = self.process.exchange(lines, self._quick_move)
+        if line is None or tree.breach:
+            line = self._listen(started + self._quick_move)
+        else:
+            self._dialogue.append((b"< ", line))
         now = monotonic()
         if line is not None and now - started <= self._quick_move:
             self.taken = now - started
@@ -109,7 +119,9 @@ class Connection:
         line = self._listen(monotonic() + quick_start)
         if self.tree.starting_elsewhere:
             self._monitor.bring_home(self.tree)
-        return self._time_the_rest(line, allowed, self._launched, AT_LAUNCH, quick_start)
+        line = self._time_the_rest(line, allowed, self._launched, AT_LAUNCH, quick_start)
+        self.tree.note_ready()
+        return line
 
     def wait_for_exit(self) -> int | None:
         """Return the exit status of a bot that seems to be ending, or `None` if it goes on running."""
@@ -128,16 +140,6 @@ class Connection:
             said = [direction + line[:400] for direction, lines in self._dialogue for line in lines.splitlines()]
             fault.dialogue = diagnosis.lines_of(b"\n".join(said))[-_DIALOGUE_LINES:]
             fault.stderr = diagnosis.gist(diagnosis.lines_of(self.process.stderr_tail), _STDERR_LINES)
-
-    def _notice_thinking_between_turns(self, processor_time: float) -> None:
-        """Note whether the bot has used the processor since its last answer.
-
-        Pausing a bot after every quick move would cost more than the move, so it is done only where needed.
-        """
-        used_since_last_answer = processor_time - self._processor_time_asked - self.taken
-        if used_since_last_answer > self._free_thinking and self._monitor.enforcing:
-            self._thinks_between_turns = True
-        self._processor_time_asked = processor_time
 
     def _time_the_rest(
         self, line: bytes | None, allowed: float, started: float, baseline: Baseline, waited: float

@@ -9,6 +9,7 @@ from pathlib import Path
 from sevenup_cli.bots.spec import ClassBot, ExternalBot, ProgramBot
 from sevenup_cli.config.settings import Config, Limits
 from sevenup_cli.errors import InputError, MachineError
+from sevenup_cli.runner import shims
 from sevenup_cli.runner.programs import files_of, find_command
 from sevenup_cli.runner.sandbox import toolchains
 from sevenup_cli.runner.sandbox.choice import best_sandbox, fallback_warning, why_no_sandbox
@@ -195,11 +196,14 @@ def launch_of(bot: ExternalBot, environment: RunEnvironment, build_home: Path | 
     sandbox = environment.sandbox_for(bot)
     inherited = environment.inherited_variables()
     if sandboxed or building:  # Neither has the organiser's home folder, where shims find their settings.
-        inherited["PATH"] = toolchains.without_shims(inherited["PATH"])
+        inherited["PATH"] = shims.without_shims(inherited["PATH"])
     if build_home and not sandboxed:
         inherited["HOME"] = str(build_home)
     cwd = sandbox.path_inside(bot.folder) if bot.owns_folder else bot.folder
     added = _added_variables(bot, environment, inherited, cwd, memory, building)
+    chooses_its_tools = any(name == "PATH" or name.endswith("ENV_VERSION") for name in bot.env)
+    if isinstance(bot, ProgramBot) and not (building or chooses_its_tools):
+        added["PATH"] = shims.past_shims(inherited, bot.folder, is_trusted=not sandboxed)
     argv, programs = find_command(command, bot.folder, added.get("PATH", inherited["PATH"]))
     readable, hidden = _shown_and_hidden(bot, programs, environment, inherited) if sandboxed else ([], [])
     policy = SandboxPolicy(

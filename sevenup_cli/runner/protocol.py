@@ -64,15 +64,14 @@ def end(outcome: Outcome, view: View) -> Message:
 
 def _new_events(view: View) -> list[Message]:
     """Return the events that this seat has not been told yet. Their dicts are shared, and must not be changed."""
-    converted = []
-    for event in view.new_events():
-        known = _events_by_id.get(id(event))
-        if known is None:
-            if len(_events_by_id) >= _MOST_EVENTS_KEPT:
-                _events_by_id.clear()
-            known = _events_by_id[id(event)] = (event, event.to_dict())
-        converted.append(known[1])
-    return converted
+    events = view.new_events()
+    try:
+        return [_events_by_id[id(event)][1] for event in events]
+    except KeyError:
+        if len(_events_by_id) >= _MOST_EVENTS_KEPT:
+            _events_by_id.clear()
+        _events_by_id.update((id(event), (event, event.to_dict())) for event in events)
+        return [_events_by_id[id(event)][1] for event in events]
 
 
 READY = '{"type":"ready"}'

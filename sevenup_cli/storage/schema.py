@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from sevenup_cli.errors import CheckFailed
-from sevenup_cli.plan.keys import StageKey, TableKey, compact_json
+from sevenup_cli.plan.keys import BatchKey, StageKey, TableKey, compact_json
 from sevenup_cli.plan.model import Plan
 from sevenup_cli.referee.records import Record, to_lines
 from sevenup_cli.storage.tally import Tally
@@ -59,6 +59,14 @@ def damaged_games(batch: str) -> Damage:
 def damaged_sums(batch: str) -> Damage:
     fact = f"The sums of the batch {plain(shorten(batch, 300))} are damaged, and were worked out again from its games."
     return Damage(fact, loses_games=False)
+
+
+class Block(NamedTuple):
+    """Some games of one block, ready to be stored. `records` are `packed`."""
+
+    key: BatchKey
+    tally: Tally
+    records: bytes
 
 
 class BatchRow(NamedTuple):

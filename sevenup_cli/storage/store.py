@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -26,6 +26,7 @@ from sevenup_cli.storage.schema import (
     FORMAT,
     MISSING_WAL,
     BatchRow,
+    Block,
     Damage,
     Schema,
     damaged_games,
@@ -232,14 +233,16 @@ class WritableStore(Store):
         self._db = connection
         self._mark = mark
 
-    def add(self, key: BatchKey, tally: Tally, records: bytes) -> None:
-        """Store a batch, after any deals that its block already holds. `records` are `packed`."""
-        if key.deals.start > key.block * self.plan().block_deals + 1:
-            earlier = self.tally_of_batch(key.table, key.block)
-            games = self.records_of(key.table, key.block) + from_lines(zlib.decompress(records))
-            tally = recounted(games, key.names, *filter(None, [earlier, tally]))
-            records = packed(games)
-        self._schema.put_batch(key.table, key.block, tally, records)
+    def add(self, blocks: Iterable[Block]) -> None:
+        """Store the games of one batch, all or none. They come after any deals that their blocks already hold."""
+        with _transaction(self._db):
+            for key, tally, records in blocks:
+                if key.deals.start > key.block * self.plan().block_deals + 1:
+                    earlier = self.tally_of_batch(key.table, key.block)
+                    games = self.records_of(key.table, key.block) + from_lines(zlib.decompress(records))
+                    tally = recounted(games, key.names, *filter(None, [earlier, tally]))
+                    records = packed(games)
+                self._schema.put_batch(key.table, key.block, tally, records)
         self._note_last_row()
 
     def save_plan(self, plan: Plan, drops: Callable[[BatchRow], bool] | None = None) -> None:

@@ -4,25 +4,27 @@ A league plays its schedule, a comparison plays until its test has a verdict, an
 """
 
 import dataclasses
+import math
 import time
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import cycle, groupby, islice
+from itertools import chain, cycle, groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sevenup_cli.analysis.sprt import Finding, Sprt
-from sevenup_cli.bots.spec import BotSpec, Person
+from sevenup_cli.bots.spec import BotSpec, ExternalBot, Person
 from sevenup_cli.bots.words import fillers
 from sevenup_cli.config.settings import Config
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
-from sevenup_cli.plan.keys import BatchKey
+from sevenup_cli.plan.keys import BatchKey, TableKey
 from sevenup_cli.plan.model import InSeries, Plan, Stage
 from sevenup_cli.plan.schedule import ScheduledGame, playing_keys, scheduled_games, series_key
 from sevenup_cli.referee.players import BotFault, Player
@@ -35,7 +37,7 @@ from sevenup_cli.runner.player import SeatedBots, seated
 from sevenup_cli.storage.store import WritableStore
 from sevenup_cli.storage.tally import Tally
 from sevenup_cli.tournament import run_folder
-from sevenup_cli.tournament.batch import Batch, Played, make_batch
+from sevenup_cli.tournament.batch import Batch, Played, block_of, make_batch
 from sevenup_cli.tournament.cuts import with_cut
 from sevenup_cli.util.hooks import Advance, Hooks
 
@@ -63,31 +65,55 @@ class Run:
     def plan(self) -> Plan:
         return self.store.plan()
 
-    def missing_keys(self, stage: Stage) -> Iterator[BatchKey]:
-        """Yield what a stage still lacks, whether or not its bots are ready. Tables that are behind come first."""
-        for _, block in groupby(playing_keys(self.plan, stage), lambda key: key.block):
-            unplayed = (key for key in map(self.store.unplayed, block) if key.deals)
-            yield from sorted(unplayed, key=lambda key: key.deals.start)
+    def missing_keys(self, stage: Stage, batch_of: Callable[[int], int] | None = None) -> Iterator[BatchKey]:
+        """Yield what a stage still lacks, whether or not its bots are ready. Tables that are behind come first.
+
+        Programs are slow to start, so a table with one plays several blocks as one batch. `batch_of` gives the number
+        of a block's batch. It depends on the plan alone, so that any number of workers play the same batches.
+        """
+        blocks_per_batch = max(self.plan.batch_deals // self.plan.block_deals, 1)
+        number_of = batch_of or (lambda block: block // blocks_per_batch)
+        programs = {name for name, bot in self.bots.items() if isinstance(bot, ExternalBot)}
+        for _, blocks in groupby(playing_keys(self.plan, stage), lambda key: number_of(key.block)):
+            batches: dict[TableKey, list[BatchKey]] = {}
+            for key in filter(lambda key: key.deals, map(self.store.unplayed, blocks)):
+                of_table = batches.setdefault(key.table, [])
+                if of_table and of_table[-1].deals.stop == key.deals.start and not programs.isdisjoint(key.names):
+                    of_table[-1] = of_table[-1].through(key)
+                else:
+                    of_table.append(key)
+            yield from sorted(chain.from_iterable(batches.values()), key=lambda key: key.deals.start)
 
     def rest_of(self, played: Played) -> list[BatchKey]:
-        """Return a key for the deals that a batch has left in its block, if there are any."""
+        """Return the deals that a batch has left, in batches that are about as long as it was."""
+        size = self.plan.block_deals
         key = played.key
-        last = min((key.block + 1) * self.plan.block_deals, self.plan.deals_that_count(key.table))
-        return [key._replace(deals=range(key.deals.stop, last + 1))] if key.deals.stop <= last else []
+        end_of_last_block = math.ceil(played.asked.deals[-1] / size) * size
+        last = min(end_of_last_block, self.plan.deals_that_count(key.table))
+        blocks = key._replace(deals=range(key.deals.stop, last + 1)).by_block(size)
+        step = max(len(key.deals) // size, 1)
+        return [blocks[first].through(blocks[first : first + step][-1]) for first in range(0, len(blocks), step)]
 
     def batch(self, key: BatchKey) -> Batch:
         """Return all that a worker needs to play a batch, under the rules and limits of its stage."""
-        stage = self.plan.stage_of(key.table)
+        plan = self.plan
+        stage = plan.stage_of(key.table)
         environment = dataclasses.replace(self.environment, limits=stage.full_limits)
-        key = key._replace(deals=key.deals[: self.plan.batch_deals])
-        batch = make_batch(key, stage.setup, self.bots, self.plan.seed, environment)
-        return dataclasses.replace(batch, seconds=BATCH_SECONDS, timeouts_in_a_row=dict(self.timeouts_in_a_row))
+        if plan.batch_deals < plan.block_deals:
+            key = key._replace(deals=key.deals[: plan.batch_deals])
+        return dataclasses.replace(
+            make_batch(key, stage.setup, self.bots, plan.seed, environment),
+            seconds=BATCH_SECONDS,
+            timeouts_in_a_row=dict(self.timeouts_in_a_row),
+            block_deals=plan.block_deals,
+        )
 
     def keep(self, played: Played) -> None:
         self._record_sandbox(played.sandbox)
         self.timeouts_in_a_row.update(played.timeouts_in_a_row)
-        played.tally.when = int(time.time())
-        self.store.add(played.key, played.tally, played.records)
+        for block in played.blocks:
+            block.tally.when = int(time.time())
+        self.store.add(played.blocks)
         run_folder.append_logs(self.folder, played.logs)
         for name, log in played.logs.items():
             if log.faults:
@@ -170,7 +196,8 @@ class League(Competition):
         """Return how many workers the rest of the run can keep busy, up to `most`."""
         if self._run.plan.stage_awaiting_cut:
             return most
-        return max(1, len(list(islice(self._playable_keys(), most))))
+        blocks = (block for key in self._playable_keys() for block in key.by_block(self._run.plan.block_deals))
+        return max(1, len(list(islice(blocks, most))))
 
     @property
     def has_more_to_play(self) -> bool:
@@ -234,6 +261,17 @@ def seats_for(new: str | BotSpec, old: str | BotSpec, against: Sequence[str | Bo
     return Seats(words, new_seats, [seat for seat, word in enumerate(words) if word == old])
 
 
+COMPARISON_BLOCK = 50
+"""A comparison is weighed after each block of this many deals."""
+_EARLY_BATCH_ENDS = (1, 4, 10)
+_BLOCKS_IN_LATER_BATCH = 10
+
+
+def _batch_in_comparison(block: int) -> int:
+    """Return the number of a block's batch. The first batches are short, since a clear difference is soon found."""
+    return bisect_right(_EARLY_BATCH_ENDS, block) + block // _BLOCKS_IN_LATER_BATCH
+
+
 class Comparison(Competition):
     """Plays until a fresh copy of `test` tells how one bot compares with another.
 
@@ -258,7 +296,7 @@ class Comparison(Competition):
         self.first_faults = run.first_faults
         self._forfeits_of_seconds = 0
         self.cause_of_forfeits = ""
-        self._to_hand_out = run.missing_keys(self._stage)
+        self._to_hand_out = run.missing_keys(self._stage, _batch_in_comparison)
         self._to_weigh = playing_keys(run.plan, self._stage)
         self._due = next(self._to_weigh, None)
         self._rests: list[BatchKey] = []
@@ -419,7 +457,8 @@ class SeriesTable(Competition):
         if self.score.would_end_with(record):
             self.bots.dismiss()  # First, so that the logs have what the bots write as they finish.
         key = self._next_key
-        return Played.of(key, [record], [clocks.get(name, Clock()) for name in key.names], self.bots)
+        block = block_of(key, [record], [clocks.get(name, Clock()) for name in key.names], self.bots.machine_notes())
+        return Played.of(key, [block], self.bots)
 
 
 @contextmanager

@@ -84,7 +84,7 @@ class Loop:
             except StarvedError as error:
                 self._repeat_later(batch, error)
                 continue
-            if "shared_core" in played.tally.machine and not self._has_warned_of_cores:
+            if "shared_core" in played.blocks[0].tally.machine and not self._has_warned_of_cores:
                 self._has_warned_of_cores = True
                 self._hooks.warn(
                     "a table could not get a core of its own, since other runs or workers hold them all. Bots are "

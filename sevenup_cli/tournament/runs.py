@@ -21,7 +21,15 @@ from sevenup_cli.runner.limits.cores import usable_cores
 from sevenup_cli.storage.store import checked_store
 from sevenup_cli.submissions.fingerprints import fingerprint
 from sevenup_cli.tournament.batch import Pool
-from sevenup_cli.tournament.competitions import Comparison, League, Run, Seats, plan_deals, seat_series
+from sevenup_cli.tournament.competitions import (
+    COMPARISON_BLOCK,
+    Comparison,
+    League,
+    Run,
+    Seats,
+    plan_deals,
+    seat_series,
+)
 from sevenup_cli.tournament.loop import Loop, local_pool
 from sevenup_cli.tournament.opening import open_run
 from sevenup_cli.util.hooks import SILENT, Advance, Hooks
@@ -105,7 +113,8 @@ def play_comparison(config: Config, seats: Seats, test: Sprt, out: Path | None, 
             return Comparison(run, replace(test, are_identical=True), seats)
     request = Request(needs_known_code=True)
     # A stored comparison plans only the deals that it played. It is given more only if those do not decide it.
-    with open_run(replace(config, batch_deals=50, deals=_deals_so_far(config, out)), out, request, hooks) as run:
+    so_far = replace(config, batch_deals=COMPARISON_BLOCK, deals=_deals_so_far(config, out))
+    with open_run(so_far, out, request, hooks) as run:
         comparison = Comparison(run, test, seats)
         if not comparison.is_decided and run.plan.stages[0].deals < config.deals:
             plan_deals(run, config.deals, f"The comparison goes on, to at most {config.deals:,} deals.")

@@ -153,7 +153,7 @@ def score_against_random(
     bots = {name: replace(_RANDOM, name=name) for name in names} | {"bot": replace(bot, name="bot")}
     key = BatchKey(TableKey.of(names), 0, range(1, deals + 1))
     played = play_batch(make_batch(key, setup, bots, seed, replace(environment, limits=table.limits)), lambda: None)
-    records = from_lines(zlib.decompress(played.records))
+    records = from_lines(zlib.decompress(played.blocks[0].records))
     log = played.logs.get("bot")
     if not log or not log.faults:
         return statistics.fmean(score_of(record.places, record.seats.index("bot")) for record in records)

@@ -5,6 +5,7 @@ Apart from the virtualenv, each toolchain here is a mock: a script that needs th
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -19,6 +20,7 @@ from sevenup_cli.games.game import Setup
 from sevenup_cli.games.variants import DEFAULT_VARIANT
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner.launch import environment_for
+from sevenup_cli.runner.shims import past_shims
 from sevenup_cli.submissions.installing import try_handshake
 
 BASE_PYTHON = Path(os.path.realpath(sys.executable))
@@ -111,6 +113,25 @@ def test_a_shim_runs_the_version_that_the_organiser_chose(home, monkeypatch, man
         (root / "shims/node").symlink_to(program)
     put_on_path(monkeypatch, root / "shims")
     greet("node bot.py", root / "credentials")
+
+
+@pytest.mark.parametrize("is_trusted", [False, True])
+@pytest.mark.parametrize("pinned", ["", "3.9"])
+def test_pyenv_is_asked_once_and_a_bot_may_still_choose_its_version(home, is_trusted, pinned):
+    root = home / ".pyenv"
+    for version in ("3.9", "3.12"):
+        script(root / "versions" / version / "bin/python3", "")
+    chosen = "$(cat .python-version 2>/dev/null || echo 3.12)"
+    manager = script(root / "libexec/pyenv", f"echo >>{root}/calls; echo {root}/versions/{chosen}/bin/$2")
+    shim = script(root / "shims/python3", f'exec "{manager}" exec python3 "$@"')
+    write(home / "bot" / (".python-version" if pinned else "bot.py"), pinned)
+    env = {"PATH": f"{shim.parent}:{os.defpath}"}
+    (path,) = {past_shims(env, home / "bot", is_trusted) for _ in range(3)}
+    if pinned and not is_trusted:
+        assert shutil.which("python3", path=path) == str(shim) and not (root / "calls").exists()
+    else:
+        assert shutil.which("python3", path=path) == f"{root}/versions/{pinned or '3.12'}/bin/python3"
+        assert (root / "calls").read_text() == "\n"
 
 
 @pytest.mark.parametrize("layout", ["a part of its own", "a launcher for another folder"])

@@ -103,7 +103,7 @@ def test_verifying_finds_wrong_sums_that_have_a_right_checksum(games):
     with changing(RUN) as store:
         key, tally = store.keys()[0], next(store.batches()).tally
         tally.pair_sums[0] += 1
-        store.add(key, tally, packed(games[:6]))
+        store.add([(key, tally, packed(games[:6]))])
     assert verify_games(RUN).problems == [f"run: the sums of the batch {FIRST_BATCH}, differ from its games."]
 
 

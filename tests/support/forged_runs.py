@@ -51,5 +51,5 @@ def forge_run(folder, plan, batches, times=1, machine=()):
             records = [replace(game, id=f"{deal}-0", deal=deal) for game, deal in zip(games, deal_ids, strict=True)]
             clocks = [Clock(1, 0.01, 0.01) for _ in table.names]
             tally = _multiplied(tally_of(records, table.names, len(records), clocks, machine), times)
-            store.add(BatchKey(table, block, range(1, tally.deals + 1)), tally, packed(records))
+            store.add([(BatchKey(table, block, range(1, tally.deals + 1)), tally, packed(records))])
     return Path(folder)

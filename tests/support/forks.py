@@ -9,6 +9,7 @@ import sys
 import traceback
 from types import SimpleNamespace
 
+from sevenup_cli.runner import shims
 from sevenup_cli.runner.sandbox import toolchains
 from sevenup_cli.util import process_pool
 
@@ -58,7 +59,7 @@ def _become_a_new_process(env):
     if os.environ["PATH"] != USUAL_PATH:  # This process remembers which tools it has found.
         from sevenup_cli.runner.sandbox import bubblewrap
 
-        for remembering in [*vars(bubblewrap).values(), *vars(toolchains).values()]:
+        for remembering in [*vars(bubblewrap).values(), *vars(toolchains).values(), *vars(shims).values()]:
             if hasattr(remembering, "cache_clear"):
                 remembering.cache_clear()
 

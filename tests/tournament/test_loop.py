@@ -106,7 +106,7 @@ def test_a_series_that_stays_starved_ends_and_can_be_resumed():
 def test_tables_without_a_core_of_their_own_are_warned_of_once():
     def work(batch):
         played = play_batch(batch, lambda: None)
-        played.tally.machine = ["shared_core"]
+        played.blocks[0].tally.machine = ["shared_core"]
         return played
 
     warnings = []

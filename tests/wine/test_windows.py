@@ -1,4 +1,4 @@
-"""Drives the wheel on Windows from Linux, through Wine. Only `make test-windows` runs these, once it has set that up."""
+"""Drives the wheel on Windows from Linux, through Wine. `make test-windows` sets that up, and runs these."""
 
 import json
 import os

@@ -3,8 +3,8 @@
 import os
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
+import msgspec
 import psutil
 
 from sevenup_cli.runner.limits import cores, disk, memory, usage
@@ -18,7 +18,7 @@ _THOROUGH_EVERY = 5
 _DISK_CHECK_SPACING = 10
 
 
-class Baseline(NamedTuple):
+class Baseline(msgspec.Struct, frozen=True, gc=False):
     """The processor time that a bot had used at some moment: by each `living` process, and by `ended` children."""
 
     living: dict[int, float]
@@ -51,6 +51,7 @@ class ProcessTree:
         self._checks = 0
         self._next_disk_check = 0.0
         self._children_time = 0.0
+        self._children_time_at_start = 0.0
         self.add(process.pid, os.getpid())
 
     def add(self, pid: int, parent: int) -> None:
@@ -93,9 +94,16 @@ class ProcessTree:
 
     def baseline(self) -> Baseline:
         """Return a start for `processor_time_since`. It is cheap enough to take before every move."""
-        if self._children_time:  # This is slower to read, so it is left to `read_children_time` until there is any.
+        if self._children_time > self._children_time_at_start:  # This is slow, so it is only for a bot that needs it.
             self.read_children_time()
-        return Baseline({pid: usage.processor_time(pid) or 0.0 for pid in self.own_members}, self._children_time)
+        living = {}
+        for pid in self.own_members:
+            living[pid] = usage.processor_time(pid) or 0.0
+        return Baseline(living, self._children_time)
+
+    def note_ready(self) -> None:
+        """Note that the bot has started. A launcher, such as a shell script, may have run children until now."""
+        self._children_time_at_start = self._children_time
 
     def read_children_time(self) -> None:
         self._children_time = usage.children_time(self.members)

@@ -68,6 +68,14 @@ class Process(ABC):
     def close_input(self) -> None:
         """Let it read the end of its input."""
 
+    def exchange(self, data: bytes, seconds: float) -> bytes | None:
+        """Send `data`, and take a short cut to the usual answer: one whole line, at once, and nothing else.
+
+        It waits `seconds` at most. If it returns `None`, the answer is left to `pump` and `next_line`.
+        """
+        self.send(data)
+        return None
+
     def ignores_input(self) -> bool:
         """Whether its stdin pipe is known to hold something unread."""
         return False

@@ -40,6 +40,7 @@ class PosixProcess(Process):
             raise
         os.set_blocking(self._stdin, False)
         self._poller = new_poller()
+        self._only_stdout_is_ready = [(self._stdout, READABLE)]
         for pipe in (self._stdout, self._stderr, self.confinement.listener):
             if pipe is not None and pipe != _CLOSED:
                 self._poller.register(pipe, READABLE)
@@ -99,14 +100,22 @@ class PosixProcess(Process):
         elif was_waiting and not self.unsent:
             self._poller.unregister(self._stdin)
 
+    def exchange(self, data: bytes, seconds: float) -> bytes | None:
+        self.send(data)
+        if self.unsent or self.unread or self._poller.poll(seconds * 1000) != self._only_stdout_is_ready:
+            return None
+        output = os.read(self._stdout, CHUNK)
+        line, newline, rest = output.partition(b"\n")
+        if newline and not rest and line[:1] == b"{":
+            return line.removesuffix(b"\r")
+        self._receive(self._stdout, output)
+        return None
+
     def pump(self, seconds: float) -> bool:
         ready = self._poller.poll(seconds * 1000)
         for pipe, event in ready:
             if pipe in (self._stdout, self._stderr):
-                data = os.read(pipe, CHUNK)
-                if not data:
-                    self._poller.unregister(pipe)
-                self._take_output(data, is_stdout=pipe == self._stdout)
+                self._receive(pipe, os.read(pipe, CHUNK))
             elif pipe == self._stdin:
                 self.transfers += 1
                 self.send(b"")
@@ -116,6 +125,11 @@ class PosixProcess(Process):
             else:  # The listener has no process left to hear.
                 self._poller.unregister(pipe)
         return bool(ready)
+
+    def _receive(self, pipe: int, data: bytes) -> None:
+        if not data:
+            self._poller.unregister(pipe)
+        self._take_output(data, is_stdout=pipe == self._stdout)
 
     def close_input(self) -> None:
         if self._stdin == _CLOSED:
