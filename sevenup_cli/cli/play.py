@@ -1,7 +1,6 @@
 """`sevenup play`: a game for people."""
 
 import os
-import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,6 +24,7 @@ from sevenup_cli.play.line_game import LineGame
 from sevenup_cli.play.saved_game import LEVELS, SavedGame, Settings
 from sevenup_cli.play.session import Session, open_session
 from sevenup_cli.util import values
+from sevenup_cli.util.system import system
 
 
 @click.command()
@@ -87,7 +87,7 @@ def play(resume: bool, pace: float, auto: bool, plain: bool, ascii_only: bool, *
             if terminal.is_interactive and not settings.words and not settings.level:
                 console.note("For other rivals, add --level easy or --level hard.")
         if settings.out and (games := session.run.store.games()):
-            console.note(f"To see it again: sevenup replay {shlex.quote(settings.out)} --game {games} --step")
+            console.note(f"To see it again: sevenup replay {system.shell_line([settings.out])} --game {games} --step")
 
 
 def _saved_game(asked: Settings) -> SavedGame:

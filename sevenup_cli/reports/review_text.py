@@ -1,6 +1,5 @@
 """A review, and the answers of `ask`, as text for a person or as JSON."""
 
-import shlex
 import textwrap
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from sevenup_cli.analysis.review import BotReview, Mistake, Review
 from sevenup_cli.engine.evaluation import Hint
 from sevenup_cli.games.game import Observation
 from sevenup_cli.reports.formats import filled, json_text, rounded
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import count, plain
 
 _LEGEND = (
@@ -55,7 +55,7 @@ def review_text(review: Review, source: str) -> str:
     parts += [_mistake_text(rank, mistake) for rank, mistake in enumerate(review.mistakes, 1)]
     if review.mistakes:
         worst = review.mistakes[0]
-        command = shlex.join(["sevenup", "replay", source, "--game", worst.game, "--move", str(worst.move)])
+        command = system.shell_line(["sevenup", "replay", source, "--game", worst.game, "--move", str(worst.move)])
         parts.append(
             f"To see the first of these in its game:\n  {plain(command)}\n"
             "Add --bot FOLDER to have the bot choose there again, or to debug it."

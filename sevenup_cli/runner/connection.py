@@ -126,8 +126,7 @@ class Connection:
     def wait_for_exit(self) -> int | None:
         """Return the exit status of a bot that seems to be ending, or `None` if it goes on running."""
         status = self.tree.wait_for_exit(_TIME_TO_DIE, monotonic(), self.tree.baseline())
-        for _ in range(4):  # A pipe holds only so much, and a child that lives on could write for ever.
-            self.process.pump(0)
+        self.process.read_last_output()
         return status
 
     def close(self, fault: BotFault | None = None) -> None:

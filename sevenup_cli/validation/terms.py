@@ -1,6 +1,5 @@
 """What every submission is held to: the tables at which it is tried, and the commands that try it again."""
 
-import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import ChosenRules, Game, Setup, rule_text
 from sevenup_cli.games.variants import VARIANTS
+from sevenup_cli.util.system import system
 
 
 class TrialTable(NamedTuple):
@@ -187,7 +187,7 @@ class Terms:
             words.append("--fetch")
         if self.staged:
             words.append("--staged")
-        return shlex.join(words)
+        return system.shell_line(words)
 
     def only_at(self, setup: Setup) -> "Terms":
         """Return terms that play just this table's games. A tournament's tables are few, and stay as they are."""

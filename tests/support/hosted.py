@@ -96,7 +96,7 @@ def running(*words):
     """The live processes that began after this one, and have all these words in their command."""
     found, began = [], psutil.Process().create_time()
     for process in psutil.process_iter():
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             if process.create_time() >= began and set(words) <= set(process.cmdline()):
                 found.append(process)
     return found

@@ -76,6 +76,11 @@ class Process(ABC):
         self.send(data)
         return None
 
+    def read_last_output(self) -> None:
+        """Take in what is left in the pipes of a program that has ended."""
+        for _ in range(4):  # A pipe holds only so much, and a child that lives on could write for ever.
+            self.pump(0)
+
     def ignores_input(self) -> bool:
         """Whether its stdin pipe is known to hold something unread."""
         return False
@@ -158,7 +163,10 @@ class Process(ABC):
         self.kill_all()
         self._child.wait()
         self.close_input()
-        # The pipes close when the last of its processes is gone. One that has escaped is not waited for.
+        self._read_until_closed()
+
+    def _read_until_closed(self) -> None:
+        """The pipes close when the last of its processes is gone. One that lives on is not waited for long."""
         deadline = time.monotonic() + _PIPES_CLOSE_WITHIN
         while self._open_outputs and time.monotonic() < deadline:
             self.pump(0.01)

@@ -20,7 +20,9 @@ from sevenup_cli.runner.process.interface import CHUNK, KEYBOARD_VARIABLE, Proce
 
 CREATE_SUSPENDED = 0x4
 CREATE_NEW_PROCESS_GROUP = 0x200
-PROCESS_TERMINATE, PROCESS_SET_QUOTA, PROCESS_QUERY_LIMITED_INFORMATION = 0x1, 0x100, 0x1000
+PROCESS_TERMINATE = 0x1
+PROCESS_SET_QUOTA = 0x100
+PROCESS_QUERY_INFORMATION = 0x400
 JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION = 0x400
 JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE = 0x2000
 JobObjectExtendedLimitInformation = 9
@@ -81,7 +83,7 @@ class _Job:
 
     def holds(self, pid: int) -> bool:
         answer = wintypes.BOOL()
-        with suppress(OSError), _opened(pid, PROCESS_QUERY_LIMITED_INFORMATION) as process:
+        with suppress(OSError), _opened(pid, PROCESS_QUERY_INFORMATION) as process:
             _kernel32.IsProcessInJob(process, self._handle, ctypes.byref(answer))
         return bool(answer)
 
@@ -163,6 +165,9 @@ class WindowsProcess(Process):
         self._is_input_open = False
         self.unsent = b""
         self._to_write.put(None)
+
+    def read_last_output(self) -> None:
+        self._read_until_closed()  # The threads may not have passed it on yet.
 
     def owns(self, pid: int, parent: int, members: Collection[int]) -> bool:
         return self._job.holds(pid)

@@ -69,7 +69,7 @@ class FileBroker:
         try:
             return FILE_CALLS[call.name](self, call, *call.arguments)
         except UnreadableMemory:
-            if call.name in _OUTSIDE_LANDLOCK:
+            if call.name.startswith(_OUTSIDE_LANDLOCK):
                 raise
             return CONTINUE
 
@@ -349,8 +349,8 @@ FILE_CALLS: dict[str, Callable[..., Result]] = {
     "fchown": lambda files, call, file, user, group, *_: files.chown(call, file, 0, user, group, 0),
     "lchown": lambda files, call, *words: files.chown(call, AT_FDCWD, *words[:3], AT_SYMLINK_NOFOLLOW),
 }
-_OUTSIDE_LANDLOCK = {"chmod", "fchmodat", "chown", "lchown", "fchownat", "utimensat", "bind", "connect"}
-"""The calls that read the bot's memory, and that Landlock would not judge if they continued."""
+_OUTSIDE_LANDLOCK = ("chmod", "fchmod", "chown", "lchown", "fchown", "utime", "bind", "connect")
+"""The families of calls that Landlock would not judge if they continued."""
 
 
 def _both(old: int, new: int) -> tuple[int, ...]:

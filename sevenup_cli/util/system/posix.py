@@ -37,6 +37,10 @@ def find_program(name: str, folders: Sequence[str]) -> Path | None:
     return Path(found) if found else None
 
 
+def allows_file_name(name: str) -> bool:
+    return True
+
+
 def program_file(path: Path) -> Path:
     """Return the file that a compiler writes when it is told to write this one."""
     return path

@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import shutil
 import signal
 import stat
@@ -12,6 +13,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from sevenup_cli.util.text import is_reserved_name
 
 CREATE_NEW_PROCESS_GROUP = 0x200
 SIGBREAK = 21
@@ -62,6 +65,10 @@ def find_program(name: str, folders: Sequence[str]) -> Path | None:
             if found := next(filter(os.path.isfile, (folder / one for one in names)), None):
                 return found
     return Path(sys.executable) if is_python else None
+
+
+def allows_file_name(name: str) -> bool:
+    return not (is_reserved_name(name) or re.search(r'[<>:"\\|?*\0-\x1f]|[. ]$', name))
 
 
 def program_file(path: Path) -> Path:
