@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 _MOST_CHOICES_LISTED = 20
+_SAME_SPELLING = 0.72
+_SAME_LETTERS = 0.85
+"""How alike two words must be, from 0 to 1: in the order of their letters, or else in the letters alone."""
 
 
 class SevenUpError(Exception):
@@ -42,14 +45,20 @@ def about(where: object = "", as_kind: type[SevenUpError] | None = None) -> Iter
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """Return a question that offers the nearest right spelling of a word. It is empty if none is near."""
-    from difflib import get_close_matches
+    """Return a question that offers the right spelling of a mistyped word. It is empty if none is near.
 
+    A word that only looks somewhat like another, as `games` does like `name`, is not taken for it.
+    """
+    from difflib import SequenceMatcher, get_close_matches
+
+    typed = word[:100].casefold()
     choices = {choice.casefold(): choice for choice in known}
-    close = get_close_matches(word[:100].casefold(), choices, n=1)
-    if not close:
-        return ""
-    return f"Did you mean '{choices[close[0]]}'?"
+    for close in get_close_matches(typed, choices):
+        likeness = SequenceMatcher(None, typed, close)
+        has_same_letters = likeness.quick_ratio() >= _SAME_LETTERS
+        if likeness.ratio() >= _SAME_SPELLING or has_same_letters or close.startswith(typed):
+            return f"Did you mean '{choices[close]}'?"
+    return ""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

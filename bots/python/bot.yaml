@@ -1,4 +1,4 @@
 # How to run this bot. It is named after its folder.
 command: python3 bot.py
 variants: [holdup, lineup]
-options: {noise: 0}  # The chance of a random move. Try: sevenup compare .@noise=0.2 .
+# The option noise is the chance of a random move. Try: sevenup compare .@noise=0.2 .

@@ -45,7 +45,7 @@ _MANY_SEATS = 2000
     "--samples",
     type=options.count(30, 1_000_000),
     default=SAMPLES,
-    help=f"More find smaller mistakes, and take longer.  [default: {SAMPLES}]",
+    help=f"Guesses at the hidden cards. More guesses find smaller mistakes.  [default: {SAMPLES}]",
 )
 @click.option(
     "--save-positions", type=options.PATH, metavar="FILE", help="Write the listed mistakes for 'sevenup ask'."
@@ -84,7 +84,7 @@ def review(
 
 _KEYWORDS = {
     "hand": ("CARDS", "holdup: the cards of that seat."),
-    "table": ("CARDS", "holdup: the cards laid, where 5S-TS is a run."),
+    "table": ("CARDS", "holdup: the cards laid, where 5S-TS means 5 to 10 of spades."),
     "hand_sizes": ("SIZES", "holdup: the cards left, by seat.  [default: shared evenly]"),
     "lacks": ("SEAT:CARDS", "holdup: cards that a rival cannot hold. Repeatable."),
     "lineups": ("RANKS", "lineup: the ranks collected, by seat, as in 'A 2 5, 3'."),
@@ -118,7 +118,7 @@ def ask(
 
     \b
     Examples:
-      sevenup ask --hand "2C 9C 6H 9H KH JS" --table "7H-8H 5S-TS" ./mine
+      sevenup ask --hand "2C 9C QC 3D 8D KD 6H 9H KH 2S JS" --table "7H-8H 5S-TS" mine
       sevenup ask --variant lineup --lineups "A 2 5, 3" --discard "KS 4D"
       sevenup ask --positions tests.yaml ./mine
     """

@@ -28,14 +28,21 @@ ELO = options.Parsed("ELO", parse_margin)
 @click.argument(
     "words", metavar="BOT BOT...", type=options.BOT, nargs=-1, required=True, callback=options.drop_ignored_files
 )
-@click.option("--deals", type=options.COUNT, help=f"Each is played in every rotation of the seats.  [default: {DEALS}]")
+@click.option(
+    "--deals",
+    type=options.COUNT,
+    help=f"How many deals to play. Each is repeated with the bots in other seats.  [default: {DEALS}]",
+)
 @options.series
 @options.config
 @options.playing
 @options.workers
 @options.fetch
 @click.option(
-    "--out", type=options.PATH, metavar="DIR", help="Keep the run here; give it again to resume, or after an edit."
+    "--out",
+    type=options.PATH,
+    metavar="DIR",
+    help="Keep the games in this folder. Name it again to resume, or after you edit a bot.",
 )
 @click.option("--redo", metavar="BOT", multiple=True, help="Discard this bot's games in --out, and play again.")
 @options.standings_format
@@ -79,40 +86,40 @@ def _series(deals: int | None, best_of: int | None, rounds: int | None, **seatin
     if deals:
         flag = "--best-of" if best_of else "--rounds"
         raise InputError(f"--deals plays every rotation, and {flag} plays a series. Give one of them.")
-    if best_of and rounds:
-        raise InputError("--best-of counts wins, and --rounds adds up points. Give one of them.")
     return options.series_of(best_of, rounds, **seating)
 
 
 @click.command()
 @click.argument("new", type=options.BOT)
 @click.argument("old", type=options.BOT)
-@click.option("--margin", type=ELO, help="The lead to look for.  [default: 10]")
-@click.option("--not-worse", type=ELO, help="Ask only whether NEW trails by this much, and exit 0 if it does not.")
+@click.option("--margin", type=ELO, help="The smallest difference to look for, in Elo points.  [default: 10]")
+@click.option("--not-worse", type=ELO, help="Ask only whether NEW is this many Elo points weaker. Exit 0 if it is not.")
 @click.option(
     "--max-deals",
     "deals",
     type=options.COUNT,
-    help="Give up after this many.  [default: 20000, or 60000 for --not-worse]",
+    help="Give up after this many deals.  [default: 20000, or 60000 for --not-worse]",
 )
 @click.option("--players", type=options.COUNT, help="Seats at the table.  [default: 4 at holdup, 3 at lineup]")
 @click.option(
-    "--against", type=options.BOT, multiple=True, help="Fills the other seats. Repeatable.  [default: tactician]"
+    "--against", type=options.BOT, multiple=True, help="A bot for the other seats. Repeatable.  [default: tactician]"
 )
 @options.config
 @options.playing
 @options.workers
 @options.fetch
-@click.option("--out", type=options.PATH, metavar="DIR", help="Keep the games here; give it again to resume.")
+@click.option("--out", type=options.PATH, metavar="DIR", help="Keep the games in this folder. Name it again to resume.")
 @options.formats("json")
 def compare(
     new: str, old: str, against: tuple[str, ...], file: Path | None, out: Path | None, form: str, **flags: Any
 ) -> None:
     """Play until it is clear whether NEW is stronger than OLD, weaker, or about equal.
 
-    An equal bot is called stronger at most about 5% of the time, and one that leads by the margin is missed at
-    most about as often. Exits 0 only if NEW is stronger, or passes --not-worse. Two identical bots are equal,
-    and are not played. If forfeits by OLD could decide the result, there is none, and the fault is shown.
+    Strength is measured in Elo points. A bot that is 10 points stronger finishes ahead in about 51.4% of the games.
+    Luck gives a wrong answer about 5% of the time.
+
+    The exit status is 0 only if NEW is stronger, or passes --not-worse. If OLD loses so many games by faults that
+    this could decide the result, you get its fault instead of a verdict.
 
     \b
     Examples:

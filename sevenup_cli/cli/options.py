@@ -90,18 +90,22 @@ def stack(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 def formats(*others: str) -> Callable[[Command], Command]:
     """Return the flag `--format`. Every command that prints for people does so as `text`."""
     kind = one_of(("text", *others))
-    return click.option("--format", "form", type=kind, default="text", help="[default: text]")
+    return click.option("--format", "form", type=kind, default="text", help="The form of the output.  [default: text]")
 
 
 def playing_with(about_variant: str) -> Callable[[Command], Command]:
     return stack(
         click.option("--variant", type=VARIANT, help=about_variant),
         click.option(
-            "--rule", "rule_words", metavar="KEY=VALUE", multiple=True, help="Repeatable; see 'sevenup rules'."
+            "--rule",
+            "rule_words",
+            metavar="KEY=VALUE",
+            multiple=True,
+            help="Change a rule. 'sevenup rules' lists them. Repeatable.",
         ),
         click.option("--seed", type=Parsed("SEED", values.seed), help="The same seed gives the same games."),
         click.option("--move-time", type=TIME, help="Time for one move, such as 500ms.  [default: 1s]"),
-        click.option("--sandbox", type=SANDBOX, help="Whether external bots are confined.  [default: auto]"),
+        click.option("--sandbox", type=SANDBOX, help="Whether bots are kept away from your files.  [default: auto]"),
     )
 
 
@@ -112,19 +116,21 @@ config = click.option(
 workers = click.option(
     "--workers",
     type=Parsed("N", lambda text: parse_workers(text) or 0),
-    help="Tables played at once.  [default: auto, one per core]",
+    help="How many tables play at once.  [default: auto, one per core]",
 )
 standings_format = formats("markdown", "csv", "json")
 series = stack(
     click.option("--best-of", type=count(1, 100_000), help="Play until someone has more than N/2 wins."),
     click.option("--rounds", type=count(1, 100_000), help="Play N games; the lowest total of points wins."),
     click.option("--dealer", type=one_of(DEALERS), help="Who deals next in a series.  [default: clockwise]"),
-    click.option("--direction", type=one_of(DIRECTIONS), help="Of play, in a series.  [default: clockwise]"),
+    click.option(
+        "--direction", type=one_of(DIRECTIONS), help="The direction of play in a series.  [default: clockwise]"
+    ),
 )
 ascii_only = click.option("--ascii", "ascii_only", is_flag=True, help="Draw suits as letters.")
 fetch = click.option("--fetch", is_flag=True, help="Download the packages that bots list for pip or npm.")
 without = click.option("--without", metavar="BOT", multiple=True, help="Leave out every game of this bot. Repeatable.")
-anchor = click.option("--anchor", metavar="BOT", help="Give this bot the rating 0, instead of the average.")
+anchor = click.option("--anchor", metavar="BOT", help="Give this bot the rating 0. Usually the average rating is 0.")
 
 
 def take(flags: dict[str, Any], kind: type[Any]) -> dict[str, Any]:
@@ -145,6 +151,8 @@ def overrides(rule_words: Sequence[str] = (), **flags: Any) -> Overrides:
 
 def series_of(best_of: int | None, rounds: int | None, dealer: str | None, direction: str | None) -> Series:
     """Return the series that the flags ask for."""
+    if best_of and rounds:
+        raise InputError("--best-of counts wins, and --rounds adds up points. Give one of them.")
     return Series(best_of or 1, dealer or DEALERS[0], direction or DIRECTIONS[0], rounds)
 
 

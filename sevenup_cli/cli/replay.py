@@ -22,18 +22,18 @@ from sevenup_cli.util.text import count, plain, quote
 @click.option("--step", is_flag=True, help="Go through the game a move at a time, forward and back.")
 @click.option("--plain", "plain_only", is_flag=True, help="Step in lines of text, not at the full-screen table.")
 @options.ascii_only
-@click.option("--verify", "verifying", is_flag=True, help="Referee every game again; exit 1 if any does not hold.")
-@click.option("--bot", type=options.BOT, help="Feed the game to this bot, and compare its moves.")
+@click.option("--verify", "verifying", is_flag=True, help="Referee every game again; exit 1 if any is wrong.")
+@click.option("--bot", type=options.BOT, help="Ask this bot for each move, and show where it differs.")
 @click.option("--seat", type=options.COUNT_FROM_ZERO, help="The seat that --bot takes, from 0.")
-@click.option("--config", "file", type=options.PATH, metavar="FILE", help="Hold --bot to this tournament's limits.")
+@click.option("--config", "file", type=options.PATH, metavar="FILE", help="Give --bot this tournament's limits.")
 @click.option(
     "--sandbox", type=options.SANDBOX, help="For --bot.  [default: off; auto for --config or an imported entry]"
 )
 @options.fetch
 def replay(path: Path, game: str | None, move: int | None, verifying: bool, bot: str | None, **flags: Any) -> None:
-    """Show a recorded game, verify them all, or feed one to a bot.
+    """Show a recorded game, check every game, or let a bot play one again.
 
-    A bot that is fed has no limits, so that a debugger can stop it, unless --config gives it those of a tournament.
+    The bot of --bot has no limits, so that a debugger can stop it, unless --config gives it those of a tournament.
 
     \b
     Examples:

@@ -16,7 +16,7 @@ from typing import Any
 import click
 
 from sevenup_cli import __version__
-from sevenup_cli.errors import MachineError, SevenUpError, suggest
+from sevenup_cli.errors import MachineError, SevenUpError, did_you_mean, suggest
 from sevenup_cli.util.system import system
 from sevenup_cli.util.text import plain_lines
 
@@ -32,16 +32,16 @@ _COMMANDS_BY_JOB = {
         "match": "Play bots at one table.",
         "compare": "Play until it is clear whether one bot is stronger.",
         "review": "List a bot's costliest mistakes.",
-        "ask": "Value the moves of a position, and see which a bot makes.",
-        "replay": "Show or verify recorded games, or feed one to a bot.",
+        "ask": "Show what each move of a position is worth.",
+        "replay": "Show a recorded game, or play it again with your bot.",
     },
     "Run a competition": {
         "import": "Turn what entrants handed in into bot folders.",
-        "tournament": "Run a round robin and print its standings.",
+        "tournament": "Run a league and print its standings.",
         "standings": "Print the standings of a stored run.",
         "report": "Write a run as one HTML page.",
         "export": "Print a run's games as JSON lines or CSV.",
-        "feedback": "Write a private page for each entrant, and the marks.",
+        "feedback": "Write a private page for each entrant, and a file of marks.",
         "publish": "Write a run's results as a folder for any web host.",
         "audit": "Check that published results are honest.",
     },
@@ -75,6 +75,27 @@ _LESS_COMMON = (
     "--anchor",
 )
 """Every command's help lists these flags after the others."""
+_FLAGS_MEANT = {
+    "games": ("--deals", "--max-deals", "--max-games", "--best-of"),
+    "deals": ("--max-deals",),
+    "game": ("--variant",),
+    "o": ("--out",),
+    "output": ("--out",),
+    "json": ("--format",),
+    "csv": ("--format",),
+    "language": ("--lang",),
+    "difficulty": ("--level",),
+    "timeout": ("--move-time",),
+    "jobs": ("--workers",),
+    "resume": ("--continue", "--out"),
+}
+"""For a flag that people often guess, the flags that do that job."""
+_COMMANDS_MEANT = {
+    **dict.fromkeys(("run", "league", "start"), "tournament"),
+    **dict.fromkeys(("new", "init", "create"), "new-bot"),
+    **dict.fromkeys(("test", "check"), "validate"),
+    **dict.fromkeys(("results", "table", "leaderboard"), "standings"),
+}
 
 
 class _LazyGroup(click.Group):
@@ -87,7 +108,7 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             if ctx.resilient_parsing:  # The shell is asking for completions.
                 return None
-            ctx.fail(f"No such command {cmd_name!r}. {suggest(cmd_name, COMMANDS)}")
+            ctx.fail(f"No such command {cmd_name!r}. {suggest(_COMMANDS_MEANT.get(cmd_name, cmd_name), COMMANDS)}")
         module = vars(import_module(f"sevenup_cli.cli.{_MODULES.get(cmd_name, cmd_name)}"))
         command = next(one for one in module.values() if isinstance(one, click.Command) and one.name == cmd_name)
         command.short_help = COMMANDS[cmd_name]
@@ -106,7 +127,28 @@ class _LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         with clean_endings(ctx):
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            except click.NoSuchOption as error:
+                raise _with_advice(error) from None
+
+
+def _with_advice(error: click.NoSuchOption) -> click.UsageError:
+    """Say how to give a rule, a limit or a setting that was mistaken for a flag."""
+    from sevenup_cli.config.tournament_file import LIMITS
+    from sevenup_cli.games.variants import VARIANTS
+
+    name = error.option_name.lstrip("-").replace("-", "_")
+    flags = [flag for param in error.ctx.command.params for flag in param.opts] if error.ctx else []
+    if "--rule" in flags and any(name in variant.options for variant in VARIANTS.values()):
+        advice = f"That is a rule of the game. Write it as --rule {name}=VALUE."
+    elif name in LIMITS:
+        advice = f"Set '{name}' under 'limits' in a tournament file."
+        advice += " Then name that file with --config." if "--config" in flags else ""
+    else:
+        meant = [flag for flag in _FLAGS_MEANT.get(name, ()) if flag in flags]
+        advice = f"Use {meant[0]}." if meant else did_you_mean(error.option_name, flags)
+    return click.UsageError(f"No such option {error.option_name!r}. {advice}".rstrip(), error.ctx)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -13,10 +13,13 @@ from sevenup_cli.util import values
 
 VARIANTS: dict[str, type[Game]] = {game.name: game for game in (Holdup, Lineup)}
 DEFAULT_VARIANT = Holdup
+_OTHER_NAMES_OF_HOLDUP = ("sevens", "fantan", "badamsatti")
 
 
 def variant_named(name: str) -> type[Game]:
     """Return the variant that a user means by this name. Raises `InputError` if there is none."""
+    if values.fold(name) in _OTHER_NAMES_OF_HOLDUP:
+        return Holdup
     return VARIANTS[values.choice(name, VARIANTS, "variant")]
 
 

@@ -1,6 +1,7 @@
 """The game record, which is one line of JSON: writing it, reading it, and refereeing it again."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -183,12 +184,19 @@ class RecordLine(msgspec.Struct, frozen=True, gc=False):
         return record
 
 
+_CSV_HEADING = re.compile(r'"?\w+"?([,;\t]"?\w+"?){2,}')
+
+
 def record_lines(path: Path) -> Iterator[RecordLine]:
     """Yield the lines of a file that are not blank, one at a time. Raises `InputError` if it cannot be read as text."""
     name = shown(path)
     for number, text in enumerate(text_lines(path, MAX_LINE), 1):
         if len(text.rstrip("\n").encode()) > MAX_LINE:
             raise InputError(f"{name}:{number}: the line is over 4 MiB. {_ONE_A_LINE}")
+        if number == 1 and _CSV_HEADING.fullmatch(text.strip()):
+            raise InputError(
+                f"{name} is a CSV file, which lacks the cards. Name the run's folder, or export it as JSON lines."
+            )
         if text.strip().strip("\x1a"):  # Some Windows programs end a file with this mark.
             yield RecordLine(f"{name}:{number}", text)
 

@@ -30,19 +30,20 @@ def comparison_text(comparison: Comparison) -> str:
     findings = {
         "stronger": f"{first} is stronger than {second} at {game}.",
         "weaker": f"{first} is weaker than {second} at {game}.",
-        "equal": f"{first} and {second} are about equal at {game}: neither leads by {margin}.",
-        "not_worse": f"{first} is not worse than {second} at {game}: it does not trail by {margin}.",
+        "equal": f"{first} and {second} are about equal at {game}: the difference is under {margin}.",
+        "not_worse": f"{first} is not worse than {second} at {game}: any loss is under {margin}.",
         "undecided": f"Undecided between {first} and {second} at {game}. {advice}",
     }
     elo, low, high = test.elo()
-    rival_claim = f"{margin} behind" if test.is_gate else f"{margin} ahead or behind"
+    looked_for = f"a {'loss' if test.is_gate else 'difference'} of {margin} or more"
     if test.are_identical:
         return f"{findings[test.finding]}\nThey have the same code and settings, so no game was played."
     lines = [
         findings[test.finding],
         f"Played: {comparison.setup}, {count(test.games, 'game')}, {count(test.deals, 'deal')}",
         f"Score:  {test.score:.3f}, or {elo_text(elo)} Elo (95% interval {elo_text(low)} to {elo_text(high)})",
-        f"Test:   equal against {rival_claim}, with {test.error_rate:.0%} errors each way",
+        f"That score is the share of games in which {first} finished ahead of {second}.",
+        f"Looked for {looked_for}. Luck gives a wrong answer about {test.error_rate:.0%} of the time.",
         *(f"{first} also plays {other}. To test that, use --variant {other}." for other in _untested(comparison)),
     ]
     return "\n".join(lines)

@@ -19,6 +19,21 @@ def test_the_commands():
     assert "9H" in asked and Path("tests.yaml").exists()
     assert "mine is stronger" in verdict and "Decisions" in review and "differently at 0 of" in fed
 
+    # The guide goes on in the same folder.
+    manifest = Path("mine/bot.yaml").read_text()
+    write("mine/bot.yaml", manifest.replace("command: python3 bot.py", "python: bot.py:MyBot"))
+    for source in blocks(PAGE, "python")[:2]:
+        write("mine/bot.py", source)
+        assert "mine" in run(["match", "mine", "random", "--deals", "1", "--move-time", "60"])
+    write_bot("mine", blocks(PAGE, "python")[2], *blocks(PAGE, "yaml"))
+    assert "1 bot passed" in run(["validate", "mine", "--players", "2"])
+
+
+def test_the_position_in_the_guide_and_in_the_help_can_be_reached():
+    (words,) = (words for words in commands(PAGE) if words[0] == "ask")
+    assert words[2] in sevenup("ask", "-h").stdout
+    assert sevenup(*words[:-1], "random").stderr == ""
+
 
 def test_the_bots():
     typed_class, dict_class, program = blocks(PAGE, "python")

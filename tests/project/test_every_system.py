@@ -30,11 +30,11 @@ def games_of(folder):
     return [json.loads(line) for line in run("export", folder).stdout.splitlines()]
 
 
-@pytest.mark.parametrize(("language", "options"), [("python", "noise=0.9"), ("python-class", "samples=1")])
+@pytest.mark.parametrize(("language", "options"), [("python", "noise=0.9"), ("python-search", "samples=1")])
 def test_an_author_makes_checks_plays_compares_and_reviews_a_bot(language, options):
     bot = "my bots/café"
     run("new-bot", bot, "--lang", language)
-    if language == "python-class":
+    if language == "python-search":
         write(Path(bot, "bot.yaml"), Path(bot, "bot.yaml").read_text(encoding="utf-8").replace("100", "2"))
     report = run_json("validate", bot, "--variant", "holdup", "--players", "4")
     assert report["passed"] and checks_by_bot(report)["café"]["games-holdup"]["status"] == "pass"
@@ -44,7 +44,7 @@ def test_an_author_makes_checks_plays_compares_and_reviews_a_bot(language, optio
     assert not any(game["faults"] for game in games_of("played"))
     assert "café" in run("review", "played", "--bot", "café", "--max-games", "2").stdout
 
-    compared = run("compare", bot, f"{bot}@{options}", "--deals", "10", status=None)
+    compared = run("compare", bot, f"{bot}@{options}", "--max-deals", "10", status=None)
     assert compared.returncode in (0, 1) and "10 deals" in compared.stdout
 
 

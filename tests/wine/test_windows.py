@@ -67,7 +67,7 @@ def test_ctrl_c_in_the_console_stops_a_league_which_then_resumes():
 
 def write_league(**settings):
     sevenup("new-bot", "bots/starter")
-    sevenup("new-bot", "bots/Zoë", "--lang", "python-class")
+    sevenup("new-bot", "bots/Zoë", "--lang", "python-search")
     bots = ["random", "expert", "bots/starter", {"path": "bots/Zoë", "options": {"samples": 1}}]
     write_config(sandbox="off", players=3, bots=bots, **settings)
 
