@@ -56,7 +56,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     for close in get_close_matches(typed, choices):
         likeness = SequenceMatcher(None, typed, close)
         has_same_letters = likeness.quick_ratio() >= _SAME_LETTERS
-        if likeness.ratio() >= _SAME_SPELLING or has_same_letters or close.startswith(typed):
+        starts_alike = close.startswith(typed[:4]) and len(typed) <= len(close) + 2
+        if likeness.ratio() >= _SAME_SPELLING or has_same_letters or starts_alike:
             return f"Did you mean '{choices[close]}'?"
     return ""
 

@@ -118,7 +118,7 @@ def ask(
 
     \b
     Examples:
-      sevenup ask --hand "2C 9C QC 3D 8D KD 6H 9H KH 2S JS" --table "7H-8H 5S-TS" mine
+      sevenup ask --hand "2C 9C QC 3D 8D KD 6H 9H KH 2S JS" --table "7H-8H 5S-TS"
       sevenup ask --variant lineup --lineups "A 2 5, 3" --discard "KS 4D"
       sevenup ask --positions tests.yaml ./mine
     """

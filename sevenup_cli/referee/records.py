@@ -194,9 +194,7 @@ def record_lines(path: Path) -> Iterator[RecordLine]:
         if len(text.rstrip("\n").encode()) > MAX_LINE:
             raise InputError(f"{name}:{number}: the line is over 4 MiB. {_ONE_A_LINE}")
         if number == 1 and _CSV_HEADING.fullmatch(text.strip()):
-            raise InputError(
-                f"{name} is a CSV file, which lacks the cards. Name the run's folder, or export it as JSON lines."
-            )
+            raise InputError(f"{name}:1: this is a CSV file. Name the run's folder, or use 'sevenup export RUN'.")
         if text.strip().strip("\x1a"):  # Some Windows programs end a file with this mark.
             yield RecordLine(f"{name}:{number}", text)
 

@@ -97,7 +97,7 @@ MEANINGS = {
     "--players": "seats",
     "--deals": "deals|rotation|min-score",
     "--workers": "at once|cores",
-    "--sandbox": "confined|for --bot",
+    "--sandbox": "your files|for --bot",
     "--plain": "lines of text",
     "--redo": "again",
     "--bot": "this bot",
@@ -107,7 +107,7 @@ MEANINGS = {
     "--format": "default",
     "--config": "tournament",
     "--seed": "same",
-    "--not-worse": "trails by this much|this much weaker",
+    "--not-worse": "weaker",
 }
 """For each flag that commands describe in their own words, what all of those must speak of."""
 

@@ -209,7 +209,7 @@ def test_a_damaged_line(text, words):
         (json.dumps(GAMES).encode(), 1, "one whole object on one line"),
         (json.dumps(GAMES, indent=2).encode(), 1, "one whole object on one line"),
         (json.dumps(HOLDUP, indent=2).encode(), 1, "one whole object on one line"),
-        (b"id,deal,variant,seat\n", 1, "as 'sevenup export' writes it"),
+        (b"id,deal,variant,seat\n", 2, "this is a CSV file"),
         (gzip.compress(LINE.encode(), mtime=0), 2, "not UTF-8"),
         (b"\0" * 50, 2, "not UTF-8"),
         (LINE.replace("bot-0", "Zoë").encode("cp1252"), 2, "Save the file as UTF-8"),
