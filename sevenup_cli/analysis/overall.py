@@ -12,7 +12,13 @@ import numpy as np
 
 from sevenup_cli.analysis.ranking import MIN_DEALS, Contender, Gap, Ranking
 from sevenup_cli.analysis.ratings import Floats
-from sevenup_cli.analysis.stage_standings import StageStandings, StandingsRow, add_up, stage_standings
+from sevenup_cli.analysis.stage_standings import (
+    StageStandings,
+    StandingsRow,
+    add_up,
+    stage_standings,
+    without_benchmarks,
+)
 from sevenup_cli.plan.keys import BotVersion
 from sevenup_cli.plan.model import Plan, Stage
 from sevenup_cli.storage.store import Stored
@@ -27,27 +33,32 @@ class Order:
     gaps: list[Gap] = field(default_factory=list)
     leads: list[Gap] = field(default_factory=list)
 
-    def add_tier(self, tier: Sequence[StandingsRow], ranked: Sequence[StandingsRow], ranking: Ranking) -> None:
-        """Put some bots below those so far. `ranking` covers the rows `ranked`, and the rest of the tier come last."""
-        above = len(self.rows)
+    def add_tier(self, tier: Sequence[StandingsRow], scored: Sequence[StandingsRow], ranking: Ranking) -> None:
+        """Put some bots below those so far. `ranking` covers the rows `scored`, and the rest of the tier come last."""
+        above = sum(row.ranked for row in self.rows)
+        contestants, contest = without_benchmarks(scored, ranking)
         for row in tier:
-            row.rank = above + len(ranked) + 1
-        for index, row in enumerate(ranked):
-            row.rank = above + ranking.rank(index)
-            best, worst = ranking.rank_range(index)
+            row.rank = above + len(contestants) + 1 if row.ranked else None
+        for index, row in enumerate(contestants):
+            row.rank = above + contest.rank(index)
+            best, worst = contest.rank_range(index)
             if best is not None and worst is not None:
                 row.rank_low = above + best
                 row.rank_high = above + worst
         if not self.rows:
-            self.leads = ranking.leads()
+            self.leads = contest.leads()
         self.gaps += ranking.neighbours()
-        self.rows += sorted(tier, key=lambda row: row.rank or 0)
+        names = {row.name for row in scored}
+        self.rows += [scored[index] for index in ranking.order()]
+        self.rows += [row for row in tier if row.name not in names]
 
 
 def overall_order(plan: Plan, stages: Sequence[StageStandings], without: Collection[str]) -> Order:
     """Return the order of the current bots after these stages. A stage counts once it has a game."""
     bot_versions = sorted(bot_version for bot_version in plan.current if bot_version.name not in without)
     waiting = total_rows(bot_versions, stages)
+    for row in waiting:
+        row.ranked = plan.bots[row.name].ranked
     for stage in stages:
         for row in waiting:
             if row.name in (stage.stage.finalists or ()):
@@ -166,7 +177,7 @@ class Cut(NamedTuple):
 def make_cut(plan: Plan, batches: Iterable[Stored], stage_name: str) -> Cut:
     """Return the best `top` bots before this stage, and any that tie with the last of them.
 
-    Disqualified bots are left out.
+    Disqualified bots and benchmarks are left out.
     """
     sums, _ = add_up(plan, batches, plan.disqualified)
     stage = plan.stage(stage_name)
@@ -177,7 +188,7 @@ def make_cut(plan: Plan, batches: Iterable[Stored], stage_name: str) -> Cut:
 
 def cut_after(plan: Plan, earlier: Sequence[StageStandings], stage: Stage, without: Collection[str]) -> Cut:
     """Return the cut for a stage, from the standings of those before it."""
-    rows = overall_order(plan, earlier, without).rows
+    rows = [row for row in overall_order(plan, earlier, without).rows if row.ranked]
     top = stage.top or len(rows)
     through = [row for row in rows if row.rank is not None and row.rank <= top]
     seats = len(through)

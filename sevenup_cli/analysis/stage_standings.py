@@ -45,6 +45,8 @@ class StandingsRow:
     version: int = 1
     is_current: bool = True
     """False for an old version or a withdrawn bot. Those have no rank."""
+    ranked: bool = True
+    """False for a benchmark, which has no rank either."""
     rank: int | None = None
     rank_low: int | None = None
     """The best rank that the games support. `rank_high` is the worst."""
@@ -211,7 +213,7 @@ class StageStandings:
 
     - `rows` holds the stage's current field, best first. Bots that have not played yet come last.
     - `former` holds the old versions and the withdrawn bots that played, by name and version.
-    - `gaps` compares each rated bot of `rows` with the next, and `leads` compares the first with each of the others.
+    - `gaps` compares each rated bot of `rows` with the next, and `leads` compares the winner with each ranked rival.
     - `anchor` is the bot version whose rating is 0. If it is `None`, the ratings of `rows` average 0.
     - `unlinked` names the bots that no chain of games links to the main part of the field.
     - `ranking` and `score_covariance`, which is that of the expected scores, cover the `rated` bots in their order.
@@ -289,9 +291,12 @@ def stage_standings(
     former = [sums.rows[bot_version] for bot_version in sorted(sums.rows.keys() - set(field_now))]
     for row in former:
         row.is_current = False
+    for row in rows:
+        row.ranked = plan.bots[row.name].ranked
     standings = StageStandings(plan, stage, sums, rows, former)
 
     played = [row for row in rows if row.games]
+    unplayed = [row for row in rows if not row.games]
     if played:
         groups = _linked_groups(sums, played)
         comparable = sorted((row for group in groups for row in group), key=lambda row: row.bot_version)
@@ -304,11 +309,10 @@ def stage_standings(
         anchor_index = position[standings.anchor] if standings.anchor else None
         fit = fit.relative_to(current if anchor_index is None else [anchor_index])
         _rate_versions(comparable, _ranking(standings, comparable, fit), anchor_index)
-        _rank(standings, played, fit.among(current))
-    for row in rows:
-        if not row.games:
-            row.rank = len(played) + 1
-    rows.sort(key=lambda row: row.rank or 0)
+        standings.rows = _rank(standings, played, fit.among(current)) + unplayed
+    for row in unplayed:
+        if row.ranked:
+            row.rank = sum(one.ranked for one in played) + 1
     return standings
 
 
@@ -369,20 +373,30 @@ def _rate_versions(rows: Sequence[StandingsRow], ranking: Ranking, anchor: int |
             rows[new].improvement = Improvement(rows[old].version, gap.verdict, gain, gap.margin)
 
 
-def _rank(standings: StageStandings, played: Sequence[StandingsRow], fit: Fit) -> None:
-    """Rank the current versions that have played. `fit` is about just those."""
+def _rank(standings: StageStandings, played: Sequence[StandingsRow], fit: Fit) -> list[StandingsRow]:
+    """Rank the current versions that have played, and return them in order. `fit` is about just those."""
     order = _ranking(standings, played, fit).order()
     played = [played[index] for index in order]
     fit = fit.among(order)
     ranking = _ranking(standings, played, fit)
     scores, standings.score_covariance = fit.expected_scores()
     for index, row in enumerate(played):
-        row.rank = ranking.rank(index)
-        row.rank_low, row.rank_high = ranking.rank_range(index)
         row.expected_score = float(scores[index])
     standings.ranking = ranking
     standings.gaps = ranking.neighbours()
-    standings.leads = ranking.pooled([_original(standings.plan, row.name) for row in played]).leads()
+
+    contestants, contest = without_benchmarks(played, ranking)
+    for index, row in enumerate(contestants):
+        row.rank = contest.rank(index)
+        row.rank_low, row.rank_high = contest.rank_range(index)
+    standings.leads = contest.pooled([_original(standings.plan, row.name) for row in contestants]).leads()
+    return list(played)
+
+
+def without_benchmarks(rows: Sequence[StandingsRow], ranking: Ranking) -> tuple[list[StandingsRow], Ranking]:
+    """Return the rows that are ranked, and the ranking among them. `ranking` covers `rows`, in their order."""
+    indices = [index for index, row in enumerate(rows) if row.ranked]
+    return [rows[index] for index in indices], ranking.among(indices)
 
 
 def _original(plan: Plan, name: str) -> str:

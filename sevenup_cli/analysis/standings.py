@@ -223,11 +223,14 @@ def _on_the_plan(plan: Plan, without: Collection[str]) -> Iterator[str]:
         yield plain(f"{change.when[:10]}: {change.text}")
     if plan.superseded:
         yield "Games that were played under settings which have since been amended do not count."
+    for name in plan.benchmarks:
+        if name not in without:
+            yield f"{name} is a benchmark. It plays and is rated, but has no rank and takes no place in a cut."
     for name in plan.held_back:
         if name not in without:
             version = plan.bot_version(name).version
             yield f"The latest submission of {name} could not play, so it stays at version {version}."
-    withdrawn = [name for name, bot in plan.bots.items() if bot.versions and not bot.is_ranked and name not in without]
+    withdrawn = [name for name, bot in plan.bots.items() if bot.versions and not bot.has_place and name not in without]
     if withdrawn:
         yield f"Withdrawn, and no longer ranked: {', '.join(withdrawn)}. Those games still inform the ratings."
     if plan.disqualified:

@@ -16,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from sevenup_cli.bots.python_sources import PythonFile, bot_classes, read_python
+from sevenup_cli.bots.source_text import bare_code, interpreter_of, without_comments
 from sevenup_cli.errors import InputError
 from sevenup_cli.util.files import is_ignored_file, is_inside, read_prefix, read_text, walk
 from sevenup_cli.util.text import plain, quote, some_of
@@ -41,6 +42,11 @@ _C_MAIN = re.compile(r"\b(int|void|auto)\s+main\s*\(")
 _CPP_SUFFIXES = (".cc", ".cpp", ".cxx")
 _JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.", "org.w3c.", "org.xml.")
 _NODE_SUFFIXES = (".js", ".mjs", ".cjs")
+_NODE_INPUT = re.compile(
+    r"""\b(process|require\(""\))\s*\.\s*stdin\b|\bstdin\b[^{}]{0,200}\}\s*(=|from\b)|\bread(File)?Sync\(\s*0"""
+)
+"""Finds `process.stdin`, `stdin` among the names taken from a module, or a read of file number 0, in bare code."""
+_NODE_INPUT_BY_NAME = re.compile(r"""\(\s*["'`]/dev/stdin["'`]""")
 WRITE_ONE = "Say how to run it in its bot.yaml, with a line such as 'command: python3 bot.py'."
 
 
@@ -126,6 +132,11 @@ def is_code_or_manifest(name: str) -> bool:
     return is_code(name) or name.lower() in MANIFEST_NAMES
 
 
+def is_script(file: Path) -> bool:
+    """Whether a file begins with a `#!` line."""
+    return read_prefix(file, file.parent, 8).startswith("#!")
+
+
 def files_in(folder: Path) -> list[Path]:
     """Return the ordinary files at any depth, without ignored files, installed packages, or the output of a build or a
     run.
@@ -174,12 +185,7 @@ def recipe_for(root: Path, found: Sequence[Path]) -> Recipe:
     paths = [PurePosixPath(file.relative_to(root)) for file in found]
     project = _project(root, paths)
     recipes = _recipes(project)
-    speaking = [
-        recipe
-        for recipe in recipes
-        if recipe.python_class or _SPEAKS_THE_PROTOCOL.search(project.sources.get(PurePosixPath(recipe.start), ""))
-    ]
-    recipes = speaking or recipes
+    recipes = [recipe for recipe in recipes if _speaks_the_protocol(project, recipe)] or recipes
     if len(recipes) == 1:
         return recipes[0]
     if recipes:
@@ -189,7 +195,21 @@ def recipe_for(root: Path, found: Sequence[Path]) -> Recipe:
         if not language.recipes and (own := _with_suffix(project.sources, *language.endings)):
             raise InputError(f"sevenup cannot work out how to run {language.name} ({some_of(own)}). {language.instead}")
     where = f"among {some_of(project.sources or paths, 6)}" if paths else "in it: it is empty"
+    if len(paths) == 1 and not project.sources and not _DOCUMENT.fullmatch(paths[0].name):
+        raise InputError(
+            f"sevenup cannot work out how to run {some_of(paths)}. If it is a script, begin it with a line that names "
+            "its language, as in '#!/usr/bin/env ruby'. Otherwise hand in a bot.yaml with a 'command'."
+        )
     raise InputError(f"it has no bot.yaml, and no program was found {where}. {WRITE_ONE}")
+
+
+def _speaks_the_protocol(project: Project, recipe: Recipe) -> bool:
+    start = PurePosixPath(recipe.start)
+    if recipe.python_class:
+        return True
+    if start.suffix.lower() in (*_C_SUFFIXES, *_NODE_SUFFIXES, ".java", ".go", ".rs"):
+        return bool(_SPEAKS_THE_PROTOCOL.search(without_comments(project.sources.get(start, ""))))
+    return start in project.files and bool(_SPEAKS_THE_PROTOCOL.search(project.text(start)))
 
 
 def _project(root: Path, paths: Sequence[PurePosixPath]) -> Project:
@@ -204,7 +224,7 @@ def _project(root: Path, paths: Sequence[PurePosixPath]) -> Project:
     sources = {path: text for path, text in sources.items() if not (path.suffix == ".py" and read_python(text).is_test)}
     for language in LANGUAGES:
         for path, text in _with_suffix(sources, *language.endings).items():
-            if language.tests and re.search(language.tests, text) and not re.search(r"\bstdin\b", text):
+            if language.tests and re.search(language.tests, text) and not re.search(r"\bstdin\b", bare_code(text)):
                 del sources[path]
     return Project(root, files, sources, [path for path in paths if path.suffix in (".h", ".hpp")])
 
@@ -219,7 +239,22 @@ def _recipes(project: Project) -> list[Recipe]:
             if found and language.build_files:
                 return found
             from_sources += found
-    return from_sources
+    return from_sources + list(_other_scripts(project, from_sources))
+
+
+def _other_scripts(project: Project, known: Sequence[Recipe]) -> Iterator[Recipe]:
+    """Yield a recipe for each script in another language, from its `#!` line.
+
+    Scripts are often mere tools. So one counts only if it is the only program, or has the words of the protocol.
+    """
+    endings = [ending for language in LANGUAGES if language.recipes for ending in language.endings]
+    scripts = [path for path in project.files if path.suffix.lower() not in endings and is_script(project.root / path)]
+    is_alone = len({*scripts, *project.sources}) == 1 and not known
+    for path in scripts:
+        text = project.text(path)
+        interpreter = interpreter_of(text)
+        if interpreter and (is_alone or {"legal", "ready"} <= set(_SPEAKS_THE_PROTOCOL.findall(text))):
+            yield Recipe(str(path), (*interpreter, _word(path)))
 
 
 def _needs_packages(file: object, names: Iterable[str], instead: str) -> InputError:
@@ -292,7 +327,7 @@ def _cmake(project: Project, own: Sources) -> Iterator[Recipe]:
     files = {words[0]: words[words.index("OUTPUT_NAME") + 1] for *_, words in commands if "OUTPUT_NAME" in words[:-1]}
     for folder, command, (name, *words) in commands:
         if command == "add_executable" and _PROGRAM_NAME.fullmatch(name) and not _TEST_TARGET.search(name):
-            mains = [str(folder / word) for word in words if _C_MAIN.search(own.get(folder / word, ""))]
+            mains = [str(folder / word) for word in words if _has_c_main(own.get(folder / word, ""))]
             build = ("sh", "-c", _CMAKE_BUILD.format(target=name, file=shlex.quote(files.get(name, name))))
             yield Recipe(mains[0] if mains else name, ("./sevenup-program",), build, tool="cmake")
 
@@ -383,14 +418,19 @@ def _python_script(script: PurePosixPath, own: Mapping[PurePosixPath, PythonFile
 
 
 def _node(project: Project, own: Sources) -> Iterator[Recipe]:
-    imports = {
-        path: {
-            PurePosixPath(name).stem for name in re.findall(r"""(?:require\(|from |import )["'](\.[^"'\n]*)""", text)
-        }
-        for path, text in own.items()
-    }
-    readers = {path for path, text in own.items() if re.search(r"\bstdin\b|read(File)?Sync\(0", text)}
-    scripts = _scripts(imports, readers, with_main={path for path, text in own.items() if "require.main" in text})
+    imports = {}
+    readers = set()
+    with_main = set()
+    for path, text in own.items():
+        with_strings = without_comments(text)
+        code = bare_code(text)
+        modules = re.findall(r"""(?:require\(|from |import )["'](\.[^"'\n]*)""", with_strings)
+        imports[path] = {PurePosixPath(name).stem for name in modules}
+        if _NODE_INPUT.search(code) or _NODE_INPUT_BY_NAME.search(with_strings):
+            readers.add(path)
+        if "require.main" in code:
+            with_main.add(path)
+    scripts = _scripts(imports, readers, with_main)
     if len(project.sources) == 1:
         scripts = list(own)
     for path in scripts:
@@ -429,7 +469,8 @@ def _java(project: Project, own: Sources) -> Iterator[Recipe]:
     # Any bytes can be read as Latin-1, and those that are not UTF-8 are nearly always in comments.
     encoding = "ISO-8859-1" if any("\ufffd" in text for text in own.values()) else "UTF-8"
     build = ("javac", "-encoding", encoding, "-cp", class_path, "-d", "classes", *map(_word, own))
-    for path, text in own.items():
+    for path, source in own.items():
+        text = bare_code(source)
         if main := re.search(r"\bvoid\s+main\s*\(", text):
             package = re.search(r"^\s{0,9}package\s+([\w.]+)", text, re.MULTILINE)
             classes = re.findall(r"^(?:public |final )*class (\w+)", text[: main.start()], re.MULTILINE)
@@ -442,7 +483,7 @@ def _java(project: Project, own: Sources) -> Iterator[Recipe]:
 def _c(project: Project, own: Sources) -> Iterator[Recipe]:
     """Yield the recipes for C and C++. Each file with a `main` is compiled with all the files that have none."""
     included = {os.path.basename(name) for text in own.values() for name in re.findall(r'#include *"(.*?)"', text)}
-    mains = [path for path, text in own.items() if _C_MAIN.search(text)]
+    mains = [path for path, text in own.items() if _has_c_main(text)]
     parts = [path for path in own if path not in mains and path.name not in included]
     named = {name for text in own.values() for name in re.findall(r'#include *["<](.*/.*?)[">]', text)}
     homes = {str(header.parent) for header in project.headers if header.parent.name}
@@ -462,6 +503,10 @@ def _c(project: Project, own: Sources) -> Iterator[Recipe]:
         yield Recipe(str(main), (f"./{output}",), build)
 
 
+def _has_c_main(source: str) -> bool:
+    return bool(_C_MAIN.search(bare_code(source)))
+
+
 def _go(project: Project, own: Sources) -> Iterator[Recipe]:
     module = project.text("go.mod")
     output = project.output
@@ -470,7 +515,7 @@ def _go(project: Project, own: Sources) -> Iterator[Recipe]:
     ]
     if own and required and not project.text("vendor/modules.txt"):
         raise _needs_packages("go.mod", required, "Hand in what 'go mod vendor' makes.")
-    mains = [path for path, text in own.items() if re.search(r"^func main\(", text, re.MULTILINE)]
+    mains = [path for path, text in own.items() if re.search(r"^func main\(", bare_code(text), re.MULTILINE)]
     for main in mains:
         beside = [_word(path) for path in own if path.parent == main.parent and path not in mains]
         target = [f"./{main.parent}"] if module else [_word(main), *beside]
@@ -480,7 +525,7 @@ def _go(project: Project, own: Sources) -> Iterator[Recipe]:
 def _rust(project: Project, own: Sources) -> Iterator[Recipe]:
     output = project.output
     for path, text in own.items():
-        if re.search(r"\bfn main\s*\(", text):
+        if re.search(r"\bfn main\s*\(", bare_code(text)):
             build = ("rustc", "-O", "--edition", "2021", "--crate-name", "bot", "-o", output, _word(path))
             yield Recipe(str(path), (f"./{output}",), build)
 

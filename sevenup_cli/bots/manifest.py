@@ -58,6 +58,7 @@ ORGANISERS_KEYS = (
     "sandbox_paths",
     "pass_env",
     "anchor",
+    "ranked",
     "fetch",
     "stages",
     "limits",

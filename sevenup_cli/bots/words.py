@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sevenup_cli.bots.languages import is_code, recipe_for
+from sevenup_cli.bots.languages import is_code, is_script, recipe_for
 from sevenup_cli.bots.manifest import (
     free_options,
     guessed_bot,
@@ -158,7 +158,7 @@ def _from_path(word: str, base: Path, origin: str, unpack: Unpack | None) -> Lis
         return submission(path)
     if is_archive(path.name) and not _is_script(path):
         return _unpacked(path, shown(path), name_from(without_archive_ending(path.name)), "is an archive", unpack)
-    if (is_code(path.name) or path.suffix == ".jar") and not _is_script(path):
+    if (is_code(path.name) or path.suffix == ".jar" or is_script(path)) and not _is_script(path):
         return _from_source(path, origin, unpack)
     return ProgramBot(name_from(path.stem), origin, command=(os.path.abspath(path),), folder=path.parent.resolve())
 

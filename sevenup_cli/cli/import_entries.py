@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -10,7 +11,7 @@ from tabulate import tabulate
 from sevenup_cli.cli import console, options
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.storage.outputs import check_private
-from sevenup_cli.submissions.importing import import_entries
+from sevenup_cli.submissions.importing import EntryReport, import_entries
 from sevenup_cli.util.files import shown
 from sevenup_cli.util.text import count, plain
 
@@ -18,15 +19,19 @@ from sevenup_cli.util.text import count, plain
 @click.command("import")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=options.PATH)
 @click.option("--out", metavar="DIR", required=True, type=options.PATH, help="The folder that holds the entries.")
-@click.option("--overwrite", metavar="NAME", multiple=True, help="Replace your own edits to this entry. Repeatable.")
+@click.option("--overwrite", metavar="NAME", multiple=True, help="Take it in spite of your edits or a newer one.")
 @click.option(
     "--as", "owners", metavar="NAME", multiple=True, help="Whose the one submission is. In a download, write NAME=ID."
 )
-def import_(sources: tuple[Path, ...], out: Path, overwrite: tuple[str, ...], owners: tuple[str, ...]) -> None:
+@click.option("--real-names", is_flag=True, help="Name new entrants after the person. Published results show names.")
+def import_(
+    sources: tuple[Path, ...], out: Path, overwrite: tuple[str, ...], owners: tuple[str, ...], real_names: bool
+) -> None:
     """Turn what entrants handed in into one bot folder each, under DIR.
 
     A SOURCE is a zip or tar archive, a folder, a source file, a git repository, or a bulk download from Moodle or
-    Canvas. Import into the same DIR each week, and every entrant keeps the same name and label.
+    Canvas. Import into the same DIR each week, and every entrant keeps the same name and label. An entrant
+    from a download gets a pseudonym. Every submission is kept, and an older one never replaces a newer one.
 
     \b
     Example:
@@ -36,13 +41,14 @@ def import_(sources: tuple[Path, ...], out: Path, overwrite: tuple[str, ...], ow
     if len(names_by_id) < len(owners):
         raise InputError("--as gives one submission to two entrants. Write --as NAME=ID, once for each id.")
     check_private(out)
-    imported = import_entries(sources, out, overwrite, names_by_id)
+    imported = import_entries(sources, out, overwrite, names_by_id, real_names)
     if not imported.rows:
         raise InputError("the sources hold only what a system or a tool left behind, and no submission.")
-    cells = [(row.name, plain(row.entrant), row.status, plain(row.note)) for row in imported.rows]
-    console.say(tabulate(cells, ("Bot", "Entrant", "Status", "Notes"), "plain", disable_numparse=True))
+    console.say(_table(imported.rows))
     statuses = Counter(row.status for row in imported.rows)
     console.say(f"\nIn {shown(out)}: {', '.join(f'{number} {status}' for status, number in statuses.items())}.")
+    if statuses["older"]:
+        console.say("An older submission replaces nothing. To play one all the same, add --overwrite NAME.")
     if imported.absent and "" not in names_by_id:
         console.say(f"Left as they were: {', '.join(imported.absent)}. To withdraw a bot, delete its folder.")
     if imported.shows_labels:
@@ -53,3 +59,12 @@ def import_(sources: tuple[Path, ...], out: Path, overwrite: tuple[str, ...], ow
         raise CheckFailed(
             f"{count(statuses['failed'], 'submission')} could not be imported. The Notes column says why."
         )
+
+
+def _table(rows: Sequence[EntryReport]) -> str:
+    """Return a line for each row, in the order of the people's names. It has no column for those if none is known."""
+    lines = [("Person", "Bot", "Entrant", "Status", "Notes")]
+    for row in sorted(rows, key=lambda row: (row.person or row.name).casefold()):
+        lines.append((plain(row.person), plain(row.name), plain(row.entrant), row.status, plain(row.note)))
+    first = 0 if any(row.person for row in rows) else 1
+    return tabulate([line[first:] for line in lines], "firstrow", "plain", disable_numparse=True)

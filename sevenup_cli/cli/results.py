@@ -12,9 +12,10 @@ from sevenup_cli.analysis.standings import notes_on_damage, read_standings
 from sevenup_cli.cli import console, options
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.reports.data import EXPORT_FORMATS, exported
+from sevenup_cli.reports.remarks import remarks_on, remarks_text
 from sevenup_cli.reports.standings_text import render
 from sevenup_cli.runner.limits.cores import usable_cores
-from sevenup_cli.storage import outputs
+from sevenup_cli.storage import checksums, outputs
 from sevenup_cli.storage.proof import PAGE
 from sevenup_cli.storage.store import folder_of, read_store
 from sevenup_cli.util.files import replace_file
@@ -41,6 +42,8 @@ def standings(
     with read_store(run) as store:
         results = read_standings(store, without=without, anchor=anchor)
     click.echo(render(results, form, history=history, stage=stage), nl=False)
+    if remarks := remarks_on(results, run):
+        console.note(remarks_text(remarks))
 
 
 @click.command()
@@ -88,7 +91,7 @@ def report(run: Path, out: Path | None, without: tuple[str, ...], anchor: str | 
         page = report_page(store, read_standings(store, without=without, anchor=anchor))
         for problem in notes_on_damage(store.damaged):
             console.warn(problem)
-    replace_file(out, page.encode())
+    replace_file(out, checksums.with_comment(page.encode()))
     console.say(f"Wrote {out}")
 
 
@@ -109,19 +112,25 @@ def feedback(run: Path, out: Path, without: tuple[str, ...], anchor: str | None,
     """Write a private folder for each entrant, and marks.csv.
 
     A folder has a page on the bot's faults, results and mistakes, with its logs, its games and the rules. It holds
-    nothing private of anyone else's.
+    nothing private of anyone else's. Columns that you add to marks.csv are kept when you run this again.
 
     \b
     Example:
       sevenup feedback runs/league --out feedback
     """
-    from sevenup_cli.reports.feedback import MARKS_FILE, write_feedback
+    from sevenup_cli.reports.feedback import write_feedback
+    from sevenup_cli.reports.marks import MARKS_FILE
 
     with read_store(run) as store:
         standings = read_standings(store, without=without, anchor=anchor)
         if not standings.is_complete:
             console.warn("the run is not finished, so the ranks may still change.")
-        entrants = write_feedback(store, folder_of(run), standings, out, reviewed_games, usable_cores(), console.HOOKS)
+        remarks = remarks_on(standings, run)
+        entrants = write_feedback(
+            store, folder_of(run), standings, remarks, out, reviewed_games, usable_cores(), console.HOOKS
+        )
+    if remarks:
+        console.note(remarks_text(remarks))
     console.say(f"Wrote {count(len(entrants), 'folder')} in {out}, and {out / MARKS_FILE}.")
     console.say(f"Give each entrant only their own folder. {MARKS_FILE} is for you alone.")
 

@@ -13,6 +13,7 @@ from sevenup_cli.config.tournament_file import config_from_file
 from sevenup_cli.errors import InputError
 from sevenup_cli.plan.request import Request
 from sevenup_cli.reports.formats import json_text
+from sevenup_cli.reports.remarks import remarks_on, remarks_text
 from sevenup_cli.reports.standings_text import render
 from sevenup_cli.reports.summaries import forecast_fields, forecast_text
 from sevenup_cli.strategies.builtins import strategies_for
@@ -118,4 +119,7 @@ def _play(config: Config, out: Path | None, request: Request, form: str) -> None
         league = play_league(run, request)
         if request.max_time and league.has_more_to_play:
             console.note(f"Time is up, at {run.store.games():,} of {run.plan.games:,} games. To go on:\n  {resume}")
-        click.echo(render(read_standings(run.store), form), nl=False)
+        standings = read_standings(run.store)
+        click.echo(render(standings, form), nl=False)
+        if remarks := remarks_on(standings, folder):
+            console.note(remarks_text(remarks))

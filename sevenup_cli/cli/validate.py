@@ -13,7 +13,7 @@ from sevenup_cli.cli import console, options
 from sevenup_cli.config.tournament_file import SCALARS
 from sevenup_cli.errors import CheckFailed, InputError, SevenUpError
 from sevenup_cli.reports import validation_report
-from sevenup_cli.storage import outputs
+from sevenup_cli.storage import checksums, outputs
 from sevenup_cli.util import values
 from sevenup_cli.util.files import replace_file
 from sevenup_cli.util.hooks import Hooks
@@ -89,7 +89,7 @@ def validate(words: tuple[str, ...], junit: Path | None, form: str, **flags: Any
         is_alone = len(words) == len(selection.words) == 1
         verdicts = _check_and_print(selection, terms, gate, form in ("text", "github"), is_alone)
     if junit:
-        replace_file(junit, validation_report.as_junit(verdicts))
+        replace_file(junit, checksums.with_comment(validation_report.as_junit(verdicts)))
     _print_result(verdicts, selection.notes, form)
     if not all(verdict.passed for verdict in verdicts):
         click.get_current_context().exit(CheckFailed.exit_code)

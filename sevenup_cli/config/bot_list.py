@@ -49,7 +49,7 @@ from sevenup_cli.util.files import is_archive, is_ignored_file, located, no_such
 from sevenup_cli.util.text import quote
 from sevenup_cli.util.yaml_files import Node
 
-ENTRY_KEYS = (*MANIFEST_KEYS, "builtin", "path", "cwd", "sandbox")
+ENTRY_KEYS = (*MANIFEST_KEYS, "builtin", "path", "cwd", "sandbox", "ranked")
 _KINDS = ("builtin", "path", "command", "python")
 _FOR_ALL_BOTS = dict.fromkeys(
     ("limits", "sandbox_paths", "pass_env", "fetch"),
@@ -59,8 +59,8 @@ _FOR_ALL_BOTS = dict.fromkeys(
 
 def read_bots(
     node: Node, base: Path, variant: type[Game], unpack: Unpack | None
-) -> tuple[list[ListedBot], list[str], list[str]]:
-    """Return the bots in order, the names of the trusted ones, and warnings of skipped files.
+) -> tuple[list[ListedBot], list[str], dict[str, bool], list[str]]:
+    """Return the bots in order, the names of the trusted ones, any settings of `ranked`, and warnings.
 
     Paths start from `base`.
     """
@@ -82,7 +82,11 @@ def read_bots(
             raise item.error(TOO_MANY_BOTS)
     bots = settle_names(claims, base)
     trusted = [bot.name for bot, claim in zip(bots, claims, strict=True) if _is_trusted(claim.item)]
-    return bots, trusted, warnings
+    ranked = {}
+    for bot, claim in zip(bots, claims, strict=True):
+        if claim.item.is_mapping and (setting := claim.item.fields(ENTRY_KEYS).get("ranked")):
+            ranked[bot.name] = setting.parse(values.flag)
+    return bots, trusted, ranked, warnings
 
 
 def _is_trusted(item: Node) -> bool:
@@ -161,9 +165,10 @@ def _from_keys(item: Node, base: Path, variant: type[Game]) -> Claim:
     if kind in ("command", "python"):
         return Claim(_bot_in_place(item, fields, base), item)
     for key, value in fields.items():
-        if key not in ("name", "options", "entrant", "sandbox", kind):
+        if key not in ("name", "options", "entrant", "sandbox", "ranked", kind):
             raise value.error(
-                f"this does not go with '{kind}', which takes only 'name', 'options', 'entrant' and 'sandbox'."
+                f"this does not go with '{kind}', which takes only "
+                " 'name', 'options', 'entrant', 'ranked' and 'sandbox'."
             )
     if kind == "builtin":
         name = fields[kind].parse(lambda text: values.choice(text, strategies_for(variant.name), "built-in bot"))

@@ -1,6 +1,6 @@
 """The settings of a tournament and of its bots, once they are read and checked, and the flags that replace them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -63,6 +63,7 @@ class Config(StageSettings):
     Its own stage settings are those at the top of the file. `first_bot` is the name listed first, even if that bot is
     broken. `warnings` are what the user should be told before any game, such as a file that a pattern skipped.
     `lists_its_bots` says that they come from the file, and `trusted` names those whose entries say `sandbox: off`.
+    `ranked` holds that setting of each entry that has it, by the bot's name.
     """
 
     bots: tuple[BotSpec, ...] = ()
@@ -76,6 +77,7 @@ class Config(StageSettings):
     sandbox: str = "auto"
     lists_its_bots: bool = False
     trusted: tuple[str, ...] = ()
+    ranked: Mapping[str, bool] = field(default_factory=dict)
     sandbox_paths: tuple[Path, ...] = ()
     pass_env: tuple[str, ...] = ()
     anchor: str | None = None

@@ -84,7 +84,7 @@ KEYS = (*SCALARS, "variant", "rules", "limits", "pass_env", "sandbox_paths", "st
 _FREE_TEXT = ("name", "seed", "anchor")
 _MISPLACED = {
     **dict.fromkeys(
-        ("builtin", "path", "cwd", "build", "env", "options", "plays", "entrant"),
+        ("builtin", "path", "cwd", "build", "env", "options", "plays", "entrant", "ranked"),
         "belongs in an entry of 'bots'. Indent it.",
     ),
     **dict.fromkeys(("command", "python"), "belongs in an entry of 'bots'. To play one bot.yaml, use 'sevenup match'."),
@@ -110,10 +110,10 @@ def config_from_file(
         return config
     if "bots" not in fields:
         raise root.error("'bots' is missing. List at least two, like bots: [random, greedy].")
-    listed, trusted, warnings = read_bots(fields["bots"], file.resolve().parent, config.variant, unpack)
+    listed, trusted, ranked, warnings = read_bots(fields["bots"], file.resolve().parent, config.variant, unpack)
     if len(listed) < 2:
         raise fields["bots"].error(" ".join(["list at least two, each on a line that starts with '- '.", *warnings]))
-    config = replace(config.with_bots(listed), lists_its_bots=True, trusted=tuple(trusted))
+    config = replace(config.with_bots(listed), lists_its_bots=True, trusted=tuple(trusted), ranked=ranked)
     if config.anchor:
         with suppress(InputError):  # A stored run may have a bot that is no longer listed.
             config = replace(config, anchor=values.named(config.anchor, [bot.name for bot in listed], "no bot"))

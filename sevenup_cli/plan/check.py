@@ -22,7 +22,7 @@ def check(plan: Plan, most_games: int = MAX_GAMES) -> None:
     has_replaced_stage = plan.superseded or any(stage.key != (stage.name, 1) for stage in plan.stages)
     is_amended = plan.is_amended or has_replaced_stage
     _require(not is_amended or plan.logged("amended"), "its log does not tell of its amendment")
-    _require(all(bot.versions for bot in plan.bots.values() if bot.is_ranked), "a bot that plays has no version")
+    _require(all(bot.versions for bot in plan.bots.values() if bot.has_place), "a bot that plays has no version")
     _require(not plan.stages or plan.stages[0].top is None, "it begins with a cut")
     _require(plan.has_cut or not any(stage.top for stage in plan.begun_stages), "it has finalists, but no cut")
     for before, stage in pairwise(plan.stages):
@@ -89,6 +89,7 @@ def _check_field(plan: Plan, stage: Stage) -> None:
     current = [bot_version.name for bot_version in plan.current]
     invited = current if stage.finalists is None else stage.finalists
     _require(len(set(invited)) == len(invited) and set(invited) <= set(current), f"{where} has unknown finalists")
+    _require(set(plan.benchmarks).isdisjoint(stage.finalists or ()), f"{where} has a benchmark among its finalists")
     entitled = {plan.bot_version(name) for name in invited}
     _require(stage.field and set(stage.field) <= entitled, f"{where} does not seat the bots that should play it")
     if len(plan.stages) == 1:

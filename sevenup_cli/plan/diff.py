@@ -48,6 +48,8 @@ class EditKind(Enum):
     BOT_LEFT_OUT = auto()
     BOT_DISQUALIFIED = auto()
     BOT_REDONE = auto()
+    BOT_RANKING = auto()
+    """A bot becomes a benchmark, or stops being one."""
 
 
 @dataclass(frozen=True)
@@ -153,18 +155,22 @@ def _fixed_settings(stage: Stage) -> dict[str, Any]:
 
 
 def _bot_edits(stored: Plan, wanted: Plan) -> Iterator[Edit]:
-    ranked_before = dict(stored.current)
-    ranked_after = dict(wanted.current)
-    for name, version in ranked_after.items():
-        if name not in ranked_before:
+    placed_before = dict(stored.current)
+    placed_after = dict(wanted.current)
+    for name, version in placed_after.items():
+        if name not in placed_before:
             last_version = len(stored.bots[name].versions) if name in stored.bots else 0
             yield Edit(EditKind.BOT_RETURNED if last_version else EditKind.BOT_JOINED, name, last_version, version)
-    for name, version in ranked_after.items():
-        if ranked_before.get(name, version) < version:
-            yield Edit(EditKind.BOT_CHANGED, name, ranked_before[name], version)
-    for name in ranked_before:
-        if name not in ranked_after and name not in wanted.disqualified:
+    for name, version in placed_after.items():
+        if placed_before.get(name, version) < version:
+            yield Edit(EditKind.BOT_CHANGED, name, placed_before[name], version)
+    for name in placed_before:
+        if name not in placed_after and name not in wanted.disqualified:
             yield Edit(EditKind.BOT_LEFT_OUT if name in wanted.left_out else EditKind.BOT_WITHDRAWN, name)
+    for name in sorted(stored.bots.keys() & wanted.bots.keys()):
+        if stored.bots[name].ranked != wanted.bots[name].ranked:
+            before, after = ["ranked" if plan.bots[name].ranked else "a benchmark" for plan in (stored, wanted)]
+            yield Edit(EditKind.BOT_RANKING, name, before, after)
 
 
 def _if_changed(kind: EditKind, subject: str, before: Any, after: Any) -> Iterator[Edit]:

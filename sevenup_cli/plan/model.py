@@ -29,20 +29,25 @@ ChangeKind = Literal[
     "setting", "amended", "repaired", "closed",
 ]  # fmt: skip
 Status = Literal["playing", "held", "waiting", "left_out", "withdrawn", "disqualified"]
-"""The first three are ranked. A bot that is listed, but whose submission cannot play, has one of these:
+"""The first three give a place in the run. A bot that is listed, but whose submission cannot play, has one of these:
 
 - `held`: its last version plays on, from the run's copy.
 - `waiting`: it keeps its games, and its remaining tables wait.
 - `left_out`: it has no place in the run.
 """
-RANKED: tuple[Status, ...] = ("playing", "held", "waiting")
+WITH_A_PLACE: tuple[Status, ...] = ("playing", "held", "waiting")
 
 
 class PlannedBot(msgspec.Struct, frozen=True, kw_only=True):
     """A bot that was ever listed. The last of its versions is the current one, and it has none if it never played.
 
     `source` is a hash of the path of its own folder. By that it is known when its `bot.yaml` cannot be read.
-    `problem` and the build's `log` say why it could not play when the run was last started.
+    `problem` and the build's `log` say why it could not play when the run was last started. A bot that is not
+    `ranked` is a benchmark: it plays and is rated, but has no rank and takes no place in a cut.
+
+    The rest is what `import` knew of an entry. `person` and `platform_id` are from the latest download. `submissions`
+    says where each version is kept, by its number. `identical_to` gives, by version, the number of each other
+    entrant's submission with the same bytes. There, the version 0 stands for an entry that has never played.
     """
 
     status: Status = "playing"
@@ -51,10 +56,15 @@ class PlannedBot(msgspec.Struct, frozen=True, kw_only=True):
     source: str = ""
     problem: str = ""
     log: str = ""
+    ranked: bool = True
+    person: str = ""
+    platform_id: str = ""
+    submissions: dict[int, str] = {}
+    identical_to: dict[int, dict[str, int]] = {}
 
     @property
-    def is_ranked(self) -> bool:
-        return self.status in RANKED
+    def has_place(self) -> bool:
+        return self.status in WITH_A_PLACE
 
 
 class RoundRobin(msgspec.Struct, frozen=True, tag="round-robin"):
@@ -296,8 +306,13 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def current(self) -> list[BotVersion]:
-        """Each bot that is ranked, at its latest version."""
-        return [self.bot_version(name) for name, bot in self.bots.items() if bot.is_ranked]
+        """Each bot that has a place in the run, at its latest version."""
+        return [self.bot_version(name) for name, bot in self.bots.items() if bot.has_place]
+
+    @property
+    def benchmarks(self) -> list[str]:
+        """The bots that have a place in the run, but no rank."""
+        return sorted(name for name, bot in self.bots.items() if bot.has_place and not bot.ranked)
 
     @property
     def last_versions(self) -> dict[str, Version]:
@@ -340,7 +355,10 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         """Return how many tables of a stage are playing. Before its cut is made, this assumes that no bots tie."""
         if stage.rosters:
             return stage.tables.number_playing
-        return min(stage.possible_tables(min(len(self.current), stage.top or len(self.bots))), self.max_tables)
+        bots = len(self.current)
+        if stage.top:
+            bots = min(bots - len(self.benchmarks), stage.top)
+        return min(stage.possible_tables(bots), self.max_tables)
 
     def games_in(self, stage: Stage) -> int:
         """Return how many games of a stage count once it is finished."""
@@ -416,5 +434,5 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         bots = {}
         for name, bot in self.bots.items():
             versions = [Version(version.fingerprint, version.method) for version in bot.versions]
-            bots[name] = PlannedBot(status=bot.status, versions=versions)
+            bots[name] = PlannedBot(status=bot.status, versions=versions, ranked=bot.ranked)
         return replace(self, bots=bots, pass_env=[])

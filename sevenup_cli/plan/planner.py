@@ -21,6 +21,7 @@ from sevenup_cli.plan.keys import BatchKey
 from sevenup_cli.plan.model import Plan
 from sevenup_cli.plan.policy import AMEND, Phase, is_allowed, required
 from sevenup_cli.plan.request import Request
+from sevenup_cli.plan.stages import is_ranked
 from sevenup_cli.plan.wanted import seated_bots, wanted_bots, wanted_settings
 from sevenup_cli.util.hooks import Warn
 
@@ -62,19 +63,19 @@ class Planner:
         """Name the submissions to ignore because a cut has been made. The run has its own copies of those bots."""
         if not self.stored.has_cut:
             return set()
-        ranked = {name: bot for name, bot in self.stored.bots.items() if bot.is_ranked}
+        placed = {name: bot for name, bot in self.stored.bots.items() if bot.has_place}
         folders = {bot.name for bot in self.config.external_bots if bot.owns_folder}
         changed = [
             name
             for name, ready in found.ready.items()
-            if name in folders and (name not in ranked or has_changed(self.stored, ready))
+            if name in folders and (name not in placed or has_changed(self.stored, ready))
         ]
         if changed and self.request.update:
             raise InputError(
                 f"--update: a cut has been made in {self.where}, so its bots can no longer change. "
                 "Leave the flag out to resume, use --disqualify to take a bot out, or start a new run."
             )
-        broken = [name for name in found.failed if name not in ranked or ranked[name].source]
+        broken = [name for name in found.failed if name not in placed or placed[name].source]
         if news := changed + [name for name in broken if name not in self.stored.left_out]:
             warn(f"a cut has been made, so the run goes on without what {', '.join(news)} handed in last.")
         return {*changed, *broken}
@@ -115,10 +116,11 @@ class Planner:
         stored = self.stored
         phase = self._phase(len({bot_version.name for bot_version in stored.current}.union(found.ready)))
         bots = wanted_bots(stored, self.config, self.request, found, phase)
+        bots = {name: replace(bot, ranked=is_ranked(name, stored, self.config)) for name, bot in bots.items()}
         if phase is Phase.EMPTY:  # Its stages start afresh, since no table has a game to keep.
             stored = replace(stored, stages=[replace(stage, rosters=()) for stage in stored.stages])
         absent = [
-            name for name, bot in bots.items() if name not in found.ready and (bot.is_ranked or name in also_seated)
+            name for name, bot in bots.items() if name not in found.ready and (bot.has_place or name in also_seated)
         ]
         plan = wanted_settings(stored, self.config, self.request, seated_bots(found, absent), self.batches)
         return replace(plan, bots=bots)

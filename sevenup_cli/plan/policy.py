@@ -3,7 +3,7 @@
 from enum import Enum, IntEnum, auto
 
 from sevenup_cli.plan.diff import Edit, EditKind
-from sevenup_cli.plan.model import RANKED, Status
+from sevenup_cli.plan.model import WITH_A_PLACE, Status
 from sevenup_cli.plan.request import Request
 
 
@@ -58,6 +58,7 @@ REQUIRED: dict[EditKind, tuple[Permission, Permission, Permission, Permission]] 
     EditKind.BOT_LEFT_OUT:     (NONE,    UPDATE,  UPDATE,  NEW_RUN),
     EditKind.BOT_DISQUALIFIED: (NONE,    NONE,    NONE,    NONE),
     EditKind.BOT_REDONE:       (NONE,    NONE,    NONE,    NEW_RUN),
+    EditKind.BOT_RANKING:      (NONE,    UPDATE,  UPDATE,  NEW_RUN),
 }
 # fmt: on
 
@@ -113,7 +114,7 @@ def next_status(old: Status, found: Finding, phase: Phase, permission: Permissio
             return "withdrawn"
         case Finding.UNFIT:
             return "left_out"
-        case Finding.BROKEN | Finding.BROKEN_WITH_COPY if old in RANKED:
+        case Finding.BROKEN | Finding.BROKEN_WITH_COPY if old in WITH_A_PLACE:
             return "held" if may_change or old == "held" else "waiting"
         case Finding.BROKEN | Finding.BROKEN_WITH_COPY:
             return "held" if may_change and found is Finding.BROKEN_WITH_COPY else "left_out"

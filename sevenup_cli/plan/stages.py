@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from sevenup_cli.bots.spec import BotSpec, ListedBot
+from sevenup_cli.bots.spec import BotSpec, BuiltinBot, ListedBot
 from sevenup_cli.config.settings import Config, StageSettings
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Setup
@@ -16,6 +16,22 @@ from sevenup_cli.plan.keys import BatchKey, BotVersion, BotVersions
 from sevenup_cli.plan.model import SCHEDULES, InSeries, Plan, Stage
 from sevenup_cli.plan.tables import MAX_GAMES, Roster, Shortfall, Spans
 from sevenup_cli.util.text import count, quote
+
+
+def is_ranked(name: str, stored: Plan, config: Config) -> bool:
+    """Whether a bot is to have a rank, and so is no benchmark.
+
+    Unless its entry says, a built-in anchor is a benchmark in a new tournament with external bots. A stored run keeps
+    its choice for a built-in bot, and for one that is no longer listed.
+    """
+    if name in config.ranked:
+        return config.ranked[name]
+    listed = next((bot for bot in config.bots if bot.name == name), None)
+    is_builtin = isinstance(listed, BuiltinBot)
+    if name in stored.bots and (is_builtin or listed is None):
+        return stored.bots[name].ranked
+    has_entrants = config.lists_its_bots and bool(config.external_bots or config.broken)
+    return not (is_builtin and name == config.anchor and has_entrants and not stored.has_begun)
 
 
 def with_settings(stored: Plan, config: Config, series: InSeries | None, bots: Sequence[ListedBot]) -> Plan:
@@ -26,7 +42,10 @@ def with_settings(stored: Plan, config: Config, series: InSeries | None, bots: S
     """
     if len(bots) < 2:
         raise InputError(f"it takes two bots to play, and only {len(bots)} can. Add or fix one.")
-    stages = [_stage(wanted, config, stored, bots) for wanted in config.played_stages]
+    contestants = [bot for bot in bots if is_ranked(bot.name, stored, config)]
+    if len(contestants) < 2 and any(wanted.top for wanted in config.played_stages):
+        raise InputError("a stage with 'top' needs two bots that are ranked. Add one, or give one 'ranked: true'.")
+    stages = [_stage(wanted, config, stored, contestants if wanted.top else bots) for wanted in config.played_stages]
     if series:
         if series.house_rules.rounds and not stages[0].setup.rules.counts_points:
             why = f"{config.variant.name} counts none. Use"
@@ -48,7 +67,7 @@ def with_settings(stored: Plan, config: Config, series: InSeries | None, bots: S
     plan = _carried_on(stored, plan, config.first_bot)
     games = 0
     for stage in plan.stages:
-        size = min(len(bots), stage.top or len(bots))
+        size = min(len(contestants), stage.top) if stage.top else len(bots)
         least = math.ceil((size - 1) / (stage.players - 1))
         if plan.max_tables < least and not stage.rosters:
             raise InputError(

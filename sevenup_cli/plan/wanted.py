@@ -46,7 +46,7 @@ def _finding(name: str, stored: Plan, found: FoundBots) -> Finding:
     if name in found.ready:
         return Finding.CHANGED if has_changed(stored, found.ready[name]) else Finding.WORKS
     known = stored.bots.get(name, _NEVER_SEEN)
-    is_ignored = stored.has_cut and (bool(known.source) or not known.is_ranked)
+    is_ignored = stored.has_cut and (bool(known.source) or not known.has_place)
     if name not in found.failed and not is_ignored:
         return Finding.UNLISTED
     if name in found.unfit:

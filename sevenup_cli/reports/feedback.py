@@ -1,4 +1,4 @@
-"""Private feedback for each entrant, which is a page with no script, logs and games, and the organiser's marks."""
+"""Private feedback for each entrant: a page with no script, with the bot's logs and games."""
 
 import hashlib
 import os
@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -14,27 +15,27 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sevenup_cli.analysis.review import Mistake, SeatToReview, review_seats
-from sevenup_cli.analysis.stage_standings import StandingsRow
 from sevenup_cli.analysis.standings import Standings, notes_on_damage
 from sevenup_cli.bots.languages import MANIFEST_NAMES
 from sevenup_cli.engine.evaluator import SAMPLES
 from sevenup_cli.errors import InputError
 from sevenup_cli.plan.keys import seeds_given
-from sevenup_cli.plan.model import PlannedBot
-from sevenup_cli.referee.records import Fault, Record, to_lines
-from sevenup_cli.reports.formats import csv_rows
+from sevenup_cli.plan.model import Plan
+from sevenup_cli.referee.records import UNREADABLE, Fault, Record, from_lines, to_lines
+from sevenup_cli.reports.marks import MARKS_FILE, Entrant, check_marks, write_marks
 from sevenup_cli.reports.page import templates
 from sevenup_cli.reports.publication import RULES, rules_file
-from sevenup_cli.reports.wording import without_paths
-from sevenup_cli.storage import outputs
+from sevenup_cli.reports.wording import with_public_causes
+from sevenup_cli.storage import checksums, outputs
 from sevenup_cli.storage.store import Store
 from sevenup_cli.tournament.run_folder import log_files
-from sevenup_cli.util.files import RUN_DATABASE, draft_folder, shown
+from sevenup_cli.util.files import RUN_DATABASE, draft_folder, read_prefix, replace_file, shown
 from sevenup_cli.util.hooks import Advance, Hooks
-from sevenup_cli.util.text import count, file_name, plain_lines, storable
+from sevenup_cli.util.text import count, file_name, is_reserved_name, plain_lines, storable
 from sevenup_cli.util.values import composed
 
-MARKS_FILE = "marks.csv"
+_RUN_FILE = ".sevenup-commitment"
+"""Says which run a folder of feedback is about."""
 _STATUSES = {
     "playing": "ranked",
     "held": "held back",
@@ -47,19 +48,8 @@ _STATUSES = {
 _FIT_FOR_A_FOLDER = re.compile(r"\w[\w .,@=+()'-]{0,59}(?<![ .])")
 
 
-@dataclass(frozen=True)
-class Entrant:
-    """One entrant's bot. `folder` is the name of its feedback folder, and `row` its line in the overall standings."""
-
-    name: str
-    bot: PlannedBot
-    folder: str
-    status: str
-    row: StandingsRow | None
-
-
 def entrants_of(standings: Standings) -> list[Entrant]:
-    """Return the ranked bots in their order, and then the others by name."""
+    """Return the current bots in their order, and then the others by name."""
     plan = standings.plan
     rows = {row.name: row for row in standings.rows}
     names = [*rows, *sorted(plan.bots.keys() - rows.keys())]
@@ -67,6 +57,7 @@ def entrants_of(standings: Standings) -> list[Entrant]:
     statuses = {
         name: "disqualified" if name in standings.without else _STATUSES[plan.bots[name].status] for name in names
     }
+    statuses |= {name: "benchmark" for name in plan.benchmarks if name in rows}
     return [Entrant(name, plan.bots[name], folders[name], statuses[name], rows.get(name)) for name in names]
 
 
@@ -83,6 +74,7 @@ def _folder_names(names: Collection[str]) -> dict[str, str]:
     for name in names:
         uses.update({folded(name), folded(file_name(name))})
     fit = {name for name in names if _FIT_FOR_A_FOLDER.fullmatch(name) and storable(name) == name}
+    fit = {name for name in fit if not is_reserved_name(name)}
     return {name: name if name in fit and uses[folded(name)] == 1 else file_name(name) for name in names}
 
 
@@ -112,7 +104,7 @@ def sort_games(
         for entry in stored.table.bot_versions:
             name = entry.name
             with files[name].open("ab") as file:
-                file.write(to_lines([_as_shown_to(name, record, plan.seed) for record in records]))
+                file.write(to_lines([_as_shown_to(name, record, plan) for record in records]))
             if entry == plan.bot_version(name):
                 found[name].faults |= {record.id: fault for record in records if (fault := _own_fault(name, record))}
                 picked[name] += records  # The hash gives an order that is as good as random, and the same every time.
@@ -128,7 +120,7 @@ def _own_fault(name: str, record: Record) -> Fault | None:
     return next((one for one in record.faults if record.seats[one.seat] == name and one.kind != "skipped"), None)
 
 
-def _as_shown_to(name: str, record: Record, seed: str) -> Record:
+def _as_shown_to(name: str, record: Record, plan: Plan) -> Record:
     """Return a game as one entrant may see it.
 
     The cause of a rival's fault is given as it would be published. For a fault of its own, the entrant
@@ -137,11 +129,10 @@ def _as_shown_to(name: str, record: Record, seed: str) -> Record:
     if not record.faults:
         return record
     seat = record.seats.index(name)
-    faults = [one if one.seat == seat else replace(one, detail=without_paths(one.detail)) for one in record.faults]
-    seeds = seeds_given(record, seed) if _own_fault(name, record) else None
+    seeds = seeds_given(record, plan.seed) if _own_fault(name, record) else None
     if seeds:
         seeds = [own if other == seat else 0 for other, own in enumerate(seeds)]
-    return replace(record, faults=faults, seeds=seeds)
+    return replace(with_public_causes(record, plan, seat), seeds=seeds)
 
 
 PAGE = "index.html"
@@ -159,14 +150,22 @@ _WHAT_EACH_HOLDS = {
 
 
 def write_feedback(
-    store: Store, run_folder: Path, standings: Standings, out: Path, reviewed_games: int, workers: int, hooks: Hooks
+    store: Store,
+    run_folder: Path,
+    standings: Standings,
+    remarks: Mapping[str, list[str]],
+    out: Path,
+    reviewed_games: int,
+    workers: int,
+    hooks: Hooks,
 ) -> list[Entrant]:
     """Write everyone's feedback under `out`, with a review of `reviewed_games` games for each. Returns the entrants.
 
-    All of it is made in a temporary folder first, so that a full disk or a Ctrl-C does not spoil earlier feedback.
+    The `remarks` go only into the organiser's marks. All of it is made in a temporary folder first, so that a
+    full disk or a Ctrl-C does not spoil earlier feedback.
     """
     entrants = entrants_of(standings)
-    _check_destination(out, entrants)
+    _check_destination(out, entrants, standings.plan)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     with draft_folder(out) as draft:
         for entrant in entrants:
@@ -182,18 +181,24 @@ def write_feedback(
             _write_logs(entrant, run_folder, folder)
             (folder / RULES).write_bytes(rules_file(standings.plan))
             page = _page(standings, entrant, games[entrant.name], mistakes.get(entrant.name), folder, store)
-            (folder / PAGE).write_text(page, encoding="utf-8")
-        (draft / MARKS_FILE).write_bytes(marks_csv(standings, entrants))
+            (folder / PAGE).write_bytes(checksums.with_comment(page.encode()))
+        _check_destination(out, entrants, standings.plan)  # A file may have been edited in the meantime.
+        replace_file(out / _RUN_FILE, (standings.plan.commitment or "").encode())
+        write_marks(out / MARKS_FILE, standings, entrants, remarks, hooks)
         _move_into_place(draft, out, entrants)
     return entrants
 
 
-def _check_destination(out: Path, entrants: Sequence[Entrant]) -> None:
+def _check_destination(out: Path, entrants: Sequence[Entrant], plan: Plan) -> None:
     """Refuse a wrong place for feedback.
 
     Feedback is private, and must not land where it would be published or taken for part of a run or a bot.
     """
     outputs.check_private_folder(out)
+    if outputs.FEEDBACK_PAGE.fits(out / PAGE):
+        raise InputError(f"--out: {shown(out)} is one entrant's feedback. Choose another folder.")
+    if _is_about_another_run(out, plan):
+        raise InputError(f"--out: {shown(out)} holds the feedback of another run. Give each run a folder of its own.")
     for entrant in entrants:
         folder = out / entrant.folder
         is_another_thing = os.path.islink(folder) or os.path.isfile(folder)
@@ -201,7 +206,22 @@ def _check_destination(out: Path, entrants: Sequence[Entrant]) -> None:
             raise InputError(f"--out: {shown(folder)} is there already, and is not feedback. Choose another folder.")
         outputs.check_files(folder / PAGE, outputs.FEEDBACK_PAGE, [folder / name for name in _WHAT_EACH_HOLDS])
         outputs.check_file(folder / RULES, outputs.RULES)
-    outputs.check_file(out / MARKS_FILE, outputs.MARKS)
+    check_marks(out / MARKS_FILE)
+
+
+def _is_about_another_run(out: Path, plan: Plan) -> bool:
+    """Whether a folder holds feedback on another run. Where no commitment says, the deck of one of its games does."""
+    pages = [page for page in sorted(out.glob(f"*/{PAGE}")) if outputs.FEEDBACK_PAGE.fits(page)]
+    if not pages and not (out / MARKS_FILE).exists():
+        return False
+    if commitment := read_prefix(out / _RUN_FILE, out).strip():
+        return commitment != plan.commitment
+    for page in pages:
+        first_line = read_prefix(page.with_name(GAMES), out).partition("\n")[0]
+        with suppress(InputError, *UNREADABLE):
+            for record in from_lines(first_line.encode()):
+                return seeds_given(record, plan.seed) is None
+    return False
 
 
 def _review(games: Mapping[str, OwnGames], workers: int, hooks: Hooks) -> dict[str, list[Mistake]]:
@@ -235,12 +255,12 @@ def _move_into_place(draft: Path, out: Path, entrants: Sequence[Entrant]) -> Non
     for entrant in entrants:
         folder = out / entrant.folder
         folder.mkdir(exist_ok=True)
-        for name in (PAGE, *_WHAT_EACH_HOLDS):
+        (draft / entrant.folder / PAGE).replace(folder / PAGE)
+        for name in _WHAT_EACH_HOLDS:
             if (draft / entrant.folder / name).exists():
-                (draft / entrant.folder / name).replace(folder / name)
+                checksums.move_file(draft / entrant.folder / name, folder / name)
             else:
                 (folder / name).unlink(missing_ok=True)
-    (draft / MARKS_FILE).replace(out / MARKS_FILE)
 
 
 _MEANING_OF_FAULT = {
@@ -293,37 +313,3 @@ def _page(
         damage=notes_on_damage(store.damaged),  # Those notes tell the organiser what to do.
         files={name: about for name, about in _WHAT_EACH_HOLDS.items() if (folder / name).exists()},
     )
-
-
-_FIGURES = (
-    "rank",
-    "rank_low",
-    "rank_high",
-    "version",
-    "games",
-    "wins",
-    "score",
-    "expected_score",
-    "elo",
-    "elo_low",
-    "elo_high",
-    "points",
-    "faults",
-    "skipped",
-)
-_STAGE_FIGURES = ("rank", "expected_score")
-
-
-def marks_csv(standings: Standings, entrants: Sequence[Entrant]) -> bytes:
-    """Return the file's bytes. They begin with a byte-order mark, without which Excel garbles every accent."""
-    stages = [stage for stage in standings.stages if stage.name]
-    stage_rows = [{row.name: row for row in stage.rows} for stage in stages]
-    stage_headings = [f"{stage.name} {figure}" for stage in stages for figure in _STAGE_FIGURES]
-    lines: list[list[object]] = [["entrant", "name", "status", *_FIGURES, *stage_headings, "folder"]]
-    for entrant in entrants:
-        # A figure that the bot does not have is an empty cell, which a spreadsheet does not take for 0.
-        figures = [getattr(entrant.row, figure, None) for figure in _FIGURES]
-        figures += [getattr(rows.get(entrant.name), figure, None) for rows in stage_rows for figure in _STAGE_FIGURES]
-        cells = [round(figure, 4) if isinstance(figure, float) else figure for figure in figures]
-        lines.append([entrant.bot.entrant, entrant.name, entrant.status, *cells, entrant.folder])
-    return csv_rows(lines).encode("utf-8-sig")

@@ -43,7 +43,7 @@ def csv_rows(rows: Iterable[Iterable[object]]) -> str:
     """
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
-    writer.writerows(map(_csv_cell, row) for row in rows)
+    writer.writerows(map(csv_cell, row) for row in rows)
     return output.getvalue()
 
 
@@ -56,7 +56,8 @@ def json_text(value: object) -> str:
     return json.dumps(value, indent=2, allow_nan=False).replace("##[", "#\\u0023[") + "\n"
 
 
-def _csv_cell(cell: object) -> object:
+def csv_cell(cell: object) -> object:
+    """Return a cell that a spreadsheet will not run as a formula."""
     if not isinstance(cell, str):
         return cell
     text = plain(cell)

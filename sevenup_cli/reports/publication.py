@@ -16,7 +16,7 @@ from sevenup_cli.reports import wording
 from sevenup_cli.reports.formats import json_text
 from sevenup_cli.reports.page import report_page
 from sevenup_cli.reports.standings_text import render
-from sevenup_cli.storage import outputs
+from sevenup_cli.storage import checksums, outputs
 from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
 from sevenup_cli.storage.store import Store, checked_store, folder_of, read_store, write_store
 from sevenup_cli.tournament import run_folder
@@ -68,12 +68,18 @@ def publish_run(
             files[GAMES] = _public_games(store)
         if final:
             files[PROOF] = [json_text(proof_fields(store.plan(), standings.without, standings.anchor)).encode()]
-        files = {PAGE: [report_page(store, standings, list(files)).encode()], **files}
+        page = report_page(store, standings, list(files))
+        files = {PAGE: [checksums.with_comment(page.encode())], **files}
         with ExitStack() as stack:  # No file takes the place of an old one until all are written.
+            sums = {name: checksums.Checksum() for name in files}
             for name, parts in reversed(files.items()):
                 stream = stack.enter_context(replacing(out / name))
-                stream.writelines(parts)
+                for part in parts:
+                    stream.write(part)
+                    sums[name].add(part)
                 stream.flush()
+            for name in files:
+                checksums.record(out / name, str(sums[name]))
     if not games:
         (out / GAMES).unlink(missing_ok=True)  # An earlier one would not fit these standings.
     if standings.plan.seed_is_chosen:
@@ -151,12 +157,9 @@ def _check_finished(store: Store, standings: Standings) -> None:
 
 
 def _public_games(store: Store) -> Iterator[bytes]:
-    """Yield the games as they are exported, but for any path that a bot wrote and a fault quotes."""
+    """Yield the games as they are exported, but with each fault's cause fit to publish."""
     for lines in store.lines():
         if lines.count(_NO_FAULTS) == lines.count(b"\n"):
             yield lines
             continue
-        records = from_lines(lines)
-        for record in records:
-            record.faults = [replace(fault, detail=wording.without_paths(fault.detail)) for fault in record.faults]
-        yield to_lines(records)
+        yield to_lines([wording.with_public_causes(record, store.plan()) for record in from_lines(lines)])

@@ -40,13 +40,13 @@ def rank_text(row: StandingsRow) -> str:
 def rank_labels(rows: Sequence[StandingsRow]) -> dict[str, str]:
     """Return a label for each of a few bots, by name.
 
-    It is the rank, with a letter where bots share one: 1, 2a, 2b, 4.
+    It is the rank, with a letter where bots share one: 1, 2a, 2b, 4. A benchmark has B for its rank.
     """
     labels = {}
     for row in rows:
         level = [other.name for other in rows if other.rank == row.rank]
         letter = ascii_lowercase[level.index(row.name)] if len(level) > 1 else ""
-        labels[row.name] = rank_text(row) + letter
+        labels[row.name] = (rank_text(row) if row.ranked else "B") + letter
     return labels
 
 

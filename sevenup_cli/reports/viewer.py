@@ -110,7 +110,9 @@ def sample_games(store: Store, standings: Standings) -> list[Sample]:
     samples = _chosen_games(store, standings)
     if len(store.damaged) > damage_known:
         # The store no longer lists the batches that it could not read, so others can now take their place.
-        return _chosen_games(store, standings)
+        samples = _chosen_games(store, standings)
+    for sample in samples:
+        sample.record = wording.with_public_causes(sample.record, standings.plan)
     return samples
 
 
@@ -238,13 +240,13 @@ def _drawn_game(record: Record, short: Mapping[str, str], moves: set[int]) -> di
         return [lines.setdefault(tuple(row), len(lines)) for row in picture]
 
     labels = [short[name] for name in record.seats]
-    # The causes are given apart from the frames, without their paths.
+    # The causes are given apart from the frames.
     shown = list(frames(record, only=moves, width=COLUMNS, names=labels, causes=False))
     pictured = {tuple(row) for frame in shown for row in frame.picture}
     forfeits = []
     for fault in record.faults:
         who = plain(record.seats[fault.seat])
-        cause = f": {wording.without_paths(fault.detail)}" if fault.detail else ""
+        cause = f": {fault.detail}" if fault.detail else ""
         forfeits.append(
             {"move": fault.turn, "text": f"{who} forfeited at move {fault.turn + 1:,} ({fault.kind}){cause}."}
         )

@@ -7,11 +7,14 @@ import re
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from sevenup_cli.analysis.ranking import MIN_DEALS, Gap
 from sevenup_cli.analysis.stage_standings import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.config.settings import Limits
-from sevenup_cli.plan.model import PlannedBot
+from sevenup_cli.plan.model import Plan, PlannedBot
+from sevenup_cli.referee.records import Record
 from sevenup_cli.util.text import count, some_of
 from sevenup_cli.util.values import MEGABYTE
 
@@ -25,6 +28,8 @@ _PATH = re.compile(
     """,
     re.VERBOSE,
 )
+_QUOTED_OUTPUT = re.compile(r"""(?<!\w)(?!'(?:move|id|ready)')['"](?:.*['"]|.*)""", re.DOTALL)
+"""From the first quotation mark to the last, apart from the protocol's own words."""
 
 
 def headline(standings: Standings) -> str:
@@ -249,6 +254,23 @@ def limits(given: Limits) -> dict[str, object]:
 def without_paths(text: str) -> str:
     """Return the cause of a fault, fit to publish: a path that the bot wrote becomes `[path]`."""
     return _PATH.sub("[path]", text)
+
+
+def public_cause(text: str, bot: PlannedBot) -> str:
+    """Return the cause of one of this bot's faults, fit to publish.
+
+    The bot of a student may write their name or id, so whatever it wrote becomes `[text]`.
+    """
+    return without_paths(_QUOTED_OUTPUT.sub("[text]", text) if bot.person else text)
+
+
+def with_public_causes(record: Record, plan: Plan, own_seat: int | None = None) -> Record:
+    """Return a game with the cause of each fault fit to publish. That of `own_seat` is left as it is."""
+    faults = []
+    for fault in record.faults:
+        bot = plan.bots.get(record.seats[fault.seat], PlannedBot())
+        faults.append(fault if fault.seat == own_seat else replace(fault, detail=public_cause(fault.detail, bot)))
+    return replace(record, faults=faults)
 
 
 def _spoilt_by_forfeit(results: Standings | StageStandings) -> int:

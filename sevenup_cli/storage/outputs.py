@@ -1,6 +1,7 @@
 """The one rule for what a command writes, which is checked before it does any work.
 
-A command replaces only an earlier output of its own kind, and nothing private shares a folder with a publication.
+A command replaces only an earlier output of its own kind that nobody has edited, and nothing private shares a
+folder with a publication.
 """
 
 import os
@@ -10,10 +11,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sevenup_cli.errors import InputError
+from sevenup_cli.storage import checksums
 from sevenup_cli.storage.older import pages as older_pages
 from sevenup_cli.util.files import LEDGER_FOLDER, clear_partial_files, is_in_imported_entry, shown
 
 _BYTES_TO_RECOGNISE = 256 << 10
+EARLIER_MARKS = "marks-earlier"
+"""How the name of a copy of edited marks begins."""
 
 
 class Kind(NamedTuple):
@@ -32,14 +36,33 @@ class Kind(NamedTuple):
 REPORT = Kind("report", rb'.{,200}<meta name="generator" content="sevenup report">|' + older_pages.REPORT)
 FEEDBACK_PAGE = Kind("feedback", rb'.{,200}<meta name="generator" content="sevenup feedback">|' + older_pages.FEEDBACK)
 STANDINGS = Kind("standings", rb'\{\s*"name":.*"standings":')
-MARKS = Kind("marks", rb"(\xef\xbb\xbf)?entrant,name,status,")
 JUNIT = Kind("JUnit report", rb'<\?xml[^>]*>\s*<testsuites [^>]*name="sevenup validate"')
 RULES = Kind("rules", rb"# The rules and limits of a Seven Up run")
 GAMES = Kind("games", rb'\{"format":\d+,"id":|\Z')
+_PAGE_WITH_CHECKSUM = Kind("page", rb'.{,200}<meta name="generator" content="sevenup ')
+"""A page with this marker was written with a checksum, so it has been edited if it has none."""
 
 
 def check_file(file: Path, kind: Kind | None, flag: str = "--out") -> None:
-    """Refuse a file that could not be written, or that holds anything but this kind of output."""
+    """Refuse a file that could not be written, or that holds anything but an unedited output of this kind.
+
+    An output of a release that wrote no checksums counts as unedited.
+    """
+    check_writable(file, flag)
+    if not os.path.isfile(file) or not file.stat().st_size:
+        return
+    is_unedited = checksums.is_unedited(file) if os.access(file, os.R_OK) else None
+    if is_unedited is False or (is_unedited is None and _PAGE_WITH_CHECKSUM.fits(file)):
+        raise InputError(
+            f"{flag}: {shown(file)} has been edited since sevenup wrote it. Move it away, or choose another place."
+        )
+    if not (kind and kind.fits(file)):
+        what = f", and is not sevenup's {kind.name}" if kind else ""
+        raise InputError(f"{flag}: {shown(file)} is there already{what}. Move it away, or choose another place.")
+
+
+def check_writable(file: Path, flag: str = "--out") -> None:
+    """Refuse a file that could not be written."""
     if os.path.exists(file) and not os.path.isfile(file) and not os.path.isdir(file):
         return  # A device or a pipe loses nothing.
     target = Path(os.path.realpath(file))
@@ -49,17 +72,15 @@ def check_file(file: Path, kind: Kind | None, flag: str = "--out") -> None:
         or (target.exists() and not os.access(target, os.W_OK))
     ):
         raise InputError(f"{flag}: cannot write the file {shown(file)}. Name a file in a folder that you can write to.")
-    if target.exists() and target.stat().st_size and not (kind and kind.fits(target)):
-        what = f", and is not sevenup's {kind.name}" if kind else ""
-        raise InputError(f"{flag}: {shown(file)} is there already{what}. Move it away, or choose another place.")
     clear_partial_files(target.parent)
 
 
 def check_files(leader: Path, kind: Kind, others: Iterable[Path]) -> None:
-    """Like `check_file`, for files that are written together. The `others` are ours if their `leader` is."""
+    """Like `check_file`, for files that are written together. Others are ours if their `leader` is."""
     check_file(leader, kind)
     for file in others:
-        check_file(file, Kind(kind.name, b"") if kind.fits(leader) else None)
+        is_ours = kind.fits(leader) or bool(checksums.recorded_for(file))
+        check_file(file, Kind(kind.name, b"") if is_ours else None)
 
 
 def check_private(path: Path, flag: str = "--out") -> None:
@@ -115,7 +136,7 @@ def _is_private(path: Path) -> bool:
         return os.path.exists(path.parent / "results.db") or any(
             GAMES.fits(path.parent / f"games/{log}.jsonl") for log in logs
         )
-    if path.name == "bot-copies" or path.name.startswith("results.db"):
+    if path.name == "bot-copies" or path.name.startswith(("results.db", EARLIER_MARKS)):
         return True
     if path.name in (LEDGER_FOLDER, "marks.csv", "stderr.log", "faults.log", "diagnosis.log"):
         return True

@@ -78,7 +78,7 @@ def read_proof(text: bytes, most_games: int = MAX_GAMES) -> Proof:
         if not (plan.closed and plan.logged("closed") and plan.has_begun) or plan.stage_awaiting_cut:
             raise ImpossiblePlan("its run was not finished and closed")
         told = {change.text.rpartition(" was ")[0] for change in plan.logged("withdrawn", "disqualified")}
-        if not told >= {name for name, bot in plan.bots.items() if bot.versions and not bot.is_ranked}:
+        if not told >= {name for name, bot in plan.bots.items() if bot.versions and not bot.has_place}:
             raise ImpossiblePlan("a bot is no longer ranked, and its log does not say so")
     except ImpossiblePlan as error:
         raise CheckFailed(f"the plan in {PROOF} is not one that could have been played: {error}.") from None

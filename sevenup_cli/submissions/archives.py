@@ -15,6 +15,7 @@ import shutil
 import stat
 import struct
 import tarfile
+import time
 import unicodedata
 import zipfile
 import zlib
@@ -59,6 +60,7 @@ _SIGNS_OF_DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, struct.error),
     *(EOFError, ValueError, OverflowError, IndexError, NotImplementedError, RecursionError),
 )
+_TAR_SIGNATURE_AT = 257
 _ZIP_ENCRYPTED = 0x1
 _ZIP_UTF8_NAME = 0x800
 _ZIP_MADE_ON_UNIX = 3
@@ -83,7 +85,8 @@ class Member:
     """One file, folder or link. Its `name` has forward slashes, and is not to be trusted.
 
     `open` gives a file's bytes, or the path that a link leads to. In a tar, `offset` is where those bytes lie, and
-    hard links share one. `is_name_unsure` says that nothing tells how the name is encoded.
+    hard links share one. `is_name_unsure` says that nothing tells how the name is encoded. `modified` is in seconds
+    since 1970, or 0 if it is not known.
     """
 
     name: str
@@ -93,6 +96,7 @@ class Member:
     open: Callable[[], IO[bytes]] = io.BytesIO
     offset: int | None = None
     is_name_unsure: bool = False
+    modified: float = 0
 
 
 @contextmanager
@@ -113,13 +117,26 @@ def archive_members(archive: Path) -> Iterator[list[Member]]:
 
 
 def may_hold_code(archive: Member) -> bool:
-    """Whether this file, which is an archive, may hold a bot rather than only data."""
+    """Whether this file, which is named like an archive, is one, and may hold a bot rather than only data."""
     with scratch_folder() as scratch, suppress(InputError):
+        if archive.kind is Kind.FILE and not _begins_like_an_archive(first_bytes(archive)):
+            return False
         unpack([replace(archive, name="archive", kind=Kind.FILE)], scratch / "packed")
         with archive_members(scratch / "packed/archive") as members:
             names = [os.path.basename(member.name) for member in members]
         return any(is_code_or_manifest(name) or is_archive(name) for name in names)
     return True
+
+
+def first_bytes(file: Member) -> bytes:
+    """Return enough of a file to tell its format. Raises `InputError`."""
+    with reporting_damage(), file.open() as stream:
+        return stream.read(tarfile.BLOCKSIZE)
+
+
+def _begins_like_an_archive(head: bytes) -> bool:
+    signatures = (b"PK", *filter(None, _OPENERS), *_UNREAD_FORMATS)
+    return head.startswith(signatures) or head[_TAR_SIGNATURE_AT:].startswith(b"ustar")
 
 
 def folder_members(folder: Path) -> list[Member]:
@@ -141,7 +158,8 @@ def path_member(path: Path, name: str) -> Member:
     if stat.S_ISLNK(status.st_mode):
         return _link(name, os.readlink(path))
     if stat.S_ISREG(status.st_mode):
-        return Member(name, Kind.FILE, status.st_size, bool(status.st_mode & stat.S_IXUSR), lambda: path.open("rb"))
+        executable = bool(status.st_mode & stat.S_IXUSR)
+        return Member(name, Kind.FILE, status.st_size, executable, lambda: path.open("rb"), modified=status.st_mtime)
     return Member(name, Kind.FOLDER if stat.S_ISDIR(status.st_mode) else Kind.SPECIAL)
 
 
@@ -193,8 +211,16 @@ def _zip_members(archive: zipfile.ZipFile) -> list[Member]:
         else:
             kind = Kind.SPECIAL
         opener = partial(_open, archive, info)
-        members.append(Member(name, kind, info.file_size, bool(mode & stat.S_IXUSR), opener, None, not stated))
+        executable = bool(mode & stat.S_IXUSR)
+        members.append(Member(name, kind, info.file_size, executable, opener, None, not stated, _zip_time(info)))
     return members
+
+
+def _zip_time(info: zipfile.ZipInfo) -> float:
+    """Return when a file was last changed. A zip has no time zone, and gives the year 1980 for an unknown date."""
+    if info.date_time[0] == 1980:
+        return 0
+    return time.mktime((*info.date_time, 0, 0, -1))
 
 
 def _stated_name(info: zipfile.ZipInfo) -> str:
@@ -280,7 +306,8 @@ def _tar_members(stream: _BoundedStream) -> list[Member]:
         if info.isreg():
             executable = bool(info.mode & stat.S_IXUSR)
             opener = MethodType(extract, info.offset)  # This takes a third of the memory of a `partial`.
-            member = files[info.name] = Member(info.name, Kind.FILE, info.size, executable, opener, info.offset)
+            member = Member(info.name, Kind.FILE, info.size, executable, opener, info.offset, modified=info.mtime)
+            files[info.name] = member
         elif info.islnk() and info.linkname in files:
             member = replace(files[info.linkname], name=info.name)
         elif info.issym():

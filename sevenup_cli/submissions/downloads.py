@@ -2,14 +2,15 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from sevenup_cli.bots.languages import MANIFEST_NAMES, is_code
+from sevenup_cli.bots.languages import MANIFEST_NAMES, is_code, is_script
 from sevenup_cli.bots.manifest import holds_only_ignored_files
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions import archives
@@ -18,7 +19,7 @@ from sevenup_cli.submissions.repositories import git_folder_of
 from sevenup_cli.util import values
 from sevenup_cli.util.files import is_archive, is_ignored_file, no_such_path, without_archive_ending
 
-_CANVAS_ITEM = r"_(?:[1-9]\d{2,}_(?P<file>.+)|(?P<text>(?:text|link)\.html))"
+_CANVAS_ITEM = r"_(?:(?P<file_id>[1-9]\d{2,})_(?P<file>.+)|(?P<text>(?:text|link)\.html))"
 _PLATFORMS = (
     ("moodle", r"(?P<who>.+?)(?:_(?P<id>\d{1,20}))?_assignsubmission_(?:file(?:_(?P<file>.*))?|(?P<text>.+))"),
     ("canvas", r"(?:LATE_)?(?P<who>anon)_(?P<id>[A-Za-z0-9]{5})" + _CANVAS_ITEM),
@@ -41,6 +42,10 @@ class Submission:
 
     `entrant` is the id that a `platform` gave, or else the name of the file or folder. `who` is the text from which
     a name is made. The files are those of the `repository`, if it has a commit, or else those that `listers` give.
+
+    `serial` is a number of the platform's that grows as the term goes on: Canvas's id of the newest file, or Moodle's
+    id of the person in that assignment. `downloaded` is the time of the archive that held the submission. Each is 0
+    if there is none. `is_new_assignment` says that no earlier import had any id of its download.
     """
 
     entrant: str
@@ -49,6 +54,9 @@ class Submission:
     listers: list[Lister] = field(default_factory=list)
     repository: Path | None = None
     path: Path | None = None
+    serial: int = 0
+    downloaded: float = 0
+    is_new_assignment: bool = False
 
     @property
     def key(self) -> str:
@@ -59,6 +67,13 @@ class Submission:
         """Return what the `listers` give, under the names that the entrant gave."""
         listed = [member for lister in self.listers for member in lister()]
         return _without_counters(listed) if self.platform == "canvas" else listed
+
+    def time(self) -> float:
+        """Return when its newest file was changed, or else when it was downloaded. It is 0 if neither is known."""
+        times = []
+        with suppress(InputError, PermissionError):  # It fails again when it is unpacked, and gets its row then.
+            times = [member.modified for lister in self.listers for member in lister()]
+        return max(times, default=0) or self.downloaded
 
 
 def without_canvas_counter(name: str) -> str:
@@ -106,6 +121,10 @@ def downloads_in(sources: Sequence[Path], known_keys: Collection[str]) -> Iterat
                 found.append(_submissions_of(source, stack, is_alone=len(sources) == 1))
         found.append(list(loose.values()))
         _tell_apart([submission for download in found for submission in download], known_keys)
+        for download in found:
+            is_new = not any(submission.key in known_keys for submission in download)
+            for submission in download:
+                submission.is_new_assignment = is_new
         yield found
 
 
@@ -129,7 +148,7 @@ def _submissions_of(source: Path, stack: ExitStack, is_alone: bool) -> list[Subm
             with ExitStack() as opened:
                 if several := _in_archive(opened.enter_context(archives.archive_members(source)), is_alone):
                     stack.enter_context(opened.pop_all())
-                    return several
+                    return [replace(one, downloaded=source.stat().st_mtime) for one in several]
     except (InputError, PermissionError):
         pass  # It fails again when it is unpacked, and gets its row then.
     return [lone_submission(source)]
@@ -146,7 +165,7 @@ def _in_folder(folder: Path, is_alone: bool) -> list[Submission]:
     others = []
     for child in children:
         is_named = _add_platform_item(by_key, child.name, partial(_path_members, child))
-        if not is_named and (child.is_dir() or is_archive(child.name) or is_code(child.name)):
+        if not is_named and (child.is_dir() or is_archive(child.name) or is_code(child.name) or is_script(child)):
             others.append(lone_submission(child))
     return [*by_key.values(), *others]
 
@@ -164,11 +183,15 @@ def _in_archive(listed: list[Member], is_alone: bool) -> list[Submission]:
     for name, inside in items.items():
         is_named = _add_platform_item(by_key, name, partial(_named, inside))
         is_folder = any(member.name for member in inside)
-        if not is_named and (is_folder or is_archive(name) or is_code(name)):
+        if not is_named and (is_folder or is_archive(name) or is_code(name) or _is_script(inside[0])):
             stem = name if is_folder else _stem(name)
             lister = partial(_named, inside, name)
             others.append(Submission(values.label(stem) or "bot", stem, listers=[lister], path=Path(name)))
     return [*by_key.values(), *others]
+
+
+def _is_script(member: Member) -> bool:
+    return member.kind is Kind.FILE and archives.first_bytes(member).removeprefix(BOM_UTF8).startswith(b"#!")
 
 
 def _holds_several(names: Collection[str], is_alone: bool, packed: list[Member], bot_folders: int = 0) -> bool:
@@ -192,6 +215,8 @@ def _add_platform_item(by_key: dict[str, Submission], name: str, lister: Callabl
     platform, fields = match
     new = Submission(fields["id"] or values.label(fields["who"]), fields["who"], platform)
     submission = by_key.setdefault(new.key, new)
+    serial = fields["file_id"] if platform == "canvas" else fields["id"]
+    submission.serial = max(submission.serial, int(serial or 0))
     if not fields["text"]:
         submission.listers.append(partial(lister, fields["file"] or "bot"))
     return True

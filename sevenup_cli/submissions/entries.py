@@ -6,10 +6,10 @@ import shutil
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sevenup_cli.bots.languages import files_in, is_code_or_manifest, recipe_for, without_wrapping
+from sevenup_cli.bots.languages import files_in, is_code_or_manifest, is_script, recipe_for, without_wrapping
 from sevenup_cli.bots.manifest import IMPORT_PROBLEM_FILE, WRITTEN_BY_IMPORT, find_manifest, has_manifest, read_manifest
 from sevenup_cli.bots.words import Committed
 from sevenup_cli.errors import InputError
@@ -35,13 +35,14 @@ class Unpacked:
     """What became of a submission: why it cannot play, if so, and a `note` on what was done with it.
 
     `cautions` are the parts of the note that may keep it from playing. An entry that could not even be unpacked has
-    no files of the entrant's.
+    no files of the entrant's. `commit` is the one that was taken from a repository.
     """
 
     problem: str = ""
     note: str = ""
     cautions: Sequence[str] = ()
     has_files: bool = True
+    commit: repositories.Commit | None = None
 
 
 def make_entry(submission: Submission, folder: Path) -> Unpacked:
@@ -49,7 +50,7 @@ def make_entry(submission: Submission, folder: Path) -> Unpacked:
     folder.parent.mkdir(parents=True, exist_ok=True)
     cautions: list[str] = []
     try:
-        notes = _unpack_tidily(submission, folder, cautions)
+        notes, commit = _unpack_tidily(submission, folder, cautions)
     except (InputError, PermissionError) as error:
         problem = str(error) if isinstance(error, InputError) else f"cannot read {plain(str(error.filename))}."
         remove(folder)
@@ -63,13 +64,14 @@ def make_entry(submission: Submission, folder: Path) -> Unpacked:
             check_for_packed_code(folder)
             recipe = recipe_for(folder, files_in(folder))
         except InputError as error:
-            return _failed(folder, "; ".join([*cautions, _without_path(str(error), folder)]))
+            failed = _failed(folder, "; ".join([*cautions, _without_path(str(error), folder)]))
+            return replace(failed, commit=commit)
         _write_manifest(folder, recipe.as_yaml())
         notes.append(f"wrote a bot.yaml for {plain(recipe.start)}")
         cautions += recipe.cautions()
     if problem := manifest_problem(folder):
         problem = "; ".join([*cautions, problem])
-    return Unpacked(problem, "; ".join([*notes, *cautions]), cautions)
+    return Unpacked(problem, "; ".join([*notes, *cautions]), cautions, commit=commit)
 
 
 def manifest_problem(folder: Path) -> str:
@@ -81,19 +83,24 @@ def manifest_problem(folder: Path) -> str:
     return ""
 
 
-def _unpack_tidily(submission: Submission, folder: Path, cautions: list[str]) -> list[str]:
-    """Unpack a submission, and fix its files. Returns notes for the entry's row, and adds to `cautions`."""
+def _unpack_tidily(
+    submission: Submission, folder: Path, cautions: list[str]
+) -> tuple[list[str], repositories.Commit | None]:
+    """Unpack a submission, and fix its files. Returns notes for the entry's row, and the commit that was taken.
+
+    It may add to `cautions`.
+    """
     notes = []
     with draft_folder(folder.parent) as scratch:
         unpacked = scratch / "files"
-        if submission.repository and (commit := repositories.head_commit(submission.repository)):
-            repositories.unpack_commit(submission.repository, commit, unpacked)
-            notes.append(f"took commit {commit[:7]}")
+        commit = repositories.unpack_head(submission.repository, unpacked) if submission.repository else None
+        if commit:
+            notes.append(f"took commit {commit.id[:7]}")
         elif listed := submission.members():
             cautions += unpack(listed, unpacked)
         else:
             raise InputError("no file was handed in.")
-        cautions += repositories.pointers_in(unpacked, is_commit=bool(notes))
+        cautions += repositories.pointers_in(unpacked, is_commit=bool(commit))
         root, dropped = bot_root(unpacked, cautions)
         if dropped:
             notes.append(f"left out {some_of(dropped, 6)}, which lay outside the bot's folder")
@@ -101,7 +108,7 @@ def _unpack_tidily(submission: Submission, folder: Path, cautions: list[str]) ->
         check_links({link.relative_to(root).parts: os.readlink(link) for link in links})  # The root may be a new one.
         fix_files(root)
         shutil.move(root, folder)
-    return notes
+    return notes, commit
 
 
 def _failed(folder: Path, problem: str, has_files: bool = True) -> Unpacked:
@@ -164,16 +171,16 @@ def bot_root(unpacked: Path, cautions: list[str]) -> tuple[Path, list[str]]:
         inner = unpacked.with_name(f"{unpacked.name}-{depth}")
         files = files_under(folder)
         archives = [file for file in files if is_archive(file.name)]
-        has_code = any(is_code_or_manifest(file.name) for file in files)
-        commit = repositories.head_commit(folder) if repositories.git_folder_of(folder) else None
-        if commit:
-            repositories.unpack_commit(folder, commit, inner)
-        elif has_code or not archives:
-            return folder, dropped
-        elif len(archives) == 1:
+        has_code = any(is_code_or_manifest(file.name) or is_script(file) for file in files)
+        git_folder = repositories.git_folder_of(folder)
+        commit = repositories.unpack_head(git_folder, inner) if git_folder else None
+        if not commit:
+            if has_code or not archives:
+                return folder, dropped
+            if len(archives) > 1:
+                names = some_of(file.name for file in archives)
+                raise InputError(f"it holds several archives: {names}. Hand in only one.")
             cautions += unpack_archive(archives[0], inner)
-        else:
-            raise InputError(f"it holds several archives: {some_of(file.name for file in archives)}. Hand in only one.")
         cautions += repositories.pointers_in(inner, is_commit=bool(commit))
         remove(folder)
         folder = inner

@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import tempfile
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -16,9 +14,19 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.storage.older.imports import labelled_manifests
 from sevenup_cli.submissions import folders
 from sevenup_cli.submissions.downloads import Submission, downloads_in, without_canvas_counter
-from sevenup_cli.submissions.entrants import Entrant, Ledger
+from sevenup_cli.submissions.entrants import KEPT_SUBMISSIONS, Entrant, Ledger
 from sevenup_cli.submissions.entries import Unpacked, make_entry, manifest_problem
 from sevenup_cli.submissions.fingerprints import FAILED_RESUBMISSION
+from sevenup_cli.submissions.history import (
+    Checksums,
+    Received,
+    checksums,
+    content_of,
+    digest_of,
+    newest,
+    own_files,
+    why_older,
+)
 from sevenup_cli.util import values
 from sevenup_cli.util.files import (
     LEDGER_FOLDER,
@@ -33,23 +41,25 @@ from sevenup_cli.util.files import (
     shown,
     walk,
 )
-from sevenup_cli.util.text import quote, some_of
+from sevenup_cli.util.text import free_name, quote, some_of
 from sevenup_cli.util.yaml_files import load_yaml
 
-Status = Literal["new", "changed", "unchanged", "failed"]
-Checksums = Mapping[str, str]
-"""The checksum of each file in a folder, by its path there."""
-_STAGED, _RECORD = "entry", "record.json"
+Status = Literal["new", "changed", "unchanged", "older", "failed"]
+_STAGED, _RECORD, _OLD = "entry", "record.json", "old"
 
 
 @dataclass
 class EntryReport:
-    """What became of one entry. `note` says why it failed, or what was done with it."""
+    """What became of one entry. `note` says why it failed, or what was done with it.
+
+    `person` is the name that a platform gave.
+    """
 
     name: str
     entrant: str
     status: Status
     note: str = ""
+    person: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,11 +75,16 @@ class Imported:
 
 
 def import_entries(
-    sources: Sequence[Path], out: Path, overwrite: Collection[str] = (), owners: Mapping[str, str] | None = None
+    sources: Sequence[Path],
+    out: Path,
+    overwrite: Collection[str] = (),
+    owners: Mapping[str, str] | None = None,
+    real_names: bool = False,
 ) -> Imported:
     """Give each entrant in `sources` a folder under `out`. An entry that fails gets its row, and stops no other.
 
-    For the entries named in `overwrite`, the entrant's files replace the organiser's edits, which are set aside.
+    For the entries named in `overwrite`, the submission replaces a newer one, and also the organiser's edits, which
+    are set aside. With `real_names`, new entrants from a platform get no pseudonyms.
     `owners` says whose some submissions are: it gives a name for each id, or for "" if there is only one submission.
     """
     for source in sources:
@@ -77,41 +92,115 @@ def import_entries(
             raise InputError(f"{shown(source)} and --out {shown(out)} lie one inside the other. Keep them apart.")
     known_keys = {key for entrant in Ledger(out).entrants.values() for key in entrant.ids}
     with downloads_in(sources, known_keys) as downloads, _workplace(out) as scratch:
-        book = Ledger(out)
+        book = Ledger(out, real_names)
         earlier = set(book.entrants)
         handed_in, unclear = book.identify(downloads, owners or {})
         overwrite = [values.named(name, handed_in, "--overwrite: there is no entry", True) for name in overwrite]
+        book.save_renames()
         rows = []
-        for name, (submission, remark) in sorted(handed_in.items()):
-            entrant = book.entrants[name]
-            try:
-                status, note = _import_one(submission, entrant, out / name, scratch / name, name in overwrite)
-            except PermissionError:
-                status = "failed"
-                note = "its folder here cannot be read or changed. Check its permissions."
-            remove(scratch / name)
-            book.save(name)
-            rows.append(EntryReport(name, entrant.label, status, "; ".join(filter(None, [remark, note]))))
-    present = {name: entrant for name, entrant in book.entrants.items() if entrant.files and (out / name).is_dir()}
-    _flag_identical(rows, present)
-    rows += [EntryReport("?", submission.entrant, "failed", question) for submission, question in unclear]
-    shows_labels = any(not one.platform for name, (one, _) in handed_in.items() if name not in earlier)
-    return Imported(rows, sorted(present.keys() - handed_in.keys()), shows_labels)
+        for name, remarked in sorted(handed_in.items()):
+            reports = [_import_one(*one, book, out / name, scratch / name, name in overwrite) for one in remarked]
+            rows.append(_summed_up(reports))
+    _flag_identical(rows, book)
+    rows += [EntryReport("?", one.entrant, "failed", question, one.who) for one, question in unclear]
+    present = {name for name, entrant in book.entrants.items() if entrant.files and (out / name).is_dir()}
+    new = [one for name in handed_in.keys() - earlier for one, _ in handed_in[name][:1]]
+    return Imported(rows, sorted(present - handed_in.keys()), any(not one.platform for one in new))
+
+
+def _summed_up(reports: Sequence[EntryReport]) -> EntryReport:
+    """Return one row for all the submissions that an import had from one entrant."""
+    taken = [report for report in reports if report.status != "older"] or reports
+    statuses = [report.status for report in taken]
+    last = taken[-1]
+    if last.status != "failed" and "new" in statuses:
+        return replace(last, status="new")
+    if last.status == "unchanged" and "changed" in statuses:
+        return replace(last, status="changed")
+    return last
 
 
 def _import_one(
-    submission: Submission, entrant: Entrant, folder: Path, work: Path, overwrite: bool
-) -> tuple[Status, str]:
-    """Import one entrant's submission.
+    submission: Submission, remark: str, book: Ledger, folder: Path, work: Path, overwrite: bool
+) -> EntryReport:
+    """Import one submission, and return its row. `remark` says whose it was taken to be."""
+    name = folder.name
+    entrant = book.entrants[name]
+    if name in book.unrecorded and book.without_folder and not overwrite:
+        return EntryReport(name, entrant.label, "failed", _question_on_renaming(book.without_folder, [name], folder))
+    try:
+        status, note = _take_in(submission, book, folder, work, overwrite)
+    except PermissionError:
+        status = "failed"
+        note = "its folder here cannot be read or changed. Check its permissions."
+    remove(work)
+    book.save(name)
+    if name in book.unrecorded:
+        book.unrecorded.remove(name)
+    renamed = f"renamed from {book.renamed[name]}" if name in book.renamed else ""
+    return EntryReport(name, entrant.label, status, "; ".join(filter(None, [renamed, remark, note])), entrant.person)
+
+
+def _take_in(submission: Submission, book: Ledger, folder: Path, work: Path, overwrite: bool) -> tuple[Status, str]:
+    """Keep a submission, and make it the entry unless it is an older one.
 
     The entry is made in `work`, and takes the place of `folder` only once it is whole.
     """
+    entrant = book.entrants[folder.name]
     entry = make_entry(submission, work / _STAGED)
+    if reason := _add_to_history(submission, entry, entrant, folder, work, overwrite):
+        return "older", f"{reason}, so the newer submission stays"
     if not os.path.lexists(folder):
-        return _add_entry(entry, entrant, folder, work, overwrite)
+        return _add_entry(entry, book, folder, work, overwrite)
     if not folder.is_dir():
         return "failed", f"{shown(folder)} is no folder. Move it away, and import again."
     return _update_entry(submission, entry, entrant, folder, work, overwrite)
+
+
+def _add_to_history(
+    submission: Submission, entry: Unpacked, entrant: Entrant, folder: Path, work: Path, overwrite: bool
+) -> str:
+    """Add the staged submission to the entrant's history, and keep a copy of it.
+
+    Returns why it must not take the place of `folder`, or an empty text if it may.
+    """
+    kept = folder.parent / KEPT_SUBMISSIONS / entrant.first_name
+    if folder.is_dir() and not any(one.number for one in entrant.history):  # The folder is the only copy there is.
+        entrant.history = entrant.history or [Received(":")]
+        entrant.history[-1] = _with_files(entrant.history[-1], folder.resolve(), entrant, kept, work)
+
+    time = entry.commit.time if entry.commit else submission.time()
+    new = Received(submission.key, submission.serial, time, commit=entry.commit.id if entry.commit else "")
+    new = _with_files(new, work / _STAGED, entrant, kept, work)
+    history = entrant.own_history
+    current = newest(history)
+    reason = "" if overwrite else why_older(new, history, submission.is_new_assignment)
+    if current and current.is_same_as(new):
+        current.time = max(current.time, new.time)
+    elif not reason or not any(one.is_same_as(new) for one in history):
+        entrant.history.append(replace(new, was_taken=not reason))
+    return "" if current and current.digest == new.digest else reason
+
+
+def _with_files(received: Received, source: Path, entrant: Entrant, kept: Path, work: Path) -> Received:
+    """Describe a submission by the files in `source`. Unless the entrant has sent them before, copy them to `kept`."""
+    files = checksums(source)
+    is_guessed = is_written_by_import(source) and own_files(files)  # Another release may guess another bot.yaml.
+    digest = digest_of(own_files(files) if is_guessed else files)
+    number = next((one.number for one in entrant.history if one.digest == digest), 0)
+    if not number:
+        on_disk = [int(path.name) for path in kept.glob("*") if path.name.isdecimal()]
+        number = 1 + max([0, *on_disk, *(one.number for one in entrant.history)])
+        _keep(source, kept / str(number), work)
+    return replace(received, digest=digest, content=content_of(files), number=number)
+
+
+def _question_on_renaming(without_folder: Sequence[str], unrecorded: Sequence[str], folder: Path) -> str:
+    return (
+        f"there is no folder for {some_of(without_folder)}, and no record for {some_of(unrecorded)}. If you renamed an "
+        f"entry, give its file in {shown(folder.parent / LEDGER_FOLDER)} the new name too, and import again. "
+        f"If you did not, add --overwrite {folder.name}."
+    )
 
 
 def _update_entry(
@@ -122,8 +211,8 @@ def _update_entry(
     staged = work / _STAGED
     earlier = dict(entrant.files)
     _keep_same_manifest(folder, staged)
-    incoming = _checksums(staged)
-    on_disk = _checksums(folder)
+    incoming = checksums(staged)
+    on_disk = checksums(folder)
     was_usable = not manifest_problem(folder)
     if _has_same_manifest(staged, entrant):
         earlier |= {path: incoming[path] for path in incoming if path.lower() in MANIFEST_NAMES}
@@ -146,17 +235,17 @@ def _update_entry(
         return "failed", _keep_earlier_files(folder, problem)
 
     notes = [f"kept your edits to {some_of(map(quote, sorted(kept_edits)), 6)}"] if kept_edits else []
-    is_changed = _checksums(staged) != on_disk
+    is_changed = checksums(staged) != on_disk
     if not is_changed:
         (folder / FAILED_RESUBMISSION).unlink(missing_ok=True)
         entrant.files = incoming
     elif folder.is_symlink():
         return "failed", _keep_earlier_files(folder, "its entry is a link. The organiser must put a folder there.")
     else:
-        if overwrite and edits:
-            aside = tempfile.mkdtemp(prefix=f"{name}-replaced-", dir=folder.parent / LEDGER_FOLDER)
-            folders.copy_whole(folder, Path(aside))
-            notes.append(f"your edited folder is now {shown(Path(aside))}")
+        if edits:  # This is what has played, so it is kept as well as the submission.
+            aside = _keep_edited(folder, entrant, work)
+            if overwrite:
+                notes.append(f"your edited folder is now {shown(aside)}")
         _carry_over([path for path in _ignored_files_in(folder) if (staged / path).parent.is_dir()], folder, staged)
         _commit(work, folder, entrant, incoming)
         notes = [*entry.cautions, *notes]
@@ -165,13 +254,36 @@ def _update_entry(
     return "changed" if is_changed else "unchanged", "; ".join(notes)
 
 
-def _add_entry(entry: Unpacked, entrant: Entrant, folder: Path, work: Path, overwrite: bool) -> tuple[Status, str]:
+def _keep_edited(folder: Path, entrant: Entrant, work: Path) -> Path:
+    """Keep a copy of an entry with the organiser's edits beside its submission, and return where it is."""
+    kept = folder.parent / KEPT_SUBMISSIONS / entrant.first_name
+    name = free_name(f"{entrant.number_in_folder or 1}-edited", lambda name: (kept / name).exists())
+    _keep(folder, kept / name, work)
+    return kept / name
+
+
+def _keep(source: Path, copy: Path, work: Path) -> None:
+    """Copy a folder. The copy appears only once it is whole."""
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    folders.copy_paths(source, work / "copy", [Path(entry).relative_to(source) for entry in walk(source, _is_kept)])
+    (work / "copy").rename(copy)
+
+
+def _is_kept(entry: os.DirEntry[str]) -> bool:
+    is_ordinary = entry.is_symlink() or entry.is_file() or entry.is_dir()
+    return is_ordinary and entry.name != FAILED_RESUBMISSION
+
+
+def _add_entry(entry: Unpacked, book: Ledger, folder: Path, work: Path, overwrite: bool) -> tuple[Status, str]:
     """Put a staged entry where there is no folder, unless the organiser has removed this very submission."""
+    entrant = book.entrants[folder.name]
     staged = work / _STAGED
-    incoming = _checksums(staged)
+    incoming = checksums(staged)
     has_same_manifest = is_written_by_import(staged) or _has_same_manifest(staged, entrant)
-    if entrant.files and has_same_manifest and _own_files(incoming) == _own_files(entrant.files) and not overwrite:
+    if entrant.files and has_same_manifest and own_files(incoming) == own_files(entrant.files) and not overwrite:
         return "unchanged", f"you removed its folder; --overwrite {folder.name} brings it back"
+    if entrant.files and book.unrecorded and not overwrite:
+        return "failed", _question_on_renaming([folder.name], book.unrecorded, folder)
     _commit(work, folder, entrant, incoming)
     return ("failed", entry.problem) if entry.problem else ("new", entry.note)
 
@@ -210,18 +322,13 @@ def _is_only_read_anew(
 
     def plainly_named(files: Checksums) -> list[tuple[str, str]]:
         plain = without_canvas_counter if submission.platform == "canvas" else str
-        return sorted((values.composed(plain(path)), checksum) for path, checksum in _own_files(files).items())
+        return sorted((values.composed(plain(path)), checksum) for path, checksum in own_files(files).items())
 
     if earlier == incoming or not earlier or plainly_named(earlier) != plainly_named(incoming):
         return False
     if is_written_by_import(staged):
         return is_written_by_import(folder) or earlier.get("bot.yaml") != on_disk.get("bot.yaml")
     return not any(path.lower() in MANIFEST_NAMES for path in _differences(earlier, incoming))
-
-
-def _own_files(files: Checksums) -> dict[str, str]:
-    """Return those that `import` cannot have written itself."""
-    return {path: value for path, value in files.items() if path.lower() not in (*MANIFEST_NAMES, IMPORT_PROBLEM_FILE)}
 
 
 def _keep_earlier_files(folder: Path, problem: str) -> str:
@@ -259,43 +366,39 @@ def _ignored_files_in(folder: Path) -> list[str]:
 
 
 def _commit(work: Path, folder: Path, entrant: Entrant, files: Checksums) -> None:
-    """Put the staged entry in the place of `folder`. Once its record is in `work`, no interruption can undo that."""
+    """Put the staged entry in the place of `folder`. If this is interrupted, `_recover` finishes it."""
     replace_file(work / _RECORD, replace(entrant, files=files).as_json())
+    if folder.exists():
+        folder.rename(work / _OLD)
     _finish(work, folder)
     entrant.files = files
 
 
 def _finish(work: Path, folder: Path) -> None:
-    """Take the steps that a committed entry still lacks."""
-    if (work / _RECORD).exists() and (work / _STAGED).exists():
-        if folder.exists():
-            folder.rename(work / "old")
-        replace_file(record_file(folder), (work / _RECORD).read_bytes())
-        (work / _STAGED).rename(folder)
+    replace_file(record_file(folder), (work / _RECORD).read_bytes())
+    (work / _STAGED).rename(folder)
 
 
-def _flag_identical(rows: Sequence[EntryReport], entrants: Mapping[str, Entrant]) -> None:
-    """Remark on identical entries in their rows.
+def _recover(work: Path, folder: Path) -> None:
+    """Finish an interrupted commit, if it has already changed the entry's folder or its record."""
+    if not (work / _RECORD).exists() or not (work / _STAGED).exists():
+        return
+    record = record_file(folder)
+    has_new_record = record.exists() and record.read_bytes() == (work / _RECORD).read_bytes()
+    if (work / _OLD).exists() or (has_new_record and not folder.exists()):
+        _finish(work, folder)
 
-    Entries are identical if their files hold the same bytes, whatever those are called, and bot.yaml aside.
-    """
-    names_by_content = defaultdict(list)
-    contents = {}
-    for name, entrant in sorted(entrants.items()):
-        checksums = map(folders.Checksum.parse, _own_files(entrant.files).values())
-        contents[name] = tuple(sorted(checksum.digest for checksum in checksums))
-        names_by_content[contents[name]].append(name)
+
+def _flag_identical(rows: Sequence[EntryReport], book: Ledger) -> None:
+    """Remark on each entry that has the same bytes as any submission of another entrant."""
+    twins = book.identical_submissions()
     for row in rows:
-        mine = contents.get(row.name)
-        twins = [name for name in names_by_content[mine] if name != row.name] if mine else []
-        if twins:
-            row.note = f"identical to {', '.join(twins)}; {row.note}".removesuffix("; ")
-
-
-def _checksums(folder: Path) -> dict[str, str]:
-    entries = walk(folder, lambda entry: not is_ignored_file(entry.name) and entry.name != FAILED_RESUBMISSION)
-    files = [Path(entry) for entry in entries if not entry.is_dir(follow_symlinks=False)]
-    return {relative_name(file, folder): folders.checksum(file) for file in files}
+        if others := twins.get(row.name):
+            described = [
+                name if number == (book.entrants[name].number_in_folder or number) else f"submission {number} of {name}"
+                for name, number in others.items()
+            ]
+            row.note = f"identical to {some_of(described, 6)}; {row.note}".removesuffix("; ")
 
 
 def _differences(one: Checksums, other: Checksums) -> set[str]:
@@ -315,7 +418,7 @@ def _workplace(out: Path) -> Iterator[Path]:
 
         def tidy() -> None:
             for work in scratch.glob("*"):
-                _finish(work, out / work.name)
+                _recover(work, out / work.name)
             remove(scratch)
 
         tidy()

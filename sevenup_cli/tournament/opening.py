@@ -30,6 +30,7 @@ from sevenup_cli.submissions.installing import InstallResults
 from sevenup_cli.tournament import run_folder
 from sevenup_cli.tournament.competitions import Run
 from sevenup_cli.tournament.cuts import with_cut
+from sevenup_cli.tournament.imported import with_import_records
 from sevenup_cli.util.files import RUN_COPIES, RUN_LOGS, scratch_folder, shown
 from sevenup_cli.util.hooks import SILENT, Hooks, Warn
 from sevenup_cli.util.text import count
@@ -62,7 +63,7 @@ def open_run(config: Config, out: Path | None, request: Request = USUAL, hooks: 
             planner = _planner(config, request, folder, stored, hooks)
             environment = environment_for(planner.config, [folder], hooks.warn)
             revision = _next_plan(planner, environment, folder / RUN_COPIES, hooks)
-        plan = revision.plan
+        plan = with_import_records(revision.plan, planner.stored, planner.config)
 
         def is_discarded(row: BatchRow) -> bool:
             return plan.redoing_drops(row.table(), revision.discarded)
@@ -181,7 +182,7 @@ def _last_versions(
     causes = {}
     for name, version in stored.last_versions.items():
         known = stored.bots[name]
-        is_absent = name in results.failed or (known.is_ranked and name not in results.ready)
+        is_absent = name in results.failed or (known.has_place and name not in results.ready)
         if is_absent or known.status == "held":
             try:
                 bots[name] = _last_version(name, version, copies, setups, environment)

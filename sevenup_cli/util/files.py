@@ -17,6 +17,7 @@ from sevenup_cli.util.text import plain, quote
 from sevenup_cli.util.values import MEGABYTE, composed
 
 ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".7z", ".rar")
+_MODEL_ENDINGS = (".pth.tar", ".pt.tar", ".ckpt.tar")
 RUN_DATABASE, RUN_LOGS, RUN_COPIES = "results.db", "logs", "bot-copies"
 """The parts of a run folder."""
 LEDGER_FOLDER = ".imported"
@@ -25,7 +26,9 @@ PARTIAL_FILES = ".sevenup-*.part"
 
 
 def is_archive(name: str) -> bool:
-    return name.lower().endswith(ARCHIVE_ENDINGS)
+    """Whether a file of this name is an archive. A saved model such as `best.pth.tar` is none, whatever it holds."""
+    name = name.lower()
+    return name.endswith(ARCHIVE_ENDINGS) and not name.endswith(_MODEL_ENDINGS)
 
 
 def without_archive_ending(name: str) -> str:
@@ -123,9 +126,9 @@ def record_file(folder: Path) -> Path:
 
 
 def is_in_imported_entry(path: Path) -> bool:
-    """Whether a path is, or lies in, a bot's folder that `sevenup import` made."""
+    """Whether a path is, or lies in, a bot's folder that `sevenup import` made or keeps."""
     real = Path(os.path.realpath(path))
-    return any(os.path.exists(record_file(part)) for part in (real, *real.parents))
+    return LEDGER_FOLDER in real.parts or any(os.path.exists(record_file(part)) for part in (real, *real.parents))
 
 
 def system_bytes(text: str) -> bytes:

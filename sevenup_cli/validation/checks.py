@@ -20,12 +20,12 @@ from sevenup_cli.runner.diagnosis import exit_text
 from sevenup_cli.runner.launch import RunEnvironment, environment_for
 from sevenup_cli.runner.player import seated
 from sevenup_cli.runner.sandbox.none import NO_SANDBOX
-from sevenup_cli.storage import outputs
+from sevenup_cli.storage import checksums, outputs
 from sevenup_cli.submissions.copies import BuildFailure, built_copy
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.submissions.installing import check_supported, try_handshake
 from sevenup_cli.submissions.package_lists import REQUIREMENTS, python_requirements
-from sevenup_cli.util.files import replace_file, scratch_folder
+from sevenup_cli.util.files import scratch_folder
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count, file_name, plain_lines
 from sevenup_cli.validation import trials
@@ -199,8 +199,8 @@ class Examination:
         if self._terms.out:
             games, log = _kept_files(self._terms.out, self._bot.name)
             latest = {record.id: record for record in self._records}  # Stages may differ only in their limits.
-            replace_file(games, to_lines(latest.values()))
-            replace_file(log, plain_lines("".join(self._log)).encode())
+            checksums.write_file(games, to_lines(latest.values()))
+            checksums.write_file(log, plain_lines("".join(self._log)).encode())
 
     def _groups(self) -> list[dict[str, Step]]:
         """Return the checks in groups. Each group depends on all the groups before it."""

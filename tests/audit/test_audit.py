@@ -35,6 +35,7 @@ STAGES = [
 
 
 def close(**options):
+    shutil.rmtree(SITE, ignore_errors=True)  # A test may have doctored it, and an edited file is never replaced.
     publish_run(Path("run"), SITE, lambda warning: None, final=True, **options)
 
 

@@ -15,7 +15,7 @@ from sevenup_cli.submissions.entries import unpacked_bot
 from sevenup_cli.submissions.importing import import_entries
 
 MAIN_GUARD = "\nif __name__ == '__main__':\n    main()\n"
-C_BOT = "int main(void) { /* legal */ }"
+C_BOT = 'int main(void) { puts("ready"); }'
 JAVA_BOT = "public class Bot { public static void main(String[] words) {} }"
 MAKEFILE = (
     "CC = cc\nAPP := player\n.PHONY: all\nall: $(APP)\n$(APP): a.o\n\t$(CC) -o $@ $^\ncheck: t.c\n\tcc -o check t.c\n"
@@ -125,6 +125,53 @@ def test_a_makefile_project_plays_though_it_came_with_a_program_for_another_mach
     need("make"), need("cc")
     shutil.copytree(ROOT / "bots" / "c", "mine", ignore=shutil.ignore_patterns("bot.yaml"))
     assert_plays(save_all("mine", {"Makefile": "player: bot.c\r\n\tcc -o $@ $<\r\n", "player": b"\xcf\xfa\xed\xfe\0"}))
+
+
+NODE_BOT = "require('readline').createInterface({input: process.stdin})"
+PERL_BOT = r"""#!/usr/local/bin/perl -w
+$| = 1;
+while (<STDIN>) {
+    print qq({"type":"ready"}\n) if /"hello"/;
+    print qq({"id":$1,"move":"$2"}\n) if /"type":"turn","id":(\d+),"legal":\["([^"]+)"/;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "ending"),
+    [
+        ({"a.js": NODE_BOT, "b.js": "// The bot reads process.stdin\nlog('process.stdin')"}, "node a.js"),
+        ({"a.js": NODE_BOT, "b.js": "spawn('x').stdin.write('legal')"}, "node a.js"),
+        ({"a.js": "import { stdin as input } from 'node:process'", "b.js": "/* stdin */"}, "node a.js"),
+        ({"a.js": "fs.readFileSync('/dev/stdin')", "b.js": "`process.stdin`"}, "node a.js"),
+        ({"a.c": C_BOT, "b.c": '// int main(void)\nchar q = \'"\', *s = "int main(";'}, "a.c b.c -lm && ./bot"),
+        ({"Bot.java": JAVA_BOT, "Old.java": "class Old { /* void main() */ }"}, "java -cp classes Bot"),
+        ({"a.rs": "fn main() {}", "b.rs": "/// fn main() {}"}, "a.rs && ./bot"),
+        ({"a.go": GO_BOT, "b.go": "package main\n/*\nfunc main() {}\n*/"}, "a.go b.go && ./bot"),
+        ({"a.py": FIRST_LEGAL, "model.pth.tar": b"\x80\x04weights"}, "python3 a.py"),
+        ({"a.py": FIRST_LEGAL, "model.pt.tar": zip_bytes({"model/code/net.py": ""})}, "python3 a.py"),
+        ({"a.py": FIRST_LEGAL, "checkpoint.tar": b"\x80\x04weights"}, "python3 a.py"),
+        ({"bot.rb": "#!/usr/bin/env ruby\r\n"}, "ruby bot.rb"),
+        ({"bot": "#!/usr/bin/env -S lua -W\n", "book.zip": zip_bytes({"a.csv": ""})}, "lua -W bot"),
+        ({"bot.pl": PERL_BOT, "train.py": "", "build.sh": "#!/bin/sh\n"}, "perl -w bot.pl"),
+        ({"a.py": FIRST_LEGAL, "train.sh": "#!/bin/sh\n"}, "python3 a.py"),
+    ],
+)
+def test_a_guess_takes_good_evidence(files, ending):
+    assert detected(files).endswith(ending)
+
+
+def test_a_script_without_its_first_line_is_told_to_add_one():
+    with pytest.raises(InputError, match="#!/usr/bin/env"):
+        detected({"bot.rb": "STDIN.each_line {}"})
+
+
+@pytest.mark.slow
+def test_a_lone_script_plays_in_any_installed_language():
+    need("perl")
+    assert_plays(save_all("mine", {"bot.pl": PERL_BOT}))
+    match = sevenup_json("match", save("bob.pl", PERL_BOT), "random", "--deals", 1, "--move-time", 60)
+    assert rows_by_name(match)["bob"]["faults"] == 0
 
 
 def assert_plays(folder):

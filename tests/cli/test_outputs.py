@@ -106,6 +106,49 @@ def test_a_private_output_is_replaced_by_its_kind_and_never_published(desk, writ
     assert "is private" in sevenup("publish", "run", "--out", "www", status=2).stderr
 
 
+EDITS = {
+    "added to": lambda data: data + b"MY EDIT\n",
+    "changed": lambda data: data[: len(data) // 2] + b"MY EDIT" + data[len(data) // 2 :],
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "report run --out new/report.html",
+        "publish other --out new --final",
+        "feedback run --out new --review 0",
+        "validate random --players 2 --out new --junit new/report.xml",
+        "review seeded --workers 1 --bot random --save-positions new/positions.json",
+    ],
+)
+def test_no_edit_of_any_output_is_lost(desk, brief_pages, command, edit):
+    sevenup("match", "random", "greedy", "--deals", 4, "--seed", 1, "--out", "seeded")
+    sevenup(*command.split())
+    written = {file: data for file, data in files_in("new").items() if not file.name.startswith(".")}
+    assert written
+    for file, data in written.items():
+        file.write_bytes(edited := EDITS[edit](data))
+        done = sevenup(*command.split(), status=0 if file.name == "marks.csv" else 2)
+        assert file.name in done.stderr and edited in files_in("new").values(), file
+        file.write_bytes(data)
+
+
+def test_a_page_whose_checksum_was_removed_counts_as_edited(desk, brief_pages):
+    sevenup("report", "run")
+    page = Path("run/report.html")
+    page.write_bytes(page.read_bytes().rpartition(b"<!--")[0])
+    assert "has been edited" in sevenup("report", "run", status=2).stderr
+
+
+def test_line_endings_that_git_converted_are_no_edit(desk, brief_pages):
+    for file, data in files_in("site").items():
+        file.write_bytes(data.replace(b"\n", b"\r\n"))
+    sevenup("publish", "other", "--out", "site", "--final")
+    assert b"\r" not in Path("site/standings.json").read_bytes()
+
+
 def test_the_outputs_of_a_release_are_replaced_and_other_files_stay():
     for name in ("course", "course-draft", "course-feedback"):
         shutil.copytree(RELEASED / name, name)

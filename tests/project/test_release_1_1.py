@@ -92,7 +92,9 @@ def test_a_draft_publication_and_feedback_can_be_written_over():
     sevenup("publish", "course", "--out", "course-draft")
     sevenup("feedback", "course", "--out", "course-feedback", "--review", 0)
     assert lines_of("course-draft/games.jsonl") == lines_of("course.jsonl")
-    assert Path("course-feedback/marks.csv").read_bytes() == (FORMAT_2 / "course-feedback/marks.csv").read_bytes()
+    released = (FORMAT_2 / "course-feedback/marks.csv").read_text(encoding="utf-8").splitlines()
+    written = Path("course-feedback/marks.csv").read_text(encoding="utf-8").splitlines()
+    assert [line.rsplit(",", 4)[0] for line in written] == released, "four columns have been added at the end"
 
 
 @stored

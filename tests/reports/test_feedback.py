@@ -49,7 +49,7 @@ def games_of(folder):
 def feedback(out="feedback", without=(), reviewed_games=0):
     with read_store(Path("run")) as store:
         standings = read_standings(store, without=without)
-        write_feedback(store, Path("run"), standings, Path(out), reviewed_games, 1, SILENT)
+        write_feedback(store, Path("run"), standings, {}, Path(out), reviewed_games, 1, SILENT)
 
 
 @pytest.fixture(scope="module")
@@ -186,7 +186,7 @@ def test_old_versions_withdrawals_and_disqualifications():
     assert rows["a"]["version"] == "2" and "Version 1 scored" in text and "Version 2 had no fault" in text
     assert "games and logs cover all its versions" in text
     assert not any("c" in game["seats"] for game in games_of("feedback/a"))
-    assert sorted(file.name for file in Path("feedback/c").iterdir()) == ["comment.txt", "index.html", "rules.yaml"]
+    assert sorted(file.name for file in Path("feedback/c").glob("[!.]*")) == ["comment.txt", "index.html", "rules.yaml"]
 
 
 @pytest.mark.slow
@@ -239,7 +239,7 @@ def test_a_failure_leaves_the_earlier_feedback_whole(monkeypatch):
     def full_disk(*arguments):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("sevenup_cli.reports.feedback.marks_csv", full_disk)
+    monkeypatch.setattr("sevenup_cli.reports.feedback.write_marks", full_disk)
     with pytest.raises(OSError, match="No space"):
         feedback(without=["c"])
     assert {file: file.read_bytes() for file in Path("feedback").rglob("*.*")} == before

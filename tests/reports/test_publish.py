@@ -18,7 +18,7 @@ from sevenup_cli.reports.publication import publish_run
 from sevenup_cli.storage.games import conditions_of, find_game
 from sevenup_cli.tournament.run_folder import locked
 
-PUBLIC = {"index.html", "rules.yaml", "standings.json", "standings.csv", "games.jsonl"}
+PUBLIC = {".sevenup-checksums", "index.html", "rules.yaml", "standings.json", "standings.csv", "games.jsonl"}
 BOTS = field(ann="random", bob="greedy", cat="tactician")
 
 

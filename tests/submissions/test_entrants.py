@@ -18,7 +18,9 @@ def hand_in(*people, flags=(), status=0, code=None):
         f"{who}_501_bot.py" if who.islower() else f"{who}_assignsubmission_file/bot.py": code or f"{FIRST_LEGAL}# {who}"
         for who in people
     }
-    return sevenup("import", save("week.zip", zip_bytes(files)), "--out", "entries", *flags, status=status)
+    return sevenup(
+        "import", save("week.zip", zip_bytes(files)), "--out", "entries", "--real-names", *flags, status=status
+    )
 
 
 def labels():
@@ -34,7 +36,7 @@ def test_new_ids_and_late_downloads_make_no_second_entrant():
     for download in (["Ann_11"], ["Ann_11", "Cy_13"], ["Bob_22", "Cy_23"], ["Bob_12"], ["Ann Married_11"]):
         hand_in(*download)
         assert labels() == {"ann": "1", "bob": "2", "cy": "3"}
-    assert list(map(author_of, ["ann", "bob", "cy"])) == ["Ann Married_11", "Bob_12", "Cy_23"]
+    assert list(map(author_of, ["ann", "bob", "cy"])) == ["Ann Married_11", "Bob_22", "Cy_23"]
 
 
 def test_the_same_bytes_under_a_new_id_are_unchanged():

@@ -30,7 +30,7 @@ def script(mark):
 
 
 def imported(*sources, overwrite=()):
-    return {row.name: row for row in import_entries(list(map(Path, sources)), ENTRIES, overwrite).rows}
+    return {row.name: row for row in import_entries(list(map(Path, sources)), ENTRIES, overwrite, real_names=True).rows}
 
 
 def statuses(*sources):
@@ -156,7 +156,9 @@ def test_a_link_may_not_leave_the_bots_own_folder():
 def test_next_week_keeps_names_and_says_what_changed():
     imported(moodle({"Ann_1": {"a.py": "1"}, "Ann_2": {"a.py": "2"}, "Bob_3": {"a.py": "3"}, "Cy_4": {"a.py": "4"}}))
     week_2 = {"Ann_5": {"a.py": "5"}, "Ann Married_2": {"b.py": "6"}, "Bob_3": {"a.zip": zip_bytes({"a.py": "3"})}}
-    result = import_entries([moodle({**week_2, "Cy_4": {"a.zip": "PK\3\4"}})], ENTRIES, owners={"5": "ann-3"})
+    result = import_entries(
+        [moodle({**week_2, "Cy_4": {"a.zip": "PK\3\4"}})], ENTRIES, owners={"5": "ann-3"}, real_names=True
+    )
     assert [(row.name, row.status) for row in result.rows] == [
         ("ann-2", "changed"),
         ("ann-3", "new"),
@@ -314,6 +316,54 @@ def test_a_repository_cannot_borrow_a_rivals_commit(repository):
     assert "borrows from another" in imported("thief")["thief"].note
 
 
+def test_a_worktree_gives_its_own_last_commit(repository):
+    git("-C", "ann", "worktree", "add", "../bob")
+    save("bob/a.py", "on the branch")
+    git("-C", "bob", "commit", "-am", "second")
+    save("bob/a.py", "not committed")
+    assert "took commit" in imported("bob")["bob"].note
+    assert (ENTRIES / "bob/a.py").read_text() == "on the branch"
+
+
+def test_a_submodule_gives_its_last_commit(repository):
+    git("init", "course")
+    git("-C", "course", "-c", "protocol.file.allow=always", "submodule", "add", "../ann", "bob")
+    save("course/bob/a.py", "not committed")
+    assert statuses("course/bob") == {"bob": "new"} and (ENTRIES / "bob/a.py").read_text() == "committed"
+
+
+@pytest.mark.parametrize(("target", "said"), [("../ann/.git", "borrows from another"), ("gone", "git cannot read")])
+def test_a_link_to_a_repository_that_does_not_know_the_folder_is_refused(repository, target, said):
+    save_all("bob", {".git": f"gitdir: {target}\n", "a.py": "not committed"})
+    assert said in imported("bob")["bob"].note and not (ENTRIES / "bob/a.py").exists()
+
+
+@pytest.mark.parametrize("own_hash", ["sha1", "sha256"])
+@pytest.mark.parametrize("default_hash", ["sha1", "sha256"])
+def test_either_hash_is_read_whatever_git_defaults_to(own_hash, default_hash, monkeypatch):
+    save("ann/a.py", "committed")
+    for words in (["init", f"--object-format={own_hash}"], ["add", "."], ["commit", "-m", "first"]):
+        git("-C", "ann", *words)
+    save("bin/git", f'#!/bin/sh\nGIT_DEFAULT_HASH={default_hash} exec {need("git")} "$@"\n').chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path("bin").absolute()), prepend=os.pathsep)
+    assert statuses("ann") == {"ann": "new"}
+
+
+def test_a_repository_that_git_cannot_read_is_not_taken_for_a_plain_folder(repository):
+    git("-C", "ann", "config", "core.repositoryformatversion", "1")
+    git("-C", "ann", "config", "extensions.fromTheFuture", "true")
+    assert "git cannot read" in imported("ann")["ann"].note and not (ENTRIES / "ann/a.py").exists()
+
+
+def test_a_partial_clone_is_named_as_one_and_fetches_nothing(repository):
+    git("-C", "ann", "config", "uploadpack.allowFilter", "true")
+    git("clone", "--filter=blob:none", "--no-checkout", repository.absolute().as_uri(), "bob")
+    git("-C", "bob", "config", "remote.origin.uploadpack", f"touch {Path('ran').absolute()}; git-upload-pack")
+    assert "partial clone" in imported("bob")["bob"].note and not Path("ran").exists()
+    git("-C", "bob", "checkout", "HEAD", "--", "a.py")
+    assert Path("ran").exists(), "git itself would have run it"
+
+
 def test_a_repository_whose_head_names_no_commit(repository):
     git("init", "--bare", "--initial-branch=unborn", "bob.git")
     assert "has no branch" in imported("bob.git")["bob"].note
@@ -409,7 +459,7 @@ def test_the_command_prints_its_rows_and_the_entries_play():
             "Dee_4": {"same.py": script("ann")},
         }
     )
-    said = sevenup("import", download, "--out", "entries", status=1).stdout
+    said = sevenup("import", download, "--out", "entries", "--real-names", status=1).stdout
     assert "3 new, 1 failed" in said and "identical to ann" in said and "\x1b" not in said
     config = write_config(bots=["entries/*"], deals=1, limits={"move_time": 60})
     assert "cy: the archive is damaged" in sevenup("tournament", config, status=2).stderr

@@ -120,7 +120,8 @@ def test_a_layout_plays_after_a_resubmission(tool, files):
     need(tool)
     for week, status in ((1, "new"), (2, "changed")):
         for platform, download in uploads({**files, "notes.txt": str(week)}, week).items():
-            assert f"1 {status}." in sevenup("import", save("week.zip", zip_bytes(download)), "--out", platform).stdout
+            source = save("week.zip", zip_bytes(download))
+            assert f"1 {status}." in sevenup("import", source, "--out", platform, "--real-names").stdout
     assert files_in("moodle/ann") == files_in("canvas/ann")
     assert_plays("canvas/ann")
 

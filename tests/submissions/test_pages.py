@@ -1,5 +1,7 @@
 """The examples in docs/reference/importing.md and docs/reference/dependencies.md work."""
 
+from pathlib import Path
+
 import pytest
 from support.archives import save, zip_bytes
 from support.command import FIRST_LEGAL, sevenup
@@ -16,13 +18,14 @@ def hand_in(files):
 def test_the_page_on_importing(sandbox_works):
     hand_in({"main.py": FIRST_LEGAL})
     imported, _ = run_page("importing.md")
-    assert "doe-jane 12345 new wrote a bot.yaml for main.py" in " ".join(imported.split())
+    (entry,) = Path("entries").glob("[!.]*")
+    assert f"Doe, Jane {entry.name} 12345 new wrote a bot.yaml for main.py" in " ".join(imported.split())
     assert "2 bots" in sevenup("tournament", "league.yaml", "--dry-run").stdout
 
 
 def test_the_page_on_dependencies(monkeypatch, tmp_path, sandbox_works):
     hand_in({"main.py": f"import deck\n{FIRST_LEGAL}", "requirements.txt": "deck"})
-    sevenup("import", "week-1.zip", "--out", "entries")
+    sevenup("import", "week-1.zip", "--out", "entries", "--real-names")
     with serving() as registry:
         use_only(registry.url, monkeypatch, tmp_path)
         registry.add_wheel("deck", "1.0")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sevenup_cli.analysis.standings import read_standings
 from sevenup_cli.reports.page import report_page
+from sevenup_cli.storage.checksums import with_comment
 from sevenup_cli.storage.store import read_store
 
 _CLIPPED_TEXT = """() => {
@@ -39,7 +40,7 @@ _CLIPPED_TEXT = """() => {
 def write_report(run):
     """Write a run's report without starting a process."""
     with read_store(Path(run)) as store:
-        Path(run, "report.html").write_text(report_page(store, read_standings(store)), encoding="utf-8")
+        Path(run, "report.html").write_bytes(with_comment(report_page(store, read_standings(store)).encode()))
     return Path(run)
 
 

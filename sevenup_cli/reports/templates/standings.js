@@ -99,7 +99,7 @@ class StandingsTable {
     const list = element("ul", "rivals");
     this.bots.forEach((rival, index) => {
       if (rival === bot) return;
-      const item = element("li", "", element("span", "index", rival.rank), botLink(index, this.bots));
+      const item = element("li", "", element("span", "index", rival.rank ?? "-"), botLink(index, this.bots));
       const meeting = met.get(index);
       if (meeting) {
         const share = element("b", meeting.percent < 50 ? "share behind" : "share", `${meeting.percent}%`);
