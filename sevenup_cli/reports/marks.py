@@ -16,6 +16,7 @@ from sevenup_cli.plan.model import Plan, PlannedBot
 from sevenup_cli.reports.formats import csv_cell
 from sevenup_cli.storage import checksums, outputs
 from sevenup_cli.storage.older.marks_header import lacks_later_columns
+from sevenup_cli.util import values
 from sevenup_cli.util.files import shown
 from sevenup_cli.util.hooks import Hooks
 from sevenup_cli.util.text import free_name, quote, some_of
@@ -118,7 +119,10 @@ def _stage_heading(stage: str, figure: str) -> str:
 
 
 def _read_table(file: Path) -> list[list[str]]:
-    """Return the lines of earlier marks, however a spreadsheet has saved them. Raises `InputError` for another file."""
+    """Return the lines of earlier marks from their header on, however a spreadsheet has saved them.
+
+    Raises `InputError` for another file.
+    """
     data = file.read_bytes() if file.is_file() else b""
     if not data:
         return []
@@ -131,10 +135,13 @@ def _read_table(file: Path) -> list[list[str]]:
             table = [line for line in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter) if any(line)]
         except csv.Error:
             continue
-        if table and "name" in table[0] and {"entrant", "status", "folder"} & set(table[0]):
-            return table
+        for index, line in enumerate(table):
+            headings = set(map(values.fold, line))
+            if "name" in headings and headings & {"entrant", "status", "folder"}:
+                return table[index:]
     raise InputError(
-        f"--out: {shown(file)} is there already, and is not sevenup's marks. Move it away, or choose another place."
+        f"--out: {shown(file)} is there already, and is not sevenup's marks: it has no header with the columns "
+        "'entrant' and 'name'. Move it away, or choose another place."
     )
 
 
@@ -146,11 +153,14 @@ def _split(table: Sequence[list[str]], plan: Plan) -> tuple[list[str], list[_Ear
     stages = [stage.name for stage in (*plan.stages, *plan.superseded)] + [stage.key.name for stage in plan.stages]
     known = {*_FIRST_COLUMNS, "folder", *(_stage_heading(one, figure) for one in stages for figure in _STAGE_FIGURES)}
     reserved = {*known, *_PRIVATE_COLUMNS}
+    written = known if lacks_later_columns([heading.strip().lower() for heading in header]) else reserved
+    respelt = {values.fold(heading): heading for heading in written if heading not in header}
+    header = [respelt.get(values.fold(heading), heading) for heading in header]
     ours: dict[str, int] = {}
     added: dict[str, int] = {}
     for index in range(max(map(len, table))):
         heading = header[index] if index < len(header) else ""
-        if heading in (known if lacks_later_columns(header) else reserved) and heading not in ours:
+        if heading in written and heading not in ours:
             ours[heading] = index
         elif heading or any(line[index : index + 1] not in ([], [""]) for line in lines):
             added[free_name(heading or "added", lambda name: name in reserved or name in added)] = index
@@ -167,7 +177,7 @@ def _with_added_cells(rows: Sequence[Row], earlier: Sequence[_EarlierRow]) -> li
     An earlier row with such cells that fits no bot is added at the end.
     """
     filled = [one for one in earlier if any(one.added.values())]
-    by_name = {one.ours.get("name"): one for one in reversed(earlier)}
+    by_name = {one.ours.get("name", "").strip(): one for one in reversed(earlier)}
     by_entrant = {one.ours["entrant"]: one for one in filled if one.ours.get("entrant")}
     result = []
     used = set()

@@ -55,6 +55,13 @@ def test_grades_stay_with_their_bots_from_week_to_week(league, encoding, delimit
     assert [file.read_bytes() for file in MARKS.parent.glob("marks-*")] == [edited]
 
 
+def test_a_title_and_respelt_headings_lose_no_grade(league):
+    header, *rows = table()
+    save_table([["Autumn term"], [], [*map(str.title, header), "grade"], *([*row, GRADES[row[1]]] for row in rows)])
+    feedback()
+    assert column("grade") == GRADES and table()[0] == [*header, "grade"]
+
+
 def test_a_changed_cell_is_kept_in_a_copy_each_time(league):
     copies = []
     for word in ("first", "second"):
