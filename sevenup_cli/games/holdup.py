@@ -554,26 +554,37 @@ def hidden_masks(seen: HoldupObservation) -> list[int]:
     return masks
 
 
+class RuledOut:
+    """Follows a game from an observation on. `masks` holds, for each seat, the cards that it cannot hold."""
+
+    def __init__(self, seen: HoldupObservation) -> None:
+        self.masks = [0] * seen.players
+        for seat, card in seen.lacks:
+            self.masks[seat] |= BIT[card]
+        if seen.rules.decks == 2 and seen.rules.opening != ANY_SEVEN:
+            # Of two seats with the opening card the earlier begins, so no seat before the opener has the other copy.
+            for seat in range(_opener(seen)):
+                self.masks[seat] |= BIT[seen.rules.opening]
+        self._layers = layers_of((), seen.rules.decks)
+        self.follow(seen.events)
+
+    def follow(self, events: Sequence[Event]) -> None:
+        """Take in the events that came next."""
+        first_layer, second_layer = self._layers
+        for event in events:
+            if type(event) is Play:
+                if first_layer & BIT[event.card]:
+                    first_layer ^= TOGGLED_BY[event.card]
+                else:
+                    second_layer ^= TOGGLED_BY[event.card]
+            elif type(event) is Pass:
+                self.masks[event.seat] |= first_layer | second_layer
+        self._layers = first_layer, second_layer
+
+
 def ruled_out(seen: HoldupObservation) -> list[int]:
     """Return, for each seat, the mask of the cards that it cannot hold, given its passes and who opened the game."""
-    lacks = [0] * seen.players
-    for seat, card in seen.lacks:
-        lacks[seat] |= BIT[card]
-    first_layer = SEVENS
-    second_layer = SEVENS if seen.rules.decks == 2 else 0
-    for event in seen.events:
-        if type(event) is Play:
-            if first_layer & BIT[event.card]:
-                first_layer ^= TOGGLED_BY[event.card]
-            else:
-                second_layer ^= TOGGLED_BY[event.card]
-        elif type(event) is Pass:
-            lacks[event.seat] |= first_layer | second_layer
-    if seen.rules.decks == 2 and seen.rules.opening != ANY_SEVEN:
-        # Of two seats with the opening card the earlier begins, so no seat before the opener has the other copy.
-        for seat in range(_opener(seen)):
-            lacks[seat] |= BIT[seen.rules.opening]
-    return lacks
+    return RuledOut(seen).masks
 
 
 def _opener(seen: HoldupObservation) -> int:

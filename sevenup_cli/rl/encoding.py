@@ -4,15 +4,19 @@ Trained policies depend on this layout, so it must not change. Seats are counted
 and the others follow in the order of play.
 """
 
+from array import array
+from collections.abc import Sequence
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.cards import DECK, RANK, RANKS, SUITS
-from sevenup_cli.games.game import Observation
-from sevenup_cli.games.holdup import HoldupObservation, Play, ruled_out
-from sevenup_cli.games.lineup import SLOTS, Draw, LineupObservation, Reshuffled
-from sevenup_cli.games.masks import NUMBER, cards_in
+from sevenup_cli.games.game import Event, Game, Observation
+from sevenup_cli.games.holdup import Holdup, HoldupObservation, Pass, Play, RuledOut
+from sevenup_cli.games.lineup import NEEDED_RANKS, Draw, LineupObservation, Reshuffled
+from sevenup_cli.games.masks import NUMBER, SEVEN, cards_in
 from sevenup_cli.games.variants import VARIANTS, variant_named
 
 Features = NDArray[np.float32]
@@ -25,65 +29,150 @@ def actions(variant: str) -> tuple[str, ...]:
 
 def action_mask(observation: Observation) -> NDArray[np.int8]:
     """Return, for each action, 1 if it is legal and 0 if not."""
-    moves = VARIANTS[observation.variant].all_moves
-    mask = np.zeros(len(moves), np.int8)
-    for move in observation.legal:
-        mask[moves.index(move)] = 1
+    return _mask_of_moves(observation.variant, observation.legal)
+
+
+def _mask_of_moves(variant: str, legal: Sequence[str]) -> NDArray[np.int8]:
+    numbers = _action_numbers(variant)
+    mask = np.zeros(len(numbers), np.int8)
+    for move in legal:
+        mask[numbers[move]] = 1
     return mask
+
+
+@cache
+def _action_numbers(variant: str) -> dict[str, int]:
+    return {move: number for number, move in enumerate(VARIANTS[variant].all_moves)}
 
 
 def encode(observation: Observation) -> Features:
     """Return an observation as a flat array of numbers from 0 to 1. Its length depends on the variant and the seats."""
     if isinstance(observation, HoldupObservation):
-        return _encode_holdup(observation)
+        return _HoldupFeatures(observation, {observation.seat: observation.hand}).seen_by(observation.seat)
     if isinstance(observation, LineupObservation):
         return _encode_lineup(observation)
     raise InputError("encode takes an observation of holdup or lineup, such as game.observe(game.seat).")
 
 
-def _encode_holdup(seen: HoldupObservation) -> Features:
-    seats = _seats_from_observer(seen)
-    own = np.zeros((2, len(DECK)), np.float32)
-    hand, table = own
-    for card in seen.hand:
-        hand[NUMBER[card]] += 1
-    for row in seen.rows:
-        seven_of_suit = NUMBER["7" + row.suit]
-        table[seven_of_suit + row.low - 7 : seven_of_suit + row.high - 7 + 1] += 1
-    laid = np.zeros((seen.players, len(DECK)), np.float32)
-    for event in seen.events:
-        if isinstance(event, Play):
-            laid[event.seat, NUMBER[event.card]] += 1
-    lacking = np.zeros((seen.players, len(DECK)), np.float32)
-    for seat, mask in enumerate(ruled_out(seen)):
-        for card in cards_in(mask):
-            lacking[seat, NUMBER[card]] = 1
-    decks = seen.rules.decks
-    sizes = np.array(seen.hand_sizes)[seats] / (len(DECK) * decks)
-    return _joined(own / decks, laid[seats] / decks, lacking[seats], sizes)
+class GameEncoder:
+    """Gives the `encode` and the `action_mask` of any seat, as one game goes on.
+
+    At holdup it reads each event only once, which is several times faster than encoding each observation afresh.
+    """
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._events_read = len(game.events)
+        self._holdup = None
+        if isinstance(game, Holdup):
+            self._holdup = _HoldupFeatures(game.observe(0), {seat: game.hand(seat) for seat in range(game.players)})
+
+    def features(self, seat: int) -> Features:
+        if self._holdup is None:
+            return encode(self._game.observe(seat))
+        events = self._game.events
+        self._holdup.follow(events[self._events_read :])
+        self._events_read = len(events)
+        return self._holdup.seen_by(seat)
+
+    def action_mask(self, seat: int) -> NDArray[np.int8]:
+        game = self._game
+        return _mask_of_moves(game.name, game.legal if seat == game.seat else ())
+
+
+# `_HoldupFeatures` keeps one flat array: the table's cards, and then a block for each seat. A block has these parts.
+_HAND, _LAID, _LACKING, _SIZE = range(0, 4 * len(DECK), len(DECK))
+_BLOCK_LENGTH = _SIZE + 1
+
+
+@cache
+def _block_starts(players: int) -> tuple[int, ...]:
+    return tuple(len(DECK) + seat * _BLOCK_LENGTH for seat in range(players))
+
+
+@cache
+def _places_seen_by(seat: int, players: int) -> NDArray[np.intp]:
+    """Return where the features of one seat lie in the flat array. They take in no hand but its own."""
+    blocks = np.array(_from_observer(_block_starts(players), seat))[:, None]
+    cards = np.arange(len(DECK))
+    parts = (blocks[0] + _HAND + cards, cards, blocks + _LAID + cards, blocks + _LACKING + cards, blocks + _SIZE)
+    return np.concatenate([part.ravel() for part in parts])
+
+
+class _HoldupFeatures:
+    """The features of a holdup position, for the seats whose `hands` are given. Later events keep them up to date."""
+
+    def __init__(self, seen: HoldupObservation, hands: dict[int, tuple[str, ...]]) -> None:
+        self._blocks = blocks = _block_starts(seen.players)
+        self._one_card = one_card = 1 / seen.rules.decks
+        self._all_cards = len(DECK) * seen.rules.decks
+        self._sizes = list(seen.hand_sizes)
+        self._ruled_out = RuledOut(seen)
+        self._marked = [0] * seen.players
+        # Python changes one item of an `array` several times faster than one of numpy's arrays.
+        self._values = values = array("f", [0]) * (blocks[-1] + _BLOCK_LENGTH)
+        for seat, hand in hands.items():
+            for card in hand:
+                values[blocks[seat] + _HAND + NUMBER[card]] += one_card
+        for row in seen.rows:
+            before_ace = NUMBER["7" + row.suit] - SEVEN
+            for rank in range(row.low, row.high + 1):
+                values[before_ace + rank] += one_card
+        for event in seen.events:
+            if type(event) is Play:
+                values[blocks[event.seat] + _LAID + NUMBER[event.card]] += one_card
+        for seat, block in enumerate(blocks):
+            values[block + _SIZE] = self._sizes[seat] / self._all_cards
+            self._mark_lacking(seat)
+
+    def follow(self, events: Sequence[Event]) -> None:
+        """Take in the events that came next."""
+        values, one_card = self._values, self._one_card
+        self._ruled_out.follow(events)
+        for event in events:
+            if type(event) is Play:
+                block, card = self._blocks[event.seat], NUMBER[event.card]
+                values[card] += one_card
+                values[block + _HAND + card] -= one_card
+                values[block + _LAID + card] += one_card
+                self._sizes[event.seat] -= 1
+                values[block + _SIZE] = self._sizes[event.seat] / self._all_cards
+            elif type(event) is Pass:
+                self._mark_lacking(event.seat)
+
+    def _mark_lacking(self, seat: int) -> None:
+        if unmarked := self._ruled_out.masks[seat] ^ self._marked[seat]:
+            self._marked[seat] |= unmarked
+            for card in cards_in(unmarked):
+                self._values[self._blocks[seat] + _LACKING + NUMBER[card]] = 1
+
+    def seen_by(self, seat: int) -> Features:
+        return np.frombuffer(self._values, np.float32)[_places_seen_by(seat, len(self._blocks))]
 
 
 def _encode_lineup(seen: LineupObservation) -> Features:
-    by_seat = np.zeros((seen.players, 2, SLOTS), np.float32)
-    for seat in range(seen.players):
-        collected, face_down = by_seat[seat]
-        collected[[rank - 1 for rank in seen.lineups[seat]]] = 1
-        face_down[[slot - 1 for slot in seen.face_down[seat]]] = 1
-    top = np.zeros(len(RANKS), np.float32)
+    values = array("f")
+    for seat in _from_observer(range(seen.players), seen.seat):
+        values += _flags(seen.lineups[seat])
+        values += _flags(seen.face_down[seat])
+    top = [0] * len(RANKS)
     if seen.discard:
         top[RANK[seen.discard[-1]] - 1] = 1
-    discarded = np.zeros(len(RANKS), np.float32)
+    discarded = [0.0] * len(RANKS)
+    one_card = 1 / len(SUITS)
     for card in seen.discard:
-        discarded[RANK[card] - 1] += 1 / len(SUITS)
-    turns = sum(isinstance(event, Draw) for event in seen.events)
-    reshuffled = any(isinstance(event, Reshuffled) for event in seen.events)
-    progress = np.array([seen.stock_size / len(DECK), turns / seen.rules.max_turns, reshuffled])
-    return _joined(by_seat[_seats_from_observer(seen)], top, discarded, progress)
+        discarded[RANK[card] - 1] += one_card
+    kinds = list(map(type, seen.events))
+    progress = [seen.stock_size / len(DECK), kinds.count(Draw) / seen.rules.max_turns, Reshuffled in kinds]
+    values.fromlist([*top, *discarded, *progress])
+    return np.array(values, np.float32)
 
 
-def _seats_from_observer(seen: Observation) -> list[int]:
-    return [(seen.seat + step) % seen.players for step in range(seen.players)]
+@cache
+def _flags(numbers: tuple[int, ...]) -> "array[float]":
+    """Return, for each of the ranks or slots from 1 to 7, 1 if it is among these and 0 if not."""
+    return array("f", [number in numbers for number in NEEDED_RANKS])
 
 
-def _joined(*parts: NDArray[np.floating]) -> Features:
-    return np.concatenate([part.ravel() for part in parts], dtype=np.float32)
+def _from_observer(by_seat: Sequence[int], observer: int) -> list[int]:
+    return [*by_seat[observer:], *by_seat[:observer]]

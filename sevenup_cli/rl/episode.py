@@ -8,7 +8,7 @@ from gymnasium import spaces
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.deals import Deal
 from sevenup_cli.games.game import Setup, places_by, score_of
-from sevenup_cli.rl.encoding import actions, encode
+from sevenup_cli.rl.encoding import GameEncoder, encode
 
 RENDER_MODES = ["ansi"]
 _KEY_BYTES = 32
@@ -20,8 +20,9 @@ class Episode:
     def __init__(self, setup: Setup, rng: np.random.Generator) -> None:
         self.deal = Deal(setup, rng.bytes(_KEY_BYTES))
         self.game = self.deal.new_game()
+        self.encoder = GameEncoder(self.game)
         self.offender: int | None = None
-        self._moves = actions(setup.variant.name)
+        self._moves = setup.variant.all_moves
 
     @property
     def is_over(self) -> bool:
@@ -31,7 +32,10 @@ class Episode:
         """Take an action for the seat that is to move. It may come in an array of one, as a policy gives it."""
         if self.is_over:
             raise InputError("the episode is over. Call reset() to begin the next.")
-        number = np.asarray(action).item() if np.asarray(action).size == 1 else -1
+        if isinstance(action, (int, np.integer)):
+            number = int(action)
+        else:
+            number = np.asarray(action).item() if np.asarray(action).size == 1 else -1
         if number not in range(len(self._moves)):
             raise InputError(f"{action!r} is not an action. Give a number from 0 to {len(self._moves) - 1}.")
         move = self._moves[int(number)]
@@ -44,8 +48,8 @@ class Episode:
         """Return the seat's score once the episode is over, and 0 until then."""
         if self.offender is not None:
             return score_of(places_by([other != self.offender for other in range(self.game.players)]), seat)
-        scores = self.game.scores
-        return scores[seat] if scores else 0.0
+        outcome = self.game.outcome
+        return score_of(outcome.places, seat) if outcome else 0.0
 
 
 def feature_space(setup: Setup) -> spaces.Space[Any]:

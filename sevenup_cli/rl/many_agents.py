@@ -7,7 +7,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from sevenup_cli.games.game import Game, Setup
-from sevenup_cli.rl.encoding import action_mask, actions, encode
+from sevenup_cli.rl.encoding import actions
 from sevenup_cli.rl.episode import RENDER_MODES, Episode, check_render_mode, feature_space
 
 
@@ -54,21 +54,22 @@ class SevenUpAEC(AECEnv):  # type: ignore[misc]  # PettingZoo has no types.
         self.agent_selection = self.agents[self.game.seat]
 
     def observe(self, agent: str) -> dict[str, Any]:
-        seen = self.game.observe(self.possible_agents.index(agent))
-        return {"observation": encode(seen), "action_mask": action_mask(seen)}
+        encoder, seat = self._episode.encoder, self.possible_agents.index(agent)
+        return {"observation": encoder.features(seat), "action_mask": encoder.action_mask(seat)}
 
     def step(self, action: int) -> None:
         if self.terminations[self.agent_selection]:
             self._was_dead_step(action)
             return
-        self._episode.act(action)
-        if self._episode.is_over:
-            self.rewards = {agent: self._episode.reward(seat) for seat, agent in enumerate(self.agents)}
+        episode = self._episode
+        episode.act(action)
+        if episode.is_over:
+            self.rewards = {agent: episode.reward(seat) for seat, agent in enumerate(self.agents)}
             self.terminations = dict.fromkeys(self.agents, True)
-            self.infos[self.agent_selection]["illegal"] = self._episode.offender is not None
+            self.infos[self.agent_selection]["illegal"] = episode.offender is not None
             self._accumulate_rewards()
         else:
-            self.agent_selection = self.agents[self.game.seat]
+            self.agent_selection = self.agents[episode.game.seat]
 
     def render(self) -> str | None:
         return str(self.game) if self.render_mode else None

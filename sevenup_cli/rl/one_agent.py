@@ -11,7 +11,7 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game, Setup, View
 from sevenup_cli.library.given_bots import GivenBot, player_in_process
 from sevenup_cli.referee.players import Player
-from sevenup_cli.rl.encoding import Features, action_mask, actions, encode
+from sevenup_cli.rl.encoding import Features, actions
 from sevenup_cli.rl.episode import RENDER_MODES, Episode, check_render_mode, feature_space
 
 _MOST_DEALS_WITHOUT_A_CHOICE = 1000
@@ -46,7 +46,7 @@ class SevenUpEnv(gymnasium.Env[Features, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Return which actions are legal now."""
-        return action_mask(self.game.observe(self.seat)).astype(np.bool_)
+        return self._episode.encoder.action_mask(self.seat).astype(np.bool_)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -79,18 +79,22 @@ class SevenUpEnv(gymnasium.Env[Features, Any]):
             opponent.start(View(episode.game, seat), episode.deal.seeds(0)[seat])
 
     def _play_until_the_agent_has_a_choice(self) -> None:
-        game = self.game
-        while not self._episode.is_over:
-            if len(game.legal) == 1:
-                game.apply(game.legal[0])
+        episode = self._episode
+        if episode.offender is not None:
+            return
+        game = episode.game
+        while legal := game.legal:
+            if len(legal) == 1:
+                game.apply(legal[0])
             elif game.seat == self.seat:
                 return
             else:
-                game.apply(self._opponents_by_seat[game.seat].move(game.legal))
+                game.apply(self._opponents_by_seat[game.seat].move(legal))
         if game.outcome:
             for opponent in self._opponents_by_seat.values():
                 opponent.end(game.outcome)
 
     def _observe(self) -> tuple[Features, dict[str, Any]]:
-        seen = self.game.observe(self.seat)
-        return encode(seen), {"action_mask": action_mask(seen), "illegal": self._episode.offender is not None}
+        episode = self._episode
+        info = {"action_mask": episode.encoder.action_mask(self.seat), "illegal": episode.offender is not None}
+        return episode.encoder.features(self.seat), info

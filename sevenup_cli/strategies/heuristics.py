@@ -4,6 +4,7 @@ A suit has two *arms*: one runs from the 7 down to the Ace, and the other up to 
 `games.masks`.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -62,11 +63,25 @@ class HoldupTactician(Strategy):
 
     summary = "opens the way to its own far cards, and holds up the rest"
 
+    def start(self, view: View, seed: int) -> None:
+        super().start(view, seed)
+        self._hand = 0
+        self._must_look = True
+
     def move(self, legal: tuple[str, ...]) -> str:
-        seen = self.view.observe()
-        assert isinstance(seen, HoldupObservation)
-        hand = mask_of(seen.hand)
-        return max(legal, key=lambda card: card_worth(hand & BEYOND[card], card))
+        if self._must_look:
+            seen = self.view.observe()
+            assert isinstance(seen, HoldupObservation)
+            self._hand = mask_of(seen.hand)
+            # With one deck, no card beyond a legal one has been laid, so one look at the hand serves the whole game.
+            self._must_look = seen.rules.decks > 1
+        hand = self._hand
+        best, most = legal[0], -math.inf
+        for card in legal:  # This takes half the time of `max` with a key.
+            worth = card_worth(hand & BEYOND[card], card)
+            if worth > most:
+                best, most = card, worth
+        return best
 
 
 class LineupGreedy(Strategy):
