@@ -93,7 +93,9 @@ def add_move(inputs: Inputs, move: int, groups: int) -> None:
 
 def bucket(value: int, low: int, high: int) -> int:
     """Return the value, held between two bounds and counted from the lower one."""
-    return min(max(value, low), high) - low
+    if value <= low:
+        return 0
+    return (value if value < high else high) - low
 
 
 WEIGHTS = Path(__file__).with_name("weights")
@@ -103,38 +105,44 @@ _GAIN_PER_OUTPUT = 0.015
 
 Layers = dict[str, list[list[int]]]
 
+_COMES_BEFORE = np.tri(_MAX_FEATURES + 1, _MAX_FEATURES, -1, dtype=np.float32)
+"""Row N has a 1 for each of the first N features."""
+
 
 class Network:
-    """A trained network, made from the layers of a weights file."""
+    """A trained network, made from the layers of a weights file.
+
+    numpy multiplies matrices of floats much faster than those of integers. Every sum is still exact, in any order:
+    the weights are small whole numbers, and `SCALE` is a power of two.
+    """
 
     def __init__(self, layers: Layers) -> None:
-        arrays = {name: np.array(rows, dtype=np.int64) for name, rows in layers.items()}
-        embeddings = np.stack([arrays["context"], arrays["move"] * SCALE], axis=1)
+        arrays = {name: np.array(rows, dtype=np.float64) for name, rows in layers.items()}
+        embeddings = np.hstack([arrays["context"], arrays["move"]], dtype=np.float32)
         self._embeddings = np.concatenate([embeddings, np.zeros_like(embeddings[:1])])
         """The last row stands for every feature that the network has no weights for."""
-        self._pool = arrays["pool"]
+        self._width = arrays["context"].shape[1]
+        # The sums for the moves are `SCALE` times too small to be added to the pool, so it is scaled down to them.
+        self._pool = arrays["pool"] / SCALE
         self._hidden = arrays["hidden"]
-        self._bias = arrays["bias"][0] * SCALE**2
-        self._output = arrays["output"].T
+        self._bias = arrays["bias"][0] * SCALE
+        self._output = arrays["output"].T / SCALE**3
 
     def outputs(self, inputs: Inputs) -> dict[int, list[float]]:
         """Return the outputs for each move. A network of `expert` has one, and a network of `master` two."""
         embeddings = self._embeddings.take(inputs.features[: inputs.feature_count], axis=0, mode="clip")
-        by_group = np.add.reduceat(embeddings, inputs.starts[: inputs.group_count])
-        context = by_group[:, 0]
-        for_moves = by_group[:, 1]
-        pool = np.maximum(context[1:] + context[0], 0).sum(axis=0)
-        shared = for_moves[0] + pool @ self._pool
+        # The sum over some groups is the difference between two running sums. Row N adds up the groups before N.
+        running = _COMES_BEFORE[inputs.starts[: inputs.group_count + 1], : inputs.feature_count].dot(embeddings)
+        context = running[:, : self._width]
+        for_moves = running[:, self._width :]
+        pool = np.add.reduce(np.maximum(context[2:] - context[1:-1] + context[1], 0))
+        shared = for_moves[1] + pool.dot(self._pool)
 
-        # The sum over a move's groups is the difference between two running sums.
-        running = for_moves.cumsum(axis=0)
-        before_first = [group - 1 for group in inputs.first_group[: inputs.move_count]]
-        by_move = running[inputs.last_group[: inputs.move_count]] - running[before_first]
-
+        after_last = for_moves[1:].take(inputs.last_group[: inputs.move_count], axis=0)
+        by_move = after_last - for_moves.take(inputs.first_group[: inputs.move_count], axis=0)
         first_layer = np.maximum(shared + by_move, 0)
-        second_layer = np.maximum(first_layer @ self._hidden + self._bias, 0)
-        outputs = (second_layer @ self._output) / SCALE**4  # Each of the four layers multiplied them by `SCALE`.
-        return dict(zip(inputs.moves[: inputs.move_count], outputs.tolist(), strict=True))
+        second_layer = np.maximum(first_layer.dot(self._hidden) + self._bias, 0)
+        return dict(zip(inputs.moves[: inputs.move_count], second_layer.dot(self._output).tolist(), strict=True))
 
 
 @cache

@@ -114,7 +114,8 @@ def _weak_move(game: Game, inputs: Inputs, style: int, luck: int) -> int:
     highest = -1
     for move in range(inputs.move_count):
         card = inputs.moves[move]
-        appeal = (hashed(luck, move), step_of(card), _priority_of(game.hands[game.seat], card))[style]
+        priority: Any = np.int64(_priority_of(game.hands[game.seat], card))  # numba needs one type in the tuple.
+        appeal = (hashed(luck, move), step_of(card), priority)[style]
         if appeal > highest:
             chosen = move
             highest = appeal

@@ -180,14 +180,10 @@ def _play_best_plans(
     plans: list[str | None] = [None]
     if 2 < len(seen.hand) <= _SHORT_HAND:
         plans += sorted(set(seen.hand))
-    results = []
-    for kept_back in plans:
-        playouts = Playouts(seen, hands, second_copies)
-        if kept_back:
-            playouts.keep_back(kept_back)
-        scores = playouts.play(_NOISE_OF_STYLE[styles], np.random.PCG64(seed))
-        results.append((scores, playouts.points() if seen.rules.counts_points else scores == 1))
-    tried = np.array(results)
+    playouts = Playouts(seen, hands, second_copies, plans)
+    scores = playouts.play(_NOISE_OF_STYLE[styles], np.random.PCG64(seed))
+    results = np.array([scores, playouts.points() if seen.rules.counts_points else scores == 1])
+    tried = results.reshape(2, len(plans), len(seen.legal), -1).swapaxes(0, 1)
     best: Numbers = np.empty_like(tried[0])
     for half in (0, 1):
         scores_in_other_half = tried[:, 0, :, 1 - half :: 2].sum(axis=2).round(9)

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from sevenup_cli.engine.holdup.features import (
     History,
     describe,
-    has_card,
     next_move_is_forced_opening,
     open_cards,
     record_pass,
@@ -200,16 +199,11 @@ def _likelihoods(choices: Sequence[LaidCard], hands: Integers) -> tuple[NDArray[
         ever_open |= choice.open_cards
     earlier_hands = hands | laid
     held_in_some_deal = int(np.bitwise_or.reduce(earlier_hands))
-    cards = [NUMBER[card] for card in cards_in(ever_open & held_in_some_deal)]
-    card_column = np.array(cards)[:, None]
-    held = (earlier_hands >> card_column) & 1
-    priorities = priority_of(earlier_hands, card_column) * held
+    cards = np.array([NUMBER[card] for card in cards_in(ever_open & held_in_some_deal)])
+    priorities = priority_of(earlier_hands, cards[:, None])
 
-    follows_rule = np.ones(len(hands), np.bool_)
-    ways_to_choose = np.ones(len(hands))
-    for choice in choices:
-        rows = [row for row, card in enumerate(cards) if has_card(choice.open_cards, card)]
-        if len(rows) > 1:
-            follows_rule &= priorities[rows].max(axis=0) == priorities[cards.index(choice.card)]
-            ways_to_choose *= held[rows].sum(axis=0)
+    was_open = (np.array([choice.open_cards for choice in choices])[:, None] >> cards) & 1
+    highest = (was_open.astype(np.int16)[:, :, None] * priorities).max(axis=1)
+    follows_rule = (highest == priorities[cards.searchsorted([choice.card for choice in choices])]).all(axis=0)
+    ways_to_choose = was_open.astype(float).dot((priorities > 0).astype(float)).prod(axis=0)
     return follows_rule, 1 / ways_to_choose

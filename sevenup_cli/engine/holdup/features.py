@@ -48,15 +48,13 @@ def step_of(card: int) -> int:
 def card_at(arm: int, step: int) -> int:
     """Return the number of the card at this step of an arm."""
     seven = (arm % ARMS_PER_DECK // 2) * SUIT_SIZE + _SEVENS_PLACE
-    if goes_up(arm):
-        return seven + step
-    return seven - step
+    return seven + step if arm & 1 else seven - step
 
 
 def steps_held(hand: int, arm: int) -> int:
     """Return the hand's cards in one arm, with bit N standing for step N."""
     ace = (arm % ARMS_PER_DECK // 2) * SUIT_SIZE
-    if goes_up(arm):
+    if arm & 1:
         return (hand >> (ace + _SEVENS_PLACE)) & _WHOLE_ARM
     return _REVERSED[(hand >> ace) & _WHOLE_ARM]
 
@@ -198,8 +196,9 @@ def _advance_head(history: History, seat: int, arm: int) -> None:
     history.head_step[arm] += 1
     history.opened_at[arm] = history.turns
     history.latest_play[arm][seat] = history.plays[seat]
+    before_head, plays = history.plays_before_head[arm], history.plays
     for other in range(history.players):
-        history.plays_before_head[arm][other] = history.plays[other]
+        before_head[other] = plays[other]
 
 
 _POSITIONS = 3
@@ -263,10 +262,13 @@ def _describe_race(history: History, seat: int, hand: int, inputs: Inputs) -> No
         position = _position(history, distance)
         deficit = size - history.hand_sizes[rival]
         rivals += 1
-        worst_deficit = max(worst_deficit, deficit)
-        possible_heads = 0
-        for arm in range(history.arms):
-            possible_heads += (arms_held_by_rivals >> arm) & (history.passed_at[rival] <= history.opened_at[arm])
+        if deficit > worst_deficit:
+            worst_deficit = deficit
+        possible_heads = arms_held_by_rivals.bit_count()
+        if history.passed_at[rival]:
+            for arm in range(history.arms):
+                if history.passed_at[rival] > history.opened_at[arm]:
+                    possible_heads -= (arms_held_by_rivals >> arm) & 1
         add_feature(inputs, _DEFICIT, position, bucket(deficit, -4, 4))
         add_feature(inputs, _RIVAL_SIZE, position, bucket(history.hand_sizes[rival], 1, 8))
         add_feature(inputs, _RIVAL_HEADS, position, bucket(possible_heads, 0, 4), bucket(deficit, -1, 1))
@@ -283,7 +285,7 @@ def _arms_held_by_rivals(history: History, hand: int) -> int:
     arms = 0
     for arm in range(history.arms):
         step = history.head_step[arm]
-        if step < STEPS and not _waits_for_shared_seven(history, arm) and not has_card(hand, card_at(arm, step)):
+        if step < STEPS and not (hand >> card_at(arm, step)) & 1 and not _waits_for_shared_seven(history, arm):
             arms |= 1 << arm
     return arms
 
@@ -341,21 +343,29 @@ def _head_came_earlier(history: History, arm: int) -> bool:
 
 def _describe_rivals(history: History, seat: int, arm: int, holds_head: int, inputs: Inputs) -> None:
     """Describe what each rival's play says about its cards in the arm."""
-    for distance in range(1, history.players):
-        rival = (seat + distance) % history.players
-        if history.hand_sizes[rival] == 0:
+    # This is the inner loop of `expert`, where a comparison takes a fifth of the time of a call to `min` or `bucket`.
+    players, sizes = history.players, history.hand_sizes
+    own_size = sizes[seat]
+    for distance in range(1, players):
+        rival = (seat + distance) % players
+        size = sizes[rival]
+        if size == 0:
             continue
         position = _position(history, distance)
         if not holds_head:
-            declined = min(history.plays[rival] - history.plays_before_head[arm][rival], _PASSED - 1)
+            declined = history.plays[rival] - history.plays_before_head[arm][rival]
             if history.passed_at[rival] > history.opened_at[arm]:
                 declined = _PASSED
-            deficit = history.hand_sizes[seat] - history.hand_sizes[rival]
-            add_feature(inputs, _DECLINED, position, declined, bucket(deficit, -1, 1))
+            elif declined >= _PASSED:
+                declined = _PASSED - 1
+            deficit = 0 if own_size < size else 1 if own_size == size else 2
+            add_feature(inputs, _DECLINED, position, declined, deficit)
         play = history.latest_play[arm][rival]
         if play:
-            waited = min(history.waited[rival][play], 2)
-            preferred = min(history.preferred[rival][play], 2)
+            waited = history.waited[rival][play]
+            waited = waited if waited < 2 else 2
+            preferred = history.preferred[rival][play]
+            preferred = preferred if preferred < 2 else 2
             step = history.step[rival][play]
             add_feature(inputs, _LAID, position, waited, preferred, bucket(history.head_step[arm] - step, 1, 3))
             add_feature(inputs, _LAID_STEP, position, step, waited > preferred)

@@ -10,6 +10,8 @@ the same deals and the same luck, so the differences between them are measured c
 """
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -19,7 +21,7 @@ from sevenup_cli.engine.holdup.features import NO_CARD, SUIT_SIZE, arm_of, step_
 from sevenup_cli.engine.rules_of_thumb import arm_worth, cards_beyond
 from sevenup_cli.games.cards import DECK
 from sevenup_cli.games.game import score_of
-from sevenup_cli.games.holdup import PASS, HoldupObservation, hidden_masks, ruled_out
+from sevenup_cli.games.holdup import PASS, HoldupObservation, HoldupRules, hidden_masks, ruled_out
 from sevenup_cli.games.masks import BIT, NUMBER, SEVEN, TOGGLED_BY, cards_in, layers_of, mask_of
 
 Integers = NDArray[np.int64]
@@ -31,26 +33,38 @@ _POSITIVE = 64
 """More than any card's worth can fall below 0."""
 _HOLDINGS = 64
 """The six cards on one side of a 7 can be held in this many ways."""
-_ANY_HOLDING = _HOLDINGS - 1
 
 _CLUBS = [cards_beyond(card) for card in DECK[:SUIT_SIZE]]
 _WORTH_BELOW = np.array([[arm_worth(held, card.below) for held in range(_HOLDINGS)] for card in _CLUBS])
 _WORTH_ABOVE = np.array([[arm_worth(held << SEVEN, card.above) for held in range(_HOLDINGS)] for card in _CLUBS])
 """By a card's place in its suit, and by the hand's cards on that side of the 7. All suits are like the clubs."""
 
+WHOLE_SUIT = (1 << SUIT_SIZE) - 1
+_ACE_OF = np.arange(len(DECK)) // SUIT_SIZE * SUIT_SIZE
 
-def priority_of(hand: OneOrMany, card: OneOrMany) -> OneOrMany:
-    """Return the priority of a card for a hand. Given arrays, it works on all their elements at once."""
-    place = card % SUIT_SIZE
-    suit = hand >> (card - place)
-    worth = _WORTH_BELOW[place, suit & _ANY_HOLDING] + _WORTH_ABOVE[place, (suit >> SEVEN) & _ANY_HOLDING]
-    priority: OneOrMany = ((worth + _POSITIVE) << CARD_BITS) + (NO_CARD - card)
-    return priority
+
+def _all_priorities() -> NDArray[np.int16]:
+    # A holding's bits are, from the highest: those above the 7, the 7 itself, and those below it.
+    worth = (_WORTH_ABOVE[:, :, None] + np.tile(_WORTH_BELOW, 2)[:, None, :]).reshape(SUIT_SIZE, -1).astype(np.int16)
+    is_held = (np.arange(WHOLE_SUIT + 1, dtype=np.int16) >> np.arange(SUIT_SIZE, dtype=np.int16)[:, None]) & 1
+    cards = np.arange(len(DECK), dtype=np.int16).reshape(-1, SUIT_SIZE, 1)
+    priorities: NDArray[np.int16] = (((worth + _POSITIVE) << CARD_BITS) + (NO_CARD - cards)) * is_held
+    return priorities.ravel()
+
+
+PRIORITIES = _all_priorities()
+"""A flat table by card, and then by the hand's cards in its suit. It is 0 where the hand lacks the card."""
+
+
+def priority_of(hand: OneOrMany, card: OneOrMany) -> Any:
+    """Return the priority of a card for a hand, or 0 if it lacks the card. It takes numbers, or arrays of them."""
+    holding = (hand >> _ACE_OF[card]) & WHOLE_SUIT
+    return PRIORITIES[(card << SUIT_SIZE) + holding]
 
 
 def card_with(priority: OneOrMany) -> OneOrMany:
     """Return the number of the card that has this priority."""
-    return NO_CARD - (priority & NO_CARD)
+    return ~priority & NO_CARD
 
 
 RANDOM_BITS = 32
@@ -84,22 +98,25 @@ def deal_hidden_cards(seen: HoldupObservation, amount: int, rng: np.random.PCG64
     allowed_seats = {card: [not lacked & BIT[card] for lacked in lacks] for card in cards_in(hidden)}
     order = sorted(allowed_seats, key=lambda card: sum(allowed_seats[card]))
 
-    room = np.repeat(np.array(seen.hand_sizes)[:, None], amount, axis=1)
-    room[seen.seat] = 0
-    hands = np.zeros_like(room)
-    hands[seen.seat] = mask_of(seen.hand)
+    # The free places are numbered seat after seat, and a card goes to the seat whose range has the chosen one.
+    # Row N of these two arrays adds up the seats before seat N.
+    room = [0 if seat == seen.seat else size for seat, size in enumerate(seen.hand_sizes)]
+    room_before = np.array([0, *accumulate(room)])[:, None].repeat(amount, axis=1)
+    held_before = np.zeros_like(room_before)
     ways = np.ones(amount)
     for card, random_number in zip(order, random_numbers(rng, len(order), amount), strict=True):
-        places = room
+        starts = room_before
         if not all(allowed_seats[card]):
-            places = room * np.array(allowed_seats[card])[:, None]
-            ways *= places.sum(axis=0)
-        # The free places are numbered seat after seat, and the card goes to the seat whose range has the chosen one.
-        ends = places.cumsum(axis=0)
-        chosen = (random_number * ends[-1]) >> RANDOM_BITS
-        takes_card = (ends - places <= chosen) & (chosen < ends)
-        room -= takes_card
-        hands += takes_card * BIT[card]
+            starts = room_before.copy()
+            for seat, is_allowed in enumerate(allowed_seats[card]):
+                if not is_allowed:
+                    starts[seat + 1 :] -= room_before[seat + 1] - room_before[seat]
+            ways *= starts[-1]
+        goes_before = (starts > (random_number * starts[-1]) >> RANDOM_BITS).astype(np.int64)
+        room_before -= goes_before
+        held_before += goes_before * BIT[card]
+    hands = held_before[1:] - held_before[:-1]
+    hands[seen.seat] = mask_of(seen.hand)
     return Deals(hands, ways)
 
 
@@ -108,6 +125,11 @@ def _by_number(value_of_card: dict[str, int]) -> Integers:
     table = np.zeros(NO_CARD + 1, np.int64)
     table[: len(DECK)] = [value_of_card[card] for card in DECK]
     return table
+
+
+@cache
+def _points_by_number(rules: HoldupRules) -> Integers:
+    return _by_number({card: rules.points_of([card]) for card in DECK})
 
 
 _BIT = _by_number(BIT)
@@ -125,9 +147,18 @@ class Playouts:
 
     Each seat ranks its cards once, by the rule of `tactician`, and always lays the best that fits. With one deck that
     is exactly how `tactician` plays.
+
+    Each of the `plans` is a card that the observing seat lays only when it must, once the first move is made, or
+    `None`. The axis of the first moves has all of them for the first plan, then all for the second, and so on.
     """
 
-    def __init__(self, seen: HoldupObservation, hands: Integers, second_copies: Integers | None = None) -> None:
+    def __init__(
+        self,
+        seen: HoldupObservation,
+        hands: Integers,
+        second_copies: Integers | None = None,
+        plans: Sequence[str | None] = (None,),
+    ) -> None:
         if second_copies is None:
             second_copies = np.zeros_like(hands)
         self._seen = seen
@@ -135,11 +166,17 @@ class Playouts:
         """The seat that is to move in every playout. Where it is out, or the game is over, it passes."""
         self._turn = 0
         self._cards = [cards_of(*masks) for masks in zip(hands, second_copies, strict=True)]
-        self._priorities = [priority_of(hand, cards) for hand, cards in zip(hands, self._cards, strict=True)]
-        self._points = _by_number({card: seen.rules.points_of([card]) for card in DECK})
+        self._bits = [1 << cards for cards in self._cards]
+        self._priorities = [
+            priority_of(hand, cards).astype(np.int32) for hand, cards in zip(hands, self._cards, strict=True)
+        ]
+        self._points = _points_by_number(seen.rules)
+        self._first_moves = seen.legal * len(plans)
+        if any(plans):
+            self._keep_back(plans)
 
         def for_each_move(by_seat_and_deal: Sequence[Integers] | Integers) -> Integers:
-            return np.repeat(np.array(by_seat_and_deal)[:, None], len(seen.legal), axis=1)
+            return np.asarray(by_seat_and_deal)[:, None].repeat(len(self._first_moves), axis=1)
 
         self._hands = for_each_move(hands)
         self._second_copies = for_each_move(second_copies)
@@ -147,21 +184,20 @@ class Playouts:
         """By seat: the points of its hand, or else its number of cards. Either way, 0 means that it is out."""
         self._last_turn = np.full_like(self._hands, -1)
         """By seat: the latest turn that it began with cards. It is kept only under `finish: last`."""
-        self._layers = for_each_move(
-            [np.full_like(hands[0], layer) for layer in layers_of(seen.rows, seen.rules.decks)]
-        )
+        self._layers = np.empty_like(self._hands[: seen.rules.decks])
+        self._layers.T[:] = layers_of(seen.rows, seen.rules.decks)[: seen.rules.decks]
 
-    def keep_back(self, card: str) -> None:
-        """Have the observing seat lay this card only when it must, once the first move is made."""
+    def _keep_back(self, plans: Sequence[str | None]) -> None:
         seat = self._seen.seat
-        number = NUMBER[card]
-        self._priorities[seat][self._cards[seat] == number] = (1 << CARD_BITS) + NO_CARD - number
+        kept = np.array([[NUMBER[card] if card else NO_CARD] for card in plans]).repeat(len(self._seen.legal), axis=0)
+        lowest = (1 << CARD_BITS) + NO_CARD - kept
+        self._priorities[seat] = np.where(self._cards[seat] == kept, lowest, self._priorities[seat]).astype(np.int32)
 
     def first_moves(self) -> Integers:
         """Return the card number of each legal move of the observation, in the shape that `lay` takes."""
-        return np.array([[NO_CARD if move == PASS else NUMBER[move]] for move in self._seen.legal])
+        return np.array([[NO_CARD if move == PASS else NUMBER[move]] for move in self._first_moves])
 
-    def best_cards(self, noise: Integers | None = None) -> Integers:
+    def best_cards(self, noise: NDArray[np.int32] | None = None) -> Integers:
         """Return the card that the seat to move lays in each playout, or `NO_CARD`.
 
         `noise` scrambles its priorities.
@@ -172,23 +208,24 @@ class Playouts:
         playable = self._layers[0]
         if self._seen.rules.decks == 2:  # With one deck, a card that has been laid is never open again.
             playable = (self._layers[0] | self._layers[1]) & self._hands[self.seat]
-        fits = (playable >> self._cards[self.seat]) & 1
-        best: Integers = (fits * priorities).max(axis=0)
+        fits = (playable & self._bits[self.seat]).astype(np.bool_)
+        best: Integers = np.maximum.reduce(fits * priorities).astype(np.int64)
         return card_with(best)
 
     def lay(self, cards: Integers) -> None:
         """Let the seat to move lay one card in each playout, and pass the turn on."""
         seat = self.seat
         rules = self._seen.rules
+        points_left = self._points_left[seat]
         if rules.decks == 1:
-            self._layers[0] ^= _TOGGLED_BY[cards]
+            self._layers ^= _TOGGLED_BY[cards]
         else:
             self._lay_with_two_decks(cards)
         if rules.finish == "last":
-            self._last_turn[seat][self._points_left[seat] > 0] = self._turn
-        self._points_left[seat] -= self._points[cards]
-        if rules.finish == "first":
-            self._layers[: rules.decks] *= self._points_left[seat] > 0  # Once a seat is out, no card is open to anyone.
+            self._last_turn[seat][points_left > 0] = self._turn
+        points_left -= self._points[cards]
+        if rules.finish == "first" and np.count_nonzero(points_left) < points_left.size:
+            self._layers *= points_left > 0  # Once a seat is out, no card is open to anyone.
         self._turn += 1
         self.seat = (seat + 1) % self._seen.players
         while not self._seen.hand_sizes[self.seat]:
@@ -203,7 +240,7 @@ class Playouts:
         self._second_copies[self.seat] &= ~bits
 
     def are_over(self) -> bool:
-        return not np.count_nonzero(self._layers[: self._seen.rules.decks])  # On small arrays, `any` is slower.
+        return not np.count_nonzero(self._layers)  # On small arrays, `any` is slower.
 
     def scores(self) -> NDArray[np.float64]:
         """Return the observing seat's score in each playout, once they are over."""
@@ -223,11 +260,13 @@ class Playouts:
 
     def play(self, noisy_bits: Integers, rng: np.random.PCG64) -> NDArray[np.float64]:
         """Play every legal move out, and return `scores`. By seat and deal, these bits of a priority are scrambled."""
+        narrow_bits = noisy_bits.astype(np.int32)
+        is_noisy = np.bitwise_or.reduce(noisy_bits, axis=1).tolist()
         self.lay(self.first_moves())
         while not self.are_over():
             noise = None
-            if np.count_nonzero(noisy_bits[self.seat]):
-                noise = random_numbers(rng, *self._cards[self.seat].shape) & noisy_bits[self.seat]
+            if is_noisy[self.seat]:
+                noise = rng.random_raw(self._cards[self.seat].shape).astype(np.int32) & narrow_bits[self.seat]
             self.lay(self.best_cards(noise))
         return self.scores()
 
@@ -236,8 +275,10 @@ def cards_of(hands: Integers, second_copies: Integers) -> Integers:
     """Return the card numbers of hands of one size, by place in the hand, with an axis of length 1 for the moves, by
     deal.
     """
-    deals, places = np.divmod(np.flatnonzero((hands[:, None] & _BIT[_HAND_ORDER]) != 0), len(DECK))
-    cards = _HAND_ORDER.take(places)
-    if second_copies.any():
+    in_some_hand = _HAND_ORDER[(np.bitwise_or.reduce(hands) & _BIT[_HAND_ORDER]) != 0]
+    places = np.flatnonzero((hands[:, None] & _BIT[in_some_hand]).astype(np.bool_))
+    deals = places // max(1, len(in_some_hand))
+    cards = in_some_hand.take(places - deals * len(in_some_hand))
+    if np.count_nonzero(second_copies):
         cards = cards.repeat(1 + ((second_copies.take(deals) >> cards) & 1))
     return np.ascontiguousarray(cards.reshape(len(hands), -1).T)[:, None]
