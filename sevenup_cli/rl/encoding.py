@@ -15,7 +15,7 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.games.cards import DECK, RANK, RANKS, SUITS
 from sevenup_cli.games.game import Event, Game, Observation
 from sevenup_cli.games.holdup import Holdup, HoldupObservation, Pass, Play, RuledOut
-from sevenup_cli.games.lineup import NEEDED_RANKS, Draw, LineupObservation, Reshuffled
+from sevenup_cli.games.lineup import DISCARD, SLOTS, Draw, Flip, Lineup, LineupObservation, Reshuffled
 from sevenup_cli.games.masks import NUMBER, SEVEN, cards_in
 from sevenup_cli.games.variants import VARIANTS, variant_named
 
@@ -50,30 +50,31 @@ def encode(observation: Observation) -> Features:
     if isinstance(observation, HoldupObservation):
         return _HoldupFeatures(observation, {observation.seat: observation.hand}).seen_by(observation.seat)
     if isinstance(observation, LineupObservation):
-        return _encode_lineup(observation)
+        return _LineupFeatures(observation).seen_by(observation.seat)
     raise InputError("encode takes an observation of holdup or lineup, such as game.observe(game.seat).")
 
 
 class GameEncoder:
     """Gives the `encode` and the `action_mask` of any seat, as one game goes on.
 
-    At holdup it reads each event only once, which is several times faster than encoding each observation afresh.
+    It reads each event only once, which is several times faster than encoding each observation afresh.
     """
 
     def __init__(self, game: Game) -> None:
         self._game = game
         self._events_read = len(game.events)
-        self._holdup = None
+        self._features: _HoldupFeatures | _LineupFeatures
         if isinstance(game, Holdup):
-            self._holdup = _HoldupFeatures(game.observe(0), {seat: game.hand(seat) for seat in range(game.players)})
+            self._features = _HoldupFeatures(game.observe(0), {seat: game.hand(seat) for seat in range(game.players)})
+        else:
+            assert isinstance(game, Lineup)
+            self._features = _LineupFeatures(game.observe(0))
 
     def features(self, seat: int) -> Features:
-        if self._holdup is None:
-            return encode(self._game.observe(seat))
         events = self._game.events
-        self._holdup.follow(events[self._events_read :])
+        self._features.follow(events[self._events_read :])
         self._events_read = len(events)
-        return self._holdup.seen_by(seat)
+        return self._features.seen_by(seat)
 
     def action_mask(self, seat: int) -> NDArray[np.int8]:
         game = self._game
@@ -93,7 +94,7 @@ def _block_starts(players: int) -> tuple[int, ...]:
 @cache
 def _places_seen_by(seat: int, players: int) -> NDArray[np.intp]:
     """Return where the features of one seat lie in the flat array. They take in no hand but its own."""
-    blocks = np.array(_from_observer(_block_starts(players), seat))[:, None]
+    blocks = np.roll(_block_starts(players), -seat)[:, None]
     cards = np.arange(len(DECK))
     parts = (blocks[0] + _HAND + cards, cards, blocks + _LAID + cards, blocks + _LACKING + cards, blocks + _SIZE)
     return np.concatenate([part.ravel() for part in parts])
@@ -150,29 +151,68 @@ class _HoldupFeatures:
         return np.frombuffer(self._values, np.float32)[_places_seen_by(seat, len(self._blocks))]
 
 
-def _encode_lineup(seen: LineupObservation) -> Features:
-    values = array("f")
-    for seat in _from_observer(range(seen.players), seen.seat):
-        values += _flags(seen.lineups[seat])
-        values += _flags(seen.face_down[seat])
-    top = [0] * len(RANKS)
-    if seen.discard:
-        top[RANK[seen.discard[-1]] - 1] = 1
-    discarded = [0.0] * len(RANKS)
-    one_card = 1 / len(SUITS)
-    for card in seen.discard:
-        discarded[RANK[card] - 1] += one_card
-    kinds = list(map(type, seen.events))
-    progress = [seen.stock_size / len(DECK), kinds.count(Draw) / seen.rules.max_turns, Reshuffled in kinds]
-    values.fromlist([*top, *discarded, *progress])
-    return np.array(values, np.float32)
+# `_LineupFeatures` keeps two arrays. One has a block for each seat, with its line-up and then its face-down slots.
+_SEAT_LENGTH = 2 * SLOTS
+# The other is about the piles, and has these parts.
+_TOP, _DISCARDED, _STOCK_SIZE = range(0, 3 * len(RANKS), len(RANKS))
+_TURNS, _RESHUFFLED, _PILES_LENGTH = range(_STOCK_SIZE + 1, _STOCK_SIZE + 4)
+_ONE_OF_A_RANK = 1 / len(SUITS)
 
 
-@cache
-def _flags(numbers: tuple[int, ...]) -> "array[float]":
-    """Return, for each of the ranks or slots from 1 to 7, 1 if it is among these and 0 if not."""
-    return array("f", [number in numbers for number in NEEDED_RANKS])
+class _LineupFeatures:
+    """The features of a lineup position, for any seat. Later events keep them up to date."""
 
+    def __init__(self, seen: LineupObservation) -> None:
+        self._seats = seats = array("f", [0]) * (seen.players * _SEAT_LENGTH)
+        for seat in range(seen.players):
+            for rank in seen.lineups[seat]:
+                seats[seat * _SEAT_LENGTH + rank - 1] = 1
+            for slot in seen.face_down[seat]:
+                seats[seat * _SEAT_LENGTH + SLOTS + slot - 1] = 1
+        kinds = list(map(type, seen.events))
+        self._turns = kinds.count(Draw)
+        self._max_turns = seen.rules.max_turns
+        self._stock_size = seen.stock_size
+        self._piles = array("f", [0]) * _PILES_LENGTH
+        self._piles[_RESHUFFLED] = Reshuffled in kinds
+        self._discard = list(seen.discard)
+        for card in seen.discard:
+            self._count_discard(card, _ONE_OF_A_RANK)
 
-def _from_observer(by_seat: Sequence[int], observer: int) -> list[int]:
-    return [*by_seat[observer:], *by_seat[:observer]]
+    def _count_discard(self, card: str, share: float) -> None:
+        self._piles[_DISCARDED + RANK[card] - 1] += share
+
+    def follow(self, events: Sequence[Event]) -> None:
+        """Take in the events that came next."""
+        for event in events:
+            if type(event) is Draw:
+                self._turns += 1
+                if event.source == DISCARD:
+                    self._count_discard(self._discard.pop(), -_ONE_OF_A_RANK)
+                else:
+                    self._stock_size -= 1
+                self._place_or_discard(event)
+            elif type(event) is Flip:
+                self._seats[event.seat * _SEAT_LENGTH + SLOTS + event.slot - 1] = 0
+                self._place_or_discard(event)
+            elif type(event) is Reshuffled:
+                self._piles[_RESHUFFLED] = 1
+                while len(self._discard) > 1:
+                    self._count_discard(self._discard.pop(0), -_ONE_OF_A_RANK)
+                    self._stock_size += 1
+
+    def _place_or_discard(self, event: Draw | Flip) -> None:
+        if event.placed:
+            self._seats[event.seat * _SEAT_LENGTH + RANK[event.card] - 1] = 1
+        else:
+            self._discard.append(event.card)
+            self._count_discard(event.card, _ONE_OF_A_RANK)
+
+    def seen_by(self, seat: int) -> Features:
+        piles = self._piles[:]
+        if self._discard:
+            piles[_TOP + RANK[self._discard[-1]] - 1] = 1
+        piles[_STOCK_SIZE] = self._stock_size / len(DECK)
+        piles[_TURNS] = self._turns / self._max_turns
+        own_block = seat * _SEAT_LENGTH
+        return np.frombuffer(self._seats[own_block:] + self._seats[:own_block] + piles, np.float32)
