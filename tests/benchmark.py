@@ -10,11 +10,12 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.gains import EARLIER_COMMIT, Gains
+from benchmarks.interfaces import Interfaces
 from benchmarks.measuring import Unavailable
 from benchmarks.targets import Targets
 from tabulate import tabulate
 
-GROUPS = (Targets, Gains)
+GROUPS = (Targets, Gains, Interfaces)
 GROUP_OF_PART = {part: group for group in GROUPS for part in group.PARTS}
 
 

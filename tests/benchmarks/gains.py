@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from functools import cached_property, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from sevenup_cli import read_games
 
 EARLIER_COMMIT = "fd6329f"
 PROJECT = Path(__file__).parents[2]
+WORKLOADS = Path(__file__).with_name("workloads.py")
 MOST_MEGABYTES = 300
 
 SHIM = """\
@@ -47,10 +49,8 @@ class Work(NamedTuple):
     peak_bytes: int
 
 
-class Gains:
-    """Each method that PARTS names yields its figures."""
-
-    PARTS = ("minimal", "shim", "java", "javascript", "compare")
+class TwoVersions:
+    """Runs the same work with today's sources and with the earlier ones."""
 
     def __init__(self, asked, folder):
         self.asked = asked
@@ -60,12 +60,15 @@ class Gains:
     def earlier(self):
         """The folder of the earlier commit's sources."""
         need("git")
-        archive, sources = self.folder / "earlier.zip", self.folder / "earlier"
-        words = ["git", "-C", PROJECT, "archive", "--output", archive, self.asked.commit, "sevenup_cli"]
+        archive, sources = self.new_folder() / "sources.zip", self.new_folder()
+        words = ["git", "-C", PROJECT, "archive", "--output", archive, self.asked.commit, "sevenup_cli", "bots"]
         if subprocess.run(words, capture_output=True).returncode:
             raise Unavailable(f"git does not find the commit {self.asked.commit} here")
         shutil.unpack_archive(archive, sources)
-        compileall.compile_dir(sources, quiet=1)
+        compileall.compile_dir(sources / "sevenup_cli", quiet=1)
+        starters = sources / "sevenup_cli" / "starters"  # An installed package has them here.
+        starters.unlink(missing_ok=True)
+        (sources / "bots").rename(starters)
         return sources
 
     def new_folder(self):
@@ -93,6 +96,11 @@ class Gains:
         config.write_text(json.dumps({"bots": bots, "deals": self.asked.deals}))
         return self.play(sources, "tournament", config, **options)
 
+    def library(self, workload, variant, seats, amount, sources):
+        """Runs one of the workloads in workloads.py."""
+        cost = self.python(sources, WORKLOADS, workload, variant, seats, max(1, amount))
+        return Work(float(cost.output), cost.peak_bytes)
+
     def starter(self, language):
         return str(shutil.copytree(PROJECT / "bots" / language, self.new_folder() / language))
 
@@ -109,6 +117,12 @@ class Gains:
         yield Figure(f"{name}, against {self.asked.commit}", f"{ours:,.1f}/s", f"{earlier:,.1f}/s", ratio, least=least)
         ours, earlier = map(max, zip(*peaks, strict=True))
         yield Figure(f"{name}: peak memory in MB", f"{ours:.0f} MB", f"{earlier:.0f} MB", ours, most=MOST_MEGABYTES)
+
+
+class Gains(TwoVersions):
+    """Each method that PARTS names yields its figures."""
+
+    PARTS = ("minimal", "shim", "java", "javascript", "compare", "pettingzoo", "gymnasium", "expert", "reviewing")
 
     def minimal(self):
         bot = self.new_folder()
@@ -155,6 +169,37 @@ class Gains:
         words = ("compare", f"{bot}@noise=0.02", bot, "--margin", 1, "--max-deals", self.asked.deals)
         measure = lambda sources: self.play(sources, *words, exit_codes=(0, 1))  # noqa: E731
         yield from self.gain("Games in compare with the Python starter", measure, least=2)
+
+    def pettingzoo(self):
+        need_module("pettingzoo")
+        measure = partial(self.library, "pettingzoo", "holdup", 4, self.asked.deals)
+        yield from self.gain("PettingZoo steps", measure, least=3)
+
+    def gymnasium(self):
+        need_module("gymnasium")
+        measure = partial(self.library, "gymnasium", "holdup", 4, self.asked.deals)
+        yield from self.gain("Gymnasium games against tactician", measure, least=1.5)
+
+    def expert(self):
+        yield from self.gain("Games of expert", partial(self.league, {"builtin": "expert"}), least=1.3)
+
+    def reviewing(self):
+        """The earlier version plays the games, so that both can read them."""
+        run = self.new_folder() / "run"
+        games = max(1, self.asked.deals // 25)
+        words = ("-m", "sevenup_cli", "tournament", "--deals", games, "--seed", "bench", "--out", run)
+        self.python(self.earlier, *words)
+
+        def measure(sources):
+            cost = self.python(sources, "-m", "sevenup_cli", "review", run, "--max-games", games)
+            return Work(4 * games / cost.seconds, cost.peak_bytes)
+
+        yield from self.gain("Seats in review with one deck", measure, least=1.3)
+
+
+def need_module(name):
+    if not find_spec(name):
+        raise Unavailable(f"{name} is not installed. It comes with: pip install '.[rl]'")
 
 
 def need(program):

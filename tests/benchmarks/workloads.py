@@ -74,7 +74,7 @@ def at_decisions(call, every=1):
 
 
 class FirstMove(sevenup_cli.Bot):
-    def move(self, observation):
+    def choose(self, observation):
         return observation.legal[0]
 
 
