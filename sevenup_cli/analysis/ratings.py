@@ -16,7 +16,7 @@ ELO = 400 / math.log(10)
 PRIOR_ELO = 500
 """The spread of the normal prior, which keeps a bot that wins or loses everything at a finite rating."""
 PRECISION = (ELO / PRIOR_ELO) ** 2
-_NORMAL_95 = 1.959964
+NORMAL_95 = 1.959964
 _MAX_STEPS = 200
 
 Floats = NDArray[np.float64]
@@ -119,7 +119,7 @@ def fit_ratings(size: int, seated: Sequence[Sequence[int]], tables: Sequence[Tab
 
 def critical_value(deals: int) -> float:
     """Return the two-sided 95% point of Student's t for a mean over this many deals, by Fisher's expansion."""
-    z = _NORMAL_95
+    z = NORMAL_95
     freedom = deals - 1
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from tabulate import tabulate
 
+from sevenup_cli.analysis.precision import USUAL_MARGIN, expected_precision
 from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.bots.spec import BotSpec, BuiltinBot, InProcessBot
 from sevenup_cli.games.variants import VARIANTS
@@ -120,7 +121,7 @@ def forecast_text(forecast: Forecast) -> str:
 def forecast_fields(forecast: Forecast) -> dict[str, Any]:
     """Return a dry run's findings as JSON values.
 
-    With stages, `variant` and `players` are those of the first, and the counts are totals.
+    With stages, `variant`, `players` and the precision are those of the first, and the counts are totals.
     """
     plan = forecast.plan
     fields = {
@@ -131,6 +132,7 @@ def forecast_fields(forecast: Forecast) -> dict[str, Any]:
         "deals": sum(plan.games_in(stage) // stage.players for stage in plan.stages),
         "games": plan.games,
         "games_to_play": forecast.games_to_play,
+        **_precision_fields(plan, plan.stages[0]),
         "changes": [{"kind": change.kind, "text": change.text} for change in forecast.changes],
     }
     if plan.has_stages:
@@ -152,14 +154,36 @@ def _stage_lines(plan: Plan, stage: Stage) -> list[str]:
     return [
         f"{heading}{stage.setup}, {stage.schedule} of {field}",
         f"{tables} x {count(stage.deals, 'deal')} x {stage.players} rotations = {games}",
+        *_precision_lines(plan, stage),
     ]
+
+
+def _precision_lines(plan: Plan, stage: Stage) -> list[str]:
+    precision = expected_precision(plan, stage)
+    if precision is None:
+        return []
+    margin = f"{precision.margin:.0f}" if precision.margin >= 3 else f"{precision.margin:.1f}"
+    lines = [f"If the bots are close in strength, each rating will be right to about {margin} Elo (95% interval)."]
+    is_usual = 0.8 <= precision.margin / USUAL_MARGIN <= 1.2
+    if not is_usual and stage.deals != precision.usual_deals:
+        games = count(plan.tables_in(stage) * precision.usual_deals * stage.players, "game")
+        lines.append(f"{USUAL_MARGIN} Elo is usually enough. For that, set deals to {precision.usual_deals} ({games}).")
+    return lines
+
+
+def _precision_fields(plan: Plan, stage: Stage) -> dict[str, Any]:
+    precision = expected_precision(plan, stage)
+    if precision is None:
+        return {"elo_margin": None, "usual_deals": None}
+    return {"elo_margin": round(precision.margin, 1), "usual_deals": precision.usual_deals}
 
 
 def _stage_fields(plan: Plan, stage: Stage) -> dict[str, Any]:
     bots = None if stage.awaits_cut else [entry.name for entry in stage.field]
     games = plan.games_in(stage)
     settings = {"name": stage.name, "variant": stage.variant, "players": stage.players, "top": stage.top}
-    return settings | {"bots": bots, "tables": plan.tables_in(stage), "deals": games // stage.players, "games": games}
+    counts = {"bots": bots, "tables": plan.tables_in(stage), "deals": games // stage.players, "games": games}
+    return settings | counts | _precision_fields(plan, stage)
 
 
 def score_sheet(score: Score, names: Sequence[str]) -> str:
