@@ -7,7 +7,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,6 +18,7 @@ from sevenup_cli.bots.python_sources import PythonFile, bot_classes, read_python
 from sevenup_cli.bots.source_text import bare_code, interpreter_of, without_comments
 from sevenup_cli.errors import InputError
 from sevenup_cli.util.files import is_ignored_file, is_inside, read_prefix, read_text, walk
+from sevenup_cli.util.system import is_installed
 from sevenup_cli.util.text import plain, quote, some_of
 
 if sys.version_info >= (3, 11):
@@ -76,7 +76,7 @@ class Recipe:
     def cautions(self) -> list[str]:
         """Return what the organiser must do before it can play here."""
         tool = self.tool or next(iter(self.build or self.command), "")
-        if tool and not shutil.which(tool):
+        if tool and not is_installed(tool):
             return [f"this machine has no {tool}: install it, or ask for a bot in a language that it has"]
         return ["its build may need --fetch"] if tool == "npm" else []
 
@@ -398,7 +398,7 @@ def _python(project: Project, own: Sources) -> list[Recipe]:
 
 
 def _python_script(script: PurePosixPath, own: Mapping[PurePosixPath, PythonFile]) -> Recipe:
-    """Return a script that imports from above its own folder, or from src/, is run with that folder on its path."""
+    """Return the recipe for a script. If it imports from a folder above its own, or from src/, that is on its path."""
 
     def names_in(folder: PurePosixPath) -> set[str]:
         return {path.relative_to(folder).parts[0].removesuffix(".py") for path in own if folder in path.parents}
@@ -465,7 +465,7 @@ def _java(project: Project, own: Sources) -> Iterator[Recipe]:
         if foreign := [name for name in imported if not name.startswith(known)]:
             raise _needs_packages(min(build_files), foreign, "Hand in the libraries' jars too, in a folder lib/.")
     resources = {folder for file in project.files for folder in file.parents if folder.match("src/main/resources")}
-    class_path = os.pathsep.join(["classes", *map(str, [*sorted(resources), *jars])])
+    class_path = ":".join(["classes", *map(str, [*sorted(resources), *jars])])
     # Any bytes can be read as Latin-1, and those that are not UTF-8 are nearly always in comments.
     encoding = "ISO-8859-1" if any("\ufffd" in text for text in own.values()) else "UTF-8"
     build = ("javac", "-encoding", encoding, "-cp", class_path, "-d", "classes", *map(_word, own))

@@ -213,7 +213,7 @@ def external_bot(
         "build": read_command,
         "env": read_environment,
         "options": free_options,
-        "variants": lambda value: tuple(dict.fromkeys(item.parse(variant_named).name for item in value.items())),
+        "variants": _read_variants,
         "plays": _read_plays,
         "entrant": lambda value: value.parse_phrase(entrant_label),
     }
@@ -230,6 +230,15 @@ def external_bot(
         return ProgramBot(command=read_command(fields["command"]), **settings)
     file, class_name = fields["python"].parse(lambda text: python_class(text, folder, confined))
     return ClassBot(file=file, class_name=class_name, **settings)
+
+
+def _read_variants(node: Node) -> tuple[str, ...]:
+    """Read a list of variants. One that is written without brackets, as in `holdup, lineup`, is read too."""
+    names = []
+    for item in node.items():
+        words = item.text().lower().replace(",", " ").split()
+        names += words if words and set(words) <= VARIANTS.keys() else [item.parse(variant_named).name]
+    return tuple(dict.fromkeys(names))
 
 
 def _read_plays(node: Node) -> dict[str, tuple[RuleValue, ...]]:

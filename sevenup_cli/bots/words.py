@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -33,7 +32,7 @@ from sevenup_cli.util.files import (
     system_bytes,
     without_archive_ending,
 )
-from sevenup_cli.util.system import system
+from sevenup_cli.util.system import is_installed, system
 from sevenup_cli.util.text import free_name, plain, quote
 from sevenup_cli.util.yaml_files import Node, Pairs
 
@@ -212,12 +211,12 @@ def _from_command(word: str, base: Path, variant: type[Game], origin: str) -> Pr
     command = split_command(word)
     program = located(command[0], base)
     has_arguments = len(command) > 1
-    if has_arguments and not shutil.which(command[0]) and not os.path.isfile(program):
+    if has_arguments and not is_installed(command[0]) and not os.path.isfile(program):
         if builtin_meant(command[0], variant) or command[0].endswith(",") or os.path.isdir(program):
             raise InputError(f"{quote(word)} looks like several bots. Give each as an entry of its own.")
         if "/" in command[0] and spelling_hint(located(word, base)):
             raise InputError(no_such_path(located(word, base)))
-    if has_arguments or ("/" not in command[0] and shutil.which(command[0])):
+    if has_arguments or ("/" not in command[0] and is_installed(command[0])):
         return ProgramBot(command_name(command, base), origin, command=command, folder=base)
     without_options = re.sub(r"@[^@/]*=.*", "", command[0])
     if "/" in without_options or "." in without_options:

@@ -1,6 +1,5 @@
 """`sevenup import`."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,15 +12,22 @@ from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.storage.outputs import check_private
 from sevenup_cli.submissions.importing import EntryReport, import_entries
 from sevenup_cli.util.files import shown
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import count, plain
 
 
 @click.command("import")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=options.PATH)
 @click.option("--out", metavar="DIR", required=True, type=options.PATH, help="The folder that holds the entries.")
-@click.option("--overwrite", metavar="NAME", multiple=True, help="Take it in spite of your edits or a newer one.")
 @click.option(
-    "--as", "owners", metavar="NAME", multiple=True, help="Whose the one submission is. In a download, write NAME=ID."
+    "--overwrite", metavar="NAME", multiple=True, help="Replace this entry, even if you edited it or it is newer."
+)
+@click.option(
+    "--as",
+    "owners",
+    metavar="NAME",
+    multiple=True,
+    help="The entrant who handed in this file. For a download, write NAME=ID.",
 )
 @click.option("--real-names", is_flag=True, help="Name new entrants after the person. Published results show names.")
 def import_(
@@ -54,7 +60,7 @@ def import_(
     if imported.shows_labels:
         console.say("Bots are named after their files, and published results show those names.")
         console.say("If a name is private, such as a student number, rename the file and import into a fresh folder.")
-    console.say(f"Next: sevenup validate {shlex.quote(shown(out))}/*")
+    console.say(f"Next: sevenup validate {system.shell_line([shown(out)])}/*")
     if statuses["failed"]:
         raise CheckFailed(
             f"{count(statuses['failed'], 'submission')} could not be imported. The Notes column says why."

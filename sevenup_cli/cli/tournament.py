@@ -1,6 +1,5 @@
 """`sevenup tournament`."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +19,16 @@ from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.tournament.opening import dry_run, init_run, open_run
 from sevenup_cli.tournament.run_folder import new_folder_name
 from sevenup_cli.tournament.runs import play_league
+from sevenup_cli.util.system import system
 
 
 @click.command()
 @click.argument("file", metavar="[CONFIG]", type=options.PATH, required=False)
 @click.option(
-    "--out", type=options.PATH, metavar="DIR", help="The run folder; give it again to resume.  [default: new, in runs/]"
+    "--out",
+    type=options.PATH,
+    metavar="DIR",
+    help="The folder for the games. Name it again to resume.  [default: new, in runs/]",
 )
 @click.option("--deals", type=options.COUNT, help="Deals for each table.  [default: 200]")
 @click.option("--players", type=options.COUNT, help="Seats at a table.  [default: 4 at holdup, 3 at lineup]")
@@ -34,20 +37,27 @@ from sevenup_cli.tournament.runs import play_league
 @options.fetch
 @click.option("--skip-broken", is_flag=True, help="Go on without the bots that cannot start.")
 @click.option("--update", is_flag=True, help="Take new, changed and withdrawn bots into the stored run.")
-@click.option("--amend", metavar="REASON", help="As --update, and also correct its rules, seats, limits or stages.")
+@click.option(
+    "--amend", metavar="REASON", help="Like --update, but also take in changed rules, seats, limits or stages."
+)
 @click.option("--redo", metavar="BOT", multiple=True, help="Discard this bot's games, and play them again.")
-@click.option("--disqualify", metavar="BOT", multiple=True, help="Take this bot out for good, and make any cuts again.")
-@click.option("--max-time", type=options.TIME, help="Begin no batch after this long, such as 8h.")
+@click.option(
+    "--disqualify", metavar="BOT", multiple=True, help="Remove this bot permanently, and choose the finalists again."
+)
+@click.option("--max-time", type=options.TIME, help="Stop after about this long, such as 8h. You can resume later.")
 @click.option("--scheduler", metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
-@click.option("--dry-run", "only_forecast", is_flag=True, help="Check the config and count the games; run no bot.")
-@click.option("--init", "only_init", is_flag=True, help="Only store a seed, and print the commitment to it.")
+@click.option("--dry-run", "only_forecast", is_flag=True, help="Check the file and count the games, but play none.")
+@click.option(
+    "--init", "only_init", is_flag=True, help="Only make the secret seed, and print a hash of it to announce."
+)
 @options.standings_format
 def tournament(
     file: Path | None, out: Path | None, only_forecast: bool, only_init: bool, form: str, **flags: Any
 ) -> None:
-    """Run a round robin and print its standings.
+    """Run a league and print its standings.
 
-    Each table of bots has deals of its own, and plays them in every rotation of the seats. With no CONFIG the
+    Every group of bots that can share a table plays some deals. Each deal is repeated with the bots in other seats.
+    With no CONFIG the
     built-in bots play. Flags override the file.
 
     \b
@@ -89,7 +99,7 @@ def _builtin_league(changes: Overrides) -> Config:
 
 def _init(config: Config, folder: Path, form: str) -> None:
     plan = init_run(config, folder, console.HOOKS)
-    console.note(f"Run folder: {shlex.quote(str(folder))}")
+    console.note(f"Run folder: {system.shell_line([str(folder)])}")
     if form == "json":
         click.echo(json_text({"commitment": plan.commitment}), nl=False)
     else:
@@ -114,8 +124,7 @@ def _play(config: Config, out: Path | None, request: Request, form: str) -> None
     folder = out or new_folder_name()
     resume = console.offer_resume(None if out else folder)
     with open_run(config, folder, request, console.HOOKS) as run:
-        console.note(f"Run folder: {shlex.quote(str(folder))}")
-        console.note(f"Commitment: {run.plan.commitment}")
+        console.note(f"Run folder: {system.shell_line([str(folder)])}")
         league = play_league(run, request)
         if request.max_time and league.has_more_to_play:
             console.note(f"Time is up, at {run.store.games():,} of {run.plan.games:,} games. To go on:\n  {resume}")

@@ -6,7 +6,6 @@ An entrant must not be able to stop a tournament, or to take a rival's place, by
 import glob
 import os
 import re
-import shutil
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -46,6 +45,7 @@ from sevenup_cli.games.game import Game
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
 from sevenup_cli.util.files import is_archive, is_ignored_file, located, no_such_path, relative_name, shown
+from sevenup_cli.util.system import is_installed
 from sevenup_cli.util.text import quote
 from sevenup_cli.util.yaml_files import Node
 
@@ -225,7 +225,7 @@ def is_pattern(word: str, base: Path) -> bool:
     if not _WILDCARD.search(word):
         return False
     program, *arguments = word.split()
-    if arguments and (shutil.which(program) or os.path.isfile(located(program, base))):
+    if arguments and (is_installed(program) or os.path.isfile(located(program, base))):
         return False
     return not os.path.exists(located(word, base))
 

@@ -70,7 +70,7 @@ class Config(StageSettings):
     broken: tuple[BrokenBot, ...] = ()
     first_bot: str = ""
     file: Path | None = None
-    batch_deals: int = 100
+    batch_deals: int | None = None
     seed: str | None = None
     max_tables: int = 500
     workers: int | None = None

@@ -47,6 +47,16 @@ def misplaced_settings() -> dict[str, str]:
     return advice
 
 
+def _not_rules(variant: type[Game]) -> dict[str, str]:
+    """Return what to say of each key that is written under 'rules', and belongs elsewhere."""
+    advice = dict.fromkeys(KEYS, "is not a rule. Move it out of 'rules'.")
+    advice |= {limit: misplaced_settings()[limit] for limit in LIMITS}
+    for other in VARIANTS.values():
+        of_other = f"is a rule of {other.name}, and the variant here is {variant.name}. Remove it, or set 'variant'."
+        advice |= dict.fromkeys(other.options.keys() - variant.options.keys(), of_other)
+    return advice
+
+
 def read_limits(node: Node | None, inherited: Limits, overridden: Collection[str] = ()) -> Limits:
     """Return the `inherited` limits, with those that the node gives in their place.
 
@@ -63,7 +73,7 @@ def read_rules(node: Node | None, variant: type[Game], overridden: Collection[st
     """Return the rules that the node gives. Those that are `overridden` are not read."""
     if node is None:
         return {}
-    given = node.fields(variant.options, f"{variant.name} rule")
+    given = node.fields(variant.options, f"{variant.name} rule", refused=_not_rules(variant))
     return {name: value.parse(variant.options[name].parse) for name, value in given.items() if name not in overridden}
 
 
@@ -89,6 +99,11 @@ _MISPLACED = {
     ),
     **dict.fromkeys(("command", "python"), "belongs in an entry of 'bots'. To play one bot.yaml, use 'sevenup match'."),
     **dict.fromkeys(("top", "weight"), "belongs in an entry of 'stages'. Indent it."),
+    **dict.fromkeys(("games", "rounds", "matches"), "is no setting. Write 'deals', which is the number of shuffles."),
+    "game": "is no setting. Write 'variant', as in variant: lineup.",
+    "seats": "is no setting. Write 'players'.",
+    "timeout": "is no setting. Write it like limits: {move_time: 1s}.",
+    **dict.fromkeys(("out", "skip_broken"), "is a flag of 'sevenup tournament'. Give it on the command line."),
 }
 
 

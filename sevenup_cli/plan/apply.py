@@ -57,9 +57,9 @@ def redone_bots(edits: Sequence[Edit]) -> list[str]:
 
 
 def _with_log(plan: Plan, edits: Sequence[Edit], phase: Phase, reason: str | None) -> Plan:
-    """Return the edits that needed an amendment share one line, with its reason.
+    """Add the edits to the plan's log.
 
-    The lines of a redo come after that.
+    Those that needed an amendment share one line, with its reason. The lines of a redo come after that.
     """
     redos = [edit for edit in edits if edit.kind is EditKind.BOT_REDONE]
     amended = [edit for edit in edits if required(edit.kind, phase) == AMEND]

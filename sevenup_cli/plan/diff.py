@@ -124,7 +124,7 @@ def _stage_edits(stored: Plan, wanted: Plan) -> Iterator[Edit]:
         kind = EditKind.LATER_STAGES if new_names[: len(begun)] == begun else EditKind.STAGES_REPLACED
         yield Edit(kind, "the stages", _listed(old_names), _listed(new_names))
     for index, old in enumerate(stored.stages):
-        new = _counterpart(old, wanted)
+        new = _counterpart(index, stored, wanted)
         if new is None:
             continue
         feeds_a_cut = any(later.top and later.rosters for later in stored.stages[index + 1 :])
@@ -132,11 +132,14 @@ def _stage_edits(stored: Plan, wanted: Plan) -> Iterator[Edit]:
             yield replace(edit, stage=old.name, kind=edit.kind if old.rosters else EditKind.LATER_STAGES)
 
 
-def _counterpart(old: Stage, wanted: Plan) -> Stage | None:
-    """Find the wanted stage of the same name, or else the one that it was renamed to."""
+def _counterpart(index: int, stored: Plan, wanted: Plan) -> Stage | None:
+    """Find the wanted stage of the same name, or else the one that it was renamed to, or a new one in its position."""
+    old = stored.stages[index]
+    old_names = {stage.name for stage in stored.stages}
     same_name = [stage for stage in wanted.stages if stage.name == old.name]
     renamed = [stage for stage in wanted.stages if stage.key == old.key]
-    return next(iter(same_name or renamed), None)
+    in_its_position = [stage for stage in wanted.stages[index : index + 1] if stage.name not in old_names]
+    return next(iter(same_name or renamed or in_its_position), None)
 
 
 def _edits_in_stage(old: Stage, new: Stage, feeds_a_cut: bool) -> Iterator[Edit]:

@@ -100,8 +100,8 @@ class Finding(Enum):
 def next_status(old: Status, found: Finding, phase: Phase, permission: Permission) -> Status:
     """Return a bot's status in the wanted plan. A bot that the run has never seen counts as `withdrawn`.
 
-    The change of status may still be refused. But a bot that was broken never stops a resume by being fixed: without
-    the permission to take it in, it stays as it was.
+    The change of status may still be refused. But a bot that was `held` or `left_out` never stops a resume by being
+    fixed: without the permission to take it in, it stays as it was.
     """
     may_change = required(EditKind.BOT_CHANGED, phase) <= permission
     may_join = required(EditKind.BOT_JOINED, phase) <= permission

@@ -17,6 +17,10 @@ from sevenup_cli.plan.model import SCHEDULES, InSeries, Plan, Stage
 from sevenup_cli.plan.tables import MAX_GAMES, Roster, Shortfall, Spans
 from sevenup_cli.util.text import count, quote
 
+BATCH_DEALS = 500
+BLOCK_DEALS = 100
+"""The sizes of a new run whose config sets none. If it sets `batch_deals`, each batch is one block."""
+
 
 def is_ranked(name: str, stored: Plan, config: Config) -> bool:
     """Whether a bot is to have a rank, and so is no benchmark.
@@ -57,13 +61,14 @@ def with_settings(stored: Plan, config: Config, series: InSeries | None, bots: S
         stored.salted(),
         name=config.name,
         anchor=config.anchor,
-        batch_deals=config.batch_deals,
+        batch_deals=config.batch_deals or (stored.batch_deals if stored.has_begun else BATCH_DEALS),
         max_tables=config.max_tables,
         pass_env=sorted(set(config.pass_env)),
         stages=stages,
     )
     if not stored.begun_stages:
-        plan = replace(plan, block_deals=stages[0].schedule.deals_per_block(config.batch_deals))
+        block_deals = stages[0].schedule.deals_per_block(config.batch_deals or BLOCK_DEALS)
+        plan = replace(plan, block_deals=block_deals)
     plan = _carried_on(stored, plan, config.first_bot)
     games = 0
     for stage in plan.stages:

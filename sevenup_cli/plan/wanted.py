@@ -67,7 +67,8 @@ def _as_found(name: str, stored: Plan, request: Request, found: FoundBots, in_fo
     else:
         versions = [*versions[:-1], ready.version]  # The same version, whose packages may only now be known.
     source = source_of(in_folder.folder) if in_folder else ""
-    return PlannedBot(versions=versions, entrant=ready.bot.entrant, source=source)
+    entrant = ready.bot.entrant or stored.bots.get(name, _NEVER_SEEN).entrant
+    return PlannedBot(versions=versions, entrant=entrant, source=source)
 
 
 def wanted_settings(

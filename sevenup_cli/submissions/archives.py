@@ -37,10 +37,12 @@ from sevenup_cli.util.files import (
     is_archive,
     is_ignored_file,
     read_prefix_bytes,
+    relative_name,
     remove,
     scratch_folder,
     walk,
 )
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import quote, shorten, some_of
 from sevenup_cli.util.values import composed
 
@@ -147,7 +149,7 @@ def folder_members(folder: Path) -> list[Member]:
 
     members = []
     for entry in walk(folder, is_wanted):
-        members.append(path_member(Path(entry), os.path.relpath(entry, folder)))
+        members.append(path_member(Path(entry), relative_name(entry, folder)))
         if len(members) > folders.MAX_FILES:
             raise InputError(TOO_LARGE)
     return members
@@ -431,6 +433,12 @@ def _check_members(wanted: list[tuple[Parts, Member]]) -> None:
             raise InputError(f"its folders are nested more than {MAX_DEPTH} deep. Flatten them.")
         if member.kind is Kind.SPECIAL:
             raise InputError(f"{quote(member.name)} is a device, a pipe or a link to another place. Leave it out.")
+        if member.kind is Kind.LINK and not system.HAS_LINKS:
+            raise InputError(
+                f"{quote(member.name)} is a link, which {system.NAME} cannot keep. Hand in the file itself."
+            )
+        if not all(map(system.allows_file_name, parts)):
+            raise InputError(f"{system.NAME} does not allow the name {quote(member.name)}. Rename that file.")
         for step in _with_parents(parts):
             name = "/".join(step)
             kind = member.kind if step == parts else Kind.FOLDER

@@ -22,6 +22,7 @@ from sevenup_cli.util.files import (
     is_archive,
     read_prefix,
     read_prefix_bytes,
+    relative_name,
     remove,
     scratch_folder,
     shown,
@@ -166,7 +167,7 @@ def bot_root(unpacked: Path, cautions: list[str]) -> tuple[Path, list[str]]:
         folder = without_wrapping(folder)
         outside = [file for file in files_under(outer) if folder not in file.parents]
         dropped += [
-            os.path.relpath(file, outer) for file in outside if is_code_or_manifest(file.name) or is_archive(file.name)
+            relative_name(file, outer) for file in outside if is_code_or_manifest(file.name) or is_archive(file.name)
         ]
         inner = unpacked.with_name(f"{unpacked.name}-{depth}")
         files = files_under(folder)
@@ -209,9 +210,8 @@ def fix_files(root: Path) -> None:
             text = file.read_bytes()
             if b"\0" not in text:  # A script can carry a program or an archive after its last line.
                 file.write_bytes(text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
-        if (
-            file.suffix == ".java" and read_prefix_bytes(file, root, len(BOM_UTF8)) == BOM_UTF8
-        ):  # javac refuses the mark.
+        has_mark = read_prefix_bytes(file, root, len(BOM_UTF8)) == BOM_UTF8
+        if file.suffix == ".java" and has_mark:  # javac refuses the mark.
             file.write_bytes(file.read_bytes().removeprefix(BOM_UTF8))
         if file.suffix == ".java" and (public := _PUBLIC_JAVA_CLASS.search(read_prefix(file, root))):
             renamed = file.with_name(f"{public[1]}.java")

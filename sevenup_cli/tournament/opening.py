@@ -131,10 +131,10 @@ def _survey(planner: Planner, environment: RunEnvironment, warn: Warn) -> Instal
     """Fingerprint the listed bots, and leave out the submissions that the run cannot take."""
     results = installing.survey(planner.config, environment, planner.stored.last_versions)
     results = results.without(planner.late_submissions(FoundBots(results.ready, results.failed), warn))
-    return results if planner.request.amend else _without_other_entrants(results, planner.stored)
+    return _without_other_entrants(results, planner.stored, planner.request, warn)
 
 
-def _without_other_entrants(surveyed: InstallResults, stored: Plan) -> InstallResults:
+def _without_other_entrants(surveyed: InstallResults, stored: Plan, request: Request, warn: Warn) -> InstallResults:
     """Fail each bot that has both other files and another entrant than the run has for its name.
 
     As a new version, it would be given the first entrant's logs and marks. A label alone may be corrected.
@@ -142,11 +142,14 @@ def _without_other_entrants(surveyed: InstallResults, stored: Plan) -> InstallRe
 
     def check_entrant(ready: ReadyBot) -> None:
         label = stored.bots[ready.bot.name].entrant if has_changed(stored, ready) else ""
-        if label and ready.bot.entrant not in ("", label):
+        if not label or ready.bot.entrant in ("", label):
+            return
+        if not request.amend:
             raise InputError(
                 "the run has this name for another 'entrant'. Give a new entrant's bot a name of its own, "
                 "or else put the label back. If it is the same person, --amend REASON takes the new label."
             )
+        warn(f"with this amendment, {ready.bot.name} and its earlier results pass from {label} to {ready.bot.entrant}.")
 
     return surveyed.after(check_entrant)
 

@@ -1,7 +1,6 @@
 """The named checks of a submission. Once one fails, those that depend on it are skipped."""
 
 import os
-import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -25,8 +24,9 @@ from sevenup_cli.submissions.copies import BuildFailure, built_copy
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.submissions.installing import check_supported, try_handshake
 from sevenup_cli.submissions.package_lists import REQUIREMENTS, python_requirements
-from sevenup_cli.util.files import scratch_folder
+from sevenup_cli.util.files import relative_name, scratch_folder
 from sevenup_cli.util.hooks import Warn
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import count, file_name, plain_lines
 from sevenup_cli.validation import trials
 from sevenup_cli.validation.gate import Gate
@@ -129,7 +129,7 @@ def _file_to_annotate(word: str) -> str:
     if not os.path.isfile(path):
         return ""
     tops = (folder for folder in (Path.cwd(), *Path.cwd().parents) if os.path.exists(folder / ".git"))
-    return os.path.relpath(path, next(tops, os.environ.get("GITHUB_WORKSPACE")))
+    return relative_name(path, Path(next(tops, os.environ.get("GITHUB_WORKSPACE", ""))))
 
 
 def _has_unmet_requirements(bot: BotSpec) -> bool:
@@ -427,7 +427,9 @@ class Examination:
         check.game = failed.record.id
         if self._terms.out:
             game = [str(_kept_files(self._terms.out, self._bot.name)[0]), "--game", failed.record.id]
-            check.debug = shlex.join(["sevenup", "replay", *game, "--bot", self._word, "--seat", str(failed.seat)])
+            check.debug = system.shell_line(
+                ["sevenup", "replay", *game, "--bot", self._word, "--seat", str(failed.seat)]
+            )
         raise finding
 
     def _log_fault(self, fault: BotFault) -> None:

@@ -14,6 +14,7 @@ from sevenup_cli.bots.words import Unpack, bots_from_words, distinct, names_a_co
 from sevenup_cli.config.bot_list import is_pattern, matching_paths
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
+from sevenup_cli.submissions.folders import has_run_bit
 from sevenup_cli.util.files import is_archive, shown
 from sevenup_cli.util.text import plain, quote
 from sevenup_cli.validation.changes import Changes, Snapshot, snapshot_of, staged_tree
@@ -79,7 +80,7 @@ def _bots_matching(pattern: str) -> list[str]:
 def _can_be_a_bot(path: Path) -> bool:
     if os.path.isdir(path):
         return not holds_only_ignored_files(path)
-    is_program = not path.suffix and os.access(path, os.X_OK)
+    is_program = not path.suffix and path.is_file() and has_run_bit(path)
     has_known_ending = path.suffix.lower() in (".yaml", ".yml", ".jar", ".exe")
     return is_archive(path.name) or is_code(path.name) or has_known_ending or is_program
 

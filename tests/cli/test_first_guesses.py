@@ -3,6 +3,7 @@
 import pytest
 from support.command import sevenup, sevenup_json, write
 
+from sevenup_cli.bots.manifest import read_manifest
 from sevenup_cli.errors import did_you_mean
 
 
@@ -39,6 +40,27 @@ def test_only_a_mistyped_word_gets_a_suggestion(typed, meant):
 )
 def test_a_wrong_guess_is_given_its_fix(words, fix):
     assert fix in sevenup(*words.split(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("lines", "fix"),
+    [
+        ("games: 20", "Write 'deals'"),
+        ("rules: {deals: 2}", "Move it out of 'rules'"),
+        ("rules: {move_time: 2}", "belongs under 'limits'"),
+        ("rules: {chain: true}", "is a rule of lineup"),
+        ("out: runs/a", "on the command line"),
+    ],
+)
+def test_a_key_in_the_wrong_place_is_given_its_fix(lines, fix):
+    write("league.yaml", f"bots: [random, greedy]\n{lines}\n")
+    assert fix in sevenup("tournament", "league.yaml", "--dry-run", status=2).stderr
+
+
+@pytest.mark.parametrize("listed", ["holdup lineup", "holdup, lineup"])
+def test_variants_need_no_brackets(listed):
+    manifest = write("bot.yaml", f"command: python3 bot.py\nvariants: {listed}\n")
+    assert read_manifest(manifest.absolute()).variants == ("holdup", "lineup")
 
 
 @pytest.mark.parametrize("command", ["review", "replay"])

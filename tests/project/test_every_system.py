@@ -131,13 +131,24 @@ def is_alive(process):
     return process.pid in {one.pid for one in running()}
 
 
+@pytest.mark.parametrize("name", ["con.txt", "why?.txt", "dot."])
+def test_a_file_name_that_the_system_forbids_fails_only_its_own_entry(name):
+    for entrant, extra in (("ana", name), ("bob", "notes.txt")):
+        with zipfile.ZipFile(f"{entrant}.zip", "w") as archive:
+            archive.writestr("bot.py", FIRST_LEGAL)
+            archive.writestr(extra, "")
+    done = run("import", "ana.zip", "bob.zip", "--out", "entries", status=0 if os.name == "posix" else 1)
+    assert Path("entries/bob/bot.py").exists()
+    assert Path("entries/ana", name).exists() if os.name == "posix" else "does not allow the name" in done.stdout
+
+
 def test_an_organiser_imports_plays_publishes_and_audits():
     with zipfile.ZipFile("aux.zip" if os.name == "posix" else "ana.zip", "w") as archive:
         archive.writestr("work/bot.py", FIRST_LEGAL.replace("\n", "\r\n"))
-        archive.writestr("work/notes/con.txt", "Windows reserves this name.")
         source = archive.filename
     write("Zoë/bot.py", FIRST_LEGAL)
     run("import", source, "Zoë", "--out", "entries")
+    assert not Path("entries/aux").is_dir()  # Windows reserves that name.
     write_config(players=2, deals=2, bots=["random", "entries/*"])
     standings = run_json("tournament", "league.yaml", "--out", "run")
     assert [row["games"] for row in standings["standings"]] == [8, 8, 8]

@@ -194,5 +194,5 @@ def _play_best_plans(
 
 @lru_cache(maxsize=2)
 def _solution(hand_as_dealt: frozenset[str]) -> Solution:
-    """Return one solution serves a seat for its whole game, so those of the last two seats are kept."""
+    """Return the solution for a hand. One serves a seat for its whole game, so the last two are kept."""
     return Solution(hand_as_dealt)

@@ -1,1 +1,1 @@
-"""Converts and recognises what earlier releases stored. No other package knows how an older format differs."""
+"""Converts and recognises what earlier releases stored. Every migration is here."""

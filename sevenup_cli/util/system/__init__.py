@@ -4,6 +4,7 @@
 system they are on.
 """
 
+import os
 import sys
 
 if sys.platform == "win32":
@@ -11,4 +12,10 @@ if sys.platform == "win32":
 else:
     from sevenup_cli.util.system import posix as system
 
-__all__ = ["system"]
+__all__ = ["is_installed", "system"]
+
+
+def is_installed(program: str) -> bool:
+    """Whether this program is on PATH, under any name that this system has for it."""
+    names = (program, *system.OTHER_PROGRAM_NAMES.get(program, ()))
+    return any(system.find_program(name, os.get_exec_path()) for name in names)
