@@ -205,10 +205,12 @@ the longest line-up leads. That is common with four players."""
         self.moves.append(move)
         pile = self._stock if move == STOCK else self._discard
         card = pile.pop()
-        self._in_piles[RANK[card]] -= 1
+        rank = RANK[card]
+        self._in_piles[rank] -= 1
         placed = self._place_or_discard(card)
         self.events.append(_draw_event(seat, move, card, placed))
-        self._flip_slots(RANK[card])
+        if rank in self._face_down[seat]:
+            self._flip_slots(rank)
         if len(self._lineups[seat]) == SLOTS:
             self._finish(Outcome("win", places_by([other == seat for other in range(self.players)])))
         else:
@@ -248,11 +250,15 @@ the longest line-up leads. That is common with four players."""
 
     def _is_stalemate(self) -> bool:
         """Whether no card in either pile could join a line-up or turn over a slot."""
-        for rank in NEEDED_RANKS:
-            if self._in_piles[rank]:
-                for lineup, face_down in zip(self._lineups, self._face_down, strict=True):
-                    if rank not in lineup or rank in face_down:
-                        return False
+        in_piles = self._in_piles
+        for face_down in self._face_down:
+            for slot in face_down:
+                if in_piles[slot]:
+                    return False
+        for lineup in self._lineups:
+            for rank in NEEDED_RANKS:
+                if in_piles[rank] and rank not in lineup:
+                    return False
         return True
 
     def _finish_without_winner(self, ending: str) -> None:
