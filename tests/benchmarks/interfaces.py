@@ -1,13 +1,14 @@
 """Every feature through every interface, in both variants and at two sizes, against the earlier commit."""
 
 import shutil
+from collections import defaultdict
 from functools import partial
 
 from benchmarks.gains import MOST_MEGABYTES, PROJECT, TwoVersions, need_module
 from benchmarks.measuring import Figure, medians
 
 LEAST_RATIO = 0.8
-"""Single short runs differ by this much on a shared machine."""
+"""Short runs can differ by this much on a shared machine."""
 POSITIONS = {
     "holdup": ("--hand", "2C 9C 6H 9H KH JS", "--table", "7H-8H 5S-TS"),
     "lineup": ("--variant", "lineup", "--lineups", "A 2 5, 3", "--discard", "KS 4D"),
@@ -25,14 +26,16 @@ class Interfaces(TwoVersions):
         peak_bytes = 0
         for variant in POSITIONS:
             for deals in (max(1, self.asked.deals // 200), 2 * self.asked.deals):
-                earlier, ours = (
-                    dict(self.each_command(sources, variant, deals)) for sources in (self.earlier, PROJECT)
-                )
-                for name, cost in ours.items():
-                    times = f"{cost.seconds:.2f} s", f"{earlier[name].seconds:.2f} s"
-                    ratio = earlier[name].seconds / cost.seconds
+                seconds = defaultdict(list)
+                for _ in range(self.asked.rounds):
+                    both = (self.each_command(sources, variant, deals) for sources in (PROJECT, self.earlier))
+                    for (name, ours), (_, earlier) in zip(*both, strict=True):  # So each pair runs back to back.
+                        seconds[name].append((earlier.seconds, ours.seconds))
+                        peak_bytes = max(peak_bytes, ours.peak_bytes)
+                for name, pairs in seconds.items():
+                    earlier, ours, ratio = medians(len(pairs), pairs.pop)
+                    times = f"{ours:.2f} s", f"{earlier:.2f} s"
                     yield Figure(f"Speed of {name}: {variant}, {deals:,} deals", *times, ratio, least=LEAST_RATIO)
-                    peak_bytes = max(peak_bytes, cost.peak_bytes)
         yield Figure("Peak memory of any of those commands in MB", "", "", peak_bytes / 1e6, most=MOST_MEGABYTES)
 
     def each_command(self, sources, variant, deals):
