@@ -54,7 +54,7 @@ def test_flags_reach_the_stages():
         (["{weight: 0}"], "not a number from"),
         (["{weight: 0,5}"], "a comma ends a value"),
         (["{variant: lineup, players: 5}"], "lineup seats 2 to 4"),
-        (["{variant: lineup, rules: {finish: last}}"], "unknown lineup rule"),
+        (["{variant: lineup, rules: {finish: last}}"], "is a rule of holdup"),
         (["{scoring: pips}"], "belongs under 'rules'"),
         (["{bots: [random]}"], "the same for every stage"),
         (["{tpo: 4}"], "Did you mean 'top'?"),

@@ -18,7 +18,7 @@ MB = 1 << 20
 def test_only_bots_is_required():
     read = config(TWO)
     assert (read.name, read.variant.name, read.players, read.rules) == ("", "holdup", None, {})
-    assert (read.deals, read.batch_deals, read.seed, read.schedule) == (200, 100, None, "round-robin")
+    assert (read.deals, read.batch_deals, read.seed, read.schedule) == (200, None, None, "round-robin")
     assert (read.max_tables, read.workers, read.sandbox) == (500, None, "auto")
     assert (read.sandbox_paths, read.pass_env) == ((), ())
     assert (read.anchor, read.fetch, read.stages, read.limits.time_bank) == (None, False, (), 0)
@@ -127,7 +127,7 @@ def test_the_bots_are_not_read_where_only_the_rules_matter():
         ("sandbox: true", 2, "auto, required, off"),
         ("rules:\n  decks: 1\n  finsh: last", 4, "Did you mean 'finish'?"),
         ("rules:\n  finish: lats", 3, "Did you mean 'last'?"),
-        ("rules: {chain: true}", 2, "unknown holdup rule 'chain'"),
+        ("rules: {chain: true}", 2, "is a rule of lineup"),
         ("rules: {opening: 8H}", 2, "not a seven"),
         ("rules: [finish]", 2, "expected 'key: value'"),
         ("limits:\n  movetim: 1s", 3, "Did you mean 'move_time'?"),

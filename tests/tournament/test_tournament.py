@@ -224,7 +224,7 @@ def test_init_commits_to_a_seed_before_there_are_any_bots():
     assert sevenup("tournament", "--init", "--out", "run").stdout == f"Commitment: {commitment}\n"
     assert "the seed is another" in sevenup("tournament", "--seed", 1, "--out", "run", status=2).stderr
     played = sevenup("tournament", "--deals", 1, "--out", "run", "--format", "json")
-    assert json.loads(played.stdout)["commitment"] == commitment and commitment in played.stderr
+    assert json.loads(played.stdout)["commitment"] == commitment and commitment not in played.stderr
 
 
 def test_a_step_that_cannot_be_undone_takes_only_an_exact_name():
