@@ -5,7 +5,7 @@ puts its finalists above the rest, in the order of its own result.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,14 +27,19 @@ from sevenup_cli.util.text import some_of
 
 @dataclass
 class Order:
-    """Ranked rows, the gaps between neighbours that went equally far, and the leader's gap to each of those."""
+    """Ranked rows, the gaps between neighbours, and the leader's gap to each bot that went as far as it did."""
 
     rows: list[StandingsRow] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     leads: list[Gap] = field(default_factory=list)
 
-    def add_tier(self, tier: Sequence[StandingsRow], scored: Sequence[StandingsRow], ranking: Ranking) -> None:
-        """Put some bots below those so far. `ranking` covers the rows `scored`, and the rest of the tier come last."""
+    def add_tier(self, tier: Sequence[StandingsRow], rated: Sequence[StandingsRow], whole: Ranking) -> None:
+        """Put some bots below those so far.
+
+        The ranking `whole` covers the rows `rated`, which include bots that went further. Bots of the tier that it
+        does not cover come last.
+        """
+        scored, ranking = _narrowed(whole, rated, tier)
         above = sum(row.ranked for row in self.rows)
         contestants, contest = without_benchmarks(scored, ranking)
         for row in tier:
@@ -47,6 +52,8 @@ class Order:
                 row.rank_high = above + worst
         if not self.rows:
             self.leads = contest.leads()
+        if self.rows and scored:
+            self.gaps += _gap_across_cut(self.rows[-1].name, scored[ranking.order()[0]].name, rated, whole)
         self.gaps += ranking.neighbours()
         names = {row.name for row in scored}
         self.rows += [scored[index] for index in ranking.order()]
@@ -71,8 +78,8 @@ def overall_order(plan: Plan, stages: Sequence[StageStandings], without: Collect
         if stage.ranking and stage.stage.finalists is not None:
             tier = [row for row in waiting if row.name in stage.stage.finalists]
             waiting = [row for row in waiting if row.name not in stage.stage.finalists]
-            order.add_tier(tier, *_narrowed(stage.ranking, stage.rated, tier))
-    order.add_tier(waiting, *_narrowed(by_mean_score, scored, waiting))
+            order.add_tier(tier, stage.rated, stage.ranking)
+    order.add_tier(waiting, scored, by_mean_score)
     return order
 
 
@@ -95,6 +102,13 @@ def _narrowed(
     position = {row.name: index for index, row in enumerate(ranked)}
     covered = [row for row in tier if row.name in position]
     return covered, ranking.among([position[row.name] for row in covered])
+
+
+def _gap_across_cut(above: str, below: str, rated: Sequence[StandingsRow], ranking: Ranking) -> list[Gap]:
+    """Return the gap between the last finalist and the next bot, if the ranking before the cut covers both."""
+    pair = [index for index, row in enumerate(rated) if row.name in (above, below)]
+    pair.sort(key=lambda index: rated[index].name != above)
+    return [replace(gap, across_cut=True) for gap in ranking.among(pair).neighbours()]
 
 
 def _rank_by_mean_score(

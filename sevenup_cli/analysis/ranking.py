@@ -43,7 +43,8 @@ class Gap:
     """How far one bot is above another, and whether the games tell them apart.
 
     `margin` is the 95% margin of `size`. `more_deals` is how many more deals at each table should settle a gap that is
-    too close to call; it is `None` if no number is within reach.
+    too close to call; it is `None` if no number is within reach. Two bots that are `across_cut` from each other are
+    compared by their results before that cut.
     """
 
     upper: str
@@ -53,6 +54,7 @@ class Gap:
     size: float
     margin: float | None = None
     more_deals: int | None = None
+    across_cut: bool = False
 
 
 class Ranking:

@@ -48,11 +48,10 @@ class StandingsRow:
     ranked: bool = True
     """False for a benchmark, which has no rank either."""
     rank: int | None = None
+    """A version that has not played has none."""
     rank_low: int | None = None
-    """The best rank that the games support. `rank_high` is the worst."""
+    """The best rank that the games support. `rank_high` is the worst. They reach across a cut that was close."""
     rank_high: int | None = None
-    ranks_across_cuts: list[int] = field(default_factory=list, repr=False)
-    """Those two take each cut as given. These are the ranks beyond any cut that was too close to call."""
     elo: float | None = None
     elo_low: float | None = None
     elo_high: float | None = None
@@ -105,6 +104,12 @@ class StandingsRow:
             return None
         return self.total_points / self.games_for_points
 
+    def figure(self, name: str) -> object:
+        """Return the field or property of this name as it is reported. A version with no games has no score."""
+        if not self.games and name in ("score", "win_rate"):
+            return None
+        return getattr(self, name)
+
     def add_batch(self, tally: Tally, index: int) -> None:
         """Count a batch in which this bot is at `index` among the table's bots."""
         seats = len(tally.seat_games)
@@ -150,12 +155,17 @@ class StandingsRow:
 
 @dataclass
 class StageSums:
-    """The sums of one stage's batches. `machine` counts the games that were played under each note on the machine."""
+    """The sums of one stage's batches.
+
+    `machine` counts the games that were played under each note on the machine. `timed_out_under` holds the notes under
+    which a bot ran out of time.
+    """
 
     rows: dict[BotVersion, StandingsRow] = field(default_factory=dict)
     tables: dict[BotVersions, TableSums] = field(default_factory=dict)
     endings: Counter[str] = field(default_factory=Counter)
     machine: Counter[str] = field(default_factory=Counter)
+    timed_out_under: set[str] = field(default_factory=set)
     games_left_out: int = 0
     last_played: int = 0
 
@@ -172,6 +182,8 @@ class StageSums:
         self.last_played = max(self.last_played, tally.when)
         for note in tally.machine:
             self.machine[note] += tally.games
+        if any("timeout" in faults for faults in tally.faults):
+            self.timed_out_under.update(tally.machine)
         for index, bot_version in enumerate(bot_versions):
             if bot_version not in self.rows:
                 self.rows[bot_version] = StandingsRow(bot_version.name, bot_version.version)
@@ -310,9 +322,6 @@ def stage_standings(
         fit = fit.relative_to(current if anchor_index is None else [anchor_index])
         _rate_versions(comparable, _ranking(standings, comparable, fit), anchor_index)
         standings.rows = _rank(standings, played, fit.among(current)) + unplayed
-    for row in unplayed:
-        if row.ranked:
-            row.rank = sum(one.ranked for one in played) + 1
     return standings
 
 

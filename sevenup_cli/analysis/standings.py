@@ -34,6 +34,7 @@ class Standings:
     - `gaps` compares each row with the next, and `leads` compares the first with each of the others.
     - `stages` holds each stage's own table. A run without stages has one.
     - `without` names the bots whose games are left out, and `anchor` the bot that was to have the rating 0.
+    - `notes` are for every reader, and `organisers_notes` tell of a busy machine that caused no timeout.
     - `series` is the score of the run's latest series, if it is one.
     """
 
@@ -77,6 +78,10 @@ class Standings:
         if self.series:
             return self.series.is_over
         return not self.plan.stage_awaiting_cut and not self.games_to_play
+
+    @property
+    def organisers_notes(self) -> list[str]:
+        return list(_on_the_machine(self.stages, for_readers=False))
 
     @property
     def history(self) -> list[StandingsRow]:
@@ -132,15 +137,30 @@ def standings_of(
         order = overall_order(plan, stages, left_out)
     else:
         order = Order(stages[0].rows, stages[0].gaps, stages[0].leads)
-    for across in [cut.lucky | cut.unlucky for cut in cuts if cut.too_close]:
-        for row in order.rows:
-            row.ranks_across_cuts += filter(None, [across.get(row.name)])
-    notes = [*_on_the_machine(stages), *_on_the_plan(plan, left_out), *_on_the_stages(stages, left_out)]
+    for cut in cuts:
+        _widen_across(cut, order.rows)
+    notes = list(_on_the_machine(stages, for_readers=True))
+    notes += [*_on_the_plan(plan, left_out), *_on_the_stages(stages, left_out)]
     notes += [cut.warning for cut in cuts if cut.too_close]
     series = _series_score(plan, latest_series)
     if series and series.series.rounds:
         _rank_by_total_points(order.rows, series)
+    for row in order.rows:
+        if not row.games:
+            row.rank = row.rank_low = row.rank_high = row.expected_score = None
     return Standings(plan, order.rows, order.gaps, order.leads, stages, notes, left_out, anchor, series)
+
+
+def _widen_across(cut: Cut, rows: Sequence[StandingsRow]) -> None:
+    """Extend the range of ranks of each bot that luck may have put on the wrong side of a cut."""
+    if not cut.too_close:
+        return
+    furthest_ranks = cut.lucky | cut.unlucky
+    for row in rows:
+        furthest = furthest_ranks.get(row.name)
+        if furthest and row.rank_low and row.rank_high:
+            row.rank_low = min(row.rank_low, furthest)
+            row.rank_high = max(row.rank_high, furthest)
 
 
 def _check_the_run_survives(
@@ -210,11 +230,18 @@ def notes_on_damage(damage: Sequence[Exception]) -> list[str]:
     return notes
 
 
-def _on_the_machine(stages: Sequence[StageStandings]) -> Iterator[str]:
+def _on_the_machine(stages: Sequence[StageStandings], for_readers: bool) -> Iterator[str]:
+    """Yield the notes on the machine, either for every reader or for the organiser alone.
+
+    Readers get those under which a bot ran out of time, since only those can have changed a result. The organiser
+    gets the others, apart from the one on the wall clock, which is true of every run on some systems.
+    """
+    timed_out_under = {condition for stage in stages for condition in stage.sums.timed_out_under}
+    wanted = timed_out_under if for_readers else _ABOUT_THE_MACHINE.keys() - timed_out_under - {"wall_clock"}
     games_under = sum((stage.sums.machine for stage in stages), Counter[str]())
     all_games = count(sum(stage.games for stage in stages), "game")
     for condition, sentence in _ABOUT_THE_MACHINE.items():
-        if games_under[condition]:
+        if games_under[condition] and condition in wanted:
             yield sentence.format(games=f"{games_under[condition]:,} of {all_games}")
 
 

@@ -11,10 +11,11 @@ import msgspec
 
 from sevenup_cli import __version__
 from sevenup_cli.analysis.standings import Standings
+from sevenup_cli.audit.older_standings import as_published_before_1_3
 from sevenup_cli.errors import CheckFailed
 from sevenup_cli.referee.records import without_nulls
 from sevenup_cli.reports.standings_text import render
-from sevenup_cli.storage.proof import STANDINGS_CSV, STANDINGS_JSON, Proof
+from sevenup_cli.storage.proof import PROOF_FORMAT, STANDINGS_CSV, STANDINGS_JSON, Proof
 from sevenup_cli.util.files import shown
 from sevenup_cli.util.text import plain, quote, shorten
 
@@ -26,7 +27,9 @@ def published_file(folder: Path, name: str) -> Path:
 
 
 def check_published_standings(folder: Path, proof: Proof, standings: Standings) -> None:
-    is_this_version = proof.written_by == __version__
+    is_this_version = proof.written_by == __version__ and proof.format == PROOF_FORMAT
+    if proof.format < PROOF_FORMAT:
+        standings = as_published_before_1_3(standings)
     # Another version may have worded its notes otherwise. The verdict shows the right ones in any case.
     notes = standings.notes if is_this_version else []
     as_json, as_csv = (published_file(folder, name).read_bytes() for name in (STANDINGS_JSON, STANDINGS_CSV))

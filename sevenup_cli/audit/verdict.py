@@ -17,9 +17,7 @@ def verdict(audit: Audit) -> str:
     sections = {
         "The audit passed, for the plan that the organiser published:": _proved(audit),
         "The plan that it checked, which you should compare with what was announced:": _played(audit),
-        "The order that follows from those games:": [
-            ", ".join(f"{row.rank}. {row.name}" for row in rows if row.ranked)
-        ],
+        "The order that follows from those games:": [", ".join(f"{row.rank}. {row.name}" for row in rows if row.rank)],
         "Notes that follow from that plan:": audit.standings.notes,
         "It cannot prove:": _unproved(audit),
         "The organiser's log of changes to the plan:": changes,

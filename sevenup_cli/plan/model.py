@@ -241,6 +241,13 @@ class Change(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str
 
 
+class BeforeUpdate(msgspec.Struct, frozen=True):
+    """How a run stood before its last update: the number of lines in its log, and each ranked bot's rank."""
+
+    changes: int
+    ranks: dict[str, int]
+
+
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
     """A run's settings and history. After `tournament --init` it has a seed, but no stages and no bots yet.
 
@@ -254,6 +261,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     - `redoing` names the bots whose `--redo` may be unfinished. Repeating that command resumes it.
     - `is_amended` says that it may hold games that an amendment has set aside.
     - `closed` says that its seed has been published, so that it takes no more games.
+    - `before_update` is only for the pages, which show what the last update changed.
     """
 
     name: str = ""
@@ -275,6 +283,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     is_amended: bool = False
     closed: bool = False
     changes: list[Change] = []
+    before_update: BeforeUpdate | None = None
 
     @property
     def commitment(self) -> str | None:
@@ -435,4 +444,4 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         for name, bot in self.bots.items():
             versions = [Version(version.fingerprint, version.method) for version in bot.versions]
             bots[name] = PlannedBot(status=bot.status, versions=versions, ranked=bot.ranked)
-        return replace(self, bots=bots, pass_env=[])
+        return replace(self, bots=bots, pass_env=[], before_update=None)

@@ -126,7 +126,7 @@ def _series_fields(score: Score) -> Fields:
 
 
 def _figures(row: StandingsRow, names: Sequence[str] = _FIGURES) -> Fields:
-    return rounded({name: getattr(row, name) for name in names}, _DECIMALS)
+    return rounded({name: row.figure(name) for name in names}, _DECIMALS)
 
 
 def _row_fields(row: StandingsRow, history: bool) -> Fields:

@@ -99,10 +99,10 @@ def _rows(standings: Standings, entrants: Sequence[Entrant], remarks: Mapping[st
     for entrant in entrants:
         bot = entrant.bot
         row: Row = {"entrant": bot.entrant, "name": entrant.name, "status": entrant.status}
-        row |= {figure: getattr(entrant.row, figure, None) for figure in _FIGURES}
+        row |= {figure: _figure(entrant.row, figure) for figure in _FIGURES}
         for stage, results in stages.items():
             for figure in _STAGE_FIGURES:
-                row[_stage_heading(stage, figure)] = getattr(results.get(entrant.name), figure, None)
+                row[_stage_heading(stage, figure)] = _figure(results.get(entrant.name), figure)
         row |= {
             "folder": entrant.folder,
             "person": bot.person,
@@ -112,6 +112,10 @@ def _rows(standings: Standings, entrants: Sequence[Entrant], remarks: Mapping[st
         }
         rows.append({key: round(cell, 4) if isinstance(cell, float) else csv_cell(cell) for key, cell in row.items()})
     return rows
+
+
+def _figure(row: StandingsRow | None, name: str) -> object:
+    return row.figure(name) if row else None
 
 
 def _stage_heading(stage: str, figure: str) -> str:

@@ -14,11 +14,15 @@ from sevenup_cli.util.text import count, some_of
 
 _IDENTICAL = "identical to"
 _MOST_LISTED = 10
+_THE_RUN = ""
+"""Stands in place of a bot's name, for remarks on the whole run."""
 
 
 def remarks_on(standings: Standings, run: Path) -> dict[str, list[str]]:
-    """Return the remarks on each bot that has any, by its name. `run` is the run's folder."""
+    """Return the remarks on each bot that has any, by its name, and those on the run. `run` is the run's folder."""
     remarks = defaultdict(list)
+    for note in standings.organisers_notes:
+        remarks[_THE_RUN].append(f"{note} No bot ran out of time in those games.")
     for name, remark in _on_identical_code(standings.plan):
         remarks[name].append(remark)
     for drop in [] if standings.series else drops_in(standings.stages):
@@ -28,7 +32,8 @@ def remarks_on(standings: Standings, run: Path) -> dict[str, list[str]]:
 
 def remarks_text(remarks: Mapping[str, list[str]]) -> str:
     """Return the remarks for a terminal. Only the first few on identical code are listed."""
-    lines = [f"- {name}: {remark}" for name, own in remarks.items() for remark in own]
+    lines = [f"- {remark}" for remark in remarks.get(_THE_RUN, ())]
+    lines += [f"- {name}: {remark}" for name, own in remarks.items() if name != _THE_RUN for remark in own]
     on_code = [line for line in lines if _IDENTICAL in line]
     unlisted = set(on_code[_MOST_LISTED:])
     lines = [line for line in lines if line not in unlisted]

@@ -226,8 +226,7 @@ def ranks_text(row: StandingsRow) -> str:
     """Return the range of ranks that the games support, such as `2-5`."""
     if row.rank_low is None or row.rank_high is None:
         return "-"
-    ends = [row.rank_low, row.rank_high, *row.ranks_across_cuts]
-    return str(ends[0]) if min(ends) == max(ends) else f"{min(ends)}-{max(ends)}"
+    return str(row.rank_low) if row.rank_low == row.rank_high else f"{row.rank_low}-{row.rank_high}"
 
 
 def duration_text(seconds: float) -> str:

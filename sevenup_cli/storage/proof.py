@@ -24,7 +24,8 @@ PROOF_FORMAT = 3
 class Proof(NamedTuple):
     """A closed run's plan, with its seed, and the choices with which its standings were published.
 
-    `commitment` is the one that the file states, and `written_by` is a version of sevenup.
+    `commitment` is the one that the file states, and `written_by` is a version of sevenup. `format` is the number
+    of the format in which it was published.
     """
 
     plan: Plan
@@ -32,6 +33,7 @@ class Proof(NamedTuple):
     without: list[str]
     anchor: str | None
     written_by: str
+    format: int
 
 
 class _ProofFile(msgspec.Struct):
@@ -84,4 +86,4 @@ def read_proof(text: bytes, most_games: int = MAX_GAMES) -> Proof:
         raise CheckFailed(f"the plan in {PROOF} is not one that could have been played: {error}.") from None
     except UNREADABLE as error:
         raise CheckFailed(f"{PROOF} is not a proof: {plain(shorten(str(error), 200))}.") from None
-    return Proof(plan, file.commitment, file.without, file.anchor, file.sevenup)
+    return Proof(plan, file.commitment, file.without, file.anchor, file.sevenup, number)

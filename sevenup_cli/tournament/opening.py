@@ -15,7 +15,7 @@ from sevenup_cli.config.settings import Config
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Setup
 from sevenup_cli.plan.found_bots import FoundBots, has_changed, with_known_names
-from sevenup_cli.plan.model import Change, Plan
+from sevenup_cli.plan.model import BeforeUpdate, Change, Plan
 from sevenup_cli.plan.planner import Planner, Revision, blank_plan
 from sevenup_cli.plan.request import USUAL, Request, checked_request
 from sevenup_cli.plan.schedule import playing_keys
@@ -63,12 +63,16 @@ def open_run(config: Config, out: Path | None, request: Request = USUAL, hooks: 
             planner = _planner(config, request, folder, stored, hooks)
             environment = environment_for(planner.config, [folder], hooks.warn)
             revision = _next_plan(planner, environment, folder / RUN_COPIES, hooks)
-        plan = with_import_records(revision.plan, planner.stored, planner.config)
+            plan = _with_ranks_before(revision.plan, stored)
+        plan = with_import_records(plan, planner.stored, planner.config)
 
         def is_discarded(row: BatchRow) -> bool:
             return plan.redoing_drops(row.table(), revision.discarded)
 
         store = stack.enter_context(write_store(folder, stored, hooks.warn))
+        for name, bot in planner.stored.bots.items():
+            if name in revision.discarded or (name in plan.bots and plan.bots[name].versions[len(bot.versions) :]):
+                run_folder.set_logs_aside(folder, name, len(bot.versions))
         store.save_plan(plan, drops=is_discarded if revision.discarded else None)
         for change in _news(stored, plan):
             hooks.note(change.text)
@@ -76,6 +80,14 @@ def open_run(config: Config, out: Path | None, request: Request = USUAL, hooks: 
         keep_only_copies(folder / RUN_COPIES, wanted)
         (folder / RUN_LOGS).mkdir(exist_ok=True)
         yield Run(folder, config, revision.bots, environment, store, hooks)
+
+
+def _with_ranks_before(plan: Plan, stored: Store | None) -> Plan:
+    """Return the next plan. If it is an update, it notes how the stored run stands now."""
+    if stored is None or not stored.plan().has_begun or len(plan.changes) == len(stored.plan().changes):
+        return plan
+    ranks = {row.name: row.rank for row in read_standings(stored).rows if row.rank}
+    return msgspec.structs.replace(plan, before_update=BeforeUpdate(len(stored.plan().changes), ranks))
 
 
 def dry_run(config: Config, out: Path | None, request: Request = USUAL, hooks: Hooks = SILENT) -> Forecast:

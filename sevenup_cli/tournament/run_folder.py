@@ -51,10 +51,21 @@ def locked(folder: Path) -> Iterator[None]:
             raise
 
 
-def log_files(folder: Path, name: str) -> tuple[Path, Path]:
-    """Return where a run keeps a bot's stderr, and its faults with their evidence. Neither need exist."""
-    stem = file_name(name)
+def log_files(folder: Path, name: str, version: int | None = None) -> tuple[Path, Path]:
+    """Return where a run keeps a bot's stderr, and its faults with their evidence. Neither need exist.
+
+    They are those of its current version, unless an earlier `version` is given.
+    """
+    stem = file_name(name) if version is None else f"{file_name(name)}.v{version}"
     return folder / RUN_LOGS / f"{stem}.log", folder / RUN_LOGS / f"{stem}.faults.log"
+
+
+def set_logs_aside(folder: Path, name: str, version: int) -> None:
+    """File a bot's logs under the version that wrote them, so that what it plays next starts with empty ones."""
+    for current, earlier in zip(log_files(folder, name), log_files(folder, name, version), strict=True):
+        if current.is_file():
+            _append(earlier, current.read_text("utf-8", "replace"))
+            current.unlink()
 
 
 def append_logs(folder: Path, logs: Mapping[str, Log]) -> None:

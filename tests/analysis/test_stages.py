@@ -1,5 +1,7 @@
 """The overall order of a run with stages, and its cuts."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from support.leagues import names_of, plan_with, round_robin, stage_for
@@ -98,6 +100,9 @@ def test_a_cut_that_is_too_close_to_call_says_so():
     standings = standings_of(plan_with(stage_for("a b c d", "League"), final), batches)
     assert standings.notes == [cut.warning]
     assert [ranks_text(row) for row in standings.rows] == ["1", "2-3", "2-3", "4"]
+    assert [(row.rank_low, row.rank_high) for row in standings.rows] == [(1, 1), (2, 3), (2, 3), (4, 4)]
+    assert [(gap.upper, gap.lower) for gap in standings.gaps] == list(pairwise(names_of(standings.rows)))
+    assert [gap.verdict for gap in standings.gaps] == ["separated", "too_close", "separated"]
 
 
 def test_a_cut_takes_all_that_tie_with_the_last():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.command import exported, sevenup, sevenup_json
-from support.released import RELEASED, lines_of, within
+from support.released import RELEASED, lines_of, within, without_pairs_across_cuts
 
 from sevenup_cli import evaluate, new_game
 
@@ -34,7 +34,8 @@ stored = pytest.mark.usefixtures("_stored")
 @pytest.mark.parametrize("run", [*PUBLISHED, "redoing"])
 def test_a_run_opens_whole(run):
     assert exported(run) == lines_of(f"{run}.jsonl")
-    assert within(sevenup_json("standings", run, "--history"), pinned(run)) == pinned(run)
+    standings = without_pairs_across_cuts(sevenup_json("standings", run, "--history"))
+    assert within(standings, pinned(run)) == pinned(run)
     assert f"{len(exported(run))} games verified" in sevenup("replay", run, "--verify").stdout
 
 

@@ -6,6 +6,7 @@ import json
 
 import pytest
 from msgspec.structs import replace
+from support.command import sevenup
 from support.forged_runs import Faulty, forge_run
 from support.leagues import plan_with, round_robin, stage_for
 from support.playing import refereed, table
@@ -48,9 +49,16 @@ def csv_lines(standings, **options):
         ("wall_clock", "timed by the wall clock alone during 3 of 3 games"),
     ],
 )
-def test_a_note_on_the_machine_is_in_every_format(condition, note):
-    run = forge_run("run", plan_with(stage_for("a b")), [games_of(table("holdup", 2))], machine=[condition])
+def test_a_note_on_the_machine_is_for_readers_only_if_a_bot_timed_out(condition, note):
+    setup = table("holdup", 2)
+    late = refereed(setup, 9, {0: Faulty(setup, "timeout", "too slow")}, ["a", "b"])
+    run = forge_run("run", plan_with(stage_for("a b")), [[*games_of(setup, 2), late]], machine=[condition])
     assert [form for form, text in every_format(run).items() if note not in text] == []
+    assert note not in sevenup("standings", run).stderr
+
+    run = forge_run("in-time", plan_with(stage_for("a b")), [games_of(setup)], machine=[condition])
+    assert [form for form, text in every_format(run).items() if note in text] == []
+    assert (note in sevenup("standings", run).stderr) == (condition != "wall_clock")
 
 
 def test_a_quiet_run_has_no_notes():

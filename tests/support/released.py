@@ -12,6 +12,13 @@ def lines_of(name):
     return [json.loads(line) for line in Path(name).read_text().splitlines()]
 
 
+def without_pairs_across_cuts(standings):
+    """Releases before 1.3 did not compare the two bots on either side of a cut."""
+    reached = {row["name"]: row.get("reached") for row in standings["standings"] if row["current"]}
+    pairs = [pair for pair in standings["neighbours"] if reached[pair["upper"]] == reached[pair["lower"]]]
+    return standings | {"neighbours": pairs}
+
+
 def within(new, old):
     """`new` without the fields that `old` lacks, since a release may add some. Notes may be reworded."""
     if isinstance(new, dict) and isinstance(old, dict):
