@@ -14,7 +14,7 @@ from pathlib import Path
 _PATIENCE = 60.0
 _INTERPRETERS = ("python3", "python", "node", "ruby", "java")
 _VERSION_FILES = (".python-version", ".ruby-version", ".node-version", ".java-version")
-_HANDS_OVER_TO = re.compile(rb'^exec "(/[^"\n]*env)" exec ', re.MULTILINE)
+_HANDS_OVER_TO = re.compile(rb'^exec "?(/[^"\n]*env)"? exec ', re.MULTILINE)
 """The last line of a shim of pyenv, or of a manager like it."""
 
 
