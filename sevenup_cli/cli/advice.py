@@ -152,7 +152,7 @@ def _installed(config: Config, environment: RunEnvironment, scratch: Path, setup
     results = prepare(survey(config, environment), config, environment, scratch, setups)
     for setup in dict.fromkeys(setups):
         results = results.after(lambda ready: check_supported(ready.bot, [setup]))  # noqa: B023
-    results.report(None, console.warn)
+    results.report(None, console.warn, config)
     return [ready.bot for ready in results.ready.values()]
 
 

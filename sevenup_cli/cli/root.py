@@ -174,10 +174,10 @@ _REMEDIES = {
     errno.ENOSPC: "Free some disk space.",
     errno.EDQUOT: "Free some disk space.",
     errno.EFBIG: "Raise the limit on file size (ulimit -f).",
-    errno.EMFILE: "Raise the limit on open files (ulimit -n), or use fewer --workers.",
+    errno.EMFILE: "Raise the limit on open files (ulimit -n).",
     errno.ENFILE: "The machine is out of file descriptors.",
-    errno.ENOMEM: "Free some memory, or use fewer --workers.",
-    errno.EAGAIN: "Raise the limit on processes (ulimit -u), or use fewer --workers.",
+    errno.ENOMEM: "Free some memory.",
+    errno.EAGAIN: "Raise the limit on processes (ulimit -u).",
 }
 
 

@@ -29,7 +29,9 @@ from sevenup_cli.submissions.copies import (
     explain_failure,
 )
 from sevenup_cli.submissions.fingerprints import version_of
+from sevenup_cli.util.files import shown
 from sevenup_cli.util.hooks import SILENT, Hooks, Warn
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import count
 
 
@@ -40,7 +42,7 @@ class InstallResults:
     ready: dict[str, ReadyBot] = field(default_factory=dict)
     failed: dict[str, BrokenBot] = field(default_factory=dict)
 
-    def report(self, skip_broken: bool | None, warn: Warn) -> None:
+    def report(self, skip_broken: bool | None, warn: Warn, config: Config | None = None) -> None:
         """Raise `InputError` if any bot failed, or only warn with `skip_broken`.
 
         `skip_broken` is `None` for a command that has no such flag.
@@ -52,8 +54,13 @@ class InstallResults:
         if skip_broken:
             warn(f"{heading}, and will be left out:{listed}")
             return
-        way_out = "" if skip_broken is None else " --skip-broken goes on without them."
-        raise InputError(f"{heading}:{listed}\n'sevenup validate BOT' tells an author more.{way_out}")
+        lines = [f"{heading}:{listed}"]
+        listed_bots = [bot for bot in config.external_bots if bot.owns_folder] if config else []
+        if folders := [bot.folder for bot in listed_bots if bot.name in self.failed]:
+            lines.append(f"For details, run: {system.shell_line(['sevenup', 'validate', *map(shown, folders[:3])])}")
+        if skip_broken is not None:
+            lines.append("To go on without them, add --skip-broken.")
+        raise InputError("\n".join(lines))
 
     def warn_of_identical(self, warn: Warn) -> None:
         """Name the bots that have the same files and settings, each in a folder of its own. Ask this of a survey."""

@@ -86,9 +86,10 @@ class Loop:
                 continue
             if "shared_core" in played.blocks[0].tally.machine and not self._has_warned_of_cores:
                 self._has_warned_of_cores = True
+                advice = "Use fewer --workers." if self._pool.size() > 1 else "Play one run at a time."
                 self._hooks.warn(
-                    "a table could not get a core of its own, since other runs or workers hold them all. Bots are "
-                    "not charged for waiting, but the run is slower. Use fewer --workers, or one run at a time."
+                    "a table could not get a processor core of its own, since all are in use. That makes the run "
+                    f"slower, but no bot is charged for waiting. {advice}"
                 )
             self._competition.take(played)
 

@@ -128,7 +128,7 @@ def _next_plan(
     else:
         results = installing.prepare(results, planner.config, environment, copies, setups, hooks)
     if not planner.request.skip_broken:
-        results.report(planner.request.skip_broken, hooks.warn)
+        results.report(planner.request.skip_broken, hooks.warn, planner.config)
 
     last_versions, causes = _last_versions(planner.stored, results, copies, setups, None if is_dry_run else environment)
     unfit = [name for name, bot in last_versions.items() if not any(map(bot.supports, setups))]

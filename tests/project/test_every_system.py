@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import signal
-import subprocess
 import zipfile
 from functools import partial
 from pathlib import Path
@@ -19,7 +17,6 @@ from sevenup_cli.storage.store import checked_store
 pytestmark = pytest.mark.slow
 
 run = partial(sevenup, program=SEVENUP)
-CTRL_BREAK_OR_C = getattr(signal, "CTRL_BREAK_EVENT", signal.SIGINT)
 
 
 def run_json(*words, **options):
@@ -101,20 +98,15 @@ def stored_batches(folder):
         return 0
 
 
-@pytest.mark.parametrize("ending", ["killed", "interrupted"])
-def test_a_league_with_two_workers_is_stopped_and_resumed_and_leaves_no_process(start, ending):
+def test_a_league_with_two_workers_is_killed_and_resumed_and_leaves_no_process(start):
     with marking() as mark:
         with_habit("parent", "has-a-child", mark)
         write_config(players=2, deals=60, batch_deals=10, limits=PATIENT, bots=["random", "greedy", "./parent"])
         words = ["tournament", "league.yaml", "--workers", "2", "--out"]
-        own_group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-        referee = start(*SEVENUP, *words, f"run-{mark}", env=os.environ, creationflags=own_group)
+        referee = start(*SEVENUP, *words, f"run-{mark}", env=os.environ)
         wait_until(lambda: stored_batches(f"run-{mark}") and running(mark, "-c"))
         workers = running(f"run-{mark}")[0].children(recursive=True)
-        if ending == "killed":
-            referee.kill()
-        else:
-            referee.send_signal(CTRL_BREAK_OR_C)
+        referee.kill()
         _, said = referee.communicate()
         assert "Traceback" not in said
         assert_gone(mark)

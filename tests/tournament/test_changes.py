@@ -170,7 +170,10 @@ def test_repeating_an_unfinished_redo_resumes_it():
 
 @pytest.mark.parametrize(
     ("request_", "said"),
-    [({"redo": ["cc"]}, "--redo: .*Choose from: a, b, c"), ({"disqualify": ["cc"]}, "--disqualify: .*Did you mean 'c'")],
+    [
+        ({"redo": ["cc"]}, "--redo: .*Choose from: a, b, c"),
+        ({"disqualify": ["cc"]}, "--disqualify: .*Did you mean 'c'"),
+    ],
 )
 def test_a_flag_must_name_a_bot_of_a_stored_run(request_, said):
     with pytest.raises(InputError, match="stored run"):

@@ -111,4 +111,4 @@ def test_tables_without_a_core_of_their_own_are_warned_of_once():
 
     warnings = []
     play_with(work, warnings)
-    assert len(warnings) == 1 and "core of its own" in warnings[0]
+    assert len(warnings) == 1 and "core of its own" in warnings[0] and "fewer --workers" in warnings[0]

@@ -34,7 +34,7 @@ def check_machine(process: Process) -> None:
     if _NO_THREADS.search(process.stderr_tail) and not _can_start_threads(THREAD_ALLOWANCE):
         raise MachineError(
             "this account cannot start as many threads and processes as a bot may have. "
-            "Raise the limit ('ulimit -u', or the container's limit on pids), or use fewer --workers."
+            "Raise the limit ('ulimit -u', or the container's limit on pids), or stop some other programs."
         )
 
 
