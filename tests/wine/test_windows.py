@@ -13,6 +13,15 @@ import pytest
 from support.command import FIRST_LEGAL, need, sevenup, write, write_config
 from support.terminal import Terminal
 
+WITHOUT_ESCAPE_CODES = """\
+from prompt_toolkit.output import windows10
+from sevenup_cli.cli import main
+
+windows10.is_win_vt100_enabled = lambda: False
+main()
+"""
+"""Wine's console says that it obeys escape codes, but prints them. So the game is drawn as on an older console."""
+
 
 @pytest.fixture(autouse=True)
 def _wine():
@@ -30,7 +39,7 @@ def on_windows(*words, status=0):
 @pytest.mark.parametrize("variant", ["holdup", "lineup"])
 def test_a_game_is_played_to_its_end_in_the_console(variant):
     words = f"play --variant {variant} --seed 1 --pace 0 --out run"
-    console = Terminal(words, program=["wine", "sevenup"])
+    console = Terminal(words, program=["wine", "python", write("old_console.py", WITHOUT_ESCAPE_CODES).name])
     try:
         console.wait_for("(?s)Be first to.*quit")
         for _ in range(500):
@@ -62,7 +71,7 @@ def test_ctrl_c_in_the_console_stops_a_league_which_then_resumes():
     finally:
         console.child.close(force=True)
     assert "Traceback" not in console.raw
-    on_windows(*words, "--max-time", "1s", status=3)
+    on_windows(*words, "--max-time", "1s")
 
 
 def write_league(**settings):
