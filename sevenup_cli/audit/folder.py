@@ -59,7 +59,8 @@ def audit_folder(folder: Path, commitment: str | None = None, hooks: Hooks = SIL
         raise InputError(no_such_path(folder))
     if not (folder / PROOF).is_file():
         raise InputError(
-            f"{shown(folder)} has no {PROOF}, so it cannot be audited. Only 'sevenup publish --final' writes one."
+            f"{shown(folder)} has no {PROOF}, so it cannot be audited yet. At the end, 'sevenup publish --final' "
+            "writes one, and closes the run for good."
         )
 
     text = (folder / PROOF).read_bytes()

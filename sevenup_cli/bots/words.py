@@ -19,7 +19,9 @@ from sevenup_cli.bots.manifest import (
 )
 from sevenup_cli.bots.spec import BrokenBot, BuiltinBot, ClassBot, ListedBot, ProgramBot
 from sevenup_cli.errors import InputError, suggest
+from sevenup_cli.games.cards import parse_card
 from sevenup_cli.games.game import Game
+from sevenup_cli.games.variants import VARIANTS
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util import values
 from sevenup_cli.util.files import (
@@ -219,6 +221,12 @@ def _from_command(word: str, base: Path, variant: type[Game], origin: str) -> Pr
     if has_arguments or ("/" not in command[0] and is_installed(command[0])):
         return ProgramBot(command_name(command, base), origin, command=command, folder=base)
     without_options = re.sub(r"@[^@/]*=.*", "", command[0])
+    if word in VARIANTS:
+        raise InputError(f"{word} is a game, and no bot. Write --variant {word}, or 'variant: {word}' in a file.")
+    if parse_card(word):
+        raise InputError(f'{word} is a card, and no bot. Put the cards in quotes, as in --hand "2C 9C QC".')
+    if "," in without_options:
+        raise InputError(f"{quote(word)} looks like several bots. Put spaces between them, and no commas.")
     if "/" in without_options or "." in without_options:
         raise InputError(no_such_path(located(without_options, base)))
     folders = [name for name in sorted(os.listdir(base)) if os.path.isfile(base / name / "bot.yaml")]

@@ -81,7 +81,7 @@ def bots() -> None:
     console.say(tabulate(rows, ("Game", "Bot", "How it plays"), maxcolwidths=[None, None, 58]))
 
 
-@click.command("new-bot")
+@click.command("new-bot", context_settings={"allow_extra_args": True})
 @click.argument("folder", metavar="DIR", type=options.PATH)
 @click.option("--lang", type=options.one_of(LANGUAGES), default="python", help="[default: python]")
 def new_bot(folder: Path, lang: str) -> None:
@@ -93,6 +93,13 @@ def new_bot(folder: Path, lang: str) -> None:
     Example:
       sevenup new-bot mine --lang rust
     """
+    if words := click.get_current_context().args:
+        words = [str(folder), *words]
+        language = next((word for word in words if word in LANGUAGES), lang)
+        name = next((word for word in words if word != language), "mine")
+        raise InputError(
+            f"new-bot takes one folder. Write: sevenup new-bot {system.shell_line([name])} --lang {language}"
+        )
     outputs.check_folder(folder, "DIR")
     names = copy_starter(lang, folder)
     word = folder.as_posix()

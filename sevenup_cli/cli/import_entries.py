@@ -36,7 +36,7 @@ def import_(
     """Turn what entrants handed in into one bot folder each, under DIR.
 
     A SOURCE is a zip or tar archive, a folder, a source file, a git repository, or a bulk download from Moodle or
-    Canvas. Import into the same DIR each week, and every entrant keeps the same name and label. An entrant
+    Canvas. Import into the same DIR each week, and every entrant keeps the same name. An entrant
     from a download gets a pseudonym. Every submission is kept, and an older one never replaces a newer one.
 
     \b

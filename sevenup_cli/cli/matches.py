@@ -63,6 +63,8 @@ def match(
     series = _series(flags["deals"], **options.take(flags, Series))
     table = table_from_file(file, flags["variant"])
     words += tuple(fillers(table.variant, (table.players or 0) - len(words)))
+    if len(words) < 2:
+        raise InputError("name two bots or more, with spaces between them and no commas: sevenup match mine random")
     if file and table.players and len(words) > table.players:
         raise InputError(f"--config: its table has {table.players} seats, and {len(words)} bots are named. Name fewer.")
     config = options.config_of_words(words, options.overrides(**flags), replace(table, deals=DEALS, players=len(words)))
@@ -93,7 +95,7 @@ def _series(deals: int | None, best_of: int | None, rounds: int | None, **seatin
 @click.argument("new", type=options.BOT)
 @click.argument("old", type=options.BOT)
 @click.option("--margin", type=ELO, help="The smallest difference to look for, in Elo points.  [default: 10]")
-@click.option("--not-worse", type=ELO, help="Ask only whether NEW is this many Elo points weaker. Exit 0 if it is not.")
+@click.option("--not-worse", type=ELO, help="Succeed if NEW is less than ELO points weaker than OLD.")
 @click.option(
     "--max-deals",
     "deals",
@@ -118,8 +120,8 @@ def compare(
     Strength is measured in Elo points. A bot that is 10 points stronger finishes ahead in about 51.4% of the games.
     Luck gives a wrong answer about 5% of the time.
 
-    The exit status is 0 only if NEW is stronger, or passes --not-worse. If OLD loses so many games by faults that
-    this could decide the result, you get its fault instead of a verdict.
+    The exit status is 0 only if NEW is stronger, or passes --not-worse. If OLD often crashes or is too slow, you
+    see its error instead of a result.
 
     \b
     Examples:

@@ -10,6 +10,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from sevenup_cli.bots.spec import ListedBot
+from sevenup_cli.cli import console
 from sevenup_cli.config.settings import SANDBOX_MODES, Config, Overrides, parse_sandbox, parse_workers
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.variants import DEFAULT_VARIANT, VARIANTS, variant_named
@@ -67,6 +68,13 @@ def _path(text: str) -> Path:
     return Path(os.path.expanduser(text))
 
 
+def _move_time(text: str) -> float:
+    seconds = values.seconds(text)
+    if text.isdecimal() and seconds >= 100:
+        console.warn(f"--move-time {text} means {text} seconds. For milliseconds, write {text}ms.")
+    return seconds
+
+
 PATH = Parsed("PATH", _path)
 BOT = Parsed("BOT", str, strategies_for(DEFAULT_VARIANT.name))
 COUNT = Parsed("N", values.whole)
@@ -104,7 +112,9 @@ def playing_with(about_variant: str) -> Callable[[Command], Command]:
             help="Change a rule. 'sevenup rules' lists them. Repeatable.",
         ),
         click.option("--seed", type=Parsed("SEED", values.seed), help="The same seed gives the same games."),
-        click.option("--move-time", type=TIME, help="Time for one move, such as 500ms.  [default: 1s]"),
+        click.option(
+            "--move-time", type=Parsed("TIME", _move_time), help="Time for one move, such as 500ms.  [default: 1s]"
+        ),
         click.option("--sandbox", type=SANDBOX, help="Whether bots are kept away from your files.  [default: auto]"),
     )
 
@@ -122,9 +132,13 @@ standings_format = formats("markdown", "csv", "json")
 series = stack(
     click.option("--best-of", type=count(1, 100_000), help="Play until someone has more than N/2 wins."),
     click.option("--rounds", type=count(1, 100_000), help="Play N games; the lowest total of points wins."),
-    click.option("--dealer", type=one_of(DEALERS), help="Who deals next in a series.  [default: clockwise]"),
     click.option(
-        "--direction", type=one_of(DIRECTIONS), help="The direction of play in a series.  [default: clockwise]"
+        "--dealer", type=one_of(DEALERS), help="Who deals next, with --best-of or --rounds.  [default: clockwise]"
+    ),
+    click.option(
+        "--direction",
+        type=one_of(DIRECTIONS),
+        help="The direction of play, with --best-of or --rounds.  [default: clockwise]",
     ),
 )
 ascii_only = click.option("--ascii", "ascii_only", is_flag=True, help="Draw suits as letters.")

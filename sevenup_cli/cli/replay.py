@@ -33,7 +33,7 @@ from sevenup_cli.util.text import count, plain, quote
 def replay(path: Path, game: str | None, move: int | None, verifying: bool, bot: str | None, **flags: Any) -> None:
     """Show a recorded game, check every game, or let a bot play one again.
 
-    The bot of --bot has no limits, so that a debugger can stop it, unless --config gives it those of a tournament.
+    With --bot there is no time limit, so you can use a debugger. Add --config to use a tournament's limits.
 
     \b
     Examples:

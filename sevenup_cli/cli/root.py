@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any
@@ -106,14 +106,19 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            if ctx.resilient_parsing:  # The shell is asking for completions.
-                return None
-            ctx.fail(f"No such command {cmd_name!r}. {suggest(_COMMANDS_MEANT.get(cmd_name, cmd_name), COMMANDS)}")
+            return None
         module = vars(import_module(f"sevenup_cli.cli.{_MODULES.get(cmd_name, cmd_name)}"))
         command = next(one for one in module.values() if isinstance(one, click.Command) and one.name == cmd_name)
         command.short_help = COMMANDS[cmd_name]
         command.params.sort(key=lambda param: param.opts[0] in _LESS_COMMON)
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:  # Otherwise the shell is asking for completions.
+            ctx.fail(f"No such command {args[0]!r}. {_advice_on_command(args[0], args[1:])}")
+        return super().resolve_command(ctx, args)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Read `sevenup help play` as `sevenup play --help`."""
@@ -131,6 +136,13 @@ class _LazyGroup(click.Group):
                 return super().invoke(ctx)
             except click.NoSuchOption as error:
                 raise _with_advice(error) from None
+
+
+def _advice_on_command(name: str, words: Sequence[str]) -> str:
+    """Say what to type instead of an unknown command. `words` are those that followed it."""
+    if command := next((word for word in words if word in COMMANDS), None):
+        return f"The command comes first, as in: sevenup {command} {name}"
+    return suggest(_COMMANDS_MEANT.get(name, name), COMMANDS)
 
 
 def _with_advice(error: click.NoSuchOption) -> click.UsageError:

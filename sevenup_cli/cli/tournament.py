@@ -19,6 +19,7 @@ from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.tournament.opening import dry_run, init_run, open_run
 from sevenup_cli.tournament.run_folder import new_folder_name
 from sevenup_cli.tournament.runs import play_league
+from sevenup_cli.util.files import RUN_DATABASE
 from sevenup_cli.util.system import system
 
 
@@ -36,10 +37,8 @@ from sevenup_cli.util.system import system
 @options.workers
 @options.fetch
 @click.option("--skip-broken", is_flag=True, help="Go on without the bots that cannot start.")
-@click.option("--update", is_flag=True, help="Take new, changed and withdrawn bots into the stored run.")
-@click.option(
-    "--amend", metavar="REASON", help="Like --update, but also take in changed rules, seats, limits or stages."
-)
+@click.option("--update", is_flag=True, help="Update the run with new, changed and removed bots.")
+@click.option("--amend", metavar="REASON", help="Like --update, but also apply changed rules, seats, limits or stages.")
 @click.option("--redo", metavar="BOT", multiple=True, help="Discard this bot's games, and play them again.")
 @click.option(
     "--disqualify", metavar="BOT", multiple=True, help="Remove this bot permanently, and choose the finalists again."
@@ -57,8 +56,7 @@ def tournament(
     """Run a league and print its standings.
 
     Every group of bots that can share a table plays some deals. Each deal is repeated with the bots in other seats.
-    With no CONFIG the
-    built-in bots play. Flags override the file.
+    With no CONFIG the built-in bots play. Flags override the file.
 
     \b
     Examples:
@@ -72,9 +70,12 @@ def tournament(
     if (request.update or request.amend is not None) and not (file and out):
         flag = "--update" if request.update else "--amend REASON"
         raise InputError(
-            f"{flag} brings a stored run in line with its file, and withdraws every bot that is not listed there. "
-            f"Name both, as in: sevenup tournament league.yaml --out runs/league {flag}"
+            f"{flag} needs both the league's file and the folder of its run. "
+            f"Write it like: sevenup tournament league.yaml --out runs/league {flag}"
         )
+    if file and (file / RUN_DATABASE).exists():
+        folder = system.shell_line([str(file)])
+        raise InputError(f"{file} is a run. To go on with it, run: sevenup tournament league.yaml --out {folder}")
     changes = options.overrides(**flags)
     if file:
         config = config_from_file(file, changes, with_bots=not only_init, unpack=options.unpack)

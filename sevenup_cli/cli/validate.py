@@ -42,7 +42,7 @@ _VARIANT_HELP = "Try only this game.  [default: each that the bot lists, or else
 @click.option(
     "--min-score",
     type=options.Parsed("X", lambda text: values.number(text, 0, 1)),
-    help="The score needed against random, whose own is 0.5.",
+    help="Fail if the score against random is below X. 0.5 is equally strong.",
 )
 @click.option(
     "--deals",

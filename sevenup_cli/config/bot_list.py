@@ -107,9 +107,11 @@ def existing(text: str, base: Path) -> Path:
 
 
 def _word_of(item: Node, variant: type[Game]) -> str:
-    """Say what follows a built-in's name can only be a comment."""
+    """Return the word of an entry. What follows a built-in's name can only be a comment."""
     if item.is_null:
         return ""
+    if item.bare and item.text().startswith("-"):
+        raise item.error("put a space after each dash of the list, as in '- random'.")
     return item.text() if builtin_meant(item.text(), variant) else item.phrase()
 
 

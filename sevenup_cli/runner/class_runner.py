@@ -27,8 +27,10 @@ def load_class(file: str, name: str) -> type:
             "\"if __name__ == '__main__':\"."
         )
     classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
+    if not classes:
+        sys.exit(f"{file} has no class {name}. If it is a program, write 'command: python3 {file}' in bot.yaml.")
     if name not in classes:
-        sys.exit(f"{file} has no class {name}. Its classes are: {', '.join(classes) or 'none'}")
+        sys.exit(f"{file} has no class {name}. Its classes are: {', '.join(classes)}")
     return classes[name]
 
 

@@ -88,12 +88,17 @@ def death(tree: ProcessTree, status: int | None, starting: bool) -> BotFault:
     if status != 0 and _OUT_OF_MEMORY.search(_last_failure(process.stderr_tail)):
         return BotFault("crash", f"it {ended} on reaching {memory_limit(process.launch.memory)}", _USE_LESS)
     if starting and (status == _COMMAND_NOT_FOUND or process.confinement.command_never_ran(process.stderr_tail)):
-        return MissingProgram("startup", f"it {ended}", _advice_on_exit(process, status))
+        return MissingProgram("startup", f"it {ended}", _advice_on_exit(process, status, starting))
     never_ran = starting and status == _COMMAND_NOT_EXECUTABLE
-    return BotFault("startup" if never_ran else "crash", f"it {ended}", _advice_on_exit(process, status))
+    return BotFault("startup" if never_ran else "crash", f"it {ended}", _advice_on_exit(process, status, starting))
 
 
-def _advice_on_exit(process: Process, status: int) -> str:
+def _advice_on_exit(process: Process, status: int, starting: bool) -> str:
+    if status == 0 and starting:
+        return (
+            "It ended before it was ready. A program must keep reading stdin in a loop. If the file only defines a Python class, "
+            "replace 'command' in bot.yaml with a line like 'python: bot.py:MyBot'."
+        )
     if status == 0:
         return "Keep reading and answering until bye or the end of input: one process plays many games."
     if not process.keeps_stderr:
@@ -173,6 +178,9 @@ def advice_from_output(output: bytes, launch: Launch) -> str:
         return f"The sandbox hides {quote(str(folder), 200)}. The organiser can add that folder to 'sandbox_paths'."
     if b"BdbQuit" in output:
         return BREAKPOINT_ADVICE
+    if b"Observation' object is not subscriptable" in output:
+        advice = "The observation is not a dict. Use a dot, as in observation.legal."
+        return f"{last_error(with_source, launch)}. {advice}"
     if _JAVA_HEAP_FLAGS.search(output):
         return (
             "The JVM refused its heap sizes. Remove -Xms and -Xmx, and the referee fits the heap to the memory limit "

@@ -136,7 +136,7 @@ def _lacks_wal(file: Path) -> bool:
     with file.open("rb") as stream:
         header = stream.read(_HEADER_SIZE)
     if header and not header.startswith(_MAGIC):
-        raise InputError(f"{shown(file)} is not the database of a run. Name the folder that --out made.")
+        raise InputError(f"{shown(file)} is not a run. Name the folder that --out made.")
     return header.endswith(_WRITE_AHEAD_MARK) and not any(side_file(file, suffix).exists() for suffix in _SIDE_FILES)
 
 

@@ -1,7 +1,7 @@
 """A newcomer's first guess works, or the error gives the fix. A suggestion never leads to a wrong file."""
 
 import pytest
-from support.command import sevenup, sevenup_json, write
+from support.command import sevenup, sevenup_json, write, write_bot
 
 from sevenup_cli.bots.manifest import read_manifest
 from sevenup_cli.errors import did_you_mean
@@ -33,6 +33,11 @@ def test_only_a_mistyped_word_gets_a_suggestion(typed, meant):
         ("compare random greedy --deals 5", "Use --max-deals."),
         ("standings run --json", "Use --format."),
         ("tournament --dael 3", "Did you mean '--deals'?"),
+        ("mine validate", "sevenup validate mine"),
+        ("new-bot rust mine", "sevenup new-bot mine --lang rust"),
+        ("match random,greedy", "no commas"),
+        ("match random greedy lineup", "--variant lineup"),
+        ("ask --hand 2C 9C --table 7H", "in quotes"),
         ("run league.yaml", "Did you mean 'tournament'?"),
         ("match random greedy --rounds 2 --best-of 3", "Give one of them."),
         ("play --rounds 2 --best-of 3", "Give one of them."),
@@ -55,6 +60,29 @@ def test_a_wrong_guess_is_given_its_fix(words, fix):
 def test_a_key_in_the_wrong_place_is_given_its_fix(lines, fix):
     write("league.yaml", f"bots: [random, greedy]\n{lines}\n")
     assert fix in sevenup("tournament", "league.yaml", "--dry-run", status=2).stderr
+
+
+def test_a_list_needs_a_space_after_each_dash():
+    write("league.yaml", "bots:\n  -random\n  -greedy\n")
+    assert "space after each dash" in sevenup("tournament", "league.yaml", status=2).stderr
+
+
+def test_what_is_probably_a_slip_gets_a_warning():
+    sevenup("new-bot", "mine")
+    said = sevenup("match", "mine@nosie=1", "mine@noise=1", "--deals", 1, "--move-time", 500).stderr
+    assert "write 500ms" in said and said.count("never mentions the option") == 1 and "'nosie'" in said
+
+
+@pytest.mark.parametrize(
+    ("body", "manifest", "fix"),
+    [
+        ("return seen.legal[0]", "command: python3 bot.py", "python: bot.py:MyBot"),
+        ("return seen['legal'][0]", "python: bot.py:MyBot", "observation.legal"),
+    ],
+)
+def test_a_slip_with_a_class_is_given_its_fix(body, manifest, fix):
+    write_bot("mine", f"from sevenup_cli import Bot\nclass MyBot(Bot):\n  def choose(self, seen): {body}\n", manifest)
+    assert fix in " ".join(sevenup("validate", "mine", "--sandbox", "off", status=1).stdout.split())
 
 
 @pytest.mark.parametrize("listed", ["holdup lineup", "holdup, lineup"])

@@ -129,7 +129,7 @@ def test_a_newer_format_is_refused_and_left_untouched(league, journal):
 
 
 @pytest.mark.parametrize(
-    ("damage", "said"), [(lambda data: b"hello", "not the database"), (lambda data: data[:5000], "is damaged")]
+    ("damage", "said"), [(lambda data: b"hello", "not a run"), (lambda data: data[:5000], "is damaged")]
 )
 def test_a_database_that_cannot_be_read_gets_one_message(league, damage, said):
     play(league)

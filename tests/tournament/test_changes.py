@@ -172,7 +172,7 @@ def test_repeating_an_unfinished_redo_resumes_it():
     ("request_", "said"),
     [
         ({"redo": ["cc"]}, "--redo: .*Choose from: a, b, c"),
-        ({"disqualify": ["cc"]}, "--disqualify: .*Did you mean 'c'"),
+        ({"disqualify": ["cc"]}, "--disqualify: .*Choose from: a, b, c"),
     ],
 )
 def test_a_flag_must_name_a_bot_of_a_stored_run(request_, said):
