@@ -88,7 +88,7 @@ def report(run: Path, out: Path | None, without: tuple[str, ...], anchor: str | 
         outputs.check_file(out, outputs.REPORT)
         if out.name == PAGE and outputs.is_published(out.parent):
             raise InputError(f"--out: {out} belongs to published results. Renew them with 'sevenup publish'.")
-        page = report_page(store, read_standings(store, without=without, anchor=anchor))
+        page = report_page(store, read_standings(store, without=without, anchor=anchor), earlier_pages=[out])
         for problem in notes_on_damage(store.damaged):
             console.warn(problem)
     replace_file(out, checksums.with_comment(page.encode()))

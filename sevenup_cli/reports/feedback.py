@@ -22,6 +22,7 @@ from sevenup_cli.errors import InputError
 from sevenup_cli.plan.keys import seeds_given
 from sevenup_cli.plan.model import Plan
 from sevenup_cli.referee.records import UNREADABLE, Fault, Record, from_lines, to_lines
+from sevenup_cli.reports import progress
 from sevenup_cli.reports.marks import MARKS_FILE, Entrant, check_marks, write_marks
 from sevenup_cli.reports.page import templates
 from sevenup_cli.reports.publication import RULES, rules_file
@@ -307,6 +308,8 @@ def _page(
         entrant=entrant,
         row=entrant.row,
         versions=[row for row in standings.history if row.name == entrant.name],
+        rank_before=progress.ranks_before(standings).get(entrant.name),
+        version_days=progress.version_days(standings.plan),
         games=games,
         examples=_examples(games, folder / FAULTS),
         mistakes=mistakes,

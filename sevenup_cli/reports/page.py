@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -18,7 +19,8 @@ from sevenup_cli.analysis.stage_standings import StageStandings, StandingsRow
 from sevenup_cli.analysis.standings import Standings, notes_on_damage
 from sevenup_cli.drawing.pictures import short_names
 from sevenup_cli.games.game import rule_text
-from sevenup_cli.reports import wording
+from sevenup_cli.reports import progress, wording
+from sevenup_cli.reports.earlier_games import games_on_pages
 from sevenup_cli.reports.standings_text import rank_labels, rank_text, run_columns, stage_columns
 from sevenup_cli.reports.viewer import LONG_GAME, PackedGames, packed_games, sample_games
 from sevenup_cli.storage.store import Store
@@ -97,22 +99,38 @@ class Heat(NamedTuple):
 MOST_IN_HEAT_MAP = 16
 MOST_TIMED = 12
 MOST_GAPS = 250
+_MOST_VERSIONS_DRAWN = 1000
+"""In all the bots' charts together. Each chart has at least its last two versions."""
 _SHORT_NAME = 14
 _POLICY = (
     "default-src 'none'; style-src {style}; script-src {script}; img-src data:; base-uri 'none'; form-action 'none'"
 )
-"""The browser may use the page's own style and script, and nothing else."""
-_SCRIPTS = ("address.js", "standings.js", "viewer.js", "start.js")
+"""The browser may use the page's own style and script, and nothing else. A published page may also load `LATEST`."""
+_SCRIPTS = ("address.js", "standings.js", "viewer.js", "refresh.js", "start.js")
+LATEST = "latest.js"
+"""A script beside a published page, which gives the stamp of the latest publication."""
 
 
-def report_page(store: Store, standings: Standings, data_files: Sequence[str] = ()) -> str:
+def latest_script(stamp: str) -> bytes:
+    return f'sevenupPublished("{stamp}");\n'.encode()
+
+
+def report_page(
+    store: Store,
+    standings: Standings,
+    data_files: Sequence[str] = (),
+    *,
+    earlier_pages: Iterable[Path] = (),
+    stamp: str | None = None,
+) -> str:
     """Return the whole page, with links to the `data_files` beside it.
 
-    It shows no seed, path, stderr or entrant's label.
+    It keeps the games of the run's `earlier_pages`, so that links to them still work. With a `stamp`, it reloads itself
+    once `LATEST` gives another. It shows no seed, path, stderr or entrant's label.
     """
     plan = standings.plan
     short = dict(zip(plan.bots, short_names(list(map(plain, plan.bots)), _SHORT_NAME), strict=True))
-    games = packed_games(sample_games(store, standings), short)
+    games = packed_games(sample_games(store, standings), short, games_on_pages(earlier_pages, plan.commitment))
     position = {row.name: index for index, row in enumerate(standings.rows)}
     timed = sorted((row for row in standings.rows if row.clock.moves), key=lambda row: row.clock.mean, reverse=True)
     results = defaultdict(list)
@@ -125,7 +143,7 @@ def report_page(store: Store, standings: Standings, data_files: Sequence[str] = 
     return template.render(
         style=style,
         script=script,
-        policy=_POLICY.format(style=_hash(style), script=_hash(script)),
+        policy=_POLICY.format(style=_hash(style), script=_hash(script) + (" 'strict-dynamic'" if stamp else "")),
         version=__version__,
         title=shorten(plan.name, 200) or f"Seven Up {'series' if plan.series else 'tournament'}",
         standings=standings,
@@ -139,8 +157,12 @@ def report_page(store: Store, standings: Standings, data_files: Sequence[str] = 
         results=results,
         timed=timed,
         time_axis=TimeAxis.around(time for row in timed[:MOST_TIMED] for time in (row.clock.mean, row.clock.longest)),
-        shown_games={game.id for game in games.listed},
-        data=_script_data(standings.rows, position, games),
+        shown_games=games.link_ids,
+        has_viewer=bool(games.listed),
+        ranks_before=progress.ranks_before(standings),
+        version_days=progress.version_days(plan),
+        most_versions=max(2, _MOST_VERSIONS_DRAWN // max(1, len(standings.rows) * len(standings.stages))),
+        data=_script_data(standings.rows, position, games) | {"published": stamp and {"stamp": stamp, "file": LATEST}},
     )
 
 
@@ -170,6 +192,7 @@ def templates() -> Environment:
         "rank_text": rank_text,
         "run_columns": run_columns,
         "stage_columns": stage_columns,
+        "progress": progress,
         "wording": wording,
         "Heat": Heat,
         "RatingAxis": RatingAxis,

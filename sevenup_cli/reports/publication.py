@@ -1,26 +1,28 @@
 """Writes the folder that an organiser puts on a static host."""
 
+import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import yaml
 from msgspec.structs import replace
 
+from sevenup_cli import __version__
 from sevenup_cli.analysis.standings import Standings, read_standings
 from sevenup_cli.errors import CheckFailed, InputError
 from sevenup_cli.plan.model import Plan
 from sevenup_cli.referee.records import from_lines, to_lines
 from sevenup_cli.reports import wording
 from sevenup_cli.reports.formats import json_text
-from sevenup_cli.reports.page import report_page
+from sevenup_cli.reports.page import LATEST, latest_script, report_page
 from sevenup_cli.reports.standings_text import render
 from sevenup_cli.storage import checksums, outputs
 from sevenup_cli.storage.proof import GAMES, PAGE, PROOF, STANDINGS_CSV, STANDINGS_JSON, proof_fields
 from sevenup_cli.storage.store import Store, checked_store, folder_of, read_store, write_store
 from sevenup_cli.tournament import run_folder
-from sevenup_cli.util.files import RUN_DATABASE, read_prefix, replacing, shown
+from sevenup_cli.util.files import RUN_DATABASE, read_prefix, replace_file, replacing, shown
 from sevenup_cli.util.hooks import Warn
 from sevenup_cli.util.text import count
 
@@ -30,6 +32,8 @@ _CHOSEN_SEED = (
 )
 _NO_FAULTS = b'"faults":[]'
 RULES = "rules.yaml"
+_LAST_PAGE = "last-published.html"
+"""The run's own copy of its page. By this, links keep working even if each publication goes into an empty folder."""
 
 
 def publish_run(
@@ -68,8 +72,11 @@ def publish_run(
             files[GAMES] = _public_games(store)
         if final:
             files[PROOF] = [json_text(proof_fields(store.plan(), standings.without, standings.anchor)).encode()]
-        page = report_page(store, standings, list(files))
-        files = {PAGE: [checksums.with_comment(page.encode())], **files}
+        stamp = _stamp(standings, files)
+        earlier_pages = [out / PAGE, folder / _LAST_PAGE]
+        markup = report_page(store, standings, list(files), earlier_pages=earlier_pages, stamp=stamp)
+        page = checksums.with_comment(markup.encode())
+        files = {PAGE: [page], **files, LATEST: [latest_script(stamp)]}  # Open pages reload once the last is in place.
         with ExitStack() as stack:  # No file takes the place of an old one until all are written.
             sums = {name: checksums.Checksum() for name in files}
             for name, parts in reversed(files.items()):
@@ -80,11 +87,20 @@ def publish_run(
                 stream.flush()
             for name in files:
                 checksums.record(out / name, str(sums[name]))
+    if run.is_dir() or run.name == RUN_DATABASE:
+        with suppress(OSError):  # A run may be published from a folder that cannot be written.
+            replace_file(folder / _LAST_PAGE, page)
     if not games:
         (out / GAMES).unlink(missing_ok=True)  # An earlier one would not fit these standings.
     if standings.plan.seed_is_chosen:
         warn(_CHOSEN_SEED)
     return list(files)
+
+
+def _stamp(standings: Standings, file_names: Iterable[str]) -> str:
+    """Return a short hash that changes whenever a publication has something new to show."""
+    parts = [render(standings, "json"), str(len(standings.plan.changes)), __version__, *file_names]
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
 
 def rules_file(plan: Plan) -> bytes:
@@ -112,6 +128,7 @@ def _check_folder(out: Path, folder: Path, final: bool, commitment: str | None) 
     outputs.check_public(out)
     outputs.check_file(out / RULES, outputs.RULES)
     outputs.check_file(out / PAGE, outputs.REPORT)
+    outputs.check_file(out / LATEST, outputs.LATEST)
     outputs.check_files(out / STANDINGS_JSON, outputs.STANDINGS, [out / name for name in (STANDINGS_CSV, GAMES, PROOF)])
     if (out / PROOF).exists() and f'"{commitment}"' not in read_prefix(out / PROOF, out):
         raise InputError(f"--out: {shown(out)} holds the final results of another run. Name another folder.")

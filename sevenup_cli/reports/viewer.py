@@ -4,6 +4,7 @@ The tallies say where to look, so only a few batches are read.
 """
 
 import base64
+import hashlib
 import json
 import zlib
 from bisect import bisect_right
@@ -12,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 from sevenup_cli.analysis.standings import Standings
@@ -22,6 +23,7 @@ from sevenup_cli.games.game import winner
 from sevenup_cli.plan.keys import BotVersion, TableKey
 from sevenup_cli.referee.records import Record
 from sevenup_cli.reports import wording
+from sevenup_cli.reports.earlier_games import EarlierGame
 from sevenup_cli.storage.schema import Damage
 from sevenup_cli.storage.store import Store, Stored
 from sevenup_cli.util.text import plain
@@ -188,14 +190,21 @@ COLUMNS = 42
 _AROUND_A_FORFEIT = 5
 _MOST_WHOLE_FAULT_GAMES = 60
 """If there are more, each is shown only around its forfeits."""
+_BYTES_TO_LIST_A_GAME = 150
 
 
 class ListedGame(NamedTuple):
-    """A game in the viewer's list. It is the own game of the bots in `owners`."""
+    """A game in the viewer's list. It is the own game of the bots in `owners`.
+
+    A link names it by its `id`. If a game was played again and went another way, its id ends in a dot and its `digest`.
+    A game from an `earlier` page is opened only by a link.
+    """
 
     id: str
     title: str
     owners: list[str]
+    digest: str
+    earlier: bool = False
 
 
 class PackedGames(NamedTuple):
@@ -203,6 +212,11 @@ class PackedGames(NamedTuple):
 
     listed: list[ListedGame]
     frames: str
+
+    @property
+    def link_ids(self) -> dict[str, str]:
+        """The id by which a link names each game of the present list, by the id of its record."""
+        return {game.id.partition(".")[0]: game.id for game in self.listed if not game.earlier}
 
 
 def room_for_games(bots: int) -> int:
@@ -213,27 +227,62 @@ def room_for_games(bots: int) -> int:
     return 2_200_000 - 1000 * min(bots, 1000)
 
 
-def packed_games(samples: Sequence[Sample], short: Mapping[str, str]) -> PackedGames:
-    """Draw as many of the games as there is room for. `short` maps each bot's name to the label of its seat."""
-    cut_fault_games = sum(sample.shows_fault for sample in samples) > _MOST_WHOLE_FAULT_GAMES
+def packed_games(
+    samples: Sequence[Sample], short: Mapping[str, str], earlier: Mapping[str, EarlierGame]
+) -> PackedGames:
+    """Pack as many games as there is room for: first the samples, and then those of `earlier` pages.
+
+    `short` maps each bot's name to the label of its seat.
+    """
     compressor = zlib.compressobj(zlib.Z_BEST_COMPRESSION)
     packed = bytearray()
-    listed = []
-    for sample in samples:
-        if len(packed) > room_for_games(len(short)):
+    listed: dict[str, ListedGame] = {}
+    room = room_for_games(len(short))
+    kept = ((ListedGame(name, game.title, [], game.digest, earlier=True), game.drawn) for name, game in earlier.items())
+    for game, drawn in chain(_drawn_samples(samples, short, earlier), kept):
+        if len(packed) > room:
             break
-        is_excerpt = cut_fault_games and sample.shows_fault and not sample.owners
-        game = _drawn_game(sample.record, short, _shown_moves(sample.record, is_excerpt))
-        line = json.dumps(game, separators=(",", ":"), ensure_ascii=False) + "\n"
+        if game.id in listed:
+            continue
+        line = json.dumps(drawn, separators=(",", ":"), ensure_ascii=False) + "\n"
         packed += compressor.compress(line.encode())
-        where = f" ({plain(sample.record.stage)}, {sample.record.variant})" if sample.record.stage else ""
-        listed.append(ListedGame(sample.record.id, _game_title(sample, short) + where, sample.owners))
+        listed[game.id] = game
+        if game.earlier:
+            room -= _BYTES_TO_LIST_A_GAME
     packed += compressor.flush()
-    return PackedGames(listed, base64.b64encode(packed).decode())
+    return PackedGames(list(listed.values()), base64.b64encode(packed).decode())
+
+
+def _drawn_samples(
+    samples: Sequence[Sample], short: Mapping[str, str], earlier: Mapping[str, EarlierGame]
+) -> Iterator[tuple[ListedGame, dict[str, Any]]]:
+    """Yield each sample with its frames. None takes away a position to which an earlier page could link."""
+    cut_fault_games = sum(sample.shows_fault for sample in samples) > _MOST_WHOLE_FAULT_GAMES
+    for sample in samples:
+        record = sample.record
+        digest = _digest(record)
+        is_played_again = record.id in earlier and earlier[record.id].digest not in ("", digest)
+        link_id = f"{record.id}.{digest}" if is_played_again else record.id
+        is_excerpt = cut_fault_games and sample.shows_fault and not sample.owners
+        moves = _shown_moves(record, is_excerpt)
+        if link_id in earlier:
+            moves.update(number for number, _, _ in earlier[link_id].drawn["frames"])
+        where = f" ({plain(record.stage)}, {record.variant})" if record.stage else ""
+        title = _game_title(sample, short) + where
+        yield ListedGame(link_id, title, sample.owners, digest), _drawn_game(record, short, moves)
+
+
+def _digest(record: Record) -> str:
+    """Return a short hash of how a game went."""
+    forfeits = [(fault.seat, fault.turn) for fault in record.faults]
+    return hashlib.sha256(json.dumps([record.deck, record.moves, forfeits]).encode()).hexdigest()[:8]
 
 
 def _drawn_game(record: Record, short: Mapping[str, str], moves: set[int]) -> dict[str, Any]:
-    """Return a move changes few lines of a drawing, so each line is stored once and the frames give its number."""
+    """Return a game's frames, as the viewer reads them.
+
+    A move changes few lines of a drawing, so each line is stored once and the frames give its number.
+    """
     lines: dict[tuple[Span, ...], int] = {}
 
     def numbered(picture: Picture) -> list[int]:

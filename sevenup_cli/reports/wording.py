@@ -3,6 +3,7 @@
 Where there is nothing to say, a function returns an empty string.
 """
 
+import dataclasses
 import re
 import time
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from sevenup_cli.referee.records import Record
 from sevenup_cli.util.text import count, some_of
 from sevenup_cli.util.values import MEGABYTE
 
+WHAT_ELO_IS = "Elo rates strength: a bot that is 70 ahead beats the other in 60% of games."
 _ENDINGS = {"stalemate": "in stalemate", "turn_limit": "at the turn limit"}
 _TOO_FEW_DEALS = f"Too few deals to say who is better: it takes {MIN_DEALS} for each bot, at tables that link them all."
 _PATH = re.compile(
@@ -116,15 +118,28 @@ def why_left_out(bot: PlannedBot) -> str:
     return next((said for sign, said in kinds.items() if sign in bot.problem), "it could not be read, or did not start")
 
 
-def latest_news(standings: Standings) -> list[str]:
-    """Say when the last game was played, if the run knows, and what changed on the last day that anything did."""
-    news = []
-    if last_played := max(stage.sums.last_played for stage in standings.stages):
-        news.append(time.strftime("The last game was played on %Y-%m-%d at %H:%M UTC.", time.gmtime(last_played)))
-    if changes := standings.plan.logged("joined", "returned", "updated", "withdrawn", "disqualified", "setting", "cut"):
-        day = changes[-1].when[:10]
-        news.append(f"The last update, on {day}: {' '.join(one.text for one in changes if one.when.startswith(day))}")
-    return news
+def last_game(standings: Standings) -> str:
+    """Say when the last game was played, if the run knows."""
+    last_played = max(stage.sums.last_played for stage in standings.stages)
+    if not last_played:
+        return ""
+    return time.strftime("The last game was played on %Y-%m-%d at %H:%M UTC.", time.gmtime(last_played))
+
+
+def place_among(row: StandingsRow, rows: Sequence[StandingsRow]) -> str:
+    """Return a rank with the number of bots that have one, as in `3 of 12`."""
+    return f"{row.rank} of {sum(one.rank is not None for one in rows):,}"
+
+
+def unranked_bots(standings: Standings) -> dict[str, str]:
+    """Say why each bot that was entered has no place in the run, by its name."""
+    reasons = {}
+    for name, bot in standings.plan.bots.items():
+        if bot.status == "left_out":
+            reasons[name] = f"{name} was left out: {why_left_out(bot)}."
+        elif not bot.has_place:
+            reasons[name] = f"{name} was {bot.status}."
+    return reasons
 
 
 def series(standings: Standings) -> str:
@@ -179,6 +194,8 @@ def verdict(leads: Sequence[Gap], is_final: bool, advises: bool = True) -> str:
 def gap_sentence(gap: Gap) -> str:
     """Whether two neighbours in a table really differ."""
     pair = f"{gap.upper} and {gap.lower}"
+    if gap.across_cut:
+        return f"In the games before the cut: {gap_sentence(dataclasses.replace(gap, across_cut=False))}"
     if gap.verdict == "separated":
         return f"{gap.upper} is ahead of {gap.lower}, by {_lead_text(gap)}."
     if gap.verdict == "identical":

@@ -38,6 +38,7 @@ FEEDBACK_PAGE = Kind("feedback", rb'.{,200}<meta name="generator" content="seven
 STANDINGS = Kind("standings", rb'\{\s*"name":.*"standings":')
 JUNIT = Kind("JUnit report", rb'<\?xml[^>]*>\s*<testsuites [^>]*name="sevenup validate"')
 RULES = Kind("rules", rb"# The rules and limits of a Seven Up run")
+LATEST = Kind("script", rb"sevenupPublished\(")
 GAMES = Kind("games", rb'\{"format":\d+,"id":|\Z')
 _PAGE_WITH_CHECKSUM = Kind("page", rb'.{,200}<meta name="generator" content="sevenup ')
 """A page with this marker was written with a checksum, so it has been edited if it has none."""

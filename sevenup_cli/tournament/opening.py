@@ -86,7 +86,10 @@ def _with_ranks_before(plan: Plan, stored: Store | None) -> Plan:
     """Return the next plan. If it is an update, it notes how the stored run stands now."""
     if stored is None or not stored.plan().has_begun or len(plan.changes) == len(stored.plan().changes):
         return plan
-    ranks = {row.name: row.rank for row in read_standings(stored).rows if row.rank}
+    # A version that has not played yet has no rank, so its bot keeps the last one that it had.
+    earlier = plan.before_update.ranks if plan.before_update else {}
+    rows = read_standings(stored).rows
+    ranks = {row.name: rank for row in rows if (rank := row.rank or earlier.get(row.name))}
     return msgspec.structs.replace(plan, before_update=BeforeUpdate(len(stored.plan().changes), ranks))
 
 

@@ -184,7 +184,7 @@ def test_old_versions_withdrawals_and_disqualifications():
     assert [rows[name]["status"] for name in "abcd"] == ["ranked", "ranked", "disqualified", "withdrawn"]
     text = text_of(Path("feedback/a/index.html"))
     assert rows["a"]["version"] == "2" and "Version 1 scored" in text and "Version 2 had no fault" in text
-    assert "games and logs cover all its versions" in text
+    assert "games covers all its versions" in text
     assert not any("c" in game["seats"] for game in games_of("feedback/a"))
     assert sorted(file.name for file in Path("feedback/c").glob("[!.]*")) == ["comment.txt", "index.html", "rules.yaml"]
 

@@ -18,7 +18,15 @@ from sevenup_cli.reports.publication import publish_run
 from sevenup_cli.storage.games import conditions_of, find_game
 from sevenup_cli.tournament.run_folder import locked
 
-PUBLIC = {".sevenup-checksums", "index.html", "rules.yaml", "standings.json", "standings.csv", "games.jsonl"}
+PUBLIC = {
+    ".sevenup-checksums",
+    "index.html",
+    "latest.js",
+    "rules.yaml",
+    "standings.json",
+    "standings.csv",
+    "games.jsonl",
+}
 BOTS = field(ann="random", bob="greedy", cat="tactician")
 
 
@@ -199,7 +207,7 @@ def test_the_page_says_what_is_new_and_links_to_just_the_data_beside_it():
     sevenup("publish", "run", "--out", "site", "--no-games")
     page = Path("site/index.html").read_text()
     assert not Path("site/games.jsonl").exists() and "games.jsonl" not in page and 'href="standings.csv"' in page
-    for said in ("The last game was played on 20", ": tactician joined.", "mine was left out: its build failed."):
+    for said in ("The last game was played on 20", "<li>tactician joined.", "mine was left out: its build failed."):
         assert said in page
     assert "more deals" not in page
     assert "--no-games" in sevenup("publish", "run", "--out", "site", "--no-games", "--final", status=2).stderr

@@ -72,9 +72,9 @@ def open_bot(page, name):
 
 
 def shown_game(page):
-    """The id of the game in the viewer, and the move that it shows."""
-    move = re.match(r"Move ([\d,]+)", page.inner_text("#count"))[1]
-    return re.match(r"Game ([\w-]+)", page.inner_text("#about"))[1], int(move.replace(",", ""))
+    """The id of the game in the viewer, and the number of moves that have been made."""
+    before, move = re.match(r"(?:(Before) move|Move) ([\d,]+)", page.inner_text("#count")).groups()
+    return re.match(r"Game ([\w-]+)", page.inner_text("#about"))[1], int(move.replace(",", "")) - bool(before)
 
 
 def clipped_text(page):

@@ -14,6 +14,12 @@ function botLink(index, bots) {
 
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
+// Whether a name holds each word that was typed. A number must be whole, so "team 7" does not find team-17.
+function matchesSearch(name, typed) {
+  const withMarkedNumbers = (text) => folded(text).replace(/\d+/g, (digits) => `\0${digits.replace(/^0+\B/, "")}\0`);
+  return withMarkedNumbers(typed).split(/\s+/).every((word) => withMarkedNumbers(name).includes(word));
+}
+
 class StandingsTable {
   constructor(bots, games) {
     this.bots = bots;
@@ -43,15 +49,18 @@ class StandingsTable {
   }
 
   filter() {
-    const words = folded(byId("search").value).split(/\s+/).filter(Boolean);
-    const matches = this.bots.map((bot) => words.every((word) => folded(bot.name).includes(word)));
+    const typed = byId("search").value.trim();
+    const matches = this.bots.map((bot) => matchesSearch(bot.name, typed));
     for (const link of document.querySelectorAll(".standings th a")) {
       link.closest("tr").hidden = !matches[link.dataset.bot];
     }
     if (this.panel) this.panel.hidden = this.panel.previousElementSibling.hidden;
     const found = matches.filter(Boolean).length;
-    byId("found").textContent = words.length
-      ? `${numberText(found)} of ${numberText(matches.length)} bots match.`
+    const unranked = [...document.querySelectorAll("[data-unranked]")]
+      .filter((note) => matchesSearch(note.dataset.unranked, typed))
+      .map((note) => note.textContent);
+    byId("found").textContent = typed
+      ? [`${numberText(found)} of ${numberText(matches.length)} bots match.`, ...unranked].join(" ")
       : "Open a bot for its results against every rival, and a game of its own.";
   }
 

@@ -1,7 +1,7 @@
 // Joins the standings and the viewer to the address.
 
 async function start() {
-  const { bots, games, frames } = JSON.parse(byId("data").textContent);
+  const { bots, games, frames, published } = JSON.parse(byId("data").textContent);
   let place = readAddress();
   let viewer;
 
@@ -34,7 +34,7 @@ async function start() {
 
   function bringPlaceForward() {
     const link = table.linkOf(place.bot);
-    if (place.game && viewer) bringForward(byId("games"), byId("felt"));
+    if (place.game && viewer) bringForward(byId("viewer"), byId("felt"));
     else if (link) bringForward(link.closest("tr"), link);
   }
 
@@ -54,7 +54,7 @@ async function start() {
       // The browser would put the section's name in the address, in place of the bot and the game.
       const section = document.querySelector(link.hash);
       section.tabIndex = -1;
-      bringForward(section, section);
+      bringForward(section.querySelector("#viewer") ?? section, section);
     }
   }
 
@@ -88,6 +88,7 @@ async function start() {
   if (games.length) viewer = new Viewer(bots, games, await unpackedGames(frames), goToMove);
   show(place);
   bringPlaceForward();
+  if (published) keepUpToDate(published, () => (place.bot || place.game ? addressOf(place) : location.href));
 }
 
 start();

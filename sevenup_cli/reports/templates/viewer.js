@@ -42,7 +42,13 @@ class Viewer {
     byId("position").addEventListener("input", (event) => this.stepTo(event.target.valueAsNumber));
     byId("game").addEventListener("change", (event) => this.choose(event.target.selectedIndex));
     document.addEventListener("keydown", (event) => this.onKey(event));
-    byId("game").append(...listed.map(({ title }, index) => new Option(`${index + 1}. ${title}`)));
+    // Games from earlier pages come last, and are opened only by a link.
+    this.offered = listed.filter(({ earlier }) => !earlier).length || listed.length;
+    byId("game").append(...listed.map(({ title, earlier }, index) => {
+      const option = new Option(earlier ? `Earlier: ${title}` : `${index + 1}. ${title}`);
+      option.hidden = index >= this.offered;
+      return option;
+    }));
     byId("copy").addEventListener("click", () => this.copyLink());
     byId("viewer").hidden = false;
   }
@@ -65,8 +71,7 @@ class Viewer {
   }
 
   choose(index) {
-    const listed = this.listed.at(index % this.listed.length);
-    this.goTo(listed.id, 0);
+    this.goTo(this.listed[(index + this.offered) % this.offered].id, 0);
   }
 
   onKey(event) {
@@ -93,10 +98,11 @@ class Viewer {
   show({ bot, game, move }) {
     const owner = this.bots.findIndex(({ name }) => name === bot);
     const wanted = this.listed.findIndex(({ id, owners }) => (game ? id === game : owners.includes(owner)));
-    const isMissing = game && wanted < 0;
-    byId("missing").textContent = isMissing ? `Game ${game} is not on this page, so here is another.` : "";
+    const isMissing = Boolean(game) && wanted < 0;
+    byId("missing").textContent = isMissing ? `Game ${game} is not on this page. Choose another from the list.` : "";
+    byId("board").hidden = isMissing;
     if (Math.max(wanted, 0) !== this.index) this.load(Math.max(wanted, 0));
-    byId("game").selectedIndex = this.index;
+    byId("game").selectedIndex = isMissing ? -1 : this.index;
     const lastReached = this.game.frames.findLastIndex(([moves]) => moves <= move);
     this.draw(isMissing ? 0 : Math.max(lastReached, 0));
   }
@@ -108,7 +114,8 @@ class Viewer {
     byId("position").max = frames.length - 1;
     byId("picture").style.setProperty("--columns", columns);
     byId("picture").style.setProperty("--lines", Math.max(...frames.map(([, , picture]) => picture.length)));
-    byId("about").textContent = `Game ${this.listed[index].id}${stage ? `, in ${stage}` : ""}. By seat:`;
+    const [recordId] = this.listed[index].id.split(".");
+    byId("about").textContent = `Game ${recordId}${stage ? `, in ${stage}` : ""}. By seat:`;
     byId("seated").replaceChildren(...seats.map((name, seat) => {
       const bot = this.bots.findIndex((one) => one.name === name);
       const version = versions?.[seat] > 1 ? ` v${versions[seat]}` : "";
@@ -122,7 +129,10 @@ class Viewer {
     const { frames, lines, forfeits } = this.game;
     const [moves, narration, picture] = frames[frame];
     const leftOut = frame ? moves - frames[frame - 1][0] - 1 : 0;
-    const count = `Move ${numberText(moves)} of ${numberText(frames.at(-1)[0])}`;
+    // A fault is named after the move that the bot failed to make, which is the next one.
+    const isAtFault = forfeits.some((forfeit) => forfeit.move === moves) && frame < frames.length - 1;
+    const when = isAtFault ? `Before move ${numberText(moves + 1)}` : `Move ${numberText(moves)}`;
+    const count = `${when} of ${numberText(frames.at(-1)[0])}`;
     byId("count").textContent = leftOut ? `${count}, after ${numberText(leftOut)} left out` : count;
     byId("position").value = frame;
     byId("position").setAttribute("aria-valuetext", count);

@@ -52,7 +52,7 @@ def visit(browser):
         page.on("request", lambda request: request.is_navigation_request() or complaints.append(request))
         page.goto(url + address)
         if scripts and page.locator("#viewer").count():
-            page.wait_for_selector("#count")
+            page.wait_for_selector("#viewer")
         return page
 
     yield open_page

@@ -71,7 +71,7 @@ def test_each_kind_of_fault_of_each_bot_links_to_its_move_and_its_cause(crowd, v
             page.keyboard.press("ArrowRight")
             assert "stand-in" in page.inner_text("#narration") and "stand-in" in page.inner_text("#picture")
             page.keyboard.press("Home")
-            assert "stand-in" not in page.inner_text(".board")
+            assert "stand-in" not in page.inner_text("#board")
     assert page.locator("#faults .causes a[href]").count() == 4
 
 

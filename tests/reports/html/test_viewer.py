@@ -113,8 +113,10 @@ def test_a_held_key_does_not_flood_the_browser_and_the_address_catches_up(holdup
 
 def test_an_address_from_another_report_says_that_its_game_is_missing(holdup, visit):
     page = visit(holdup, address="#bot=nobody&game=%3Cb%3E&move=x")
-    assert page.inner_text("#missing") == "Game <b> is not on this page, so here is another."
-    assert shown_game(page)[1] == 0
+    assert page.inner_text("#missing") == "Game <b> is not on this page. Choose another from the list."
+    assert not page.locator("#felt").is_visible()
+    page.get_by_role("combobox").select_option(index=0)
+    assert page.locator("#felt").is_visible() and not page.locator("#missing").is_visible()
 
 
 def test_the_viewer_leaves_the_end_key_to_the_page_when_barely_in_view(crowd, visit):
