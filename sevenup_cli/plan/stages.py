@@ -17,7 +17,7 @@ from sevenup_cli.plan.model import SCHEDULES, InSeries, Plan, Stage
 from sevenup_cli.plan.tables import MAX_GAMES, Roster, Shortfall, Spans
 from sevenup_cli.util.text import count, quote
 
-BATCH_DEALS = 500
+BATCH_DEALS = 1000
 BLOCK_DEALS = 100
 """The sizes of a new run whose config sets none. If it sets `batch_deals`, each batch is one block."""
 

@@ -96,8 +96,8 @@ def death(tree: ProcessTree, status: int | None, starting: bool) -> BotFault:
 def _advice_on_exit(process: Process, status: int, starting: bool) -> str:
     if status == 0 and starting:
         return (
-            "It ended before it was ready. A program must keep reading stdin in a loop. If the file only defines a Python class, "
-            "replace 'command' in bot.yaml with a line like 'python: bot.py:MyBot'."
+            "It ended before it was ready. A program must keep reading stdin in a loop. If the file only defines a "
+            "Python class, replace 'command' in bot.yaml with a line like 'python: bot.py:MyBot'."
         )
     if status == 0:
         return "Keep reading and answering until bye or the end of input: one process plays many games."

@@ -263,8 +263,8 @@ def seats_for(new: str | BotSpec, old: str | BotSpec, against: Sequence[str | Bo
 
 COMPARISON_BLOCK = 50
 """A comparison is weighed after each block of this many deals."""
-_EARLY_BATCH_ENDS = (1, 4, 10)
-_BLOCKS_IN_LATER_BATCH = 10
+_EARLY_BATCH_ENDS = (1, 5)
+_BLOCKS_IN_LATER_BATCH = 20
 
 
 def _batch_in_comparison(block: int) -> int:
