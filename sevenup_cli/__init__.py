@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sevenup_cli.library.running import read_games, run_compare, run_match, run_tournament
     from sevenup_cli.referee.bot import Bot
 
-__version__ = "1.2.0"
+__version__ = "1.3.0"
 __all__ = [
     "Bot",
     "CheckFailed",

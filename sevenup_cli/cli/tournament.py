@@ -131,5 +131,5 @@ def _play(config: Config, out: Path | None, request: Request, form: str) -> None
             console.note(f"Time is up, at {run.store.games():,} of {run.plan.games:,} games. To go on:\n  {resume}")
         standings = read_standings(run.store)
         click.echo(render(standings, form), nl=False)
-        if remarks := remarks_on(standings, folder):
+        if remarks := remarks_on(standings, folder, with_identical_bots=False):  # Those had a warning at the start.
             console.note(remarks_text(remarks))

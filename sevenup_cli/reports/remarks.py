@@ -18,12 +18,15 @@ _THE_RUN = ""
 """Stands in place of a bot's name, for remarks on the whole run."""
 
 
-def remarks_on(standings: Standings, run: Path) -> dict[str, list[str]]:
-    """Return the remarks on each bot that has any, by its name, and those on the run. `run` is the run's folder."""
+def remarks_on(standings: Standings, run: Path, with_identical_bots: bool = True) -> dict[str, list[str]]:
+    """Return the remarks on each bot that has any, by its name, and those on the run. `run` is the run's folder.
+
+    Without `with_identical_bots`, nothing is said of two bots whose current versions are identical.
+    """
     remarks = defaultdict(list)
     for note in standings.organisers_notes:
         remarks[_THE_RUN].append(f"{note} No bot ran out of time in those games.")
-    for name, remark in _on_identical_code(standings.plan):
+    for name, remark in _on_identical_code(standings.plan, with_identical_bots):
         remarks[name].append(remark)
     for drop in [] if standings.series else drops_in(standings.stages):
         remarks[drop.bot.name].append(_on_drop(drop, standings.plan, run))
@@ -44,7 +47,7 @@ def remarks_text(remarks: Mapping[str, list[str]]) -> str:
     return "\n".join(["", "Remarks for the organiser, which are never published:", *lines])
 
 
-def _on_identical_code(plan: Plan) -> Iterator[tuple[str, str]]:
+def _on_identical_code(plan: Plan, with_identical_bots: bool) -> Iterator[tuple[str, str]]:
     """Yield a bot's name and a remark, for each of its versions that another entrant has handed in too."""
     submitted = {name: bot for name, bot in plan.bots.items() if bot.source}
     by_fingerprint = defaultdict(list)
@@ -62,8 +65,10 @@ def _on_identical_code(plan: Plan) -> Iterator[tuple[str, str]]:
         for number in range(latest, -1, -1):
             same = by_fingerprint[bot.versions[number - 1].fingerprint] if number and name in submitted else []
             twins = [twin for twin in same if are_rivals(name, twin.name)]
-            found = [f"version {twin.version} of {twin.name}" for twin in twins]
             named = {twin.name for twin in twins}
+            if number == latest and not with_identical_bots:
+                twins = [twin for twin in twins if twin != plan.bot_version(twin.name)]
+            found = [f"version {twin.version} of {twin.name}" for twin in twins]
             for other, submission in bot.identical_to.get(number, {}).items():
                 if other not in named:
                     found.append(f"submission {submission} of {other}")

@@ -107,7 +107,7 @@ def read_move(line: bytes, turn: int, legal: Sequence[str]) -> str:
 
 
 def _read_unusual_move(line: bytes, turn: int, legal: Sequence[str]) -> str:
-    """Return the slow way. It says what is wrong, and takes NaN and lone surrogates, which a spare field may hold."""
+    """Read a move the slow way, which says what is wrong. A spare field may hold NaN or a lone surrogate."""
     reply = _json_object(line, '{"id":1,"move":"7H"}')
     if "move" not in reply:
         advice = f"Answer a turn with {_example(turn, legal)}, and start, end and unknown messages with nothing."

@@ -102,7 +102,7 @@ def conditions_of(path: Path, record: Record) -> tuple[Limits, list[int] | None]
 
 
 def _find_in_run(path: Path, store: Store, wanted: str) -> FoundGame:
-    """Return a game's number or id says which batch holds it, so no other is read unless the game is not there."""
+    """Find a game in a run. Its number or id says which block holds it, so no other is read if it is there."""
     number = int(wanted) if re.fullmatch(r"[0-9]{1,12}", wanted) else 0
     parts = GAME_ID.fullmatch(wanted)
     home = (parts["table"], (int(parts["deal"]) - 1) // store.plan().block_deals) if parts else None

@@ -145,9 +145,9 @@ class _Batches:
         return result
 
     def _judged(self, batch: Batch, report: WorkerReport) -> Played:
-        """Return a bot that still starts here is not to blame for the worker.
+        """Return a worker's result, or raise `MachineError` if a bot starts here but did not start there.
 
-        One that does not forfeits, as it would here.
+        A bot that does not start here either forfeits.
         """
         for bot in batch.bots:
             if bot.name in report.never_started and bot.name not in self._failing_here_too:

@@ -103,7 +103,7 @@ def _keep_to(cores: set[int]) -> None:
 
 
 def _claim_core(lock: socket.socket, allowed: set[int], current: int) -> int | None:
-    """Return a name in the abstract socket namespace is a lock that needs no file and ends with its holder."""
+    """Lock a free core, and return it. The lock is an abstract socket, which needs no file and ends with its holder."""
     # Referees in other containers cannot see the lock, so the first choice is where the kernel put this one.
     for core in sorted(allowed, key=lambda core: (core < current, core)):
         try:
