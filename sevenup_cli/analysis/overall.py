@@ -183,7 +183,7 @@ class Cut(NamedTuple):
         if None in (self.lucky | self.unlucky).values():
             return f"The cut for {self.stage} was made on too few deals to say who is better."
         return (
-            f"The cut for {self.stage} was too close to call: {some_of(self.lucky)} went through, "
+            f"Luck may have decided the cut for {self.stage}: {some_of(self.lucky)} went through, "
             f"but {some_of(self.unlucky)} may be as good."
         )
 

@@ -142,11 +142,11 @@ STDERR = "stderr.log"
 FAULTS = "faults.log"
 DIAGNOSIS = "diagnosis.log"
 _WHAT_EACH_HOLDS = {
-    DIAGNOSIS: "Why the latest submission could not play, with all that its build or its start wrote.",
-    FAULTS: "Faults, each with its likely cause and the last lines exchanged.",
-    STDERR: "What the bot wrote to stderr.",
+    DIAGNOSIS: "Why the latest submission could not play, with all that it printed while it was built or started.",
+    FAULTS: "Its faults, each with the likely cause and the last messages to and from the bot.",
+    STDERR: "What the bot wrote to stderr, its output for errors and debugging.",
     GAMES: "Every game that it played, one on each line.",
-    RULES: "The rules and limits of this run, for --config.",
+    RULES: "The rules and limits of this run. Give this file to --config to use them on your own machine.",
 }
 
 
@@ -265,9 +265,9 @@ def _move_into_place(draft: Path, out: Path, entrants: Sequence[Entrant]) -> Non
 
 
 _MEANING_OF_FAULT = {
-    "startup": "It did not start, or did not answer hello.",
+    "startup": "It did not start, or did not answer the first message, which is called hello.",
     "timeout": "It did not answer in time.",
-    "crash": "It ended, or was stopped for passing a limit.",
+    "crash": "Its program ended too early, or was stopped because it went over a limit.",
     "malformed": "Its answer could not be read.",
     "illegal": "It chose a move that was not legal.",
 }

@@ -170,7 +170,7 @@ def _check_finished(store: Store, standings: Standings) -> None:
                 f" If a resume cannot play the games of {', '.join(held_back)}, fix each such entry or take it out "
                 "of the file, and add --update."
             )
-        raise InputError(f"--final closes the run for good, but it {lack}. {fix}")
+        raise InputError(f"--final closes the run permanently, but it {lack}. {fix}")
 
 
 def _public_games(store: Store) -> Iterator[bytes]:

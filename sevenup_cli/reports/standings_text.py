@@ -152,7 +152,7 @@ def version_suffix(row: StandingsRow, always: bool = False) -> str:
 
 
 def _terminal_table(rows: Sequence[StandingsRow], columns: Sequence[Column], all_versions: bool) -> str:
-    """Return names get the room that the figures leave. If that is too little, spare columns go."""
+    """Return a table in which names get the room that figures leave. If that is too little, spare columns go."""
     names = [plain(row.name) for row in rows]
     suffixes = [version_suffix(row, all_versions) for row in rows]
     suffix_width = max(map(len, suffixes), default=0)
@@ -215,10 +215,12 @@ def document(standings: Standings, style: Style, *, history: bool = False, stage
     if rows:
         parts.append(style.table(rows, [Column("place", "#", rank_text), *columns], history))
         parts.append(style.paragraph(f"{legend} {wording.unwon(results)}".strip()))
-    if not standings.series and (verdict := wording.verdict(results.leads, is_final)):
-        parts.append(style.paragraph(verdict))
+    stages = standings.stages if stage is None else [standings.stage(stage)]
+    verdict = wording.verdict(results.leads, is_final, advises=not standings.plan.closed)
+    if verdict and not standings.series:
+        parts.append(style.paragraph(f"{verdict} {wording.advice_on_few_deals(stages, results.leads)}".strip()))
     if history:
-        parts += _changes(standings.stages if stage is None else [standings.stage(stage)], style)
+        parts += _changes(stages, style, explains_elo=stage is None and standings.plan.has_stages)
     elif isinstance(results, Standings) and results.plan.has_stages:
         parts.append(style.bullets([wording.stage_headline(one) for one in standings.stages]))
     else:
@@ -230,7 +232,7 @@ def document(standings: Standings, style: Style, *, history: bool = False, stage
     return "\n\n".join(parts) + "\n"
 
 
-def _changes(stages: Sequence[StageStandings], style: Style) -> list[str]:
+def _changes(stages: Sequence[StageStandings], style: Style, explains_elo: bool) -> list[str]:
     """Whether each new version was really an improvement."""
     lines = []
     for stage in stages:
@@ -240,7 +242,10 @@ def _changes(stages: Sequence[StageStandings], style: Style) -> list[str]:
         ]
     if not lines:
         return [style.paragraph("No bot has two versions that the games can compare.")]
-    return [style.paragraph("Each version against the one before:"), style.bullets(lines)]
+    caption = "Each version compared with the one before it:"
+    if not explains_elo:
+        return [style.paragraph(caption), style.bullets(lines)]
+    return [style.paragraph(f"{wording.WHAT_ELO_IS} {caption}"), style.bullets(lines)]
 
 
 def _head_to_head(rows: Sequence[StandingsRow], style: Style) -> list[str]:
@@ -256,7 +261,7 @@ def _head_to_head(rows: Sequence[StandingsRow], style: Style) -> list[str]:
 
         return Column("rival", labels[rival.name], cell)
 
-    caption = "Head to head: the row's score against the bot of the column's rank, in %."
+    caption = "Head to head: how often each bot beat the bot with the rank at the top, in %."
     columns = [Column("place", "#", lambda row: labels[row.name]), *map(column, played)]
     return [style.paragraph(caption), style.table(played, columns, False)]
 
@@ -267,11 +272,14 @@ def _faults(rows: Sequence[StandingsRow], style: Style) -> list[str]:
         return []
     lines = []
     for row in faulty[:_MOST_FAULTY_LISTED]:
-        first = [f" First: {example.cause}." for example in row.examples.values()][:1]
+        first = [f" The first time, {example.cause}." for example in row.examples.values()][:1]
         lines.append(f"{row.name}: {wording.fault_summary(row)}.{''.join(first)}")
     if unlisted := faulty[_MOST_FAULTY_LISTED:]:
-        lines.append(f"{count(len(unlisted), 'more bot')} had faults. 'sevenup report' shows them all.")
-    return [style.paragraph("Faults, each of which forfeits a game:"), style.bullets(lines)]
+        lines.append(f"{count(len(unlisted), 'more bot')} had faults. To see them all, run: sevenup report RUN")
+    return [
+        style.paragraph("Faults (a bot loses the game if it crashes, is too slow or answers wrongly):"),
+        style.bullets(lines),
+    ]
 
 
 def _tabulated(

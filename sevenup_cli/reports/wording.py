@@ -19,9 +19,9 @@ from sevenup_cli.referee.records import Record
 from sevenup_cli.util.text import count, some_of
 from sevenup_cli.util.values import MEGABYTE
 
-WHAT_ELO_IS = "Elo rates strength: a bot that is 70 ahead beats the other in 60% of games."
+WHAT_ELO_IS = "Elo is a rating of strength: a bot with 70 more beats the other in 60% of games."
 _ENDINGS = {"stalemate": "in stalemate", "turn_limit": "at the turn limit"}
-_TOO_FEW_DEALS = f"Too few deals to say who is better: it takes {MIN_DEALS} for each bot, at tables that link them all."
+_WHAT_RANKS_ARE = "Ranks: the places that the bot could really have, allowing for luck."
 _PATH = re.compile(
     r"""
     (?: (?<![\w<)\]}/.~]) | (?<=\\[nrt]) )  # A path starts a word, unlike the slash in 1/2, (1)/(2) or </b>.
@@ -54,26 +54,39 @@ def stage_summary(stage: StageStandings) -> str:
     elif stage.stage.weight != 1:
         parts.append(f"weight {stage.stage.weight:g}")
     if stage.stage.awaits_cut:
-        parts.append("once its cut is made")
+        parts.append("to be played once its bots are chosen")
     else:
         parts += [_games_played(stage.games, stage.games_to_play), count(stage.deals, "deal")]
     return ", ".join(parts)
 
 
+def elo_legend(stage: StageStandings) -> str:
+    """Say what Elo is, and what has the rating 0."""
+    zero = f"Elo is measured from {stage.anchor.name}, which has 0." if stage.anchor else "The average bot has 0."
+    return f"{WHAT_ELO_IS} {zero}"
+
+
 def legend(stage: StageStandings) -> str:
-    """Say what the columns of a stage's standings mean."""
-    scale = f"Elo is measured from {stage.anchor.name}." if stage.anchor else "Elo averages 0."
-    sentences = ["Score is the share of opponents beaten (par 0.500).", scale]
+    """Say what the columns of a stage's standings mean, in their order."""
+    sentences = [elo_legend(stage)]
+    if any(row.elo_low is not None for row in stage.rows):
+        sentences.append("95% interval: where its true Elo probably lies.")
     if any(row.rank_low for row in stage.rows):
-        sentences.append("Ranks are those that the games cannot rule out.")
+        sentences.append(_WHAT_RANKS_ARE)
+    sentences.append("Score: the share of its opponents that it beat, so 0.500 is average.")
     if stage.setup.rules.counts_points:
-        sentences.append("Points are the mean for a game, and fewer are better.")
+        sentences.append("Points: its average penalty points in a game. Fewer are better.")
     return " ".join(sentences)
 
 
 def overall_legend(standings: Standings) -> str:
     """Say what the columns of the overall standings mean."""
-    text = "A stage's column is the score expected against its field (par 0.500), and Mean is their weighted mean."
+    text = (
+        "Under each stage is the share of that stage's bots that a bot can expect to beat, so 0.500 is average. "
+        "Mean: the average over the stages that are open to all bots, counting each by its weight."
+    )
+    if any(row.rank_low for row in standings.rows):
+        text += f" {_WHAT_RANKS_ARE}"
     before = "by Mean"
     for stage in standings.plan.stages:
         if stage.top:
@@ -90,10 +103,10 @@ def unwon(results: Standings | StageStandings) -> str:
     endings = results.endings
     reasons = [f"{games:,} ended {_ENDINGS.get(one, f'in {one}')}" for one, games in endings.items() if one != "win"]
     if spoilt := _spoilt_by_forfeit(results):
-        reasons.append(f"in {spoilt:,} a stand-in went out first")
+        reasons.append(f"in {spoilt:,} a stand-in for a failed bot finished first")
     return (
         f"{count(results.unwon, 'game')} ({results.unwon / results.games:.1%}) had no winner: {some_of(reasons)}. "
-        "Leading such a game counts toward score, but is not a win."
+        "Being ahead in such a game adds to a bot's score, but is not a win."
     )
 
 
@@ -109,13 +122,16 @@ def games_by_result(standings: Standings) -> dict[str, int]:
 def left_out(standings: Standings) -> str:
     if not standings.plan.left_out:
         return ""
-    return f"Could not start, and left out: {', '.join(standings.plan.left_out)}."
+    return f"These bots could not start, and were left out: {', '.join(standings.plan.left_out)}."
 
 
 def why_left_out(bot: PlannedBot) -> str:
     """Say why a bot was left out. Only the kind of problem. The problem itself is private to the bot's entrant."""
     kinds = {"its build": "its build failed", "it plays only": "it does not support this game"}
-    return next((said for sign, said in kinds.items() if sign in bot.problem), "it could not be read, or did not start")
+    return next(
+        (said for sign, said in kinds.items() if sign in bot.problem),
+        "its files could not be read, or it did not start",
+    )
 
 
 def last_game(standings: Standings) -> str:
@@ -160,7 +176,7 @@ def series(standings: Standings) -> str:
         return state
     if rounds:
         return f"{state} It is a tie between {some_of(score.leaders, most=12)}."
-    return f"{state} It stops undecided."
+    return f"{state} It ends without a winner."
 
 
 def verdict(leads: Sequence[Gap], is_final: bool, advises: bool = True) -> str:
@@ -172,23 +188,37 @@ def verdict(leads: Sequence[Gap], is_final: bool, advises: bool = True) -> str:
         return ""
     leader = leads[0].upper
     if all(gap.verdict == "too_few_deals" for gap in leads):
-        return _TOO_FEW_DEALS
+        return "Too few deals to say who is better."
     doubtful = [gap for gap in leads if gap.verdict != "separated"]
     if not doubtful:
         state = "wins" if is_final else "leads"
-        others = ", and clear of the rest" if len(leads) > 1 else ""
+        others = ", and clearly ahead of all the others" if len(leads) > 1 else ""
         return f"{leader} {state}. It is ahead of {leads[0].lower}, by {_lead_text(leads[0])}{others}."
     rivals = [gap.lower for gap in doubtful]
     if all(gap.verdict == "identical" for gap in doubtful):
         return f"{some_of([leader, *rivals])} share first place: they did equally well on every deal."
-    text = f"{leader} is first, but it is too close to call against {some_of(rivals)}."
+    text = f"{leader} is first, but luck could explain its lead over {some_of(rivals)}."
     nearest = doubtful[0]
-    if nearest.more_deals is not None and advises:
+    if nearest.more_deals is not None and advises and is_final:
         more = f"About {nearest.more_deals:,} more deals for each table"
-        return f"{text} {more} should settle its lead over {nearest.lower}."
+        return f"{text} {more} should show whether it is really better than {nearest.lower}."
     if nearest.more_deals or nearest.verdict == "too_few_deals" or nearest is not leads[0]:
         return text
-    return f"{text} The top two may well be equal."
+    return f"{text} The top two may be equally good."
+
+
+def advice_on_few_deals(stages: Sequence[StageStandings], leads: Sequence[Gap]) -> str:
+    """Tell the organiser how to get a verdict, if these stages have too few deals for one."""
+    if not leads or any(gap.verdict != "too_few_deals" for gap in leads):
+        return ""
+    if any(stage.games_to_play for stage in stages):
+        return "Some games are still to be played."
+    short = [stage for stage in stages if stage.stage.deals < MIN_DEALS]
+    if not short or short[0].plan.closed:
+        return ""
+    if short[0].name:
+        return f"Give {some_of(stage.name for stage in short)} {MIN_DEALS} deals or more."
+    return f"Use --deals {MIN_DEALS} or more."
 
 
 def gap_sentence(gap: Gap) -> str:
@@ -202,7 +232,7 @@ def gap_sentence(gap: Gap) -> str:
         return f"{pair} did equally well on every deal."
     if gap.verdict == "too_few_deals":
         return f"{pair} have played too few deals to compare."
-    return f"{pair} are too close to call{'' if gap.more_deals else ', and may well be equal'}."
+    return f"{pair} are so close that {'luck could explain the gap' if gap.more_deals else 'they may be equally good'}."
 
 
 def improvement(row: StandingsRow) -> str:
@@ -214,14 +244,14 @@ def improvement(row: StandingsRow) -> str:
     if change.verdict == "too_few_deals" or change.margin is None:
         return f"too few deals to compare with {earlier}"
     opening = {"better": "better than", "worse": "worse than"}.get(change.verdict, "no clear change from")
-    return f"{opening} {earlier} ({change.elo:+.1f} Elo, give or take {change.margin:.1f})"
+    return f"{opening} {earlier} ({change.elo:+.1f} Elo, plus or minus {change.margin:.1f})"
 
 
 def fault_summary(row: StandingsRow) -> str:
-    """Sum up a bot's faults, as in `3 timeout, 1 crash, then 20 games skipped and lost`."""
+    """Sum up a bot's faults, as in `3 timeout, 1 crash, then 20 games lost without playing`."""
     parts = [f"{number:,} {kind}" for kind, number in row.fault_kinds.most_common()]
     if row.skipped:
-        parts.append(f"then {count(row.skipped, 'game')} skipped and lost")
+        parts.append(f"then {count(row.skipped, 'game')} lost without playing")
     return ", ".join(parts)
 
 
@@ -312,4 +342,4 @@ def _lead_text(gap: Gap) -> str:
     while decimals < most_decimals and f"{gap.size:.{decimals}f}" == f"{gap.margin:.{decimals}f}":
         decimals += 1
     unit = "Elo" if gap.unit == "elo" else "in mean score"
-    return f"{gap.size:.{decimals}f} {unit} give or take {gap.margin:.{decimals}f}"
+    return f"{gap.size:.{decimals}f} {unit}, plus or minus {gap.margin:.{decimals}f}"

@@ -91,7 +91,7 @@ def test_a_partial_run_that_does_not_link_the_bots_claims_nothing():
     batches, _ = simulated_run(np.random.default_rng(1), plan)
     table = standings_of(plan, [batch for batch in batches if batch.table.names in (("a", "b"), ("c", "d"))])
     assert {gap.verdict for gap in table.gaps} == {"too_few_deals"}
-    assert (table.rows[-1].name, table.rows[-1].elo, table.rows[-1].rank) == ("e", None, 5)
+    assert (table.rows[-1].name, table.rows[-1].elo, table.rows[-1].rank) == ("e", None, None)
 
 
 @pytest.mark.slow

@@ -25,6 +25,18 @@ def test_the_commands(sandbox_works):
     assert updated == played and "one v1" in history and "1 s was too short for Java" in " ".join(amended.split())
 
 
+def test_two_rounds_of_the_afternoons_loop(sandbox_works):
+    write("league.yaml", blocks(PAGE, "yaml")[0].replace("deals: 200", "deals: 1"))
+    (script,) = blocks(PAGE, "bash")
+    first, *loop = (shlex.split(line)[1:] for line in script.splitlines() if "sevenup" in line)
+    run(first)
+    for source in (FIRST_LEGAL, LAST_LEGAL):
+        write("inbox/owls.py", source)
+        for words in loop:
+            run(words)
+    assert "owls changed, and is now at version 2." in Path("event-site/index.html").read_text()
+
+
 def test_two_nights_of_the_ladder(sandbox_works, monkeypatch):
     monkeypatch.setenv("HOME", str(Path("home").absolute()))
     league, workflow = blocks(PAGE, "yaml")

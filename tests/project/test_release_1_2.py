@@ -56,6 +56,15 @@ def test_a_finished_run_resumes_with_no_new_game_and_can_be_published_again(run,
 
 
 @stored
+@pytest.mark.parametrize("field", ["rank", "rank_low", "rank_high", "score"])
+def test_a_doctored_publication_fails_its_audit(field):
+    standings = json.loads(Path("cup-site/standings.json").read_text())
+    standings["standings"][1][field] += 1
+    Path("cup-site/standings.json").write_text(json.dumps(standings))
+    assert f"standings[1].{field} is" in sevenup("audit", "cup-site", status=1).stderr
+
+
+@stored
 def test_an_interrupted_redo_resumes_without_discarding_its_games_again():
     said = sevenup("tournament", "redoing.yaml", "--out", "redoing", "--redo", "greedy").stderr
     assert "discarded" not in said and "6 of 12 games" in said

@@ -169,7 +169,7 @@ def test_a_fault_free_page_has_rivals_time_and_mistakes():
     (row,) = (row for row in standings.rows if row.name == "a")
     assert all(f" {rival} {met.games} {met.score:.1%}" in text for rival, met in row.meetings.items())
     assert len(row.meetings) == 2 and "Longest move" in text and "no fault in 16 games" in text
-    assert "A review of 6 games" in text and "Better was" in text and "Elo is measured from b." in text
+    assert "A review of 6 games" in text and "It was better to" in text and "Elo is measured from b," in text
     assert re.search(r"Choosing to play \w\w cost about \d", text)
 
 
@@ -206,7 +206,7 @@ def test_each_stage_has_its_own_results():
     standings = play(league_file(bots=field(a="random", b="tactician", c="greedy"), stages=stages)).standings
     feedback()
     first, _, last = (row.name for row in standings.rows)
-    assert "Points a game" in (text := text_of(Path("feedback", last, "index.html"))) and "not make the cut" in text
+    assert "Points per game" in (text := text_of(Path("feedback", last, "index.html"))) and "not among them" in text
     assert (marks()[first]["Final rank"], marks()[last]["Final rank"], marks()[last]["Pips rank"]) == ("1", "", "3")
 
 

@@ -147,7 +147,7 @@ def assert_versions_agree():
     for stage in sevenup_json("standings", "run", "--history")["stages"]:
         for row in stage["standings"]:
             if change := row["change"]:
-                said = f"v{change['over']} ({change['elo']:+.1f} Elo, give or take {change['margin']:.1f})"
+                said = f"v{change['over']} ({change['elo']:+.1f} Elo, plus or minus {change['margin']:.1f})"
                 private = words_of(Path("feedback", row["name"], "index.html").read_text())
                 assert said in " ".join(history.split()) and said in public and said in private
                 changes += 1

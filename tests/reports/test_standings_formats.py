@@ -126,7 +126,7 @@ def test_39_bots_get_one_verdict_and_a_range_of_ranks_each():
     standings = standings_of(plan_with(stage_for(field, deals=5)), round_robin(field, deals=5))
     _, rows, _, verdict = render(standings, "text").split("\n\n")
     assert all(wording.ranks_text(row) in line for row, line in zip(standings.rows, rows.splitlines()[2:], strict=True))
-    assert "too close to call" in verdict and len(verdict.splitlines()) <= 3
+    assert "luck could explain" in verdict and len(verdict.splitlines()) <= 3
     assert len(as_json(standings)["neighbours"]) == 38
 
 
@@ -142,7 +142,7 @@ def test_only_the_most_faulty_bots_are_listed():
     batches = [[refereed(setup, 0, {0: Faulty(setup, "crash", "it left")}, [name, "z"])] for name in names]
     with read_store(forge_run("run", plan_with(stage_for(" ".join([*names, "z"]))), batches)) as store:
         text = render(read_standings(store), "text")
-    assert text.count("1 crash. First: it left.") == 5 and "3 more bots had faults" in text
+    assert text.count("1 crash. The first time, it left.") == 5 and "3 more bots had faults" in text
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_only_the_most_faulty_bots_are_listed():
     [
         ({"a": 400}, 50, "a wins. It is ahead of"),
         ({"a": 400}, 99, "a leads. It is ahead of"),
-        ({"c": -400}, 50, "is first, but it is too close to call against"),
+        ({"c": -400}, 50, "is first, but luck could explain its lead over"),
     ],
 )
 def test_the_verdict_says_who_won_and_how_sure_that_is(elo, deals_planned, told):
@@ -159,7 +159,8 @@ def test_the_verdict_says_who_won_and_how_sure_that_is(elo, deals_planned, told)
 
 
 @pytest.mark.parametrize(
-    ("elo", "margin", "told"), [(36.2, 10.9, "by 36 Elo give or take 11."), (11.3, 10.9, "11.3 Elo give or take 10.9.")]
+    ("elo", "margin", "told"),
+    [(36.2, 10.9, "by 36 Elo, plus or minus 11."), (11.3, 10.9, "11.3 Elo, plus or minus 10.9.")],
 )
 def test_a_lead_never_reads_as_equal_to_its_margin(elo, margin, told):
     assert wording.gap_sentence(Gap("a", "b", "separated", "elo", elo, margin)).endswith(told)
@@ -227,3 +228,18 @@ def test_the_commitment_is_given_and_the_seed_is_not():
 )
 def test_only_paths_are_taken_out_of_a_cause(cause, published):
     assert wording.without_paths(cause) == published
+
+
+@pytest.mark.parametrize(
+    ("stage", "planned", "advice"),
+    [
+        ("", 2, "Use --deals 10 or more."),
+        ("Heats", 2, "Give Heats 10 deals or more."),
+        ("", 50, "Some games are still"),
+    ],
+)
+def test_the_advice_on_too_few_deals_fits_the_case(stage, planned, advice):
+    plan = plan_with(stage_for("a b", stage, deals=planned))
+    text = " ".join(render(standings_of(plan, round_robin("a b", {}, stage, deals=2)), "text").split())
+    assert f"Too few deals to say who is better. {advice}" in text
+    assert text.count(wording.WHAT_ELO_IS) == (0 if stage else 1)

@@ -185,7 +185,7 @@ class TestTheCommand:
     def test_it_stops_undecided_after_ten_times_n_games(self):
         flags = ("--variant", "lineup", "--rule", "max_turns=1", "--dealer", "fixed", "--direction", "counterclockwise")
         said = " ".join(sevenup("match", *BOTS, "--best-of", 2, *flags, "--out", "run").stdout.split())
-        assert "after 20 games: random 0, greedy 0, tactician 0. It stops undecided." in said
+        assert "after 20 games: random 0, greedy 0, tactician 0. It ends without a winner." in said
         assert plan_of().series.house_rules == Series(2, "fixed", "counterclockwise")
 
     def test_standings_say_where_a_stored_series_stands(self):

@@ -61,7 +61,7 @@ class StandingsTable {
       .map((note) => note.textContent);
     byId("found").textContent = typed
       ? [`${numberText(found)} of ${numberText(matches.length)} bots match.`, ...unranked].join(" ")
-      : "Open a bot for its results against every rival, and a game of its own.";
+      : "Click a bot's name to see its results against each rival, and one of its games.";
   }
 
   // Show this bot's results, and no other's. An unknown name just closes them.
@@ -91,7 +91,7 @@ class StandingsTable {
     const parts = [];
     const game = this.games.find(({ owners }) => owners.includes(index));
     if (game) {
-      const watch = element("a", "watch", "Watch a game of its own");
+      const watch = element("a", "watch", "Watch one of its games");
       Object.assign(watch.dataset, { game: game.id, move: 0, of: index });
       watch.href = addressOf({ bot: bot.name, game: game.id });
       parts.push(watch);
@@ -99,7 +99,7 @@ class StandingsTable {
     parts.push(byId(`bot-${index}`).content.cloneNode(true));
     const faults = byId(`faults-${index}`);
     if (faults) parts.push(element("h3", "", "Faults"), faults.lastElementChild.cloneNode(true));
-    const meaning = "How often it finished ahead of each rival. A tie counts half, so 50% is even.";
+    const meaning = "How often it finished ahead of each rival. A tie counts half, so 50% means that they did equally well.";
     return [...parts, element("h3", "", "Rivals"), element("p", "note", meaning), this.rivalsOf(bot)];
   }
 

@@ -42,7 +42,7 @@ def test_search_finds_a_bot_and_its_row_opens_its_rivals_and_its_game(crowd, vis
         assert int(percent[:-1]) == pytest.approx(100 * row["against"][name], abs=0.51)
         assert games == f"{row['games_against'][name]} games"
 
-    page.get_by_role("link", name="Watch a game of its own").click()
+    page.get_by_role("link", name="Watch one of its games").click()
     assert MINE in page.locator("#seated li").all_inner_texts()
     assert 0 <= page.locator("#felt").bounding_box()["y"] < 400
 
@@ -63,7 +63,7 @@ def test_each_kind_of_fault_of_each_bot_links_to_its_move_and_its_cause(crowd, v
         panel = open_bot(page, name)
         for kind in kinds:
             cause = f"the {kind} of seat {seat}, in (1)/(2)"
-            panel.locator(".causes li", has_text=f"6 {kind}. First: {cause}.").get_by_role("link").click()
+            panel.locator(".causes li", has_text=f"6 {kind}. The first time, {cause}.").get_by_role("link").click()
             game_id, move = shown_game(page)
             assert games[game_id]["faults"] == [{"seat": seat, "kind": kind, "turn": move, "detail": cause}]
             assert page.inner_text("#forfeits") == f"{name} forfeited at move {move + 1} ({kind}): {cause}."

@@ -32,7 +32,7 @@ def test_the_page_agrees_with_the_standings(holdup, visit):
     assert page.locator(".neighbours li").count() == len(standings["neighbours"]) == 2
     assert page.inner_text("#commitment") == standings["commitment"]
     assert page.locator("#time circle").count() == 3
-    assert "No bot faulted." in page.inner_text("#faults")
+    assert "No bot had a fault." in page.inner_text("#faults")
 
 
 def test_ratings_and_intervals_are_drawn_to_the_scale_of_their_axis(holdup, visit):
@@ -69,14 +69,14 @@ def test_head_to_head_is_numbered_by_rank_and_explains_itself(visit):
     assert column(page, "standings", "#") == ["1", "2", "2"]
     assert page.locator(".heat thead th").all_inner_texts() == ["1", "2a", "2b"]
     assert cells(page, "head-to-head")[1] == ["2ab", "0", "", "-"]
-    assert "A dash means that the two never met, and a bot's cell against itself is empty" in page.inner_text("main")
+    assert "A dash means that the two never met." in page.inner_text("main")
     assert page.locator(".leader").count() == 1 and "Gold marks first place" in page.inner_text("#standings")
 
 
 def test_games_that_a_stand_in_won_are_counted_here_and_in_the_terminal(crowd, visit):
     unwon = sum(winner(game["ending"], game["places"]) is None for game in exported(crowd))
     assert unwon > 0
-    sentence = f"had no winner: in {unwon} a stand-in went out first."
+    sentence = f"had no winner: in {unwon} a stand-in for a failed bot finished first."
     assert sentence in visit(crowd).inner_text("#endings")
     assert sentence in " ".join(sevenup("standings", crowd).stdout.split())
     assert sevenup_json("standings", crowd)["unwon"] == unwon
@@ -96,7 +96,7 @@ def test_stalemates_and_faults_are_told_but_nothing_private(lineup, visit):
     page = visit(lineup)
     stalemates = sevenup_json("standings", lineup)["endings"]["stalemate"]
     assert f"{stalemates} ended in stalemate" in page.inner_text("#endings")
-    assert "malformed. First: it wrote 'reading [path]', which is not JSON." in page.inner_text("#faults")
+    assert "malformed. The first time, it wrote 'reading [path]', which is not JSON." in page.inner_text("#faults")
     assert "a private thought" in (lineup / "logs/leaky.log").read_text()
     text = all_text_of(lineup / "report.html")
     for secret in (SEED, str(lineup.parent), "some one", "a private thought", "student 4711"):
@@ -153,7 +153,7 @@ def test_stages_versions_and_points_are_shown(visit):
     assert column(page, "stage-3", "#") == [str(row["rank"]) for row in final]
     assert "Elo is measured from tactician" in page.inner_text("#stage-1")
     panel = open_bot(page, "mine")
-    assert re.search(r"Pips, version 2: rank \d of 3, .* points a game, 48 games; .* v1", panel.inner_text())
+    assert re.search(r"Pips, version 2: rank \d of 3, .* points per game, 48 games; .* v1", panel.inner_text())
     assert "Lineup, version 1:" in panel.inner_text()
     assert clipped_text(page) == []
     panel.get_by_role("link", name="Watch").click()
