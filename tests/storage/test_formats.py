@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 from support.command import ROOT, sevenup
 from support.damage import flip_bit, sql
-from support.released import within
+from support.released import within, without_pairs_across_cuts
 from support.tournaments import changing, games_in, plan_of, play
 
 from sevenup_cli.analysis.standings import read_standings
@@ -104,7 +104,8 @@ def test_format_2_opens_whole(format_2, run):
     table = json.loads(Path(f"{run}.json").read_text())
     with read_store(Path(run)) as store:
         assert not store.check()
-        assert within(json.loads(json.dumps(as_json(read_standings(store), history=True))), table) == table
+        standings = json.loads(json.dumps(as_json(read_standings(store), history=True)))
+        assert within(without_pairs_across_cuts(standings), table) == table
     assert games_in(run) == from_lines(Path(f"{run}.jsonl").read_bytes())
     assert not verify_games(Path(run)).problems and not verify_games(Path(f"{run}.jsonl")).problems
 
