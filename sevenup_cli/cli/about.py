@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import textwrap
 from pathlib import Path
 
 import click
@@ -55,10 +56,16 @@ def rules(named: type[Game] | None, variant: type[Game] | None) -> None:
 
 def _explanation(variant: type[Game]) -> str:
     heading = f"{variant.name}, for 2 to {variant.max_players} players"
-    lines = [heading, "-" * len(heading), variant.explanation, "", "Rules to choose with --rule, and their defaults:"]
+    lines = [
+        heading,
+        "-" * len(heading),
+        variant.explanation,
+        "",
+        "You can change these rules with --rule KEY=VALUE. The defaults are:",
+    ]
     for name, option in variant.options.items():
         default = f"{name}={rule_text(option.default)}"
-        lines.append(f"  {default:<16}{option.help}")
+        lines += textwrap.wrap(option.help, 79, initial_indent=f"  {default:<16}", subsequent_indent=" " * 18)
     return "\n".join(lines)
 
 

@@ -81,9 +81,8 @@ def match(
 
 
 def _series(deals: int | None, best_of: int | None, rounds: int | None, **seating: str | None) -> Series | None:
+    options.check_series(best_of, rounds, **seating)
     if best_of is None and rounds is None:
-        if any(seating.values()):
-            raise InputError("--dealer and --direction are for a series. Add --best-of N or --rounds N.")
         return None
     if deals:
         flag = "--best-of" if best_of else "--rounds"

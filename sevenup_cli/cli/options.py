@@ -163,10 +163,16 @@ def overrides(rule_words: Sequence[str] = (), **flags: Any) -> Overrides:
     return Overrides(rules=rules, **flags)
 
 
-def series_of(best_of: int | None, rounds: int | None, dealer: str | None, direction: str | None) -> Series:
-    """Return the series that the flags ask for."""
+def check_series(best_of: int | None, rounds: int | None, dealer: str | None, direction: str | None) -> None:
+    """Raise `InputError` if the flags of a series contradict each other."""
     if best_of and rounds:
         raise InputError("--best-of counts wins, and --rounds adds up points. Give one of them.")
+    if (dealer or direction) and not (best_of or rounds):
+        raise InputError("--dealer and --direction are for a series. Add --best-of N or --rounds N.")
+
+
+def series_of(best_of: int | None, rounds: int | None, dealer: str | None, direction: str | None) -> Series:
+    """Return the series that the flags ask for. It does not check them, since a saved game may have any."""
     return Series(best_of or 1, dealer or DEALERS[0], direction or DIRECTIONS[0], rounds)
 
 

@@ -13,8 +13,8 @@ from sevenup_cli.util.text import count, quote
 _WIDE_ROW = 58
 """The columns that a row of cards takes when there is room to space them out."""
 _SCORING_NOTES = {
-    "cards": "Each card left costs a point.",
-    "pips": "Each card left costs its rank in points, from Ace 1 to King 13.",
+    "cards": "Each card left in your hand costs a point.",
+    "pips": "Each card left costs its rank in points: an Ace 1, a King 13.",
 }
 
 
@@ -22,10 +22,10 @@ class HoldupDrawing(Drawing[HoldupObservation]):
     """Shows the rows on the table and the hands, with the cards that can be laid in brackets."""
 
     primer = (
-        "Be the first to shed your hand. Each suit is built outward from its 7, a card at a time. "
-        "You must play if you can; your playable cards are in [brackets]."
+        "Be the first to play all your cards. Build each suit up and down from its 7. "
+        "You must play if you can. The cards that you can play are in [brackets]."
     )
-    how_to_move = "Type a card, such as 7h or 10s."
+    how_to_move = "Type a card, such as 7h for the 7 of hearts."
     move_events = (Play, Pass)
 
     rules: HoldupRules
@@ -61,10 +61,22 @@ class HoldupDrawing(Drawing[HoldupObservation]):
         return hands + self._stand_in_note(public)
 
     def rule_notes(self) -> str:
-        notes = ["Any 7 may open the game."] if self.rules.opening == ANY_SEVEN else []
+        opening = self.rules.opening
+        notes = ["Any 7 may start." if opening == ANY_SEVEN else f"{self.card(opening).text} starts."]
+        if self.plays_to_one_loser():
+            notes.append("The last player with cards loses.")
         if self.rules.counts_points:
             notes.append(_SCORING_NOTES[self.rules.scoring])
         return " ".join(notes)
+
+    def plays_to_one_loser(self) -> bool:
+        return self.rules.finish == "last"
+
+    def queen_meant(self, seen: HoldupObservation) -> str | None:
+        return next((card for card in (*seen.legal, *seen.hand) if card.startswith("Q")), None)
+
+    def instruction(self, move: str) -> str:
+        return PASS if move == PASS else f"play {move}"
 
     def short_label(self, move: str, seen: HoldupObservation) -> Line:
         return line(move if move == PASS else self.card(move))
@@ -146,10 +158,10 @@ class HoldupDrawing(Drawing[HoldupObservation]):
         shown = self.card(card).text
         laid = {card for row in seen.rows for card in row.cards}
         if card not in seen.hand:
-            return f"You do not hold {shown}{': it is on the table' if card in laid else ''}."
+            return f"You do not have {shown}{': it is on the table' if card in laid else ''}."
         if not seen.rows:
             opening = "a 7" if self.rules.opening == ANY_SEVEN else self.card(self.rules.opening).text
-            return f"The game opens with {opening}."
+            return f"The game starts with {opening}."
         towards_seven = 1 if RANK[card] < SEVEN else -1
         neighbour = card_of(RANK[card] + towards_seven, card[1])
         return f"{shown} needs {'the second ' if neighbour in laid else ''}{self.card(neighbour).text} first."

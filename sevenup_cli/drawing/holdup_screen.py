@@ -20,9 +20,7 @@ _LEAST_STEP = {LARGE: 4, SMALL: 4, TALL: 2}
 class HoldupArt(Art[HoldupObservation]):
     """Paints holdup. Its layout follows from the size of the hands as dealt, so it stays put as they shrink."""
 
-    primer = (
-        "Be first to shed your hand. Each suit grows outward from its 7. You must lay a raised card if you have one."
-    )
+    primer = "Be first to play all your cards. Build each suit up and down from its 7. You must play if you can."
     how_to_choose = "Pick a raised card: {arrows} and Enter, or click it."
 
     drawing: HoldupDrawing
@@ -34,8 +32,8 @@ class HoldupArt(Art[HoldupObservation]):
     @classmethod
     def effect(cls, drawing: Drawing[Any], move: str, seen: HoldupObservation) -> Line:
         if move == PASS:
-            return line("passes: no card of yours fits")
-        return line("lays ", drawing.card(move), ", your only card that fits" if len(seen.legal) == 1 else "")
+            return line("passes, because none of your cards fits")
+        return line("plays ", drawing.card(move), ", your only card that fits" if len(seen.legal) == 1 else "")
 
     def layouts(self) -> Iterator[list[Canvas]]:
         if self.position.everyone:

@@ -15,7 +15,7 @@ from sevenup_cli.games.cards import SYMBOLS
 from sevenup_cli.games.game import Event, Forfeit, Observation, Rules, winner
 from sevenup_cli.referee.records import Fault, Record
 from sevenup_cli.referee.series import Score
-from sevenup_cli.util.text import count, plain, quote
+from sevenup_cli.util.text import count, plain, quote, some_of
 
 Seen = TypeVar("Seen", bound=Observation)
 STAND_IN_MARK = "*"
@@ -81,8 +81,20 @@ class Drawing(ABC, Generic[Seen]):
         """Return the legal move meant by text that is not a menu number. Raises `WrongMove`."""
 
     def rule_notes(self) -> str:
-        """Return sentences on those of this table's rules that a newcomer could not guess. Usually there are none."""
+        """Return sentences on those of this table's rules that a newcomer could not guess."""
         return ""
+
+    def plays_to_one_loser(self) -> bool:
+        """Whether the game goes on after someone has won, until one player is left."""
+        return False
+
+    def queen_meant(self, seen: Seen) -> str | None:
+        """Return a Queen that a person could mean by typing `Q` on this turn, if there is one."""
+        return None
+
+    def instruction(self, move: str) -> str:
+        """Return the words that tell a person to make a move. A card in them is written as in the protocol."""
+        return f"play {move}"
 
     def short_label(self, move: str, seen: Seen) -> Line:
         """Return the name of a move, fit to stand in a sentence."""
@@ -109,6 +121,8 @@ class Drawing(ABC, Generic[Seen]):
         text = text.strip()
         if not text:
             raise WrongMove(self.how_to_move)
+        if text.lower() == "q" and (queen := self.queen_meant(seen)):
+            raise WrongMove(f"For the Queen {self.card(queen).text}, type {queen.lower()}. To leave, type quit.")
         menu_number = re.fullmatch(r"(\d{1,9})[.)]?", text)
         if not menu_number:
             return self._read_word(text, seen)
@@ -148,7 +162,7 @@ class Drawing(ABC, Generic[Seen]):
     def _stand_in_note(self, seen: Observation) -> Picture:
         if not forfeited_seats(seen.events):
             return []
-        return self.wrapped(Span(f"{STAND_IN_MARK} forfeited; a stand-in plays on", "dim"))
+        return self.wrapped(Span(f"{STAND_IN_MARK} forfeited; random moves are made for it", "dim"))
 
 
 def rank_text(card: str) -> str:
@@ -209,7 +223,7 @@ def narrate(
     untold: list[ToldEvent] = []
     for told in story:
         if isinstance(told.event, Forfeit):
-            forfeits.append(line(told.subject, " forfeited, and a stand-in plays on at random."))
+            forfeits.append(line(told.subject, " forfeited. A stand-in now makes random moves for it."))
             sentences += [*drawing.sentences(untold), forfeits[-1]]
             untold = []
         else:
@@ -262,10 +276,13 @@ _TOTAL_WIDTH = 7
 def result(drawing: Drawing[Any], record: Record, you: int | None = None) -> Picture:
     """Return how the game ended and why, who forfeited, and the places with their points."""
     explanation = drawing.endings.get(record.ending)
-    picture = drawing.wrapped(Span(_verdict(drawing, record, you), "heading"), f" {explanation}" if explanation else "")
+    verdict = _verdict(drawing, record, you)
+    if drawing.plays_to_one_loser():
+        verdict += f" {_loser(drawing, record, you)}"
+    picture = drawing.wrapped(Span(verdict, "heading"), f" {explanation}" if explanation else "")
     if record.faults:
         names = ", ".join(drawing.name(seat, you) for seat in sorted(fault.seat for fault in record.faults))
-        picture += drawing.wrapped(f"{names} forfeited, which means last place whatever a stand-in achieves.")
+        picture += drawing.wrapped(f"{names} forfeited. That means last place, even if the stand-in did well.")
     points = [f" ({count(own, 'point')})" for own in record.points or ()] or [""] * len(record.seats)
     groups = []
     for place in sorted(set(record.places)):
@@ -283,6 +300,15 @@ def _verdict(drawing: Drawing[Any], record: Record, you: int | None) -> str:
     if record.ending == "win":
         return "Nobody wins."
     return f"{record.ending.replace('_', ' ').capitalize()}: nobody wins."
+
+
+def _loser(drawing: Drawing[Any], record: Record, you: int | None) -> str:
+    """Name whoever came last. Only forfeits can put several seats there."""
+    last = [seat for seat, place in enumerate(record.places) if place == max(record.places)]
+    names = some_of((drawing.name(seat, you) for seat in last), most=len(last))
+    if len(last) > 1:
+        return f"{names} are the losers."
+    return "You are the loser." if last == [you] else f"{names} is the loser."
 
 
 def cause(drawing: Drawing[Any], fault: Fault) -> Picture:
@@ -313,7 +339,7 @@ def standing(
     elif score.series.rounds:
         verdict = f"The series ends in a tie: {', '.join(called[name] for name in score.leaders)}."
     else:
-        verdict = "The series stops undecided."
+        verdict = "The series ends without a winner."
     return picture + drawing.wrapped(Span(verdict, "heading"))
 
 

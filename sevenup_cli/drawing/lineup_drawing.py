@@ -20,9 +20,9 @@ _LINEUP_WIDTH = _RANKS_WIDTH + 9
 """A line-up with its count, such as `2 of 7`."""
 _SLOTS_WIDTH = 3 * SLOTS
 _ENDINGS = {
-    "stalemate": "No card in the stock or the discard pile is of use to anyone: those still needed "
-    "lie in slots that can no longer be flipped. The longest line-up leads.",
-    "turn_limit": "The game has used up its turns (the rule max_turns). The longest line-up leads.",
+    "stalemate": "No card in the stock or the discard pile can help anyone. The cards that are still needed "
+    "are in slots that can no longer be flipped. The longest line-up comes first.",
+    "turn_limit": "The game has reached its limit of turns (the rule max_turns). The longest line-up comes first.",
 }
 
 
@@ -31,8 +31,8 @@ class LineupDrawing(Drawing[LineupObservation]):
 
     private = False
     primer = (
-        "Be the first to collect Ace to 7, in any suits. Each turn you draw a card. "
-        "An Ace to 7 also flips your face-down slot of that number, for a second card."
+        "Be the first to collect Ace to 7, in any suits. On each turn, take a card from the stock (the face-down pile) "
+        "or from the discard pile. An Ace to 7 also turns over your face-down card in the slot of that number."
     )
     how_to_move = "Type s for the stock, or d for the discard."
     move_events = (Draw,)
@@ -61,6 +61,12 @@ class LineupDrawing(Drawing[LineupObservation]):
 
     def short_label(self, move: str, seen: LineupObservation) -> Line:
         return line(f"the {move}")
+
+    def instruction(self, move: str) -> str:
+        return "draw from the stock" if move == STOCK else "take the discard"
+
+    def queen_meant(self, seen: LineupObservation) -> str | None:
+        return next((card for card in seen.discard[-1:] if card.startswith("Q")), None)
 
     def label(self, move: str, seen: LineupObservation) -> Line:
         if move == STOCK:
@@ -109,7 +115,7 @@ def uses_of_discard(seen: LineupObservation) -> list[str]:
     rank = RANK[seen.discard[-1]]
     uses = []
     if discard_fills_gap(seen):
-        uses.append("you lack it")
+        uses.append("you need it")
     if discard_flips_slot(seen):
         uses.append(f"flips slot {rank}")
     return uses
@@ -121,7 +127,7 @@ _PILE_LABEL_WIDTH = 16
 class LineupArt(Art[LineupObservation]):
     """Paints lineup. Each seat has its line-up on the left, and its face-down slots on the right."""
 
-    primer = "Be first to collect Ace to 7. Draw a card each turn. An Ace to 7 also flips your slot of that number."
+    primer = "Be first to collect Ace to 7. Take a card each turn. An Ace to 7 also flips your slot of that number."
     how_to_choose = "Pick a pile: {arrows} and Enter, or click it."
 
     @classmethod

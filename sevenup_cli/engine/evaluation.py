@@ -7,11 +7,12 @@ from typing import NamedTuple
 from sevenup_cli.engine.evaluator import SAMPLES, Evaluator, Numbers, Values
 from sevenup_cli.engine.holdup.evaluator import HoldupEvaluator
 from sevenup_cli.engine.lineup.evaluator import LineupEvaluator
-from sevenup_cli.engine.reasons import reason_for
+from sevenup_cli.engine.reasons import drawback_of, is_wasted, merit_of
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Observation
 from sevenup_cli.games.holdup import HoldupObservation
 from sevenup_cli.games.lineup import LineupObservation
+from sevenup_cli.util.text import count
 
 _Z_95 = 1.96
 _LEAST_CLEAR_LEAD = 0.01
@@ -50,10 +51,10 @@ def is_clear(lead: Estimate) -> bool:
 
 
 def loss_in_words(amount: float, in_points: bool) -> str:
-    """Return a difference between moves, in the unit for people."""
+    """Return what a worse move lost, as words that follow its name. `amount` is in points, or else in wins."""
     if in_points:
-        return f"{amount:.1f} points"
-    return f"{amount:.0%} of a win"
+        return f"cost about {amount:.1f} penalty points"
+    return f"lowered the chance to win by about {count(round(100 * amount), 'percentage point')}"
 
 
 def evaluate(observation: Observation, samples: int = 200, seed: int | None = 0) -> dict[str, Estimate]:
@@ -100,30 +101,38 @@ class Hint(NamedTuple):
     heading: str
     figures: dict[str, str]
     """The prospects as people read them, under `heading`."""
+    almost_as_good: tuple[str, ...]
+    """The other moves that are not clearly worse, best first."""
+    drawbacks: dict[str, str]
+    """For each clearly worse move, best first: what is wrong with it, unless `reason` has said that already."""
 
 
 def hint(seen: Observation, samples: int = SAMPLES) -> Hint:
-    """Return the best move. Its lead over the next is measured on other deals. Asking again gives the same hint."""
+    """Return the best move. Its lead over each other move is measured on fresh deals. The hint never varies."""
     rng = random.Random(0)
     evaluator = evaluator_for(seen)
     values = evaluator.values(samples, rng)
     best, *others = values.ranking
     move = seen.legal[best]
-    reason = "is your only move"
-    if others:
-        gaps = evaluator.values(samples, rng, only_gaps=True).gaps
-        runner_up = seen.legal[others[0]]
-        if is_clear(mean_of(gaps[best] - gaps[others[0]])):
-            reason = reason_for(seen, move, runner_up).text
-        else:
-            reason = "will do, but the best moves are too close to call"
-    payoffs = values.payoffs.mean(axis=1).round(6).clip(max=math.inf if seen.rules.counts_points else 1)
     others.sort(key=lambda row: -values.gaps[row].mean().round(9))
+    reason = "is your only move"
+    almost_as_good = []
+    drawbacks = {}
+    if others:
+        reason = merit_of(seen, move, worst=seen.legal[others[-1]])
+        gaps = evaluator.values(samples, rng, only_gaps=True).gaps
+        for row in others:
+            other = seen.legal[row]
+            if not is_clear(mean_of(gaps[best] - gaps[row])) and not is_wasted(seen, other):
+                almost_as_good.append(other)
+            elif drawback := drawback_of(seen, other, move):
+                drawbacks[other] = drawback
+    payoffs = values.payoffs.mean(axis=1).round(6).clip(max=math.inf if seen.rules.counts_points else 1)
     prospects = {seen.legal[row]: max(0.0, float(payoffs[row])) for row in (best, *others)}
-    heading, form = ("Points to expect", "{:.1f}") if seen.rules.counts_points else ("Chance to win", "{:.0%}")
+    heading, form = ("Penalty points to expect", "{:.1f}") if seen.rules.counts_points else ("Chance to win", "{:.0%}")
     figures = {other: form.format(prospect) for other, prospect in prospects.items()}
     estimates = _estimates(evaluator, values)
     if evaluator.is_solved:
         heading = "With perfect play"
         figures = {other: "wins" if estimates[other].value else "loses" for other in prospects}
-    return Hint(move, reason, prospects, estimates, heading, figures)
+    return Hint(move, reason, prospects, estimates, heading, figures, tuple(almost_as_good), drawbacks)

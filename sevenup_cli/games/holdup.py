@@ -94,13 +94,17 @@ def _parse_opening(text: str) -> str:
 
 
 OPTIONS = {
-    "decks": Option(partial(values.whole, high=2), 1, "1 or 2; 2 is the default above six players"),
+    "decks": Option(partial(values.whole, high=2), 1, "1 or 2. With more than six players, the default is 2"),
     "finish": Option(
-        partial(values.choice, choices=("first", "last")), "first", "first, or last to play on to one loser"
+        partial(values.choice, choices=("first", "last")),
+        "first",
+        "last means that play goes on until one loser is left",
     ),
-    "opening": Option(_parse_opening, "7H", "the seven that starts the game, or any to let seat 0 begin"),
+    "opening": Option(_parse_opening, "7H", "the 7 that starts. With any, the first seat starts"),
     "scoring": Option(
-        partial(values.choice, choices=_SCORINGS), "places", "places, or penalty points for the cards or pips left"
+        partial(values.choice, choices=_SCORINGS),
+        "places",
+        "cards or pips gives penalty points for each card left: 1 point (cards), or its rank from 1 to 13 (pips)",
     ),
 }
 
@@ -206,13 +210,14 @@ class Holdup(Game):
     name = "holdup"
     summary = "build each suit outward from its 7; the first to shed their hand wins"
     explanation = """\
-The whole deck is dealt. Whoever holds the opening card (7H) starts with it.
-On your turn lay one card: any 7, which opens a row, or the next card at either
-end of a row, up to the King or down to the Ace. If you can play you must; if
-you cannot, you pass. The first player with no cards wins.
+This game is also called Sevens. All the cards are dealt. The player who has
+the 7 of hearts (7H) starts, and plays it. On your turn, play one card. A 7
+starts a new row for its suit. Any other card must be the next one at an end of
+its row, which goes up to the King and down to the Ace. You must play if you
+can. If you cannot, you pass. The first player with no cards left wins.
 
-The skill is in holding up: keep a card that opens play for the others, and
-release one that leads to your own far cards."""
+To play well, keep the cards that the others are waiting for, and play the
+cards that lead to your own high and low cards."""
     options = OPTIONS
     rules_type = HoldupRules
     observation_type = HoldupObservation

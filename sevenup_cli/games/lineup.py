@@ -42,8 +42,10 @@ class LineupRules(Rules):
 
 
 OPTIONS = {
-    "chain": Option(values.flag, False, "true lets each revealed Ace to 7 flip its own slot"),
-    "max_turns": Option(partial(values.whole, low=1, high=100_000), 1000, "1 to 100,000 turns in all"),
+    "chain": Option(values.flag, False, "with true, a flipped Ace to 7 flips the slot of its number"),
+    "max_turns": Option(
+        partial(values.whole, low=1, high=100_000), 1000, "the game ends after this many turns, from 1 to 100,000"
+    ),
 }
 
 
@@ -156,14 +158,17 @@ class Lineup(Game):
     name = "lineup"
     summary = "collect Ace to 7 by drawing and flipping face-down cards"
     explanation = """\
-You have seven face-down cards, in slots 1 to 7, that nobody has seen. On your
-turn take the top card of the stock or of the discard pile. An Ace to 7 joins
-your line-up if you lack it, and flips your slot of that number even if you do
-not. A flipped card that you lack joins the line-up too. All other cards are
-discarded, and suits never matter. The first line-up with Ace to 7 wins.
+Be the first to collect Ace to 7, in any suits. The cards that you collect are
+your line-up. You also have seven face-down cards that nobody has seen. Their
+places are called slots 1 to 7.
 
-When no card in either pile is of use to anyone, the game is a stalemate and
-the longest line-up leads. That is common with four players."""
+On your turn, take the top card of the stock (the face-down pile) or of the
+discard pile. If your line-up needs the card, you keep it. If not, you discard
+it. An Ace to 7 also flips (turns over) your slot of that number, even if you
+discard it. You keep or discard the flipped card in the same way.
+
+If no card in either pile can help anyone, the game ends in a stalemate, and the
+longest line-up comes first. That is common with four players."""
     options = OPTIONS
     rules_type = LineupRules
     observation_type = LineupObservation

@@ -112,22 +112,24 @@ class FrontEnd(ABC):
         """Show how the game ended. Returns whether to play another."""
 
 
-NOTHING_TO_UNDO = "There is nothing to undo: you have had no choice in this game yet, and forced moves are not undone."
+NOTHING_TO_UNDO = "There is nothing to undo. You have not had a choice of moves in this game yet."
 COMMANDS = {
-    "hint": "suggest a move, and give the chances",
+    "hint": "suggest a move, and say why it is good",
     "undo": "take back your last choice",
-    "score": "show how the series stands",
+    "score": "show the score of the series",
     "level": "say how well your rivals play, and how to change that",
     "rules": "explain the game",
     "help": "show this list",
-    "quit": "leave the game; 'sevenup play --continue' resumes it",
+    "quit": "save and leave the game; 'sevenup play --continue' resumes it",
 }
 _ABBREVIATIONS = {"q": "quit", "exit": "quit", "u": "undo", "h": "help", "?": "help"}
 
 
-def command_in(text: str) -> str | None:
-    """Return the command that a person has typed, if the text is one."""
+def command_in(text: str, queen: str | None = None) -> str | None:
+    """Return the command that a person has typed, if the text is one. `Q` is none while it could mean a `queen`."""
     word = text.strip().lower()
+    if word == "q" and queen:
+        return None
     if word.startswith(("level", "--level")):  # Such as `level hard`.
         return "level"
     word = _ABBREVIATIONS.get(word, word)
@@ -149,13 +151,13 @@ def rules_page(drawing: Drawing[Any], seating: Seating) -> Picture:
 
 def score_page(drawing: Drawing[Any], seating: Seating) -> Picture:
     if seating.score is None:
-        return drawing.wrapped("This is a single game. --best-of and --rounds start a series.")
+        return drawing.wrapped("This is a single game. To play a series, start with: sevenup play --best-of 3")
     return standing(drawing, seating.score, seating.names, seating.listed, seating.you)
 
 
 def level_page(drawing: Drawing[Any], seating: Seating) -> Picture:
     now = f"The level is {seating.level}." if seating.level else "You have named your rivals, so there is no level."
-    return drawing.wrapped(f"{now} For another, quit, and then run sevenup play --level easy, medium, hard or master.")
+    return drawing.wrapped(f"{now} To change it, quit and run: sevenup play --level hard (or easy, medium, master)")
 
 
 PAGES = {"rules": rules_page, "score": score_page, "level": level_page, "help": commands_page}

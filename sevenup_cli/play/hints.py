@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from sevenup_cli.drawing.lines import Drawing
-from sevenup_cli.drawing.pictures import Line, Picture, joined, line
+from sevenup_cli.drawing.pictures import Line, Picture, joined, line, text_of
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Observation
 from sevenup_cli.play.front_end import Seating
 from sevenup_cli.referee.records import Record
-from sevenup_cli.util.text import count
+from sevenup_cli.util.text import count, some_of
 
 if TYPE_CHECKING:
     from sevenup_cli.analysis.review import Mistake
@@ -39,18 +39,29 @@ class Advice:
         return self._hint.move if self._hint else None
 
     def picture(self, drawing: Drawing[Any], numbered: bool = False) -> Picture:
-        """Return the move with its reason, and the chances of the best few moves.
+        """Return the move with its reason, the moves that are almost as good, the worst one, and the chances.
 
-        If `numbered`, as it is in the menu.
+        If `numbered`, the move also gets its number in the menu.
         """
         hint = self._hint
         seen = self._seen
         if hint is None:
             return drawing.wrapped("There are no hints for this game.")
-        number = f"{seen.legal.index(hint.move) + 1}) " if numbered else ""
-        reason = _with_cards(drawing, f" {hint.reason}.")
-        picture = drawing.wrapped(f"Hint: {number}", drawing.short_label(hint.move, seen), reason)
+
+        def name(move: str) -> str:
+            return move if _CARD.fullmatch(move) else text_of(drawing.short_label(move, seen))
+
+        number = f" (number {seen.legal.index(hint.move) + 1})" if numbered else ""
+        sentences = [f"Hint: {drawing.instruction(hint.move)}{number}.", f"It {hint.reason}."]
+        if hint.almost_as_good:
+            moves = some_of(map(name, hint.almost_as_good))
+            verb = "is" if len(hint.almost_as_good) == 1 else "are"
+            sentences.append(f"{moves[0].upper()}{moves[1:]} {verb} almost as good.")
+        if hint.drawbacks:
+            worst, drawback = list(hint.drawbacks.items())[-1]
+            sentences.append(f"Avoid {name(worst)}: it {drawback}.")
         chances = [line(drawing.short_label(move, seen), " ", figure) for move, figure in hint.figures.items()]
+        picture = drawing.wrapped(_with_cards(drawing, " ".join(sentences)))
         return picture + drawing.wrapped(f"{hint.heading}: ", joined(chances[:_MOST_CHANCES], ", "), ".")
 
 
@@ -70,18 +81,20 @@ class GameReview:
         self.mistakes = sorted(mistakes[:MOST_MISTAKES], key=lambda mistake: mistake.move)
         if mistakes:
             self._verdict = f"The review found {count(len(mistakes), 'costly move')}."
+            if len(mistakes) > MOST_MISTAKES:
+                self._verdict += f" It shows the {MOST_MISTAKES} worst."
         elif sum(review.cost for review in reviews) > _NEXT_TO_NOTHING:
-            cost = loss_in_words(sum(review.lost for review in reviews), record.points is not None)
-            self._verdict = f"No one move was clearly wrong, but together they cost {cost}."
+            loss = loss_in_words(sum(review.lost for review in reviews), record.points is not None)
+            self._verdict = f"You made no big mistake. Small ones {loss}."
         else:
             had_a_choice = any(review.decisions for review in reviews)
-            finding = "No move of yours was clearly wrong" if had_a_choice else "You never had a choice"
+            finding = "You made no clear mistake." if had_a_choice else "You never had a choice."
             came_first = any(record.places[seat] == 1 for seat in seating.people)
-            verdict = f"{finding}." if came_first else f"{finding}: the deal was to blame."
+            verdict = finding if came_first else f"{finding} You were unlucky with the cards."
             self._verdict = verdict if reviews else ""
 
     def verdict(self, drawing: Drawing[Any]) -> Picture:
-        """Return one sentence on how well the people played."""
+        """Return a few words on how well the people played."""
         return drawing.wrapped(self._verdict) if self._verdict else []
 
     def lesson(self, drawing: Drawing[Any], mistake: "Mistake") -> Picture:
@@ -89,7 +102,7 @@ class GameReview:
         played = drawing.short_label(mistake.played, mistake.observation)
         best = drawing.short_label(mistake.best, mistake.observation)
         reason = _with_cards(drawing, f", which {mistake.reason}. ")
-        cost = "That threw away a certain win." if mistake.cost >= 1 else f"That cost about {mistake.cost_in_words}."
+        cost = "The mistake lost a certain win." if mistake.cost >= 1 else f"The mistake {mistake.cost_in_words}."
         choice = line(f"Move {mistake.move}: {drawing.name(mistake.seat, self._you)} chose ", played, ".")
         return drawing.wrapped(choice, " Better was ", best, reason, cost)
 

@@ -66,6 +66,7 @@ class LineGame(FrontEnd):
         typed = self._hand_over(seat) if several and self._drawing.private else ""
         self._show_after_story(live, self._drawing.position(seen, you), you)
         whose = f"{self._drawing.name(seat)}, your" if several else "Your"
+        queen = self._drawing.queen_meant(seen)
         while True:
             command = front_end.command_in(typed)
             if command == "hint":
@@ -74,8 +75,8 @@ class LineGame(FrontEnd):
                 if choice := live.last_choice(seat):
                     raise Undo(choice)
                 self._show(self._drawing.wrapped(front_end.NOTHING_TO_UNDO))
-            typed = self._ask(f"{whose} move (a number, hint, rules, help or quit): ")
-            if front_end.command_in(typed):
+            typed = self._ask(f"{whose} move (a number, hint, rules, help or quit): ", queen)
+            if front_end.command_in(typed, queen):
                 continue
             if not typed:
                 self._show([[], *self._drawing.position(seen, you)])
@@ -167,21 +168,21 @@ class LineGame(FrontEnd):
             position = drawing.overview([mistake.observation], self._seating.you)
             self._show([[], *stacked(position, review.lesson(drawing, mistake))])
 
-    def _ask(self, prompt: str) -> str:
+    def _ask(self, prompt: str, queen: str | None = None) -> str:
         """Return the first line typed that does not ask for the rules, the score, the level or help. Raises `Quit`."""
         while True:
             drawing = self._drawing
             *first_lines, last_line = wrapped(prompt.rstrip(), drawing.width - _ROOM_TO_TYPE)
             self._show(first_lines)
             typed = self._console.ask(f"{text_of(last_line)} ")
-            if typed is None or (command := front_end.command_in(typed)) == "quit":
+            if typed is None or (command := front_end.command_in(typed, queen)) == "quit":
                 raise Quit
             if command not in front_end.PAGES:
                 return typed.strip()
             page = front_end.PAGES[command](drawing, self._seating)
             if command == "help":
                 page[:0] = drawing.wrapped(
-                    drawing.how_to_move, " A number from the menu will do too. Enter shows the table."
+                    drawing.how_to_move, " Or type the number of a move. To see the table again, press Enter."
                 )
             self._show([[], *page, []] if command == "rules" else page)
 

@@ -1,20 +1,24 @@
-"""What a person asked `sevenup play` for, and the one game that is kept for `--continue` in their state folder."""
+"""What a person asked `sevenup play` for, and their unfinished games, each in a file of its own."""
 
 import json
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import cycle
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from sevenup_cli.bots.spec import BuiltinBot, ListedBot, Person
 from sevenup_cli.errors import InputError
 from sevenup_cli.games.game import Game
+from sevenup_cli.games.variants import DEFAULT_VARIANT, variant_named
 from sevenup_cli.play.front_end import Progress
 from sevenup_cli.referee.records import Record, Versioned
 from sevenup_cli.storage.older.saved_games import older_saved_file
 from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.util.files import replace_file, shown
+from sevenup_cli.util.text import free_name
 
 HUMAN = "human"
 LEVELS = {"easy": "random", "medium": "tactician", "hard": "expert", "master": "master"}
@@ -48,13 +52,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def is_series(self) -> bool:
         return bool(self.best_of or self.rounds)
 
+    @property
+    def game_type(self) -> type[Game]:
+        return variant_named(self.variant) if self.variant else DEFAULT_VARIANT
+
     def seats(self, variant: type[Game]) -> int:
         """Return how many play. Opponents who are named make up the whole table, unless `players` asks for more."""
         needed = len(self.words) + 1
         if self.players is None:
             return needed if self.words else variant.casual_seats
         if self.words and self.players < needed:
-            raise InputError(f"you and {len(self.words)} more need {needed} seats. Raise --players, or leave it out.")
+            raise InputError(f"you and the players that you named need {needed} seats. Use --players {needed}.")
         return self.players
 
     def level_in_use(self, variant: type[Game]) -> str | None:
@@ -85,7 +93,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 
 FORMAT = 1
-_START_AGAIN = "Start a new game with 'sevenup play'."
+START_AGAIN = "To delete it or to start a new game, run: sevenup play"
 
 
 class Bookmark(msgspec.Struct, frozen=True, kw_only=True):
@@ -110,33 +118,72 @@ class SavedGame(msgspec.Struct, frozen=True, kw_only=True):
     bookmark: Bookmark
 
 
-def saved_file() -> Path:
-    """Return the path of the saved game, in the folder that this system has for such files."""
+class Resumed(NamedTuple):
+    """A saved game that is being played on, and the file that it came from."""
+
+    game: SavedGame
+    file: Path
+
+
+_FILE_STEM = "saved-game"
+
+
+def saved_folder() -> Path:
+    """Return the folder of the saved games, which is the one that this system has for such files."""
     from platformdirs import user_state_path
 
-    return older_saved_file() or user_state_path("sevenup", appauthor=False) / "saved-game.json"
+    return user_state_path("sevenup", appauthor=False)
 
 
-def save(game: SavedGame) -> None:
-    """Replace the saved game. Only its owner may read it, since the seed gives every hand away."""
-    file = saved_file()
+def saved_files() -> list[Path]:
+    """Return the file of each saved game. The one that was played last comes first."""
+    files = set(saved_folder().glob(f"{_FILE_STEM}*.json"))
+    if older := older_saved_file():
+        files.add(older)
+    return sorted(files, key=lambda file: (file.stat().st_mtime_ns, file.name), reverse=True)
+
+
+def save(game: SavedGame, file: Path | None = None) -> None:
+    """Write a game to the `file` that it came from, or else to a new one.
+
+    Only its owner may read it, since the seed gives every hand away.
+    """
+    if file is None:
+        folder = saved_folder()
+        stem = free_name(_FILE_STEM, lambda stem: (folder / f"{stem}.json").exists())
+        file = folder / f"{stem}.json"
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     replace_file(file, json.dumps(msgspec.to_builtins(game)).encode(), mode=0o600)
 
 
-def load() -> SavedGame:
-    """Return the saved game. Raises `InputError` if there is none that can be used."""
-    file = saved_file()
+def load(file: Path) -> SavedGame:
+    """Return the game in a file. Raises `InputError` if it cannot be used."""
     try:
         fields = json.loads(file.read_bytes())
         if msgspec.convert(fields, Versioned).format > FORMAT:
             raise InputError(f"{shown(file)} was saved by a newer sevenup. Upgrade to continue it.")
         return msgspec.convert(fields, SavedGame)
-    except (FileNotFoundError, NotADirectoryError):
-        raise InputError(f"there is no saved game to continue. {_START_AGAIN}") from None
     except (ValueError, msgspec.ValidationError):
         raise damaged() from None
 
 
+def describe(file: Path) -> str:
+    """Return a few words by which a person can recognise a saved game."""
+    try:
+        saved = load(file)
+        settings = saved.settings
+        variant = settings.game_type
+        parts = [variant.name, f"{settings.seats(variant)} players"]
+    except (InputError, OSError):
+        return f"{file.name}, which cannot be read"
+    game = len(saved.bookmark.finished) - saved.bookmark.series_start + 1
+    if settings.rounds:
+        parts.append(f"round {game} of {settings.rounds}")
+    elif settings.best_of:
+        parts.append(f"game {game} in a best of {settings.best_of}")
+    parts.append(f"saved {datetime.fromtimestamp(file.stat().st_mtime):%Y-%m-%d %H:%M}")
+    return ", ".join(parts)
+
+
 def damaged() -> InputError:
-    return InputError(f"the saved game in {shown(saved_file())} is damaged. {_START_AGAIN}")
+    return InputError(f"the saved game is damaged. {START_AGAIN}")

@@ -18,7 +18,7 @@ from sevenup_cli.referee.records import Record, positions, setup_of
 
 _HELP = (
     "Pick a move with the arrow keys and Enter, click it, or type it and press Enter. "
-    "Any key skips the wait for your rivals. The latest card has a double border."
+    "Press any key to skip the wait for your rivals. The card that was played last has a double border."
 )
 _BUTTONS = ("hint", "undo", "score", "rules", "help", "quit")
 _NOTICES = {Start.CONTINUED: "Welcome back.", Start.UNDONE: "Your last choice is taken back."}
@@ -43,10 +43,14 @@ class Picker:
             return self._drawing.read_move(self.typed, self._seen)
         return None
 
+    def command_in(self, text: str) -> str | None:
+        """Return the command that the text means on this turn, if it means one."""
+        return command_in(text, self._drawing.queen_meant(self._seen))
+
     def prompt(self) -> Line:
         """Return what Enter would do, or how to choose."""
         enter = Span("Enter ", "playable")
-        if command := command_in(self.typed):
+        if command := self.command_in(self.typed):
             return line(enter, f"for {command}")
         if self.selected:
             return line(enter, self._art.effect(self._drawing, self.selected, self._seen), ".")
@@ -137,9 +141,9 @@ class ScreenGame(FrontEnd):
         while True:
             self._screen.show(self._turn_scene(live, picker))
             answer = picker.press(self._screen.read())
-            if answer is None or (hides_table(*self._screen.size) and command_in(answer) != "quit"):
+            if answer is None or (hides_table(*self._screen.size) and picker.command_in(answer) != "quit"):
                 continue
-            if command := command_in(answer):
+            if command := picker.command_in(answer):
                 self._obey(command, live, picker)
                 continue
             try:
@@ -154,7 +158,7 @@ class ScreenGame(FrontEnd):
         seating = self._seating
         screen = self._screen
         if not screen.was_touched and not self._auto:  # A rival has ended the game before anyone's first turn.
-            read_scrolling(screen, replace(self._last_wait, prompt=_call("Press a key to play on.")))
+            read_scrolling(screen, replace(self._last_wait, prompt=_call("Press a key to see the result.")))
         everyone = tuple(live.game.observe(seat) for seat in range(live.game.players))
         position = Position(everyone[seating.people[0]], seating.you, everyone=everyone)
         self._result = lambda drawing: stacked(
@@ -203,7 +207,10 @@ class ScreenGame(FrontEnd):
             how = _saying(_HELP if command == "help" else "")
             show = front_end.PAGES[command]
             page = self._scene(lambda drawing: [[], *stacked(how(drawing), show(drawing, self._seating))])
-            read_scrolling(self._screen, replace(page, prompt=_call("Press a key to go back to the game.")))
+            call = _call("Press Enter to go back, or type a move or a command.")
+            key = read_scrolling(self._screen, replace(page, prompt=call))
+            if key.name not in ("enter", "click"):  # These would make a move that the person cannot see.
+                picker.press(key)
 
     def _turn_scene(self, live: LiveGame, picker: Picker) -> Scene:
         prompt = picker.prompt()

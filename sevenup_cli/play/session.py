@@ -18,7 +18,7 @@ from sevenup_cli.games.game import Game, Outcome, View
 from sevenup_cli.plan.request import Request
 from sevenup_cli.play import saved_game
 from sevenup_cli.play.front_end import FrontEnd, LiveGame, Progress, Seating, Start, Turn, Undo, series_goes_on
-from sevenup_cli.play.saved_game import Bookmark, SavedGame, Settings
+from sevenup_cli.play.saved_game import Bookmark, Resumed, SavedGame, Settings
 from sevenup_cli.referee.players import BotFault, Player, evidence
 from sevenup_cli.referee.records import Fault, Record
 from sevenup_cli.referee.series import Series
@@ -103,8 +103,7 @@ class Session:
                 self._table.keep(record)
         if self._table.next_game().id != bookmark.game_id or self.run.plan.seed != saved.seed:
             raise InputError(
-                "the saved game cannot be continued, because its --out folder has changed since. "
-                "Start a new game with 'sevenup play'."
+                f"the saved game cannot be continued, because its --out folder has changed. {saved_game.START_AGAIN}"
             )
         self._past = bookmark.progress
         self._start = Start.CONTINUED
@@ -178,12 +177,13 @@ class Session:
 
 @contextmanager
 def open_session(
-    settings: Settings, config: Config, series: Series, saved: SavedGame | None, hooks: Hooks, how_to_continue: str
+    settings: Settings, config: Config, series: Series, resumed: Resumed | None, hooks: Hooks, how_to_continue: str
 ) -> Iterator[Session]:
-    """Seat the table that `config` describes, at the `saved` game if one is given.
+    """Seat the table that `config` describes, at the `resumed` game if one is given.
 
     A game that is unfinished when the block ends is saved, and `hooks` are told `how_to_continue` it.
     """
+    saved = resumed.game if resumed else None
     folder = Path(settings.out) if settings.out else None
     if saved and folder is None:  # A run that was kept has its seed with it.
         config = replace(config, seed=saved.seed)
@@ -199,25 +199,29 @@ def open_session(
             for name, fault in session.causes.items():
                 hooks.warn("\n".join([*textwrap.wrap(f"{name} faulted. {fault}"), *evidence([], fault.stderr)]))
             try:
-                if news := _keep_place(session, settings, run.plan.seed, was_continued=saved is not None):
+                if news := _keep_place(session, settings, run.plan.seed, resumed.file if resumed else None):
                     hooks.note(f"{news} To go on: {how_to_continue}")
             except OSError as error:
-                hooks.warn(f"the game could not be saved in {saved_game.saved_file().parent}: {error.strerror}.")
+                hooks.warn(f"the game could not be saved in {saved_game.saved_folder()}: {error.strerror}.")
 
 
-def _keep_place(session: Session, settings: Settings, seed: str, was_continued: bool) -> str:
-    """Bring the saved game up to date. Returns a sentence on what is saved, unless play was finished.
+def _keep_place(session: Session, settings: Settings, seed: str, file: Path | None) -> str:
+    """Save an unfinished game, or remove the `file` of a resumed game that is now over.
 
-    A new game in which nothing has been chosen yet never replaces another.
+    Returns a sentence on what is saved, unless play was finished. A new game never replaces another. If nothing has
+    been chosen in it yet, it is saved only when there is no other.
     """
     bookmark = session.bookmark()
     if bookmark is None:
-        if was_continued:
-            saved_game.saved_file().unlink(missing_ok=True)
+        if file:
+            file.unlink(missing_ok=True)
         return ""
-    if saved_game.saved_file().exists() and not session.has_begun and not was_continued:
+    has_others = any(other != file for other in saved_game.saved_files())
+    if has_others and not session.has_begun and file is None:
         return "Your earlier game is still saved."
-    saved_game.save(SavedGame(settings=settings, folder=os.getcwd(), seed=seed, bookmark=bookmark))
+    saved_game.save(SavedGame(settings=settings, folder=os.getcwd(), seed=seed, bookmark=bookmark), file)
+    if has_others:
+        return "For the game that you saved before this one: sevenup play --continue 2\nThe game is saved."
     return "The game is saved."
 
 

@@ -14,13 +14,14 @@ from sevenup_cli.util.system import system
 from sevenup_cli.util.text import count, plain
 
 _LEGEND = (
-    "Cost is {} in an average game. Each move is judged by what its seat could know, and is a mistake only if "
-    "another was clearly better."
+    "Cost is {} in an average game. Its true value is probably within the 95% interval. A decision is a turn with a "
+    "choice of moves. It is a mistake if, from what the bot could know, another move was clearly better."
 )
+_MISTAKE_WIDTH = 77
 _UNITS = {
-    "wins": ("{:.1%}", "the chance to win that was given away"),
-    "points": ("{:.2f}", "the points that were taken needlessly"),
-    "score": ("{:.3f}", "the share of opponents beaten that was given away"),
+    "wins": ("{:.1%}", "how much of its chance to win the bot lost"),
+    "points": ("{:.2f}", "how many extra penalty points the bot got"),
+    "score": ("{:.3f}", "how much score (the share of rivals beaten) the bot lost"),
 }
 """How a cost is written in each unit, and what it means."""
 
@@ -49,16 +50,20 @@ def review_text(review: Review, source: str) -> str:
     for bot in review.bots:
         if bot.forfeits:
             forfeits = f"{_label(bot, review.bots)} forfeited {count(bot.forfeits, 'game')}."
-            parts.append(filled(f"{forfeits} The moves of its stand-in are not counted."))
-    if not any(bot.mistakes for bot in review.bots):
+            parts.append(filled(f"{forfeits} The random moves that were then made for it are not counted."))
+    found = sum(bot.mistakes for bot in review.bots)
+    if not found:
         parts.append("No move was clearly a mistake.")
+    elif len(review.mistakes) < found:
+        listed = f"{len(review.mistakes):,} of {count(found, 'mistake')}"
+        parts.append(f"Showing {listed}, worst first. To see all, add --top {found}.")
     parts += [_mistake_text(rank, mistake) for rank, mistake in enumerate(review.mistakes, 1)]
     if review.mistakes:
         worst = review.mistakes[0]
         command = system.shell_line(["sevenup", "replay", source, "--game", worst.game, "--move", str(worst.move)])
         parts.append(
             f"To see the first of these in its game:\n  {plain(command)}\n"
-            "Add --bot FOLDER to have the bot choose there again, or to debug it."
+            "To let your bot choose that move again, or to debug it, add --bot FOLDER."
         )
     return "\n\n".join(parts)
 
@@ -91,11 +96,13 @@ def _mistake_text(rank: int, mistake: Mistake) -> str:
     lines = [
         f"Game {plain(mistake.game)}, move {mistake.move}, seat {mistake.seat}",
         *mistake.observation.describe(),
-        f"Legal: {' '.join(mistake.observation.legal)}",
-        f"Better was {mistake.best}, which {mistake.reason}.",
+        f"Legal moves: {' '.join(mistake.observation.legal)}",
+        *textwrap.wrap(f"Better was {mistake.best}, which {mistake.reason}.", _MISTAKE_WIDTH),
     ]
-    heading = f"{rank}. {plain(mistake.bot)} played {mistake.played}, which cost {mistake.cost_in_words}."
-    return "\n".join([heading, textwrap.indent("\n".join(lines), "   ")])
+    heading = f"{rank}. {plain(mistake.bot)} played {mistake.played}, which {mistake.cost_in_words}."
+    return "\n".join(
+        [textwrap.fill(heading, _MISTAKE_WIDTH, subsequent_indent="   "), textwrap.indent("\n".join(lines), "   ")]
+    )
 
 
 class Answer(NamedTuple):
@@ -124,7 +131,10 @@ def answers_text(answers: Sequence[Answer]) -> str:
     parts = []
     for number, answer in enumerate(answers, 1):
         seen, hint, moves, expected = answer
-        lines = [f"Best: {hint.move} {hint.reason}."]
+        lines = [f"Best: {hint.move}. It {hint.reason}."]
+        if hint.almost_as_good:
+            lines.append(f"Almost as good: {', '.join(hint.almost_as_good)}.")
+        lines += [f"Worse: {move}. It {drawback}." for move, drawback in hint.drawbacks.items()]
         for name, move in moves.items():
             complaint = f", but should play {' or '.join(expected)}" if name in answer.unexpected else ""
             lines.append(f"{plain(name)} plays {move}{complaint}.")

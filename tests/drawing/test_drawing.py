@@ -71,7 +71,7 @@ def test_a_lineup_turn():
 
 @pytest.mark.parametrize(
     ("top", "uses"),
-    [("AS", "you lack it; flips slot 1"), ("2S", "flips slot 2"), ("3S", "no use to you"), ("8S", "no use to you")],
+    [("AS", "you need it; flips slot 1"), ("2S", "flips slot 2"), ("3S", "no use to you"), ("8S", "no use to you")],
 )
 def test_the_menu_says_what_the_discard_would_do(top, uses):
     game = stacked_lineup(["", ""], "")
@@ -91,7 +91,7 @@ def test_only_your_first_move_can_have_been_your_choice():
     events = [Play(0, "7H"), Forfeit(1), Play(1, "8H"), Pass(0)]
     assert render(narrate(drawing_of(stacked_holdup(["", ""])), events, you=0, chosen=1)).splitlines() == [
         "You played 7H.",
-        "Bob forfeited, and a stand-in plays on at random.",
+        "Bob forfeited. A stand-in now makes random moves for it.",
         "Bob's stand-in played 8H.",
         "You had to pass.",
     ]
@@ -124,8 +124,8 @@ def test_colour_adds_nothing_but_colour():
         ("eight of hearts", "8H"),
         ("9h", "9H needs 8H first."),
         ("5c", "5C needs 6C first."),
-        ("10s", "You do not hold 10S."),
-        ("7h", "You do not hold 7H: it is on the table."),
+        ("10s", "You do not have 10S."),
+        ("7h", "You do not have 7H: it is on the table."),
         ("pass", "You cannot pass"),
         ("0", "Your moves are numbered 1 to 2."),
         ("3", "Your moves are numbered 1 to 2."),
@@ -155,8 +155,8 @@ def test_what_a_person_types_at_lineup(typed, answer):
 
 def test_wrong_moves_in_rarer_positions():
     assert answer_to("d", stacked_lineup(["", ""], "")) == "The discard pile is empty."
-    assert answer_to("7s", stacked_holdup(["7H 7S", ""])) == "The game opens with 7H."
-    assert answer_to("8h", stacked_holdup(["7S 8H", ""], opening="any")) == "The game opens with a 7."
+    assert answer_to("7s", stacked_holdup(["7H 7S", ""])) == "The game starts with 7H."
+    assert answer_to("8h", stacked_holdup(["7S 8H", ""], opening="any")) == "The game starts with a 7."
     game = play(stacked_holdup(["7H 8H", "8H"], decks=2), "7H 8H")
     assert answer_to("8h", game) == "8H needs the second 7H first."
 

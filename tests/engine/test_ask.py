@@ -51,7 +51,7 @@ def test_a_positions_file_is_a_test():
 def test_a_tournament_file_gives_the_table():
     write("league.yaml", "players: 3\nrules: {scoring: pips}\n")
     text = sevenup("ask", *POSITION, "--config", "league.yaml").stdout
-    assert "seat 0 of 3" in text and "Points to expect" in text
+    assert "seat 0 of 3" in text and "Penalty points to expect" in text
 
 
 def test_a_fault_is_shown_with_its_cause():

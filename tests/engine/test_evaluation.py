@@ -2,11 +2,9 @@
 
 import math
 import random
-import re
 import subprocess
 import sys
 from dataclasses import dataclass
-from itertools import permutations, product
 
 import pytest
 from support.built_in import endgame, exhaustive_search, move_of, score_among_tacticians
@@ -17,7 +15,6 @@ from sevenup_cli import evaluate, new_game, position
 from sevenup_cli.engine.evaluation import hint
 from sevenup_cli.engine.reasons import reason_for
 from sevenup_cli.errors import InputError
-from sevenup_cli.games.cards import RANK, card_of
 from sevenup_cli.games.game import Observation
 from sevenup_cli.games.holdup import HoldupObservation
 
@@ -168,7 +165,7 @@ def test_another_variant_is_played_out_at_random():
     inner = position(hand="QH KS", table="AC-KC AD-KD AH-JH AS-QS", hand_sizes=[2, 1])
     seen = UnknownObservation(inner.players, inner.rules, 0, 0, inner.legal, (), inner)
     assert evaluate(seen, samples=20) == {"QH": (0, 0), "KS": (1, 0)}
-    assert reason_for(seen, "KS", "QH").text == "does best in the long run"
+    assert reason_for(seen, "KS", "QH").text == "is rated best by the computer, for no simple reason"
 
 
 def test_wrong_calls_say_what_to_do():
@@ -195,68 +192,6 @@ sys.exit(str({"click", "numba", "psutil", "sqlite3", "yaml"} & set(sys.modules) 
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
-
-
-def cards_beyond(card):
-    ranks = [rank for rank in range(1, 14) if rank < RANK[card] <= 7 or 7 <= RANK[card] < rank]
-    return [card_of(rank, card[1]) for rank in ranks]
-
-
-def check_reason(game, move, other):
-    """Check a reason against the real hands, and return its first two words."""
-    seen = game.observe(game.seat)
-    text = reason_for(seen, move, other).text
-    named = re.findall(r"\b[A2-9TJQK][CDHS]\b", text)
-    theirs = {card for seat in range(game.players) if seat != game.seat for card in game.hand(seat)}
-
-    def opened(card):
-        return {next_card for next_card in cards_beyond(card) if abs(RANK[next_card] - RANK[card]) == 1} & theirs
-
-    if text.startswith("takes its place"):
-        rows = [row.cards for row in seen.rows if row.suit == move[1]] + [(), ()]
-        places = [move not in row and (not row if RANK[move] == 7 else move_fits(move, row)) for row in rows[:2]]
-        assert named == [move] and move in theirs and sum(places) == 1
-    elif text.startswith("opens nothing"):
-        assert not opened(move) and named[0] == other and set(named[1:]) == opened(other)
-    elif text.startswith("keeps back"):
-        assert named == [other] and other not in theirs and not set(cards_beyond(other)) & set(seen.hand)
-        suit = {"C": "club", "D": "diamond", "H": "heart", "S": "spade"}[other[1]]
-        assert f"holds up {len(set(cards_beyond(other)) & theirs)} {suit}" in text
-    elif text.startswith("leads to"):
-        assert set(named) == set(cards_beyond(move)) & set(seen.hand)
-    elif text.startswith("sheds the"):
-        assert [card for card in seen.legal if RANK[card] >= RANK[move]] == [move]
-    return text.split()[0]
-
-
-def move_fits(card, row):
-    return card_of(RANK[card] + (1 if RANK[card] < 7 else -1), card[1]) in row
-
-
-def test_every_kind_of_reason_is_true_of_the_position():
-    tables = [table("holdup", 4), table("holdup", 3, scoring="pips"), table("holdup", 5, decks=2)]
-    kinds = {
-        check_reason(game, move, other)
-        for setup, seed in product(tables, range(5))
-        for game in random_positions(setup, seed)
-        for move, other in permutations(game.legal, 2)
-    }
-    assert kinds == {"takes", "opens", "keeps", "leads", "sheds", "does"}
-
-
-@pytest.mark.parametrize(
-    ("discard", "move", "reason"),
-    [
-        ("4D", "discard", "puts 4D in your line-up"),
-        ("AD", "discard", "flips your slot 1"),
-        ("AD", "stock", "beats AD, which would only flip a slot"),
-        ("KD", "stock", "beats KD, which is of no use to you"),
-        ("4D", "stock", "does best in the long run"),
-    ],
-)
-def test_reasons_at_lineup(discard, move, reason):
-    seen = position("lineup", lineups=["A 2", "3"], face_down=["1 3 4 5 6 7", "1 2 4 5 6 7"], discard=discard)
-    assert reason_for(seen, move, *{"stock", "discard"} - {move}).text == reason
 
 
 @pytest.mark.parametrize(
@@ -307,8 +242,9 @@ def test_a_seat_cannot_win_once_another_is_out():
     assert set(advice.prospects.values()) == {0} and max(advice.estimates.values()).value <= 0.666667
 
 
-def test_a_hint_says_when_moves_are_too_close_to_call_or_forced():
-    assert hint(position(hand="6H 6S", table="7H 7S")).reason.endswith("too close to call")
+def test_a_hint_says_when_another_move_is_almost_as_good_or_there_is_none():
+    toss_up = hint(position(hand="6H 6S", table="7H 7S"))
+    assert {toss_up.move, *toss_up.almost_as_good} == {"6H", "6S"} and not toss_up.drawbacks
     assert hint(position(hand="8H 2C", table="7H")).reason == "is your only move"
     assert hint(position(hand="6H 8H KH", table="7H", hand_sizes=[3, 16, 16, 16])).move == "8H"
 

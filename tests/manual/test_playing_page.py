@@ -1,4 +1,4 @@
-"""The examples in docs/guides/playing.md work."""
+"""The examples in docs/guides/playing.md work, in their order and in one folder."""
 
 import pytest
 from support.command import sevenup
@@ -7,9 +7,9 @@ from support.examples import commands, run
 
 @pytest.mark.slow
 def test_the_players_page():
-    *games, replayed = commands("playing.md")
-    for words in games:
+    *left, finished, replayed = commands("playing.md")
+    for words in left:
         seed = [] if "--continue" in words else ["--seed", "1"]  # A rare deal ends before the player has a choice.
         assert "Goodbye" in run([*words, *seed])
-    sevenup(*games[-1], input="1\n" * 200)
+    assert "the loser." in sevenup(*finished, input="1\n" * 200).stdout
     assert "finish=last" in run(replayed)

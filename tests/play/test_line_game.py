@@ -1,6 +1,7 @@
 """The game in lines of text, with a script at the keyboard."""
 
 import re
+from contextlib import suppress
 
 import pytest
 from support.people import AWKWARD_NAMES, CLEAR, NAMES, Script
@@ -82,10 +83,39 @@ def test_help_rules_and_mistakes_cost_no_turn(variant):
 
 
 @pytest.mark.parametrize("people", [(0,), (0, 1)])
-@pytest.mark.parametrize("typed", [" Quit ", "q", None])
+@pytest.mark.parametrize("typed", [" Quit ", "exit", None])
 def test_quit_and_the_end_of_input_leave_at_any_prompt(typed, people):
     with pytest.raises(Quit):
         sit_down(table("holdup", 2), Script(typed), people)
+
+
+@pytest.mark.parametrize("variant", ["holdup", "lineup"])
+def test_q_quits_only_if_it_cannot_mean_a_queen(variant):
+    outcomes = set()
+    for seed in range(40):
+        console = Script("Q", then=None)
+        with suppress(Quit):
+            sit_down(table(variant, 4), console, seed=seed)
+        if "Your move" in console.text:
+            has_queen = bool(re.search(r"(Your hand:.*|Discard: )Q[CDHS]", console.text))
+            assert ("For the Queen" in console.text) == has_queen
+            assert console.text.count("Your move") == 1 + has_queen
+            outcomes.add(has_queen)
+    assert outcomes == {True, False}
+
+
+def test_the_loser_is_named_only_where_play_goes_on_to_one():
+    losers = set()
+    for seed in range(6):
+        console = Script()
+        record = sit_down(table("holdup", 3, finish="last"), console, seed=seed)
+        loser = record.places.index(3)
+        assert (f"{NAMES[loser]} is the loser." if loser else "You are the loser.") in console.shown[-1]
+        losers.add(loser)
+    assert losers > {0}
+    console = Script()
+    sit_down(table("holdup", 3), console)
+    assert "loser" not in console.text
 
 
 def test_a_hint_gives_a_move_its_reason_and_the_chances():
@@ -95,14 +125,15 @@ def test_a_hint_gives_a_move_its_reason_and_the_chances():
     advice = hint(first_choice.observation)
     card = advice.move.replace("T", "10")
     reason = re.sub(r"\bT(?=[CDHS]\b)", "10", advice.reason)
-    assert f"Hint: {first_choice.observation.legal.index(advice.move) + 1}) {card} {reason}." in console.text
+    number = first_choice.observation.legal.index(advice.move) + 1
+    assert f"Hint: play {card} (number {number}). It {reason}." in " ".join(console.text.split())
     assert f"Chance to win: {card} {advice.prospects[advice.move]:.0%}, " in console.text
 
 
 def test_a_hint_at_a_table_that_counts_points_gives_the_fewest_first():
     console = Script("hint")
     sit_down(table("holdup", 4, scoring="pips"), console)
-    points = [float(number) for number in re.findall(r"\d+\.\d", re.search("Points to expect.*", console.text)[0])]
+    points = [float(number) for number in re.findall(r"\d+\.\d", re.search("points to expect.*", console.text)[0])]
     assert len(points) > 1 and points == sorted(points) and points[0] > 1
 
 

@@ -8,7 +8,7 @@ from support.command import FIRST_LEGAL, exported, sevenup, write_bot
 from support.terminal import CARD, Terminal, shown
 
 from sevenup_cli.games.game import winner
-from sevenup_cli.play.saved_game import saved_file
+from sevenup_cli.play.saved_game import saved_files
 
 pytestmark = pytest.mark.slow
 
@@ -64,7 +64,7 @@ def verdict(game):
 
 @pytest.mark.parametrize("size", SIZES, ids=str)
 @pytest.mark.parametrize("variant", ["holdup", "lineup"])
-def test_enter_alone_plays_a_game_to_its_end_and_the_result_stays(play, variant, size):
+def test_enter_alone_pplays_a_game_to_its_end_and_the_result_stays(play, variant, size):
     table = play(f"--variant {variant} --seed 1 --out run", size)
     assert "Be first to" in table.screen
     while "Play again?" not in table.screen:
@@ -74,19 +74,19 @@ def test_enter_alone_plays_a_game_to_its_end_and_the_result_stays(play, variant,
     assert verdict(game) in table.screen
     table.press("n")
     assert verdict(game) in table.finish()
-    assert not saved_file().exists()
+    assert not saved_files()
 
 
 def test_a_game_without_a_single_choice_still_waits_for_each_card(play):
     table = play("--seed 22 --out run")
     turns = 0
     while "Play again?" not in table.screen:
-        assert re.search("Enter (passes|lays .* your only card)", table.screen)
+        assert re.search("Enter (passes|plays .* your only card)", table.screen)
         table.type(ENTER)
         turns += 1
     (game,) = exported("run")
     assert turns >= len(game["moves"]) // 4
-    assert "You never had a choice: the deal was to blame." in table.screen
+    assert "You never had a choice. You were unlucky with the cards." in table.screen
     rivals_cards = {shown(card) for card in game["deck"] if card not in game["moves"]}
     assert rivals_cards <= set(re.findall(CARD, table.screen)), "the hands are shown"
 
@@ -98,27 +98,27 @@ def test_auto_makes_the_forced_moves(play):
 def test_a_game_that_ends_before_your_turn_waits_for_a_key(terminal):
     words = "play --pace 0 --variant lineup --rule max_turns=1 --best-of 3 --dealer random --seed 3"
     table = terminal(words, kind=Table)
-    table.wait_for("Press a key to play on")
+    table.wait_for("Press a key to see the result")
     table.press("x")
     table.wait_for("Turn limit: nobody wins")
 
 
 def test_cards_are_laid_with_the_arrows_the_mouse_or_by_typing(play):
     table = play("--seed 1 --auto --out run", (120, 40))
-    first = re.search(f"Enter lays ({CARD})", table.type(RIGHT))[1]
-    second = re.search(f"Enter lays ({CARD})", table.type(RIGHT))[1]
-    assert first != second and f"Enter lays {first}" in table.type(LEFT)
+    first = re.search(f"Enter plays ({CARD})", table.type(RIGHT))[1]
+    second = re.search(f"Enter plays ({CARD})", table.type(RIGHT))[1]
+    assert first != second and f"Enter plays {first}" in table.type(LEFT)
     assert "'banana' is not a card" in table.type(f"banana{ENTER}")
     assert "You cannot pass" in table.type(f"pass{ENTER}")
     laid = [second]
     table.type(RIGHT + ENTER)
 
-    laid.append(re.search(f"Enter lays ({CARD})", table.type(LEFT))[1])
+    laid.append(re.search(f"Enter plays ({CARD})", table.type(LEFT))[1])
     table.click(laid[-1], line=max(y for y, row in enumerate(table.cells.display) if f"┃{laid[-1]}" in row))
     table.settle()
 
     table.click("[hint]")
-    laid.append(table.wait_for(rf"Hint: ({CARD}) \w+")[1])
+    laid.append(table.wait_for(rf"Hint: play ({CARD})\. It \w+")[1])
     table.wait_for(rf"Chance to win: {laid[-1]} \d+%")
     table.type(laid[-1].lower() + ENTER)
     table.play_out()
@@ -132,12 +132,12 @@ def test_rivals_cards_arrive_one_at_a_time_and_a_key_skips_the_wait(terminal):
     table.wait_for(rf"to play\.\.\.(?s:.*){BUTTONS}")
     assert "played" not in table.screen
     table.press(" ")
-    table.wait_for("Enter (lays|passes)|Pick a")
+    table.wait_for("Enter (plays|passes)|Pick a")
     table.type("")
     assert table.screen.count("╔") == 1, "the latest card is marked"
     table.press(f"1{ENTER}")
     table.wait_for(r"Ada to play\.\.\.")
-    table.press(f"q{ENTER}")
+    table.press(f"quit{ENTER}")
     assert "Goodbye." in table.finish()
 
 
@@ -175,18 +175,75 @@ def test_a_space_that_was_meant_to_skip_the_wait_makes_no_move(play):
 def test_the_level_is_shown_with_how_to_change_it(play):
     table = play("--seed 1 --level easy")
     assert "4 seats, level easy" in table.screen
-    assert "The level is easy. For another, quit" in table.type(f"level hard{ENTER}")
+    assert "The level is easy. To change it, quit" in table.type(f"level hard{ENTER}")
     assert "menu" not in table.type(f"banana{ENTER}") + table.type(f"99{ENTER}")
 
 
 def test_the_help_and_the_rules_are_pages(play):
     table = play("--seed 1", (60, 20))
     cards = table.cards
-    for word, phrase in (("?", "take back your last choice"), ("rules", "The skill is in holding up")):
+    for word, phrase in (("?", "take back your last choice"), ("rules", "also called Sevens")):
         table.press(word + ENTER)
         table.wait_for(phrase)
         table.type(" ")
         assert table.cards == cards
+
+
+def test_the_key_that_closes_a_page_is_the_start_of_what_is_typed(play):
+    table = play("--seed 1 --auto")
+    cards = table.cards
+    table.press(f"help{ENTER}")
+    table.wait_for("Press Enter to go back")
+    assert "Hint: play" in table.type(f"hint{ENTER}")
+    table.press(f"help{ENTER}")
+    table.wait_for("Press Enter to go back")
+    assert "Hint: play" in table.type(ENTER), "Enter only closes the page, although a move is selected"
+    table.type(f"rules{ENTER}1{ENTER}")
+    assert table.cards != cards and "You played" in table.screen
+
+
+@pytest.mark.parametrize("size", SIZES[:2], ids=str)
+def test_the_opening_card_is_named_and_a_hint_leaves_the_cards_in_sight(play, size):
+    table = play("--seed 1 --auto", size)
+    assert "7♥ starts." in " ".join(table.screen.split()) and "╭───" in table.screen
+    assert "Hint: play" in table.type(f"hint{ENTER}") and "╭───" in table.screen
+
+
+def test_q_does_not_quit_while_you_have_a_queen(play):
+    table = play("--seed 1 --auto")
+    table.press("Q")
+    table.wait_for("> Q_")
+    assert "for quit" not in table.screen
+    assert re.search(r"For the Queen Q., type q[cdhs]\. To leave, type quit", table.type(ENTER))
+
+
+def test_a_bare_play_offers_the_saved_games(play, terminal):
+    sevenup("play", "--rounds", 9, "--seed", 1, input="1\n" * 22)
+    sevenup("play", "lineup", "--seed", 1, input="1\n")
+
+    def answer(keys):
+        table = terminal("play --pace 0", kind=Table)
+        table.wait_for("Your choice:")
+        table.press(keys + ENTER)
+        return table
+
+    table = answer("what")
+    table.wait_for(r"(?s)1\) lineup, 2 players.*2\) holdup, 4 players, round [2-8] of 9.*not one of.*choice:")
+    table.press(f"2{ENTER}")
+    table.wait_for("(?s)Round [2-8] of 9.*Welcome back")
+    table.press(f"quit{ENTER}")
+    table.finish()
+
+    table = answer("new")
+    table.wait_for("Be first to")
+    table.press(f"quit{ENTER}")
+    table.finish()
+    assert len(saved_files()) == 2
+
+    table = answer("delete 1")
+    table.wait_for("(?s)You have 1 saved game.*choice:")
+    table.press(ENTER)
+    table.wait_for("(?s)lineup.*Welcome back")
 
 
 @pytest.mark.parametrize("rivals", ["--level easy", "./mine ./mine --sandbox off --move-time 60s"])
@@ -201,7 +258,7 @@ def test_undo_and_continue_change_nothing_else(play, rivals):
     assert table.cards != cards
     assert "taken back" in table.type(f"u{ENTER}")
     assert table.cards == cards
-    table.press(f"q{ENTER}")
+    table.press(f"quit{ENTER}")
     assert "sevenup play --continue" in table.finish()
 
     table = play("--continue --auto")
@@ -210,7 +267,7 @@ def test_undo_and_continue_change_nothing_else(play, rivals):
     table.press("q")
     table.finish()
     assert exported("run") == exported("unbroken")
-    assert not saved_file().exists()
+    assert not saved_files()
 
 
 def test_a_series_of_rounds_keeps_its_score_sheet_across_a_quit(play):
@@ -235,7 +292,8 @@ def test_a_series_of_rounds_keeps_its_score_sheet_across_a_quit(play):
 
 def test_a_review_shows_costly_moves_and_then_you_can_play_again(play):
     table = play("--seed 7 --auto --out run")
-    found = int(re.search(r"The review found ([1-3]) costly move", table.play_out())[1])
+    found = int(re.search(r"The review found (\d+) costly move", table.play_out())[1])
+    found = min(found, 3)
     table.press("r")
     for number in range(1, found + 1):
         table.wait_for(rf"(?s)Review: {number} of {found}.*You chose {CARD}\. Better was {CARD}, which")

@@ -63,7 +63,7 @@ def verdict(game):
 
 def test_a_whole_game_of_holdup_with_mistakes(sit):
     you = sit("--seed 1 --out 'my games'")
-    assert "Be the first to shed your hand" in you.screen
+    assert "Be the first to play all your cards" in you.screen and "7♥ starts." in you.screen
     hand = you.screen.partition("Your hand:")[2].splitlines()[0]
     stuck = re.search(rf" ({CARD})(?: |$)", hand)[1]
     assert re.search(rf"{stuck} needs {CARD} first", you.type(stuck))
@@ -71,9 +71,9 @@ def test_a_whole_game_of_holdup_with_mistakes(sit):
     assert "Your moves are numbered 1 to" in you.type("99")
     assert "You cannot pass" in you.type("pass")
     assert "explain the game" in you.type("help")
-    assert "The skill is in holding up" in you.type("rules")
+    assert "also called Sevens" in you.type("rules")
     assert hand in you.type("")
-    hinted = re.search(rf"Hint: \d+\) ({CARD})", you.type("hint"))[1]
+    hinted = re.search(rf"Hint: play ({CARD}) \(number \d\)", you.type("hint"))[1]
     assert f"[{hinted}]" in hand
     assert hinted not in you.type(hinted.lower()).partition("Your hand:")[2]
     end = you.play_out()
@@ -89,7 +89,7 @@ def test_a_whole_game_of_lineup_with_mistakes(sit):
     assert "Be the first to collect Ace to 7" in you.screen
     assert "'x' is not a pile" in you.type("x")
     assert "Your moves are numbered 1 to 2" in you.type("3")
-    assert re.search(r"Hint: \d\) ", you.type("hint"))
+    assert re.search(r"Hint: (draw from the stock|take the discard) \(number \d\)\. It ", you.type("hint"))
     assert "You picked up" in you.type("D")
     assert "You drew" in you.type("stock")
     end = you.play_out()
@@ -107,7 +107,7 @@ def test_people_never_see_each_others_hands(sit):
     seen, holder, handovers = [], None, 0
     while table.asked:
         if table.asked == HANDOVER:
-            assert not re.search(CARD, table.screen)
+            assert not re.search(CARD, table.screen.replace("7♥ starts.", ""))
             holder, handovers = re.search(r"keyboard to (Player \d)", table.screen)[1], handovers + 1
         elif table.asked == MOVE:
             hands = re.findall(r"Your hand:(.*?)\n\n", table.screen, re.DOTALL)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def older_saved_file() -> Path | None:
-    """Return that game's file, if there is one. It stays in use until the game is finished."""
+    """Return that game's file, if there is one. It stays there until the game is finished."""
     state = os.environ.get("XDG_STATE_HOME", "")
     if not os.path.isabs(state):
         state = os.path.expanduser("~/.local/state")
