@@ -118,3 +118,10 @@ def test_the_manuals_example_prints_what_the_manual_shows():
     replay = shlex.split(re.search(r"sevenup (replay .*)", output)[1])
     assert Path(replay[1]).is_dir()
     assert played.replace("T", "10") in sevenup(*replay, "--ascii").stdout
+
+
+def test_a_list_of_only_some_mistakes_says_how_to_see_all():
+    sevenup("match", "random", "greedy", "--deals", 2, "--seed", 1, "--out", "short")
+    found = re.search(r"Showing 1 of (\d+) mistakes.* add --top \1\.", sevenup("review", "short", "--top", 1).stdout)[1]
+    text = sevenup("review", "short", "--top", found).stdout
+    assert "Showing" not in text and text.count("Better was") == int(found)

@@ -170,7 +170,7 @@ def test_a_fault_free_page_has_rivals_time_and_mistakes():
     assert all(f" {rival} {met.games} {met.score:.1%}" in text for rival, met in row.meetings.items())
     assert len(row.meetings) == 2 and "Longest move" in text and "no fault in 16 games" in text
     assert "A review of 6 games" in text and "It was better to" in text and "Elo is measured from b," in text
-    assert re.search(r"Choosing to play \w\w cost about \d", text)
+    assert re.search(r"Choosing to play \w\w lowered the chance to win by about \d", text)
 
 
 def test_old_versions_withdrawals_and_disqualifications():
