@@ -249,21 +249,21 @@ def _on_the_plan(plan: Plan, without: Collection[str]) -> Iterator[str]:
     for change in plan.logged("amended"):
         yield plain(f"{change.when[:10]}: {change.text}")
     if plan.superseded:
-        yield "Games that were played under settings which have since been amended do not count."
+        yield "The settings were corrected. Games under the old settings do not count."
     for name in plan.benchmarks:
         if name not in without:
-            yield f"{name} is a benchmark. It plays and is rated, but has no rank and takes no place in a cut."
+            yield f"{name} is a benchmark: it plays for comparison, and has a rating but no rank."
     for name in plan.held_back:
         if name not in without:
             version = plan.bot_version(name).version
             yield f"The latest submission of {name} could not play, so it stays at version {version}."
     withdrawn = [name for name, bot in plan.bots.items() if bot.versions and not bot.has_place and name not in without]
     if withdrawn:
-        yield f"Withdrawn, and no longer ranked: {', '.join(withdrawn)}. Those games still inform the ratings."
+        yield f"Withdrawn, and no longer ranked: {', '.join(withdrawn)}. Their games still count towards the ratings."
     if plan.disqualified:
-        yield f"Disqualified: {', '.join(plan.disqualified)}. No game in which they sat is counted."
+        yield f"Disqualified: {', '.join(plan.disqualified)}. The games that they played in do not count."
     if omitted := [name for name in without if name not in plan.disqualified]:
-        yield f"These standings are without {', '.join(omitted)}. No game in which they sat is counted."
+        yield f"These standings are without {', '.join(omitted)}. The games that they played in do not count."
 
 
 def _on_the_stages(stages: Sequence[StageStandings], without: Collection[str]) -> Iterator[str]:
@@ -276,7 +276,7 @@ def _on_the_stages(stages: Sequence[StageStandings], without: Collection[str]) -
             )
     for one in stages:
         if one.stage.top and (former := sorted({row.name for row in one.former} - {row.name for row in one.rows})):
-            yield f"The cut for {one.name} was made again. Games against {some_of(former)} still inform its ratings."
+            yield f"The cut for {one.name} was made again. Games against {some_of(former)} still count towards its ratings."
     for one in stages:
         absent = [name for name in one.plan.unseated(one.stage) if name not in without]
         if absent and one.name and not one.stage.awaits_cut:
