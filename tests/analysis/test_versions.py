@@ -134,7 +134,7 @@ def test_without_a_bot_is_as_if_it_had_never_been_listed():
     assert as_json(left_out)["standings"] == as_json(never_listed)["standings"]
     assert sorted(names_of(left_out.history)) == ["a", "c", "d"]
     assert (left_out.games, left_out.is_complete) == (150, True)
-    assert left_out.notes == ["These standings are without b. No game in which they sat is counted."]
+    assert left_out.notes == ["These standings are without b. The games that they played in do not count."]
 
 
 def test_a_disqualified_bot_is_left_out_for_every_reader():

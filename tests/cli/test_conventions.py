@@ -30,7 +30,7 @@ def test_help_has_an_example_and_fits_the_terminal(command):
     [
         ("turnament", "Did you mean 'tournament'?"),
         ("match randon random", "Did you mean 'random'?"),
-        ("match random", "holdup seats 2 to 12 players, not 1"),
+        ("match random", "name two bots or more"),
         ("match random random --variant linup", "Did you mean 'lineup'?"),
         ("match random random --rule finsh=last", "Did you mean 'finish'?"),
         ("match random random --rule finish", "KEY=VALUE"),
