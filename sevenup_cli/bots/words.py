@@ -1,5 +1,6 @@
 """Works out which bot a word means: a built-in, a folder, a commit, an archive, a class, a program or a command."""
 
+import glob
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -229,6 +230,11 @@ def _from_command(word: str, base: Path, variant: type[Game], origin: str) -> Pr
         raise InputError(f"{quote(word)} looks like several bots. Put spaces between them, and no commas.")
     if "/" in without_options or "." in without_options:
         raise InputError(no_such_path(located(without_options, base)))
+    if without_options == base.name and (base / "bot.yaml").is_file():
+        raise InputError(f"you are inside {quote(base.name)} already. Write a dot for the bot in this folder.")
+    if nested := sorted(base.glob(f"*/{glob.escape(without_options)}/bot.yaml")):
+        meant = nested[0].parent.relative_to(base).as_posix()
+        raise InputError(f"unknown bot {quote(without_options)}. Did you mean {quote(meant)}?")
     folders = [name for name in sorted(os.listdir(base)) if os.path.isfile(base / name / "bot.yaml")]
     known = [*strategies_for(variant.name), *folders]
     raise InputError(f"unknown bot {quote(without_options)}. {plain(suggest(without_options, known))}")

@@ -27,7 +27,7 @@ from sevenup_cli.util.text import count, plain
     "owners",
     metavar="NAME",
     multiple=True,
-    help="The entrant who handed in this file. For a download, write NAME=ID.",
+    help="The entrant who handed in this file. For a download, give their bot's name and their id in it, as in ann=1042.",
 )
 @click.option("--real-names", is_flag=True, help="Name new entrants after the person. Published results show names.")
 def import_(
@@ -57,6 +57,12 @@ def import_(
         console.say("An older submission replaces nothing. To play one all the same, add --overwrite NAME.")
     if imported.absent and "" not in names_by_id:
         console.say(f"Left as they were: {', '.join(imported.absent)}. To withdraw a bot, delete its folder.")
+    if statuses["failed"] == len(imported.rows):
+        is_one_folder = len(sources) == len(imported.rows) == 1 and sources[0].is_dir()
+        if is_one_folder and "could start from any" in imported.rows[0].note:
+            console.say(f"If each file is one entrant's bot, delete {shown(out / imported.rows[0].name)} and run:")
+            console.say(f"  sevenup import {shown(sources[0])}/* --out {shown(out)}")
+        raise CheckFailed("nothing could be imported. The Notes column says why.")
     if imported.shows_labels:
         console.say("Bots are named after their files, and published results show those names.")
         console.say("If a name is private, such as a student number, rename the file and import into a fresh folder.")

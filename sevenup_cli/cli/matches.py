@@ -64,7 +64,8 @@ def match(
     table = table_from_file(file, flags["variant"])
     words += tuple(fillers(table.variant, (table.players or 0) - len(words)))
     if len(words) < 2:
-        raise InputError("name two bots or more, with spaces between them and no commas: sevenup match mine random")
+        commas = ", with no commas between them" if "," in words[0] else ""
+        raise InputError(f"name two bots or more{commas}, as in: sevenup match mine random")
     if file and table.players and len(words) > table.players:
         raise InputError(f"--config: its table has {table.players} seats, and {len(words)} bots are named. Name fewer.")
     config = options.config_of_words(words, options.overrides(**flags), replace(table, deals=DEALS, players=len(words)))

@@ -18,7 +18,9 @@ from sevenup_cli.util.text import count, plain, quote
 @click.command()
 @click.argument("path", metavar="RUN|FILE", type=options.PATH)
 @click.option("--game", metavar="ID", help="Its id, or its number counting from 1.  [default: the first]")
-@click.option("--move", type=options.COUNT_FROM_ZERO, help="Show this move, start --step there, or stop --bot there.")
+@click.option(
+    "--move", type=options.COUNT_FROM_ZERO, help="Show move N. With --step, start there. With --bot, stop there."
+)
 @click.option("--step", is_flag=True, help="Go through the game a move at a time, forward and back.")
 @click.option("--plain", "plain_only", is_flag=True, help="Step in lines of text, not at the full-screen table.")
 @options.ascii_only

@@ -154,6 +154,8 @@ def _with_advice(error: click.NoSuchOption) -> click.UsageError:
     flags = [flag for param in error.ctx.command.params for flag in param.opts] if error.ctx else []
     if "--rule" in flags and any(name in variant.options for variant in VARIANTS.values()):
         advice = f"That is a rule of the game. Write it as --rule {name}=VALUE."
+    elif name == "players" and "--best-of" in flags:
+        advice = "A match has one seat for each bot that you name, as in: sevenup match mine random random random"
     elif name in LIMITS:
         advice = f"Set '{name}' under 'limits' in a tournament file."
         advice += " Then name that file with --config." if "--config" in flags else ""

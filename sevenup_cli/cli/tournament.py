@@ -19,7 +19,7 @@ from sevenup_cli.strategies.builtins import strategies_for
 from sevenup_cli.tournament.opening import dry_run, init_run, open_run
 from sevenup_cli.tournament.run_folder import new_folder_name
 from sevenup_cli.tournament.runs import play_league
-from sevenup_cli.util.files import RUN_DATABASE
+from sevenup_cli.util.files import RUN_DATABASE, shown
 from sevenup_cli.util.system import system
 
 
@@ -108,7 +108,8 @@ def _init(config: Config, folder: Path, form: str) -> None:
     if plan.has_begun:
         console.note("This run has already begun, and keeps its seed.")
     else:
-        console.note("Announce the commitment before entries close. Then play the run with this folder as --out.")
+        command = ["sevenup", "tournament", *([shown(config.file)] if config.file else []), "--out", str(folder)]
+        console.note(f"Announce the commitment before entries close. Then play with: {system.shell_line(command)}")
 
 
 def _forecast(config: Config, out: Path | None, request: Request, form: str) -> None:

@@ -47,7 +47,7 @@ _VARIANT_HELP = "Try only this game.  [default: each that the bot lists, or else
 @click.option(
     "--deals",
     type=options.Parsed("N", SCALARS["batch_deals"]),
-    help=f"Also play this many against random.  [default: none, or {DEFAULT_DEALS} for --min-score]",
+    help=f"Also play N deals against the bot 'random'.  [default: none, or {DEFAULT_DEALS} for --min-score]",
 )
 @options.playing_with(_VARIANT_HELP)
 @options.fetch

@@ -5,11 +5,13 @@ from functools import cache
 
 from sevenup_cli.drawing.lines import Drawing, ToldEvent, WrongMove
 from sevenup_cli.drawing.pictures import Line, Part, Picture, Span, flowed, joined, line, padded, stacked, width_of
+from sevenup_cli.errors import did_you_mean
 from sevenup_cli.games.cards import RANK, SUITS, card_of, parse_card
 from sevenup_cli.games.holdup import ANY_SEVEN, PASS, HoldupObservation, HoldupRules, Pass, Play
 from sevenup_cli.games.masks import ACE, KING, SEVEN
 from sevenup_cli.util.text import count, quote
 
+_COMMANDS = ("hint", "undo", "score", "rules", "help", "quit")
 _WIDE_ROW = 58
 """The columns that a row of cards takes when there is room to space them out."""
 _SCORING_NOTES = {
@@ -148,7 +150,7 @@ class HoldupDrawing(Drawing[HoldupObservation]):
             raise WrongMove("You cannot pass while you have a card to play.")
         card = parse_card(text.lower().removeprefix("play ").removeprefix("lay "))
         if card is None:
-            raise WrongMove(f"{quote(text, 20)} is not a card. {self.how_to_move}")
+            raise WrongMove(f"{quote(text, 20)} is not a card. {did_you_mean(text, _COMMANDS) or self.how_to_move}")
         if card not in seen.legal:
             raise WrongMove(self._why_not(card, seen))
         return card

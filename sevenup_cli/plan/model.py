@@ -260,6 +260,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     - `has_dropped_games` says that `--redo` or a repair has removed games, so an empty run has not always been so.
     - `redoing` names the bots whose `--redo` may be unfinished. Repeating that command resumes it.
     - `is_amended` says that it may hold games that an amendment has set aside.
+    - `awaits_file` says that `--init` made it from a tournament file, so it must not begin without one.
     - `closed` says that its seed has been published, so that it takes no more games.
     - `before_update` is only for the pages, which show what the last update changed.
     """
@@ -282,6 +283,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     redoing: list[str] = []
     is_amended: bool = False
     closed: bool = False
+    awaits_file: bool = False
     changes: list[Change] = []
     before_update: BeforeUpdate | None = None
 

@@ -111,6 +111,8 @@ def _read_unusual_move(line: bytes, turn: int, legal: Sequence[str]) -> str:
     reply = _json_object(line, '{"id":1,"move":"7H"}')
     if "move" not in reply:
         advice = f"Answer a turn with {_example(turn, legal)}, and start, end and unknown messages with nothing."
+        if reply.keys() == {"id"}:
+            advice = f"Its code may have chosen no move: JavaScript leaves out a value that is undefined. {advice}"
         raise BotFault("malformed", f"its answer has no 'move': {_quoted(line)}", f"{advice} {_LOG_TO_STDERR}")
     if reply.get("id") != turn or reply["id"] is True:  # Python takes True for 1.
         advice = f"Repeat the turn's id as a number, like {_example(turn, legal)}, and answer each turn once."
@@ -163,6 +165,8 @@ def _not_json(line: bytes) -> BotFault:
 
 
 def _advice_on_illegal(move: object, legal: Sequence[str]) -> str:
+    if move == {}:
+        return "Answer with one of the strings in 'legal'. In JavaScript, {} is often a Promise that lacks an 'await'."
     if isinstance(move, str):
         meant = parse_card(move) or move.strip().lower()
         if meant in legal:

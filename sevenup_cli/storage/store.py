@@ -37,7 +37,7 @@ from sevenup_cli.storage.schema import (
 from sevenup_cli.storage.tally import Tally, recounted
 from sevenup_cli.util.files import RUN_DATABASE, no_such_path, scratch_folder, shown
 from sevenup_cli.util.hooks import Warn
-from sevenup_cli.util.text import free_name
+from sevenup_cli.util.text import free_name, some_of
 
 
 class Stored(NamedTuple):
@@ -277,16 +277,18 @@ def read_store(path: Path) -> Iterator[Store]:
     if not path.exists():
         raise InputError(no_such_path(path))
     if not file.exists():
-        raise InputError(
-            f"{shown(path)} is not a run folder: it has no {RUN_DATABASE}. Name the folder that --out made."
+        inside = [shown(found.parent) for found in sorted(path.glob(f"*/{RUN_DATABASE}"))]
+        advice = (
+            f"It holds the runs {some_of(inside)}." if inside else "Name the folder in which the games were played."
         )
+        raise InputError(f"{shown(path)} is not a run folder: it has no {RUN_DATABASE}. {advice}")
     with _opened(file) as store:
         if store is None:
             raise InputError(f"the run in {shown(path)} was stopped before it began. Start it again.")
         if not store.plan().has_begun:
             raise InputError(
                 f"the run in {shown(path)} has no bots yet, only a seed with the commitment {store.plan().commitment}. "
-                "Play it with 'sevenup tournament'."
+                f"Play it first, as in: sevenup tournament league.yaml --out {shown(path)}"
             )
         yield store
 

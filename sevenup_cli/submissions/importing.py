@@ -30,6 +30,7 @@ from sevenup_cli.submissions.history import (
 from sevenup_cli.util import values
 from sevenup_cli.util.files import (
     LEDGER_FOLDER,
+    RUN_DATABASE,
     is_ignored_file,
     is_inside,
     locked_file,
@@ -87,6 +88,8 @@ def import_entries(
     are set aside. With `real_names`, new entrants from a platform get no pseudonyms.
     `owners` says whose some submissions are: it gives a name for each id, or for "" if there is only one submission.
     """
+    if (out / RUN_DATABASE).exists():
+        raise InputError(f"--out: {shown(out)} is a run folder. Import into the folder that the league's file lists.")
     for source in sources:
         if is_inside(out, source) or is_inside(source, out):
             raise InputError(f"{shown(source)} and --out {shown(out)} lie one inside the other. Keep them apart.")

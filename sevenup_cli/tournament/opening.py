@@ -176,6 +176,8 @@ def _planner(config: Config, request: Request, folder: Path | None, store: Store
         flag = "--amend" if request.amend else "--update"
         raise InputError(f"{flag}: there is no run in {where}. Check --out, or leave the flag out to start a run.")
     stored = store.plan_once_repaired() if store else blank_plan(config.seed)
+    if stored.awaits_file and not stored.has_begun and config.file is None:
+        raise InputError(f"{where} was made for a tournament file. Name it: sevenup tournament FILE --out {where}")
     if store and stored.redoing and read_standings(store).is_complete:
         stored = msgspec.structs.replace(stored, redoing=[])
     config = with_known_names(config, stored)
@@ -292,7 +294,8 @@ def init_run(config: Config, folder: Path, hooks: Hooks = SILENT) -> Plan:
             stored = checked.plan() if checked else None
         if stored and config.seed not in (None, stored.seed):
             raise InputError(f"{shown(folder)} holds a run with another seed. Leave 'seed' unset, or use a new --out.")
-        plan = stored.salted() if stored else msgspec.structs.replace(blank_plan(config.seed), name=config.name)
+        new = msgspec.structs.replace(blank_plan(config.seed), name=config.name, awaits_file=config.file is not None)
+        plan = stored.salted() if stored else new
         if plan != stored:
             with write_store(folder, checked, hooks.warn) as store:
                 store.save_plan(store.plan().salted() if stored else plan)

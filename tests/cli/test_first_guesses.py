@@ -1,7 +1,7 @@
 """A newcomer's first guess works, or the error gives the fix. A suggestion never leads to a wrong file."""
 
 import pytest
-from support.command import sevenup, sevenup_json, write, write_bot
+from support.command import FIRST_LEGAL, sevenup, sevenup_json, write, write_bot
 
 from sevenup_cli.bots.manifest import read_manifest
 from sevenup_cli.errors import did_you_mean
@@ -38,6 +38,7 @@ def test_only_a_mistyped_word_gets_a_suggestion(typed, meant):
         ("match random,greedy", "no commas"),
         ("match random greedy lineup", "--variant lineup"),
         ("ask --hand 2C 9C --table 7H", "in quotes"),
+        ("match random greedy --players 4", "one seat for each bot"),
         ("run league.yaml", "Did you mean 'tournament'?"),
         ("match random greedy --rounds 2 --best-of 3", "Give one of them."),
         ("play --rounds 2 --best-of 3", "Give one of them."),
@@ -60,6 +61,29 @@ def test_a_wrong_guess_is_given_its_fix(words, fix):
 def test_a_key_in_the_wrong_place_is_given_its_fix(lines, fix):
     write("league.yaml", f"bots: [random, greedy]\n{lines}\n")
     assert fix in sevenup("tournament", "league.yaml", "--dry-run", status=2).stderr
+
+
+def test_a_run_that_was_made_for_a_file_does_not_begin_without_it():
+    write("league.yaml", "bots: [random, greedy]\ndeals: 1")
+    said = sevenup("tournament", "league.yaml", "--init", "--out", "runs/a").stderr
+    assert "sevenup tournament league.yaml --out runs/a" in said
+    assert "made for a tournament file" in sevenup("tournament", "--out", "runs/a", status=2).stderr
+    sevenup("tournament", "league.yaml", "--out", "runs/a")
+    assert "It holds the runs runs/a" in sevenup("standings", "runs", status=2).stderr
+    assert "is a run folder" in sevenup("import", write("ann.py", ""), "--out", "runs/a", status=2).stderr
+
+
+def test_a_bot_that_is_named_from_the_wrong_folder_is_found(monkeypatch):
+    write_bot("submissions/ann")
+    assert "Did you mean 'submissions/ann'?" in sevenup("match", "ann", "random", status=2).stderr
+    monkeypatch.chdir("submissions/ann")
+    assert "Write a dot" in sevenup("match", "ann", "random", status=2).stderr
+
+
+def test_a_folder_of_single_files_is_told_how_to_import_them():
+    for name in ("cat", "dan"):
+        write(f"inbox/{name}.py", FIRST_LEGAL)
+    assert "sevenup import inbox/* --out entries" in sevenup("import", "inbox", "--out", "entries", status=1).stdout
 
 
 def test_a_list_needs_a_space_after_each_dash():
