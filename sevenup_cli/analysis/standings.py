@@ -276,7 +276,7 @@ def _on_the_stages(stages: Sequence[StageStandings], without: Collection[str]) -
             )
     for one in stages:
         if one.stage.top and (former := sorted({row.name for row in one.former} - {row.name for row in one.rows})):
-            yield f"The cut for {one.name} was made again. Games against {some_of(former)} still count towards its ratings."
+            yield f"The cut for {one.name} was made again. Games against {some_of(former)} still count there."
     for one in stages:
         absent = [name for name in one.plan.unseated(one.stage) if name not in without]
         if absent and one.name and not one.stage.awaits_cut:

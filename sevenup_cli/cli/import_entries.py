@@ -27,7 +27,7 @@ from sevenup_cli.util.text import count, plain
     "owners",
     metavar="NAME",
     multiple=True,
-    help="The entrant who handed in this file. For a download, give their bot's name and their id in it, as in ann=1042.",
+    help="The entrant who handed in this file. For a download, give the bot's name and the id, as in ann=1042.",
 )
 @click.option("--real-names", is_flag=True, help="Name new entrants after the person. Published results show names.")
 def import_(

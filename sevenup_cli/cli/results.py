@@ -145,7 +145,8 @@ def feedback(run: Path, out: Path, without: tuple[str, ...], anchor: str | None,
 def publish(run: Path, out: Path, final: bool, no_games: bool, without: tuple[str, ...], anchor: str | None) -> None:
     """Write a run's report, standings, rules and games as a folder for any static host.
 
-    It holds no file paths, bots' logs, or entrants' names and ids. Without --final it holds no seed either, and the run can go on.
+    It holds no file paths, bots' logs, or entrants' names and ids. Without --final it holds no seed either, and the
+    run can go on.
 
     \b
     Examples:

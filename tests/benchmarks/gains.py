@@ -132,7 +132,7 @@ class Gains(TwoVersions):
 
         def measure(sources):
             work = self.league({"path": str(bot)}, sources, count=lambda record: len(list(record.decisions())))
-            rates[sources].append((work.rate, bare_pipe_rate(50 * self.asked.deals)))
+            rates[sources].append((work.rate, on_one_core(bare_pipe_rate, 50 * self.asked.deals)))
             return work
 
         yield from self.gain("Decisions by minimal Python bots", measure, least=None)
@@ -195,6 +195,17 @@ class Gains(TwoVersions):
             return Work(4 * games / cost.seconds, cost.peak_bytes)
 
         yield from self.gain("Seats in review with one deck", measure, least=1.3)
+
+
+def on_one_core(function, *arguments):
+    """Calls a function on the commands' core. A pipe between two cores of a virtual machine is much slower."""
+    core = one_core()
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {core})
+    try:
+        return function(*arguments)
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def need_module(name):
