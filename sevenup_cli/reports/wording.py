@@ -62,7 +62,7 @@ def stage_summary(stage: StageStandings) -> str:
 
 def elo_legend(stage: StageStandings) -> str:
     """Say what Elo is, and what has the rating 0."""
-    zero = f"Elo is measured from {stage.anchor.name}, which has 0." if stage.anchor else "The average bot has 0."
+    zero = f"Elo is measured from {stage.anchor.name}, which has 0." if stage.anchor else "The average Elo is 0."
     return f"{WHAT_ELO_IS} {zero}"
 
 
@@ -70,7 +70,7 @@ def legend(stage: StageStandings) -> str:
     """Say what the columns of a stage's standings mean, in their order."""
     sentences = [elo_legend(stage)]
     if any(row.elo_low is not None for row in stage.rows):
-        sentences.append("95% interval: where its true Elo probably lies.")
+        sentences.append("Its true Elo probably lies in the 95% interval.")
     if any(row.rank_low for row in stage.rows):
         sentences.append(_WHAT_RANKS_ARE)
     sentences.append("Score: the share of its opponents that it beat, so 0.500 is average.")
