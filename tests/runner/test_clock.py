@@ -1,5 +1,6 @@
 """A bot is charged for its own time, all of it, and nothing else."""
 
+import json
 import pickle
 import signal
 import threading
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support.command import SEVENUP, exported, rows_by_name, sevenup, sevenup_json, wait_until, write_config
+from support.command import SEVENUP, exported, rows_by_name, sevenup, wait_until, write_config
 from support.hosted import PYTHON, ask, busy_core, fault_of, seated_alone, spending
 
 from sevenup_cli.bots.spec import ProgramBot
@@ -209,10 +210,11 @@ def test_a_run_on_a_busy_core_equals_a_quiet_one_and_says_so(sandbox):
     config = write_config(bots=[bot, "random"], deals=1, workers=1, sandbox=sandbox, limits={"move_time": "200ms"})
     sevenup("tournament", config, "--out", "quiet")
     with busy_core(5):
-        standings = sevenup_json("tournament", config, "--out", "busy")
+        done = sevenup("tournament", config, "--out", "busy", "--format", "json")
+    standings = json.loads(done.stdout)
     assert rows_by_name(standings)["timed"]["faults"] == 0
     assert exported("busy") == exported("quiet")
-    assert any("busy" in note for note in standings["notes"])
+    assert "The machine was busy" in done.stderr and not standings["notes"]  # Only the organiser is told.
 
 
 def test_only_the_first_move_may_use_the_rest_of_start_up(sandbox):

@@ -222,8 +222,9 @@ def test_init_commits_to_a_seed_before_there_are_any_bots():
     assert commitment == hashlib.sha256(f"{plan.salt}:{plan.seed}".encode()).hexdigest()
     assert len(plan.salt) == 32 and not plan.has_begun
     assert sevenup("tournament", "--init", "--out", "run").stdout == f"Commitment: {commitment}\n"
-    assert "the seed is another" in sevenup("tournament", "--seed", 1, "--out", "run", status=2).stderr
-    played = sevenup("tournament", "--deals", 1, "--out", "run", "--format", "json")
+    write(config, "deals: 1\nbots: [random, greedy]\n")
+    assert "the seed is another" in sevenup("tournament", config, "--seed", 1, "--out", "run", status=2).stderr
+    played = sevenup("tournament", config, "--out", "run", "--format", "json")
     assert json.loads(played.stdout)["commitment"] == commitment and commitment not in played.stderr
 
 
