@@ -69,7 +69,7 @@ def test_each_kind_of_fault_of_each_bot_links_to_its_move_and_its_cause(crowd, v
             assert page.inner_text("#forfeits") == f"{name} forfeited at move {move + 1} ({kind}): {cause}."
             assert re.search(rf"-{seat + 1}: {kind}$", page.locator("#game option:checked").inner_text())
             page.keyboard.press("ArrowRight")
-            assert "stand-in" in page.inner_text("#narration") and "stand-in" in page.inner_text("#picture")
+            assert "stand-in" in page.inner_text("#narration") and "forfeited" in page.inner_text("#picture")
             page.keyboard.press("Home")
             assert "stand-in" not in page.inner_text("#board")
     assert page.locator("#faults .causes a[href]").count() == 4
