@@ -3,7 +3,6 @@
 Notes are published, so they hold nothing private.
 """
 
-import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +22,7 @@ from sevenup_cli.plan.model import Plan
 from sevenup_cli.referee.series import Score
 from sevenup_cli.storage.store import Store, Stored
 from sevenup_cli.util import values
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import count, plain, some_of
 
 
@@ -168,7 +168,7 @@ def _check_the_run_survives(
 ) -> None:
     """Refuse to leave out bots if the games that remain are not those that would have been played."""
     refusal = f"--without {some_of(list(without))}"
-    flags = shlex.join(word for name in without for word in ("--disqualify", name))
+    flags = system.shell_line([word for name in without for word in ("--disqualify", name)])
     offer = f"To play again from that cut, keeping every stored game:\n  sevenup tournament CONFIG --out RUN {flags}"
     for cut in cuts:
         before = set(plan.stage(cut.stage).finalists or ()) - set(without)

@@ -1,6 +1,5 @@
 """Private remarks for the organiser, on what looks unfair in a run. No public file and no feedback folder has them."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from sevenup_cli.analysis.standings import Standings
 from sevenup_cli.plan.keys import BotVersion
 from sevenup_cli.plan.model import Plan
 from sevenup_cli.util.files import shown
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import count, some_of
 
 _IDENTICAL = "identical to"
@@ -81,7 +81,7 @@ def _on_drop(drop: Drop, plan: Plan, run: Path) -> str:
     name = drop.bot.name
     subject = "it" if drop.bot == plan.bot_version(name) else f"its version {drop.bot.version}"
     where = f" in {drop.stage}" if drop.stage else ""
-    command = shlex.join(["sevenup", "standings", shown(run), "--without", name])
+    command = system.shell_line(["sevenup", "standings", shown(run), "--without", name])
     return (
         f"{subject} beat {drop.score_with:.1%} of its opponents in {count(drop.games_with, 'game')}{where} with "
         f"{some_of(drop.rivals, 8)} at its table, and {drop.score_without:.1%} in its "

@@ -7,7 +7,6 @@ members. So an entrant has one name, one label, and any number of ids.
 import json
 import os
 import re
-import shlex
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -27,6 +26,7 @@ from sevenup_cli.submissions.history import Received, checksums, content_of, own
 from sevenup_cli.submissions.pseudonyms import new_pseudonym
 from sevenup_cli.util import values
 from sevenup_cli.util.files import LEDGER_FOLDER, record_file, replace_file, shown
+from sevenup_cli.util.system import system
 from sevenup_cli.util.text import file_name, free_name, quote, some_of
 
 _LONGEST_NAME = 24
@@ -257,7 +257,7 @@ class Ledger:
         listed = some_of((f"{name} ({self.entrants[name].label})" for name in sorted(candidates)), 6)
         return (
             f"it is unclear who {quote(submission.who)} is: it fits {listed}. Import again with "
-            f"--as {shlex.quote(f'NAME={submission.entrant}')}, where NAME is that bot, or "
+            f"--as {system.shell_line([f'NAME={submission.entrant}'])}, where NAME is that bot, or "
             f"'{_NEW}' for a new entrant."
         )
 
@@ -286,12 +286,6 @@ class Ledger:
             return new_pseudonym(taken.__contains__)
         wanted = _hyphenated(submission.who)[:_LONGEST_NAME].rstrip("-")
         return free_name(wanted, lambda name: name in taken or (name.isascii() and file_name(name) != name))
-
-
-def identical_remark(others: Mapping[str, int]) -> str:
-    """Put into words what `Ledger.identical_submissions` found for one entrant."""
-    twins = [f"submission {number} of {name}" if number else name for name, number in others.items()]
-    return f"identical to {some_of(twins, 6)}"
 
 
 def _read_record(file: Path, folder: Path) -> Entrant:

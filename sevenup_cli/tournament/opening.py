@@ -22,6 +22,7 @@ from sevenup_cli.plan.schedule import playing_keys
 from sevenup_cli.plan.warnings import warn_of_short_seed, warnings_about_the_bots
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner.launch import RunEnvironment, environment_for
+from sevenup_cli.storage.outputs import check_private
 from sevenup_cli.storage.schema import BatchRow
 from sevenup_cli.storage.store import Store, checked_store, write_store
 from sevenup_cli.submissions import installing
@@ -58,7 +59,10 @@ def open_run(config: Config, out: Path | None, request: Request = USUAL, hooks: 
     with ExitStack() as stack:
         folder = out or stack.enter_context(scratch_folder())
         _check_apart(folder, config)
-        stack.enter_context(run_folder.locked(folder))
+        if out:
+            stack.enter_context(run_folder.locked(out))
+        else:  # No other command knows a scratch folder, and the library for locks is slow to import.
+            check_private(folder)
         with checked_store(folder) as stored:
             planner = _planner(config, request, folder, stored, hooks)
             environment = environment_for(planner.config, [folder], hooks.warn)
