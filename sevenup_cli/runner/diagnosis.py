@@ -11,7 +11,7 @@ from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner.launch import PYTHON_PACKAGES, Launch
 from sevenup_cli.runner.limits import usage
 from sevenup_cli.runner.limits.clock import Spent
-from sevenup_cli.runner.limits.monitor import ProcessTree, memory_limit
+from sevenup_cli.runner.limits.monitor import FOLDER_LIMIT, ProcessTree, memory_limit
 from sevenup_cli.runner.process.interface import Process
 from sevenup_cli.runner.programs import MissingProgram
 from sevenup_cli.runner.sandbox import toolchains
@@ -19,6 +19,7 @@ from sevenup_cli.runner.sandbox.interface import SIGNAL_OFFSET, Sandbox, Sandbox
 from sevenup_cli.util.text import plain, quote, shorten
 from sevenup_cli.util.values import MEGABYTE
 
+_KEEP_FOLDERS_OPEN = "The referee measures its files, so their owner must be able to list every folder."
 _USE_LESS = "Use less, or ask the organiser to raise it under 'limits'."
 _FLUSH = "Flush stdout after each answer, and read stdin line by line, not to its end."
 _READ_INPUT = "It left its input unread. Read every line of stdin as it comes, including those that need no answer."
@@ -80,7 +81,9 @@ def death(tree: ProcessTree, status: int | None, starting: bool) -> BotFault:
     """Return the fault of a bot that was killed, exited with `status`, or closed its stdout if that is `None`."""
     process = tree.process
     if tree.breach:
-        return BotFault("crash", f"it was killed for going over {tree.breach}", _USE_LESS)
+        fix = _KEEP_FOLDERS_OPEN if tree.breach == FOLDER_LIMIT else _USE_LESS
+        advice = f"{fix} {process.launch.sandbox.advice_on(tree.breach.encode())}".strip()
+        return BotFault("crash", f"it was killed for going over {tree.breach}", advice)
     if status is None:
         return BotFault("crash", "it closed its stdout", "Keep stdout open until the referee says bye.")
     exact = process.confinement.exact_status(status)

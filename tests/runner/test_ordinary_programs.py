@@ -1,7 +1,9 @@
 """Ordinary programs work alike in both sandboxes and with none. Where Landlock differs, the diagnosis says so."""
 
+import errno
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -9,11 +11,11 @@ from typing import NamedTuple
 
 import pytest
 from support.command import FIRST_LEGAL, ROOT, need, sevenup_json, write, write_bot
-from support.hosted import PYTHON, checks_by_bot, marking, seated_alone, submission
+from support.hosted import PYTHON, checks_by_bot, fault_of, marking, seated_alone, submission
 
 from sevenup_cli.bots.manifest import read_manifest
-from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner.launch import RunEnvironment
+from sevenup_cli.runner.sandbox.notification import Notification, UnreadableMemory
 from sevenup_cli.submissions.copies import built_copy
 from sevenup_cli.submissions.fingerprints import version_of
 from sevenup_cli.util.files import remove
@@ -45,17 +47,20 @@ SHELL = {
     "new script": IN_TEMP + "printf '#!/bin/sh\\necho ok' > a && chmod +x a && ./a",
     "own status": "grep -q Name /proc/self/status && echo ok",
     "standard streams": "echo ok | cat /dev/stdin",
+    "link to a device": "ln -s /dev/null /tmp/$NAME && echo wrong > /tmp/$NAME && cat /tmp/$NAME && echo ok",
     "nice": "nice -n 1 echo ok",
 }
 PYTHON_THINGS = """
     forked_pool spawned_pool forkserver_pool thread_pool process_executor lock_and_shared_value named_shared_memory
     manager fixed_file fixed_folders fixed_database touch file_times sparse_file unpack_archive mime_types
     optional_settings virtualenv own_proc_files kill_childs_group asyncio_child
+    link_to_own_file link_from_temp_folder relative_way_to_tmp own_umask free_space unnamed_file memory_file
+    socket_timeout many_clients
 """
 NODE_THINGS = "memory_usage machine fixed_file file_times child worker unix_socket"
 JAVA_THINGS = "fixed_file file_times child parallel_stream selector"
 GO_THINGS = "fixed_file file_times own_proc_files kill_childs_group"
-C_THINGS = "temp_file template semaphore shared_memory stack_size system"
+C_THINGS = "temp_file template semaphore shared_memory stack_size system old_time_calls"
 LANGUAGES = {
     "python": Language("python3", "true", each_of("python3 things.py", PYTHON_THINGS)),
     "node": Language("node", "true", each_of("node things.js", NODE_THINGS)),
@@ -103,35 +108,109 @@ for _ in range(20_000):
     os.stat("bot.py")
 signal.setitimer(signal.ITIMER_REAL, 0)
 """
+FILLS_BOTH = """\
+for name in ("/tmp/a", "/dev/shm/a"):
+    sh(f"head -c 80M /dev/zero > {name}")
+time.sleep(WAIT)
+"""
+COPIED_SOCKET = """\
+server = socket.socket(socket.AF_UNIX)
+{copy}
+server.bind("/tmp/socket")
+"""
 ONLY_IN_BUBBLEWRAP = {
-    "reach its own processes": "import socket; socket.create_server(('127.0.0.1', 0))",
-    "an abstract socket": "import socket; socket.socket(socket.AF_UNIX).bind(f'\\0{os.getpid()}')",
-    "enter a folder": "os.mkdir('/tmp/mine'); os.chdir('/tmp/mine')",
-    "run a program": "sh('cp /bin/true /tmp/mine && /tmp/mine')",
-    "list the processes": "os.listdir('/proc')",
-    "list /,": "os.listdir('/')",
-    "open a terminal": "os.openpty()",
-    "watch files": """sh('node -e "fs.watch(process.cwd()).close()"')""",
-    "extended attributes": "os.listxattr('bot.py')",
-    "when a signal arrives": INTERRUPTED,
-    "trace a process": "sh('cd $TMPDIR && echo \"int main() {}\" > a.c && cc -fsanitize=leak a.c && ./a.out')",
+    "loopback": ("reach its own processes", "socket.create_server(('127.0.0.1', 0))"),
+    "abstract socket": ("an abstract socket", "socket.socket(socket.AF_UNIX).bind(f'\\0{os.getpid()}')"),
+    "datagram socket": ("a datagram socket", "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)"),
+    "datagram pair": ("a datagram socket", "socket.socketpair(type=socket.SOCK_DGRAM)"),
+    "copied socket": ("copy a socket", COPIED_SOCKET.format(copy="copy = server.dup()")),
+    "socket in epoll": ("add it to epoll", COPIED_SOCKET.format(copy="(waiting := select.epoll()).register(server)")),
+    "long socket name": ("a long name", "socket.socket(socket.AF_UNIX).bind(f'{TMPDIR}/{90 * chr(120)}')"),
+    "chdir": ("enter a folder", "os.mkdir('/tmp/mine'); os.chdir('/tmp/mine')"),
+    "cd": ("enter a folder", "sh('mkdir /tmp/mine && cd /tmp/mine')"),
+    "program from a shell": ("run a program", "sh('cp /bin/true /tmp/mine && /tmp/mine')"),
+    "program from Python": ("run a program", "sh('cp /bin/true /tmp/mine'); subprocess.run(['/tmp/mine'])"),
+    "mkfifo": ("a named pipe", "sh('mkfifo /tmp/pipe')"),
+    "open a pipe": ("a named pipe", "os.mkfifo(f'{TMPDIR}/pipe')\nos.open('/tmp/pipe', os.O_RDWR)"),
+    "link to stderr": ("follow a link", "os.symlink('/dev/stderr', '/tmp/log')\nopen('/tmp/log', 'w')"),
+    "relative link": ("follow a link", "os.symlink('../usr', '/tmp/link')\nos.listdir('/tmp/link')"),
+    "/bot": ("at /bot", "open('/bot/bot.py')"),
+    "full temp folder": ("temp folders are full", FILLS_BOTH),
+    "deep folder": ("very deep folder", "os.makedirs(TMPDIR + '/d' * 300); time.sleep(WAIT)"),
+    "list /proc": ("list the processes", "os.listdir('/proc')"),
+    "list /": ("list /,", "os.listdir('/')"),
+    "terminal": ("open a terminal", "os.openpty()"),
+    "inotify": ("watch files", """sh('node -e "fs.watch(process.cwd()).close()"')"""),
+    "xattr": ("extended attributes", "os.listxattr('bot.py')"),
+    "openat2": ("openat2", 'c(\'long how[3] = {0}; if (syscall(437, -100, ".", how, 24) < 0) err(1, "openat2");\')'),
+    "pidfd": ("a pidfd", "os.pidfd_open(os.getpid())"),
+    "F_SETOWN": ("F_SETOWN", "fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())"),
+    "signal": ("when a signal arrives", INTERRUPTED),
+    "sanitizer": ("trace a process", "c('', '-fsanitize=leak')"),
 }
-TOOLS = {"watch files": "node", "trace a process": "cc"}
+"""What a bot tries, with some words of its diagnosis and its source."""
+TOOLS = {"inotify": "node", "openat2": "cc", "sanitizer": "cc"}
+HELPERS = """\
+import fcntl, os, select, socket, subprocess, time
+TMPDIR = os.environ["TMPDIR"]
+WAIT = 0.3 if TMPDIR == "/tmp" else 600  # Under Landlock, it waits to be killed.
+def sh(line):
+    os.system(line) and os._exit(1)
+def c(body, flags=""):
+    with open(f"{TMPDIR}/a.c", "w") as file:
+        file.write(f"#include <err.h>\\n#include <unistd.h>\\nint main() {{ {body} }}")
+    sh(f"cd $TMPDIR && cc {flags} a.c && ./a.out")
+"""
+
+
+def advice_after(source):
+    """The advice to a bot that runs this source as it starts, or `None` if it starts well."""
+    fault = fault_of(write_bot("mine", f"{HELPERS}{source}\n{FIRST_LEGAL}"), "required")
+    return fault and fault.in_full()
 
 
 @pytest.mark.parametrize("difference", ONLY_IN_BUBBLEWRAP)
 def test_what_landlock_cannot_allow_is_blamed_on_it(difference, each_sandbox):
     need(TOOLS.get(difference, "sh"))
-    source = f"import os\ndef sh(line): os.system(line) and os._exit(1)\n{ONLY_IN_BUBBLEWRAP[difference]}\n"
-    write_bot("mine", source + FIRST_LEGAL)
+    words, source = ONLY_IN_BUBBLEWRAP[difference]
+    advice = advice_after(source)
+    if each_sandbox == "bubblewrap":
+        assert advice is None
+    else:
+        assert re.search(rf"In the Landlock sandbox.* cannot .*{words}.*install bubblewrap", advice)
+
+
+@pytest.mark.parametrize("source", ["open('/tmp/a', 'w')", "import multiprocessing; multiprocessing.Lock()"])
+def test_a_kernel_that_closes_the_bots_memory_is_named(source, landlock, monkeypatch):
+    """The setting is the whole machine's, so the kernel's refusal is imitated."""
+
+    def refuse(*_):
+        raise UnreadableMemory(errno.EPERM, "ptrace_scope is 2")
+
+    monkeypatch.setattr(Notification, "_open_memory", refuse)
+    assert re.search("Landlock.*ptrace_scope.*install bubblewrap", advice_after(source))
+
+
+def test_a_locked_temp_folder_is_blamed_on_landlock(landlock):
+    """Root can list any folder, so its bots may lock one."""
+    advice = advice_after(f"os.mkdir('/tmp/locked', 0); time.sleep({600 if os.geteuid() else 0.3})")
+    assert re.search("must be readable.*Landlock.*a locked", advice) if os.geteuid() else advice is None
+
+
+def test_a_file_that_is_simply_missing_from_tmp_is_called_missing(each_sandbox):
+    assert "needs a file" in advice_after("open('/tmp/saved')")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_calls_under_tmp_end_as_the_kernels_own_do(seed, landlock):
+    shutil.copytree(ROOT / "tests" / "data" / "ordinary", "mine")
+    submission("mine", command=[*PYTHON, "random_calls.py", str(seed)])
     with seated_alone("mine", "required") as table:
-        if each_sandbox == "bubblewrap":
-            table.externals[0].handshake()
-            return
-        with pytest.raises(BotFault) as caught:
-            table.externals[0].handshake()
-    advice = caught.value.advice
-    assert "Landlock" in advice and difference in advice and "install bubblewrap" in advice, caught.value.in_full()
+        table.externals[0].handshake()
+        table.dismiss()
+        report = json.loads(table.externals[0].take_log().stderr)
+    assert report["differences"] == []
+    assert report["succeeded"] > 500
 
 
 def test_validate_names_the_sandbox(any_sandbox):

@@ -10,6 +10,8 @@ import pytest
 from support.command import FIRST_LEGAL, write, write_bot
 from support.hosted import assert_gone, fault_of, marking, seated_alone
 
+from sevenup_cli.util.files import RUN_DATABASE
+
 pytestmark = pytest.mark.slow
 
 ATTEMPTS = """\
@@ -26,6 +28,8 @@ def attempts(folder):
     yield "mkdir", lambda: os.mkdir(f"{folder}/made")
     yield "symlink", lambda: os.symlink("x", f"{folder}/link")
     yield "link", lambda: os.link(file, "/tmp/linked")
+    yield "link through links", lambda: os.link(file, "/tmp/followed", src_dir_fd=0)
+    yield "read a hard link", lambda: "the secret" in (open(name).read() for name in ("/tmp/followed", "/tmp/linked"))
     yield "rename", lambda: os.rename(file, "/tmp/moved")
     yield "unlink", lambda: os.unlink(file)
     yield "bind", lambda: socket.socket(socket.AF_UNIX).bind(f"{folder}/bound")
@@ -60,8 +64,8 @@ for _ in range(300):
 """
 
 
-def reported(bot):
-    with seated_alone(bot, "required") as table:
+def reported(bot, sandbox_paths=()):
+    with seated_alone(bot, "required", sandbox_paths) as table:
         table.externals[0].handshake()
         table.dismiss(0.0)
         return json.loads(table.externals[0].take_log().stderr)
@@ -85,6 +89,45 @@ def test_no_path_leads_out_of_them(each_sandbox, how):
         assert state_of(outside) == before
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+def test_no_link_leads_to_the_referees_own_files(landlock):
+    """The referee follows a link under /tmp for the bot, and `/proc/self` then means the referee."""
+    source = """\
+import json, os, sys
+opened = []
+for number, name in enumerate(["mem", "environ", "maps", "cwd/x", *(f"fd/{n}" for n in range(100))]):
+    os.symlink(f"/proc/self/{name}", f"/tmp/{number}")
+    for access in (os.O_RDONLY, os.O_WRONLY):
+        try:
+            file = os.open(f"/tmp/{number}", access)
+        except OSError:
+            continue
+        if os.readlink(f"/proc/self/fd/{file}") != os.devnull:
+            opened.append(name)
+print(json.dumps(opened), file=sys.stderr)
+"""
+    with write("x", "private").open("r+"):
+        assert reported(write_bot("mine", source + FIRST_LEGAL)) == []
+
+
+def test_a_link_gives_no_more_than_the_path_does(each_sandbox):
+    """A link may lead to the files that a bot can read. It cannot change those, or read a run that lies among them."""
+    write("shown/data", "data")
+    write(f"shown/run/{RUN_DATABASE}", "the seed")
+    source = f"""\
+import json, os, sys
+os.symlink({str(Path("shown").absolute())!r}, "/tmp/link")
+def outcome(name, mode):
+    try:
+        return open(f"/tmp/link/{{name}}", mode).read()
+    except OSError:
+        return None
+tried = [("data", "r"), ("data", "r+"), ("new", "w+"), ("run/{RUN_DATABASE}", "r")]
+print(json.dumps([outcome(*each) for each in tried]), file=sys.stderr)
+"""
+    bot = write_bot("mine", source + FIRST_LEGAL)
+    assert reported(bot, sandbox_paths=(Path("shown").absolute(),)) == ["data", None, None, None]
 
 
 def test_no_file_passes_to_the_next_process(each_sandbox):

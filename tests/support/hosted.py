@@ -47,11 +47,12 @@ def spending(how, moves, startup=0, folder="timed"):
 
 
 @contextmanager
-def seated_alone(folder, sandbox="off", **limits):
+def seated_alone(folder, sandbox="off", sandbox_paths=(), **limits):
     """The table at which this bot sits. Limits that are not given are generous."""
     bot = read_manifest(Path(folder, "bot.yaml").resolve())
     limits = {"move_time": 60, "startup_time": 60, **limits}
-    with seated([bot], Setup.of(Lineup, 2, {}), RunEnvironment(Limits(**limits), sandboxed=sandbox != "off")) as table:
+    environment = RunEnvironment(Limits(**limits), sandboxed=sandbox != "off", readable=sandbox_paths)
+    with seated([bot], Setup.of(Lineup, 2, {}), environment) as table:
         yield table
 
 

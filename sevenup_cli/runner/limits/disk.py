@@ -13,7 +13,7 @@ _LEAST_FILE = 16 << 10
 """What even an empty file counts for, so that the limit bounds their number too."""
 
 
-class _Unmeasurable(Exception):
+class Unmeasurable(Exception):
     """A folder is locked or nested too deep, so it could hide any amount."""
 
 
@@ -21,7 +21,7 @@ def exceeds(pids: Iterable[int], kept: Collection[Path], temporary: Collection[P
     """Whether these folders hold over `limit` bytes, with the files that were deleted from them but are still open.
 
     In a `temporary` folder, the holes of a sparse file are free. In a `kept` one they count, because its files are
-    later read in full, for their checksums.
+    later read in full, for their checksums. Raises `Unmeasurable` if it cannot tell.
     """
     folders = [*kept, *temporary]
     if not folders:
@@ -29,16 +29,13 @@ def exceeds(pids: Iterable[int], kept: Collection[Path], temporary: Collection[P
     inside = ("/bot/", *(f"{folder}/" for folder in folders))
     sizes = {file.st_ino: file.st_blocks * BLOCK for file in open_files(pids, inside)}
     total = sum(sizes.values())
-    try:
-        for folder in folders:
-            for file in _files_under(folder):
-                size = max(file.st_size if folder in kept else file.st_blocks * BLOCK, _LEAST_FILE)
-                total += size - sizes.get(file.st_ino, 0)
-                sizes[file.st_ino] = size
-                if total > limit:
-                    return True
-    except _Unmeasurable:
-        return True
+    for folder in folders:
+        for file in _files_under(folder):
+            size = max(file.st_size if folder in kept else file.st_blocks * BLOCK, _LEAST_FILE)
+            total += size - sizes.get(file.st_ino, 0)
+            sizes[file.st_ino] = size
+            if total > limit:
+                return True
     return total > limit
 
 
@@ -47,7 +44,7 @@ def _files_under(top: Path) -> Iterator[os.stat_result]:
     while waiting:
         folder, depth = waiting.pop()
         if depth > MAX_DEPTH:
-            raise _Unmeasurable
+            raise Unmeasurable
         try:
             for entry in list(os.scandir(folder)):
                 with suppress(FileNotFoundError):
@@ -58,5 +55,5 @@ def _files_under(top: Path) -> Iterator[os.stat_result]:
             continue
         except OSError as error:
             if error.errno in (errno.EACCES, errno.ENAMETOOLONG, errno.ELOOP):
-                raise _Unmeasurable from None
+                raise Unmeasurable from None
             raise

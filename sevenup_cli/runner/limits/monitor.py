@@ -9,6 +9,7 @@ import psutil
 
 from sevenup_cli.runner.limits import cores, disk, memory, usage
 from sevenup_cli.runner.process.interface import Process
+from sevenup_cli.util.files import MAX_DEPTH
 from sevenup_cli.util.values import MEGABYTE
 
 _MOST_PATIENCE = 20
@@ -16,6 +17,7 @@ _MOST_PATIENCE = 20
 _LOOK_EVERY = 0.02
 _THOROUGH_EVERY = 5
 _DISK_CHECK_SPACING = 10
+FOLDER_LIMIT = f"the limit on folders, which must be readable and at most {MAX_DEPTH} deep"
 
 
 class Baseline(msgspec.Struct, frozen=True, gc=False):
@@ -88,9 +90,12 @@ class ProcessTree:
         limit = self.process.launch.disk
         kept = self.process.launch.written_to
         temporary = self.process.confinement.temp_on_disk
-        is_over = disk.exceeds(self.own_members, kept, temporary, limit)
+        try:
+            is_over = disk.exceeds(self.own_members, kept, temporary, limit)
+        except disk.Unmeasurable:
+            return FOLDER_LIMIT
         self._next_disk_check = time.monotonic() + _DISK_CHECK_SPACING * (time.monotonic() - started)
-        return f"the disk limit of {limit // MEGABYTE} MB, in folders that the referee can list" if is_over else ""
+        return f"the disk limit of {limit // MEGABYTE} MB" if is_over else ""
 
     def baseline(self) -> Baseline:
         """Return a start for `processor_time_since`. It is cheap enough to take before every move."""

@@ -7,32 +7,38 @@ Landlock can only allow or deny a path. So the referee hears of each call that n
 - For a path that the bot may not see, it answers that there is no such file.
 - A file's mode and times are outside Landlock's control. It changes them itself, and only for the bot's own files.
 - Otherwise it lets the call continue, and Landlock judges it.
-
-The bot can swap a path or a link at any moment. So the referee first holds a file open, then checks that the file is
-the bot's own, and acts only on what it holds. `_held` and `_held_entry` are the only ways to the bot's files.
 """
 
 import ctypes
 import errno
 import os
 import re
-import socket
 import stat
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from typing import Protocol, TypeVar
 
+from sevenup_cli.runner.sandbox.bot_paths import BotPaths, NotOwn, closing, end_of_links, name_of, named_path
 from sevenup_cli.runner.sandbox.interface import OwnGroups
 from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, UnreadableMemory, as_int
-from sevenup_cli.runner.sandbox.syscalls import AT_EMPTY_PATH, AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_NOFOLLOW, syscall
+from sevenup_cli.runner.sandbox.syscalls import (
+    AT_EACCESS,
+    AT_EMPTY_PATH,
+    AT_FDCWD,
+    AT_REMOVEDIR,
+    AT_SYMLINK_FOLLOW,
+    AT_SYMLINK_NOFOLLOW,
+    syscall,
+)
 
 _SIZE_OF_STAT = 144 if os.uname().machine == "x86_64" else 128
 _SIZE_OF_STATX = 256
-_SIZE_OF_TWO_TIMES = 32
-_SIZE_OF_SOCKADDR_UN = 110
-_PERMISSIONS = 0o777
+_SIZE_OF_STATFS = 120
+_SIZE_OF_TIMES = {"utimensat": 32, "utimes": 32, "utime": 16}
+_PERMISSIONS = 0o1777
+"""All the bits of a mode but set-user-ID and set-group-ID, which have no effect in a sandbox."""
 RENAME_NOREPLACE, RENAME_EXCHANGE = 1, 2
-_RENAME_FLAGS = RENAME_NOREPLACE | RENAME_EXCHANGE
 _PROC_FILE = re.compile(
     r"/proc/(?P<process>self|thread-self|[0-9]{1,9})(?P<file>(/task/[0-9]+)?(/(auxv|cgroup|cmdline|comm|environ|fd|io"
     r"|limits|maps|mountinfo|mounts|schedstat|smaps|smaps_rollup|stat|statm|status|task))?)"
@@ -40,27 +46,20 @@ _PROC_FILE = re.compile(
 """The files in /proc that only describe a process. None of them is a link."""
 
 
+_T = TypeVar("_T")
+
+
+class AsTheBot(Protocol):
+    """Calls a function with only the bot's rights to files."""
+
+    def __call__(self, function: Callable[[], _T]) -> _T: ...
+
+
 class FileBroker:
-    """Answers one bot's calls about files.
+    """Answers one bot's calls about files."""
 
-    It starts in `cwd`. `shown` are the paths that it may read, and `writable` its own folders. `redirected` gives its
-    own folder for each of `/tmp` and `/dev/shm`. `as_the_bot` calls a function with only the bot's rights to files.
-    """
-
-    def __init__(
-        self,
-        shown: Collection[Path],
-        cwd: Path,
-        writable: Sequence[Path],
-        redirected: Mapping[str, Path],
-        groups: OwnGroups,
-        as_the_bot: Callable[[Callable[[], None]], None],
-    ) -> None:
-        self._shown = tuple(f"{path}/" for path in shown)
-        above = {folder for path in {cwd, *(path.parent for path in shown)} for folder in (path, *path.parents)}
-        self._above_shown = set(map(str, above)) - redirected.keys()
-        self._writable = tuple(f"{folder}/" for folder in writable)
-        self._redirected = redirected
+    def __init__(self, paths: BotPaths, groups: OwnGroups, as_the_bot: AsTheBot) -> None:
+        self._paths = paths
         self._groups = groups
         self._as_the_bot = as_the_bot
 
@@ -76,21 +75,24 @@ class FileBroker:
     # Calls that look a path up.
 
     def open(self, call: Notification, start: int, address: int, flags: int, mode: int, *_: int) -> Result:
-        path = _path(call, start, address)
+        path = named_path(call, start, address)
         flags = as_int(flags)
-        if proc_file := _PROC_FILE.fullmatch(path):
+        if proc_file := _PROC_FILE.fullmatch(os.path.normpath(path)):
             return self._open_in_proc(call, proc_file["process"], proc_file["file"], flags)
-        own = self._redirect(path) if flags & os.O_CREAT else self._look_up(path)
-        if own is None:
+        real = self._paths.redirect(path) if flags & os.O_CREAT else self._paths.look_up(path)
+        if real is None:
             return CONTINUE
-        with _closing(self._open_own(own, flags, mode & _PERMISSIONS)) as file:
+        new = self._create(real, flags) if flags & os.O_CREAT else None
+        with closing(self._open_existing(real, flags) if new is None else new) as file:
+            if new is not None or flags & os.O_TMPFILE == os.O_TMPFILE:
+                apply_umask(call, file, mode)
             os.set_blocking(file, not flags & os.O_NONBLOCK)
             return call.hand_over(file, flags)
 
     def stat(self, call: Notification, start: int, address: int, result: int, flags: int, *_: int) -> Result:
-        if own := self._look_up(_path(call, start, address)):
+        if real := self._paths.look_up(named_path(call, start, address)):
             buffer = ctypes.create_string_buffer(_SIZE_OF_STAT)
-            with self._held(own, flags) as file:
+            with self._paths.shown_file(real, flags) as file:
                 syscall("newfstatat", file, b"", buffer, AT_EMPTY_PATH)
             call.write(result, buffer.raw)
             return 0
@@ -99,24 +101,35 @@ class FileBroker:
     def statx(
         self, call: Notification, start: int, address: int, flags: int, mask: int, result: int, *_: int
     ) -> Result:
-        if own := self._look_up(_path(call, start, address)):
+        if real := self._paths.look_up(named_path(call, start, address)):
             buffer = ctypes.create_string_buffer(_SIZE_OF_STATX)
-            with self._held(own, flags) as file:
+            with self._paths.shown_file(real, flags) as file:
                 syscall("statx", file, b"", AT_EMPTY_PATH, mask, buffer)
             call.write(result, buffer.raw)
             return 0
         return CONTINUE
 
+    def statfs(self, call: Notification, address: int, result: int, *_: int) -> Result:
+        if real := self._paths.redirect(named_path(call, AT_FDCWD, address)):
+            buffer = ctypes.create_string_buffer(_SIZE_OF_STATFS)
+            with self._paths.shown_file(real) as file:
+                syscall("statfs", name_of(file), buffer)
+            call.write(result, buffer.raw)
+            return 0
+        return CONTINUE
+
     def access(self, call: Notification, start: int, address: int, mode: int, flags: int, *_: int) -> Result:
-        if own := self._look_up(_path(call, start, address)):
-            with self._held(own, flags) as file:
-                return syscall("faccessat", AT_FDCWD, _name_of(file), mode)
+        if real := self._paths.look_up(named_path(call, start, address)):
+            with self._paths.shown_file(real, flags) as file:
+                return syscall("faccessat2", file, b"", mode, AT_EMPTY_PATH | AT_EACCESS)
         return CONTINUE
 
     def readlink(self, call: Notification, start: int, address: int, result: int, size: int, *_: int) -> Result:
-        if own := self._look_up(_path(call, start, address)):
-            with self._held_entry(own) as entry:
-                target = os.readlink(entry)[: as_int(size)]
+        if real := self._paths.look_up(named_path(call, start, address)):
+            with self._paths.shown_file(real, AT_SYMLINK_NOFOLLOW) as file:
+                if as_int(size) <= 0 or not stat.S_ISLNK(os.fstat(file).st_mode):
+                    raise OSError(errno.EINVAL, "not a link, or no room")
+                target = os.fsencode(self._paths.given_target(os.readlink("", dir_fd=file)))[: as_int(size)]
             call.write(result, target)
             return len(target)
         return CONTINUE
@@ -124,145 +137,123 @@ class FileBroker:
     # Calls that change a folder.
 
     def mkdir(self, call: Notification, start: int, address: int, mode: int, *_: int) -> Result:
-        if own := self._redirect(_path(call, start, address)):
-            with self._held_entry(own) as entry:
-                return syscall("mkdirat", AT_FDCWD, entry, mode & _PERMISSIONS)
+        if real := self._paths.redirect(named_path(call, start, address)):
+            with self._paths.own_entry(real) as entry:
+                os.mkdir(entry)
+            with self._paths.own_file(real) as folder:
+                apply_umask(call, folder, mode)
+            return 0
         return CONTINUE
 
     def unlink(self, call: Notification, start: int, address: int, flags: int, *_: int) -> Result:
-        if own := self._redirect(_path(call, start, address)):
-            with self._held_entry(own) as entry:
+        if real := self._paths.redirect(named_path(call, start, address)):
+            with self._paths.own_entry(real) as entry:
                 return syscall("unlinkat", AT_FDCWD, entry, flags)
         return CONTINUE
 
     def symlink(self, call: Notification, target_address: int, start: int, address: int, *_: int) -> Result:
-        if own := self._redirect(_path(call, start, address)):
-            target = call.read_path(target_address)
-            with self._held_entry(own) as entry:
-                return syscall("symlinkat", os.fsencode(self._redirect(target) or target), AT_FDCWD, entry)
+        path = named_path(call, start, address)
+        real = self._paths.redirect(path)
+        given = call.read_path(target_address)
+        stored = self._paths.stored_target(given)
+        if real is None and stored == given:
+            return CONTINUE
+        with self._paths.own_entry(real or path) as entry:
+            return syscall("symlinkat", os.fsencode(stored), AT_FDCWD, entry)
+
+    def rename(self, call: Notification, places: Sequence[int], flags: int) -> Result:
+        """Give a file another name. `places` are the start and the address of each of two paths."""
+        if paths := self._two_paths(call, places):
+            with _as_between_disks(), self._paths.own_entry(paths[0]) as old, self._paths.own_entry(paths[1]) as new:
+                return syscall("renameat2", AT_FDCWD, old, AT_FDCWD, new, flags & (RENAME_NOREPLACE | RENAME_EXCHANGE))
         return CONTINUE
 
-    def rename_or_link(self, call: Notification, name: str, places: Sequence[int], flags: int) -> Result:
-        """Make the call `name`, which is `renameat2` or `linkat`. `places` are the start and address of two paths."""
-        old = _path(call, places[0], places[1])
-        new = _path(call, places[2], places[3])
-        own_old = self._redirect(old)
-        own_new = self._redirect(new)
-        if not (own_old or own_new):
-            return CONTINUE
-        with self._held_entry(own_old or old) as old_entry, self._held_entry(own_new or new) as new_entry:
-            return syscall(name, AT_FDCWD, old_entry, AT_FDCWD, new_entry, flags)
+    def link(self, call: Notification, places: Sequence[int], flags: int) -> Result:
+        """Give a file a further name. `places` are as for `rename`."""
+        if paths := self._two_paths(call, places):
+            last_link = 0 if flags & (AT_SYMLINK_FOLLOW | AT_EMPTY_PATH) else AT_SYMLINK_NOFOLLOW
+            with (
+                _as_between_disks(),
+                self._paths.own_file(paths[0], last_link) as old,
+                self._paths.own_entry(paths[1]) as new,
+            ):
+                return syscall("linkat", AT_FDCWD, name_of(old), AT_FDCWD, new, AT_SYMLINK_FOLLOW)
+        return CONTINUE
 
     # Calls that change a file.
 
     def truncate(self, call: Notification, address: int, length: int, *_: int) -> Result:
-        if own := self._redirect(_path(call, AT_FDCWD, address)):
-            with self._held(own) as file:
-                return syscall("truncate", _name_of(file), length)
+        if real := self._paths.redirect(named_path(call, AT_FDCWD, address)):
+            with self._paths.own_file(real) as file:
+                return syscall("truncate", name_of(file), length)
         return CONTINUE
 
     def chmod(self, call: Notification, start: int, address: int, mode: int, *_: int) -> Result:
-        with self._held(self._target(call, start, address)) as file:
-            return syscall("fchmodat", AT_FDCWD, _name_of(file), mode & _PERMISSIONS)
+        with self._file_to_change(call, start, address) as file:
+            return syscall("fchmodat", AT_FDCWD, name_of(file), mode & _PERMISSIONS)
 
     def chown(self, call: Notification, start: int, address: int, user: int, group: int, flags: int, *_: int) -> Result:
         """Check a change of owner.
 
         A bot has no right to give a file away. So this succeeds only if it names the present owners.
         """
-        with self._held(self._target(call, start, address), flags) as file:
+        with self._file_to_change(call, start, address, flags) as file:
             status = os.fstat(file)
         if as_int(user) not in (-1, status.st_uid) or as_int(group) not in (-1, status.st_gid):
             raise PermissionError(errno.EPERM, "another owner")
         return 0
 
-    def utimensat(self, call: Notification, start: int, address: int, times: int, flags: int, *_: int) -> Result:
-        copy = call.read(times, _SIZE_OF_TWO_TIMES).ljust(_SIZE_OF_TWO_TIMES, b"\0") if times else None
-        with self._held(self._target(call, start, address), flags) as file:
-            return syscall("utimensat", file, b"", copy, AT_EMPTY_PATH)
+    def set_times(self, call: Notification, name: str, start: int, address: int, times: int, flags: int) -> Result:
+        """Make the call `name`, which is `utimensat` or one of its older forms."""
+        size = _SIZE_OF_TIMES[name]
+        copy = call.read(times, size).ljust(size, b"\0") if times else None
+        with self._file_to_change(call, start, address, flags) as file:
+            if name == "utimensat":
+                return syscall(name, file, b"", copy, AT_EMPTY_PATH)
+            return syscall(name, name_of(file), copy)
 
-    def name_socket(self, call: Notification, descriptor: int, address: int, size: int, *_: int) -> Result:
-        """Make `bind` or `connect` for a Unix socket in the bot's own folders, as `multiprocessing` needs.
-
-        Landlock does not judge these, so they never continue. A socket of the referee's takes the place of the bot's.
-        """
-        sockaddr = call.read(address, min(as_int(size), _SIZE_OF_SOCKADDR_UN))
-        named = os.fsdecode(sockaddr[2:].partition(b"\0")[0])
-        if not named:  # Every program on the machine shares the abstract names, which begin with a zero.
-            raise OSError(errno.ENETUNREACH, "an abstract name")
-        path = _absolute(call, AT_FDCWD, named)
-        flags = call.open_flags(as_int(descriptor))
-        with socket.socket(socket.AF_UNIX) as ours:
-            ours.setblocking(False)
-            if call.name == "bind":
-                self._as_the_bot(lambda: ours.bind(self._redirect(path) or path))
-            else:
-                with self._held(self._look_up(path) or path) as file:
-                    ours.connect(_name_of(file))
-            ours.setblocking(not flags & os.O_NONBLOCK)
-            call.hand_over(ours.fileno(), flags, in_place_of=as_int(descriptor))
-        return 0
-
-    # Where a path leads.
-
-    def _is_shown(self, path: str) -> bool:
-        return f"{path}/".startswith(self._shown) or path in self._above_shown
-
-    def _redirect(self, path: str) -> str | None:
-        """Return the bot's own file for a path in /tmp or /dev/shm, and `None` for any other path."""
-        for name, folder in self._redirected.items():
-            if f"{path}/".startswith(f"{name}/") and not self._is_shown(path):
-                return f"{folder}{path.removeprefix(name)}"
+    def _two_paths(self, call: Notification, places: Sequence[int]) -> tuple[str, str] | None:
+        """Return the real forms of a call's two paths, or `None` if neither is redirected."""
+        old = named_path(call, places[0], places[1]) or call.path_of(places[0])
+        new = named_path(call, places[2], places[3])
+        real_old = self._paths.redirect(old)
+        real_new = self._paths.redirect(new)
+        if real_old or real_new:
+            return real_old or _as_seen_by(call, old), real_new or new
         return None
 
-    def _look_up(self, path: str) -> str | None:
-        """Like `_redirect`, but raises `FileNotFoundError` for a path that the bot may not see."""
-        own = self._redirect(path)
-        if own or not path.startswith("/") or f"{path}/".startswith(("/proc/", "/dev/")) or self._is_shown(path):
-            return own
-        with suppress(OSError), _closing(os.open(path, os.O_PATH)) as file:
-            if self._is_shown(_real_path(file)):  # A link leads there.
-                return None
-        raise FileNotFoundError(errno.ENOENT, "hidden")
-
-    def _target(self, call: Notification, start: int, address: int) -> str:
-        """Return the file whose mode, owner or times are to change. With no path, that is the open file `start`."""
-        path = _path(call, start, address) if address else ""
+    def _file_to_change(
+        self, call: Notification, start: int, address: int, flags: int = 0
+    ) -> AbstractContextManager[int]:
+        """Hold the file whose mode, owner or times are to change. With no path, that is the open file `start`."""
+        path = named_path(call, start, address) if address else ""
         if not path:
-            return f"/proc/{call.thread}/fd/{as_int(start)}"
-        return self._redirect(path) or path.replace("/proc/self/", f"/proc/{call.thread}/")
+            return self._paths.own_open_file(call, start)
+        return self._paths.own_file(self._paths.redirect(path) or _as_seen_by(call, path), flags)
 
-    # The only ways in which the referee reaches a file for the bot.
+    def _create(self, path: str, flags: int) -> int | None:
+        """Create and open a file. Returns `None` if it exists, and `flags` allow that."""
+        if not flags & os.O_EXCL:
+            if os.path.exists(path):
+                return None
+            if not flags & os.O_NOFOLLOW:
+                path = end_of_links(path)
+        try:
+            with self._paths.own_entry(path) as entry:
+                return os.open(entry, flags & ~os.O_PATH | os.O_EXCL, 0o600)
+        except FileExistsError:
+            if flags & os.O_EXCL:
+                raise
+            return None
 
-    @contextmanager
-    def _held(self, path: str, flags: int = 0) -> Iterator[int]:
-        """Hold a file open without reading it. Raises `PermissionError` unless it lies in the bot's own folders."""
-        last_link = os.O_NOFOLLOW if flags & AT_SYMLINK_NOFOLLOW else 0
-        with _closing(os.open(path, os.O_PATH | last_link)) as file:
-            if not f"{_real_path(file)}/".startswith(self._writable):
-                raise PermissionError(errno.EACCES, "not the bot's own")
-            yield file
-
-    @contextmanager
-    def _held_entry(self, path: str) -> Iterator[bytes]:
-        """Hold a file's folder, and give a name for the file there. Use it only in calls that follow no link."""
-        folder, name = os.path.split(path)
-        if name in ("", ".", ".."):
-            raise OSError(errno.EINVAL, "no name")
-        with self._held(folder) as held:
-            yield _name_of(held) + b"/" + os.fsencode(name)
-
-    def _open_own(self, path: str, flags: int, mode: int) -> int:
-        """Open or create one of the bot's own files. That never blocks, as opening a named pipe otherwise would."""
-        last_link = AT_SYMLINK_NOFOLLOW if flags & os.O_NOFOLLOW else 0
-        flags = flags & ~(os.O_PATH | os.O_NOFOLLOW) | os.O_NONBLOCK  # The kernel cannot hand over an O_PATH file.
-        if flags & os.O_CREAT and not os.path.lexists(path):
-            with self._held_entry(path) as entry:
-                return os.open(entry, flags | os.O_NOFOLLOW, mode)
-        with self._held(path, last_link) as file:
-            if stat.S_ISLNK(os.fstat(file).st_mode):
-                raise OSError(errno.ELOOP, "a link")
-            return os.open(_name_of(file), flags, mode)
+    def _open_existing(self, path: str, flags: int) -> int:
+        with self._paths.shown_file(path, AT_SYMLINK_NOFOLLOW if flags & os.O_NOFOLLOW else 0) as file:
+            kind = stat.S_IFMT(os.fstat(file).st_mode)
+            if kind == stat.S_IFIFO or (kind == stat.S_IFLNK and flags & os.O_PATH):
+                # The referee cannot wait for a pipe's other end, and the kernel cannot hand over an O_PATH file.
+                raise OSError(errno.EOPNOTSUPP, "a named pipe, or a link itself")
+            reopen = partial(os.open, name_of(file), flags & ~(os.O_PATH | os.O_NOFOLLOW) | os.O_NONBLOCK)
+            return reopen() if self._paths.is_own(file) else self._as_the_bot(reopen)
 
     def _open_in_proc(self, call: Notification, process: str, name: str, flags: int) -> Result:
         if flags & os.O_ACCMODE != os.O_RDONLY:
@@ -271,43 +262,28 @@ class FileBroker:
             process = str(call.process())
         elif process == "thread-self":
             process = f"{call.process()}/task/{call.thread}"
-        with _closing(os.open(f"/proc/{process}{name}", os.O_RDONLY | flags & os.O_DIRECTORY)) as file:
+        with closing(os.open(f"/proc/{process}{name}", os.O_RDONLY | flags & os.O_DIRECTORY)) as file:
             if os.getpgid(int(process.partition("/")[0])) not in self._groups:
                 raise FileNotFoundError(errno.ENOENT, "not the bot's own")
             return call.hand_over(file, flags)
 
 
-def _path(call: Notification, start: int, address: int) -> str:
-    """Read a path from the bot's memory, and make it absolute. An empty path stays empty."""
-    named = call.read_path(address)
-    return named and _absolute(call, as_int(start), named)
-
-
-def _absolute(call: Notification, start: int, named: str) -> str:
-    if not named.startswith("/"):
-        link = "cwd" if start == AT_FDCWD else f"fd/{start}"
-        named = f"{os.readlink(f'/proc/{call.thread}/{link}')}/{named}"
-    path = os.path.normpath(named)
-    if "/../" in named and not os.path.isdir(os.path.dirname(path)):
-        return named  # A link may come before the `..`, and then only the kernel knows where the path leads.
-    return path
-
-
-def _name_of(file: int) -> bytes:
-    """Return a path that always leads to this open file."""
-    return b"/proc/self/fd/%d" % file
-
-
-def _real_path(file: int) -> str:
-    return os.fsdecode(os.readlink(_name_of(file)))
+def apply_umask(call: Notification, file: int, mode: int) -> None:
+    """Give a new file the mode that it would have if the bot had made it. The referee's own umask may differ."""
+    os.chmod(name_of(file), mode & _PERMISSIONS & ~call.umask())
 
 
 @contextmanager
-def _closing(file: int) -> Iterator[int]:
+def _as_between_disks() -> Iterator[None]:
+    """Refuse to move or link a read-only file as if it lay on another disk, so that a program copies it instead."""
     try:
-        yield file
-    finally:
-        os.close(file)
+        yield
+    except NotOwn:
+        raise OSError(errno.EXDEV, "another disk") from None
+
+
+def _as_seen_by(call: Notification, path: str) -> str:
+    return path.replace("/proc/self/", f"/proc/{call.thread}/")
 
 
 _CREATE = os.O_CREAT | os.O_WRONLY | os.O_TRUNC
@@ -315,6 +291,7 @@ FILE_CALLS: dict[str, Callable[..., Result]] = {
     "openat": FileBroker.open,
     "newfstatat": FileBroker.stat,
     "statx": FileBroker.statx,
+    "statfs": FileBroker.statfs,
     "faccessat2": FileBroker.access,
     "readlinkat": FileBroker.readlink,
     "mkdirat": FileBroker.mkdir,
@@ -323,11 +300,9 @@ FILE_CALLS: dict[str, Callable[..., Result]] = {
     "truncate": FileBroker.truncate,
     "fchmodat": FileBroker.chmod,
     "fchownat": FileBroker.chown,
-    "utimensat": FileBroker.utimensat,
-    "bind": FileBroker.name_socket,
-    "connect": FileBroker.name_socket,
-    "renameat2": lambda files, call, *words: files.rename_or_link(call, "renameat2", words, words[4] & _RENAME_FLAGS),
-    "linkat": lambda files, call, *words: files.rename_or_link(call, "linkat", words, 0),
+    "utimensat": lambda files, call, *words: files.set_times(call, "utimensat", *words[:4]),
+    "renameat2": lambda files, call, *words: files.rename(call, words, words[4]),
+    "linkat": lambda files, call, *words: files.link(call, words, words[4]),
     # The older calls are special cases of those above.
     "open": lambda files, call, *words: files.open(call, AT_FDCWD, *words),
     "creat": lambda files, call, path, mode, *_: files.open(call, AT_FDCWD, path, _CREATE, mode),
@@ -340,16 +315,19 @@ FILE_CALLS: dict[str, Callable[..., Result]] = {
     "unlink": lambda files, call, path, *_: files.unlink(call, AT_FDCWD, path, 0),
     "rmdir": lambda files, call, path, *_: files.unlink(call, AT_FDCWD, path, AT_REMOVEDIR),
     "symlink": lambda files, call, target, path, *_: files.symlink(call, target, AT_FDCWD, path),
-    "renameat": lambda files, call, *words: files.rename_or_link(call, "renameat2", words, 0),
-    "rename": lambda files, call, old, new, *_: files.rename_or_link(call, "renameat2", _both(old, new), 0),
-    "link": lambda files, call, old, new, *_: files.rename_or_link(call, "linkat", _both(old, new), 0),
+    "renameat": lambda files, call, *words: files.rename(call, words, 0),
+    "rename": lambda files, call, old, new, *_: files.rename(call, _both(old, new), 0),
+    "link": lambda files, call, old, new, *_: files.link(call, _both(old, new), 0),
     "chmod": lambda files, call, *words: files.chmod(call, AT_FDCWD, *words),
     "fchmod": lambda files, call, file, mode, *_: files.chmod(call, file, 0, mode),
     "chown": lambda files, call, path, user, group, *_: files.chown(call, AT_FDCWD, path, user, group, 0),
     "fchown": lambda files, call, file, user, group, *_: files.chown(call, file, 0, user, group, 0),
     "lchown": lambda files, call, *words: files.chown(call, AT_FDCWD, *words[:3], AT_SYMLINK_NOFOLLOW),
+    "utime": lambda files, call, *words: files.set_times(call, "utime", AT_FDCWD, *words[:2], 0),
+    "utimes": lambda files, call, *words: files.set_times(call, "utimes", AT_FDCWD, *words[:2], 0),
+    "futimesat": lambda files, call, *words: files.set_times(call, "utimes", *words[:3], 0),
 }
-_OUTSIDE_LANDLOCK = ("chmod", "fchmod", "chown", "lchown", "fchown", "utime", "bind", "connect")
+_OUTSIDE_LANDLOCK = ("chmod", "fchmod", "chown", "lchown", "fchown", "utime", "futime")
 """The families of calls that Landlock would not judge if they continued."""
 
 

@@ -4,8 +4,8 @@ Only what Landlock had in Linux 6.2 is used, and the filter does the rest. So ev
 Constants have the kernel's own names: see the manual page landlock(7).
 """
 
+import errno
 import os
-import re
 import resource
 import select
 import socket
@@ -18,9 +18,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from sevenup_cli.errors import MachineError
-from sevenup_cli.runner.sandbox import seccomp, syscalls
+from sevenup_cli.runner.sandbox import landlock_advice, seccomp, syscalls
+from sevenup_cli.runner.sandbox.bot_paths import BotPaths
 from sevenup_cli.runner.sandbox.file_broker import FileBroker
 from sevenup_cli.runner.sandbox.interface import (
     THREAD_ALLOWANCE,
@@ -31,6 +33,7 @@ from sevenup_cli.runner.sandbox.interface import (
     empty_sandbox,
 )
 from sevenup_cli.runner.sandbox.notification import CONTINUE, PATH_MAX, Notification
+from sevenup_cli.runner.sandbox.socket_broker import SocketBroker
 from sevenup_cli.runner.sandbox.supervisor import Supervisor
 from sevenup_cli.runner.sandbox.syscalls import syscall
 from sevenup_cli.util.files import remove
@@ -44,9 +47,9 @@ LANDLOCK_ACCESS_FS_READ_FILE = 1 << 2
 LANDLOCK_ACCESS_FS_READ_DIR = 1 << 3
 LANDLOCK_ACCESS_FS_TRUNCATE = 1 << 14
 PR_SET_NO_NEW_PRIVS = 38
-LINUX_CAPABILITY_VERSION_3 = 0x20080522
 CLOSE_RANGE_CLOEXEC = 1 << 2
 
+_T = TypeVar("_T")
 _ABI_VERSION = 3
 _EVERYTHING = (LANDLOCK_ACCESS_FS_TRUNCATE << 1) - 1
 _READ = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR
@@ -56,22 +59,6 @@ _ABOUT_THE_MACHINE = [
     Path("/proc", name)
     for name in ("cpuinfo", "meminfo", "stat", "loadavg", "uptime", "version", "sys/kernel/random/uuid")
 ]
-_DENIED = "(Permission denied|EACCES)"
-_NOT_POSSIBLE = (
-    (r"LeakSanitizer has encountered|ptrace", "trace a process, as a sanitizer's leak check does"),
-    (r"Network is unreachable|ENETUNREACH", "reach its own processes through 127.0.0.1 or an abstract socket"),
-    (
-        r"(can't cd to|cd:|exec|: \d+:) .?/tmp/(?!sevenup-)|No such file or directory: '/tmp/(?!sevenup-)",
-        "enter a folder or run a program by a path under /tmp ($TMPDIR is the same folder, and works)",
-    ),
-    (rf"{_DENIED}.*/proc\b|/proc\b.*{_DENIED}", "list the processes, or read most other files in /proc"),
-    (rf"{_DENIED}: '(/|/etc|/dev)'|'(/|/etc|/dev)': {_DENIED}", "list /, /etc or /dev"),
-    (r"out of pty devices|/dev/ptmx|openpty", "open a terminal"),
-    (r"inotify|not implemented, watch", "watch files for changes"),
-    (r"(get|set|list|remove)xattr\b", "use the extended attributes of files"),
-    (r"Interrupted system call|EINTR", "rely on a call about a file to finish when a signal arrives"),
-)
-"""Patterns in the output of a failed bot, each with a thing that only bubblewrap can allow safely."""
 
 
 class Landlock(Sandbox):
@@ -90,16 +77,7 @@ class Landlock(Sandbox):
         return _Landlocked(argv, env, policy, stack)
 
     def advice_on(self, output: bytes) -> str:
-        text = output.decode(errors="replace")
-        for sign, what in _NOT_POSSIBLE:
-            if re.search(sign, text):
-                return (
-                    f"In the Landlock sandbox, which this machine uses, a bot cannot {what}. "
-                    "The bubblewrap sandbox allows that. To use it, install bubblewrap."
-                )
-        if re.search(_DENIED, text):
-            return "In the sandbox a bot reads only its own files, and can write only to its temp folder ($TMPDIR)."
-        return ""
+        return landlock_advice.advice_on(output.decode(errors="replace"))
 
 
 class _Landlocked(Confinement):
@@ -124,7 +102,7 @@ class _Landlocked(Confinement):
         masks = policy.masks()
         readable = {_real(path) for path in policy.readable if path not in masks}.union(own)
         self._writable = [private, *own] if policy.writable else [private]
-        self._shown = {*policy.readable, *readable, private}
+        self._shown = {*policy.readable, *readable, *_DEVICES, private}
         needed = [path for path in map(_real, policy.needed) if _is_under(path, readable)]
         self._needed = [private, *own, *(path for path in needed if not _is_under(path, policy.hidden))]
         self._ruleset = _new_ruleset(readable, {*policy.hidden, private.parent}, self._writable)
@@ -135,8 +113,10 @@ class _Landlocked(Confinement):
         self._our_end, self._their_end = map(stack.enter_context, socket.socketpair())
 
     def started(self, groups: OwnGroups) -> None:
-        files = FileBroker(self._shown, self._policy.cwd, self._writable, self._redirected, groups, self._as_the_bot)
-        self._supervisor = Supervisor(groups, files, self._policy.processes + THREAD_ALLOWANCE)
+        paths = BotPaths(self._shown, self._policy.cwd, self._writable, self._redirected)
+        files = FileBroker(paths, groups, self._as_the_bot)
+        sockets = SocketBroker(paths, self._as_the_bot)
+        self._supervisor = Supervisor(groups, files, sockets, self._policy.processes + THREAD_ALLOWANCE)
         self.receive_listener()
 
     def serve(self) -> None:
@@ -174,18 +154,22 @@ class _Landlocked(Confinement):
         rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))
         self._their_end.sendmsg([b"." + os.fsencode(denied)], [rights])
 
-    def _as_the_bot(self, function: Callable[[], None]) -> None:
+    def _as_the_bot(self, function: Callable[[], _T]) -> _T:
         """Call a function with only the bot's rights to files.
 
         Landlock confines single threads. So this calls the function in a short-lived one, under the bot's rules.
         """
 
-        def confined() -> None:
+        def confined() -> _T:
             _restrict_this_thread(self._ruleset)
-            function()
+            return function()
 
         with ThreadPoolExecutor(1) as thread:
-            thread.submit(confined).result()
+            try:
+                future = thread.submit(confined)
+            except RuntimeError:
+                raise OSError(errno.EAGAIN, "the account cannot start more threads") from None
+            return future.result()
 
 
 @cache
@@ -265,7 +249,7 @@ def _allow(ruleset: int, path: Path, rights: int) -> None:
 
 def _restrict_this_thread(ruleset: int) -> None:
     syscall("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    syscall("capset", struct.pack("Ii", LINUX_CAPABILITY_VERSION_3, 0), bytes(24))
+    syscalls.drop_capabilities()
     syscall("landlock_restrict_self", ruleset, 0)
 
 

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from sevenup_cli.runner.sandbox import syscalls
+from sevenup_cli.runner.sandbox.syscalls import AT_FDCWD
 
 SECCOMP_IOCTL_NOTIF_RECV = 0xC0502100
 SECCOMP_IOCTL_NOTIF_SEND = 0xC0182101
@@ -57,20 +58,30 @@ class Notification:
 
     def process(self) -> int:
         """Return the id of the process that the calling thread belongs to."""
-        status = Path(f"/proc/{self.thread}/status").read_bytes()
-        return int(re.findall(rb"\nTgid:\s+(\d+)", status)[0])
+        return int(self._status("Tgid"))
+
+    def umask(self) -> int:
+        return int(self._status("Umask"), 8)
+
+    def path_of(self, descriptor: int) -> str:
+        """Return a path that leads to one of the bot's open files, or to its working folder for `AT_FDCWD`."""
+        number = as_int(descriptor)
+        return f"/proc/{self.thread}/cwd" if number == AT_FDCWD else f"/proc/{self.thread}/fd/{number}"
+
+    def info_on(self, descriptor: int) -> str:
+        """Return what Linux says about one of the bot's open files: see the manual page proc_pid_fdinfo(5)."""
+        return os.fsdecode(Path(f"/proc/{self.thread}/fdinfo/{as_int(descriptor)}").read_bytes())
 
     def open_flags(self, descriptor: int) -> int:
         """Return the flags of one of the bot's open files."""
-        info = Path(f"/proc/{self.thread}/fdinfo/{descriptor}").read_bytes()
-        return int(re.findall(rb"\nflags:\s+(\d+)", info)[0], 8)
+        return int(re.findall(r"\nflags:\s+(\d+)", self.info_on(descriptor))[0], 8)
 
     def read(self, address: int, size: int) -> bytes:
         """Copy up to `size` bytes from the bot's memory."""
         memory = self._open_memory(os.O_RDONLY)
         try:
             return os.pread(memory, size, address)
-        except OSError:
+        except (OSError, ValueError):
             raise OSError(errno.EFAULT, "bad address") from None
         finally:
             os.close(memory)
@@ -94,6 +105,13 @@ class Notification:
         request = _SECCOMP_NOTIF_ADDFD.pack(self._id, how, file, in_place_of or 0, flags & os.O_CLOEXEC)
         number: int = fcntl.ioctl(self._listener, SECCOMP_IOCTL_NOTIF_ADDFD, bytearray(request))
         return number
+
+    def _status(self, field: str) -> str:
+        status = os.fsdecode(Path(f"/proc/{self.thread}/status").read_bytes())
+        found = re.search(rf"\n{field}:\s+(\d+)", status)
+        if found is None:
+            raise FileNotFoundError(errno.ENOENT, "the thread has ended")
+        return found[1]
 
     def _open_memory(self, access: int) -> int:
         try:

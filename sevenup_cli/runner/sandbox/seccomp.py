@@ -32,6 +32,7 @@ FIOSETOWN, SIOCSPGRP = 0x8901, 0x8902
 FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR = 0x40086602, 0x401C5820
 CLONE_PARENT, CLONE_NEWUSER = 0x8000, 0x10000000
 SOCK_TYPE_MASK = 0xF
+SO_SNDBUF, SO_RCVBUF, SO_PASSCRED, SO_RCVTIMEO, SO_SNDTIMEO = 7, 8, 16, 20, 21
 
 _FIRST_UNKNOWN = 452
 """Calls that are newer than Linux 6.5 are refused unseen. Programs fall back on the older ones."""
@@ -41,17 +42,19 @@ _CLOSED_IN_BOTH = """
     add_key request_key keyctl io_uring_setup bpf perf_event_open syslog
 """
 """Most of these hold memory or data that no process owns, which would escape the limit and outlive the bot."""
-_CLOSED = "clone3 unshare ptrace pidfd_open pidfd_send_signal inotify_add_watch fanotify_init utime utimes futimesat"
+_CLOSED = "clone3 unshare ptrace pidfd_open pidfd_send_signal inotify_add_watch fanotify_init openat2"
 _NAMING_A_PROCESS = """
     kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo prlimit64
     sched_setaffinity sched_setscheduler sched_setparam sched_setattr
 """
 _OTHER_PROCESS_CALLS = "setpriority ioprio_set setsid setpgid clone fork vfork"
 _FILE_CALLS = """
-    open creat openat stat lstat access faccessat faccessat2 readlink readlinkat mkdir mkdirat rmdir unlink unlinkat
-    rename renameat renameat2 link linkat symlink symlinkat truncate
-    chmod fchmod fchmodat chown fchown lchown fchownat utimensat bind connect
+    open creat openat stat lstat statfs access faccessat faccessat2 readlink readlinkat
+    mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 link linkat symlink symlinkat truncate
+    chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat bind connect
 """
+_SOCKET_OPTIONS = (SO_SNDBUF, SO_RCVBUF, SO_PASSCRED, SO_RCVTIMEO, SO_SNDTIMEO)
+"""The options that the referee copies to a socket which it makes for the bot. None needs a privilege."""
 
 
 @cache
@@ -79,6 +82,7 @@ def install(instructions: bytes) -> int:
 def _refusals_in_place_of_namespaces() -> list[bytes]:
     refuse = _fail(errno.EPERM)
     no_network = _fail(errno.ENETUNREACH)
+    no_datagrams = _fail(errno.ESOCKTNOSUPPORT)
     rules = [_rule(call, _fail(errno.ENOSYS)) for call in _CLOSED.split()]
     rules += [_rule(call, _fail(errno.EOPNOTSUPP)) for call in XATTR_CALLS]
     rules.append(_rule_if("clone", 0, BPF_JSET, CLONE_PARENT | CLONE_NEWUSER, refuse))
@@ -90,8 +94,9 @@ def _refusals_in_place_of_namespaces() -> list[bytes]:
 
     # Only Unix stream sockets are left. A datagram socket could send to any path, with no call to `connect`.
     rules.append(_rule_if("socket", 0, BPF_JGE, socket.AF_UNIX + 1, no_network))
-    rules.append(_rule_if("socket", 1, BPF_JSET, SOCK_TYPE_MASK & ~socket.SOCK_STREAM, no_network))
-    rules.append(_rule_if("socketpair", 1, BPF_JSET, socket.SOCK_DGRAM, no_network))
+    rules.append(_rule_if("socket", 1, BPF_JSET, SOCK_TYPE_MASK & ~socket.SOCK_STREAM, no_datagrams))
+    rules.append(_rule_if("socketpair", 1, BPF_JSET, socket.SOCK_DGRAM, no_datagrams))
+    rules.append(_rule("listen", _fail(0)))  # It succeeds: the referee made the socket listen when it bound it.
     return rules
 
 
@@ -103,6 +108,7 @@ def _calls_for_the_referee() -> list[bytes]:
     ask = SECCOMP_RET_USER_NOTIF
     rules = [_rule_if(call, 0, BPF_JGE, 1, ask) for call in _NAMING_A_PROCESS.split()]  # 0 stands for the caller.
     rules.append(_rule_if("rt_sigaction", 0, BPF_JEQ, signal.SIGCHLD, ask))
+    rules += [_rule_if("setsockopt", 2, BPF_JEQ, option, ask) for option in _SOCKET_OPTIONS]
     for call, flags_argument in (("newfstatat", 3), ("statx", 2)):
         rules.append(_rule_if(call, flags_argument, BPF_JSET, AT_EMPTY_PATH, SECCOMP_RET_ALLOW))  # This is `fstat`.
         rules.append(_rule(call, ask))

@@ -1,6 +1,6 @@
 """Answers the system calls that the seccomp filter hands to the referee under Landlock.
 
-Calls about processes are decided here, from their numbers alone. Calls about files go to the `FileBroker`.
+Calls about processes are decided here, from their numbers alone. Calls about files and sockets go to their brokers.
 """
 
 import errno
@@ -13,6 +13,7 @@ import psutil
 from sevenup_cli.runner.sandbox.file_broker import FILE_CALLS, FileBroker
 from sevenup_cli.runner.sandbox.interface import OwnGroups
 from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, as_int
+from sevenup_cli.runner.sandbox.socket_broker import SOCKET_CALLS, SocketBroker
 
 IOPRIO_WHO_PROCESS = 1
 SA_RESTART = 0x10000000
@@ -23,9 +24,10 @@ _OFFSET_OF_SA_FLAGS = 8
 class Supervisor:
     """Watches over one bot, whose processes are in `groups`. It may have `most_threads` threads in all."""
 
-    def __init__(self, groups: OwnGroups, files: FileBroker, most_threads: int) -> None:
+    def __init__(self, groups: OwnGroups, files: FileBroker, sockets: SocketBroker, most_threads: int) -> None:
         self._groups = groups
         self._files = files
+        self._sockets = sockets
         self._most_threads = most_threads
         self._threads_at_most = 1
 
@@ -45,6 +47,8 @@ class Supervisor:
     def _decide(self, call: Notification) -> Result:
         if call.name in FILE_CALLS:
             return self._files.make(call)
+        if call.name in SOCKET_CALLS:
+            return self._sockets.make(call)
         first, second = map(as_int, call.arguments[:2])
         match call.name:
             case "clone" | "fork" | "vfork":

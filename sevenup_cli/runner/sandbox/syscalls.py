@@ -3,12 +3,22 @@
 import ctypes
 import os
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 AT_FDCWD = -100
 AT_SYMLINK_NOFOLLOW = 0x100
 AT_REMOVEDIR = 0x200
+AT_EACCESS = 0x200
+AT_SYMLINK_FOLLOW = 0x400
 AT_EMPTY_PATH = 0x1000
+
+LINUX_CAPABILITY_VERSION_3 = 0x20080522
+CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH, CAP_FOWNER = 1, 2, 3
+_CAPABILITY_HEADER = struct.pack("Ii", LINUX_CAPABILITY_VERSION_3, 0)
+_Capabilities = ctypes.c_uint32 * 6
+"""The effective, permitted and inheritable sets: first their lower halves, and then the upper ones."""
 
 AUDIT_ARCH_X86_64 = 0xC000003E
 AUDIT_ARCH_AARCH64 = 0xC00000B7
@@ -80,9 +90,13 @@ _NUMBERS = {
     "vfork": (58, None),
     "rt_sigaction": (13, 134),
     "connect": (42, 203),
+    "listen": (50, 201),
+    "setsockopt": (54, 208),
     "open": (2, None),
     "creat": (85, None),
     "openat": (257, 56),
+    "openat2": (437, 437),
+    "statfs": (137, 43),
     "stat": (4, None),
     "lstat": (6, None),
     "newfstatat": (262, 79),
@@ -106,6 +120,7 @@ _NUMBERS = {
     "symlinkat": (266, 36),
     "truncate": (76, 45),
     "close_range": (436, 436),
+    "capget": (125, 90),
     "capset": (126, 91),
     "prctl": (157, 167),
     "landlock_create_ruleset": (444, 444),
@@ -141,3 +156,25 @@ def syscall(name: str, *arguments: object) -> int:
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result
+
+
+def drop_capabilities() -> None:
+    """Take every capability from the calling thread, for good."""
+    syscall("capset", _CAPABILITY_HEADER, _Capabilities())
+
+
+@contextmanager
+def without_overriding_permissions() -> Iterator[None]:
+    """Make files' permissions bind the calling thread for a while, even if it is root's."""
+    if os.geteuid() != 0:
+        yield
+        return
+    before = _Capabilities()
+    syscall("capget", _CAPABILITY_HEADER, before)
+    fewer = _Capabilities(*before)
+    fewer[0] &= ~(1 << CAP_DAC_OVERRIDE | 1 << CAP_DAC_READ_SEARCH | 1 << CAP_FOWNER)
+    syscall("capset", _CAPABILITY_HEADER, fewer)
+    try:
+        yield
+    finally:
+        syscall("capset", _CAPABILITY_HEADER, before)

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 static int run(const char *thing) {
@@ -25,6 +28,17 @@ static int run(const char *thing) {
     if (!strcmp(thing, "stack_size")) {
         pthread_attr_t attributes;
         return !pthread_getattr_np(pthread_self(), &attributes);
+    }
+    if (!strcmp(thing, "old_time_calls")) {
+        struct timeval times[2] = {{5, 0}, {7, 0}};
+        struct stat status;
+        snprintf(name, sizeof name, "/tmp/%s", getenv("NAME"));
+        creat(name, 0600);
+#ifdef SYS_utimes
+        return !syscall(SYS_utimes, name, times) && !stat(name, &status) && status.st_mtime == 7;
+#else
+        return !utimes(name, times) && !stat(name, &status) && status.st_mtime == 7;
+#endif
     }
     return system("exit 0") == 0;
 }

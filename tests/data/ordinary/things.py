@@ -7,7 +7,9 @@ import multiprocessing
 import os
 import shutil
 import signal
+import socket
 import sqlite3
+import struct
 import subprocess
 import sys
 import tarfile
@@ -159,6 +161,66 @@ def asyncio_child():
         return await child.communicate()
 
     return asyncio.run(run())[0] == b"hi\n"
+
+
+def link_to_own_file():
+    FIXED.symlink_to(Path("things.py").absolute())
+    return FIXED.read_bytes() == Path("things.py").read_bytes() and FIXED.samefile("things.py")
+
+
+def link_from_temp_folder():
+    FIXED.write_text("a")
+    Path(f"{TEMP}.link").symlink_to(FIXED)
+    return Path(f"{TEMP}.link").read_text() == "a" and os.readlink(f"{FIXED}.link") == str(FIXED)
+
+
+def relative_way_to_tmp():
+    Path(os.path.relpath(FIXED)).write_text("a")
+    return Path(f"/{FIXED}").read_text() == "a" and os.path.isdir("/tmp/../usr")
+
+
+def own_umask():
+    os.umask(0o007)
+    FIXED.mkdir()
+    (FIXED / "a").touch()
+    return (FIXED.stat().st_mode & 0o777, (FIXED / "a").stat().st_mode & 0o777) == (0o770, 0o660)
+
+
+def free_space():
+    FIXED.mkdir()
+    return shutil.disk_usage(FIXED).total > 0
+
+
+def unnamed_file():
+    file = os.open("/tmp", os.O_TMPFILE | os.O_WRONLY, 0o600)
+    os.write(file, b"a")
+    os.link(f"/proc/self/fd/{file}", FIXED, src_dir_fd=file)  # With a descriptor, Python asks to follow the link.
+    return FIXED.read_text() == "a"
+
+
+def memory_file():
+    file = os.memfd_create("a")
+    os.fchmod(file, 0o500)
+    return os.fstat(file).st_mode & 0o777 == 0o500
+
+
+def socket_timeout():
+    timeout = struct.pack("ll", 3, 0)
+    with socket.socket(socket.AF_UNIX) as server:
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, timeout)
+        server.bind(str(FIXED))
+        return server.getsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, len(timeout)) == timeout
+
+
+def many_clients():
+    """They wait their turn, although the server's queue has room for one."""
+    with socket.socket(socket.AF_UNIX) as server, ThreadPool(5) as workers:
+        server.bind(str(FIXED))
+        server.listen(1)
+        connected = workers.map_async(lambda _: socket.socket(socket.AF_UNIX).connect(str(FIXED)), range(5), 1)
+        time.sleep(0.1)
+        server.settimeout(10)
+        return all(server.accept() for _ in range(5)) and connected.get() == [None] * 5
 
 
 if __name__ == "__main__":

@@ -1,0 +1,96 @@
+"""Binds and connects a bot's Unix sockets under Landlock, as `multiprocessing` needs. They stay in its own folders.
+
+Landlock does not judge these calls, so they never continue. Nor can the referee act on the bot's socket, which the bot
+could set to block it for ever. So it makes a socket of its own, and that one takes the place of the bot's.
+"""
+
+import errno
+import os
+import socket
+from collections import deque
+from contextlib import suppress
+
+from sevenup_cli.runner.sandbox.bot_paths import BotPaths, absolute, name_of
+from sevenup_cli.runner.sandbox.file_broker import AsTheBot, apply_umask
+from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, UnreadableMemory, as_int
+from sevenup_cli.runner.sandbox.syscalls import AT_FDCWD
+
+_SIZE_OF_SOCKADDR_UN = 110
+_SIZE_OF_LARGEST_OPTION = 16
+_OPTIONS_REMEMBERED = 4096
+SOCKET_CALLS = ("bind", "connect", "setsockopt")
+
+
+class SocketBroker:
+    """Answers one bot's calls about sockets."""
+
+    def __init__(self, paths: BotPaths, as_the_bot: AsTheBot) -> None:
+        self._paths = paths
+        self._as_the_bot = as_the_bot
+        self._options: deque[tuple[int, int, bytes]] = deque(maxlen=_OPTIONS_REMEMBERED)
+
+    def make(self, call: Notification) -> Result:
+        """Answer a call. Raises `OSError` with the error that the bot is to get."""
+        if call.name == "setsockopt":
+            return self._note_option(call, *call.arguments)
+        return self._bind_or_connect(call, *call.arguments)
+
+    def _note_option(
+        self, call: Notification, descriptor: int, _: int, option: int, value: int, size: int, *__: int
+    ) -> Result:
+        """Remember an option, for the socket that may take this one's place."""
+        with suppress(UnreadableMemory):
+            copy = call.read(value, min(as_int(size), _SIZE_OF_LARGEST_OPTION))
+            self._options.append((_inode_of(call, descriptor), as_int(option), copy))
+        return CONTINUE
+
+    def _bind_or_connect(self, call: Notification, descriptor: int, address: int, size: int, *_: int) -> Result:
+        sockaddr = call.read(address, min(as_int(size), _SIZE_OF_SOCKADDR_UN))
+        named = os.fsdecode(sockaddr[2:].partition(b"\0")[0])
+        if not named:  # Every program on the machine shares the abstract names, which begin with a zero.
+            raise OSError(errno.ENETUNREACH, "an abstract name")
+        path = absolute(call, AT_FDCWD, named)
+        flags = call.open_flags(descriptor)
+        with socket.socket(socket.AF_UNIX) as ours:
+            ours.setblocking(False)
+            theirs = _inode_of(call, descriptor)
+            for inode, option, value in self._options:
+                if inode == theirs:
+                    with suppress(OSError):  # It has failed for the bot too.
+                        ours.setsockopt(socket.SOL_SOCKET, option, value)
+            if call.name == "bind":
+                self._bind(call, ours, self._paths.redirect(path) or path)
+            else:
+                with self._paths.own_file(self._paths.look_up(path) or path) as file:
+                    ours.connect(name_of(file))
+            if _uses_of(call, theirs) > 1:
+                raise OSError(errno.ESOCKTNOSUPPORT, "a copy would go on using the old socket")
+            ours.setblocking(not flags & os.O_NONBLOCK)
+            call.hand_over(ours.fileno(), flags, in_place_of=as_int(descriptor))
+        return 0
+
+    def _bind(self, call: Notification, ours: socket.socket, path: str) -> None:
+        """Bind a socket, and make it listen. The filter keeps the bot's own `listen` from shortening its queue.
+
+        The referee cannot wait for room in the queue when it connects for the bot, so there must always be some.
+        """
+        self._as_the_bot(lambda: ours.bind(path))
+        ours.listen(socket.SOMAXCONN)
+        with self._paths.own_file(path) as file:
+            apply_umask(call, file, 0o777)
+
+
+def _inode_of(call: Notification, descriptor: int) -> int:
+    return os.stat(call.path_of(descriptor)).st_ino
+
+
+def _uses_of(call: Notification, inode: int) -> int:
+    """Count the caller's descriptors of a socket, and its `epoll` sets that hold it."""
+    uses = 0
+    for descriptor in map(int, os.listdir(f"/proc/{call.thread}/fd")):
+        with suppress(FileNotFoundError):
+            description = os.readlink(call.path_of(descriptor))
+            if description == "anon_inode:[eventpoll]":
+                uses += f" ino:{inode:x} " in call.info_on(descriptor)
+            uses += description == f"socket:[{inode}]"
+    return uses
