@@ -35,6 +35,10 @@ class MachineError(SevenUpError):
     exit_code = 3
 
 
+class Abandoned(Exception):
+    """The caller gave up waiting for some work in another thread. This never reaches a user."""
+
+
 @contextmanager
 def about(where: object = "", as_kind: type[SevenUpError] | None = None) -> Iterator[None]:
     """Begin the message of a wrong input or a failed check with `where`, if that is not empty. Its kind may change."""

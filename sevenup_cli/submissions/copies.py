@@ -23,7 +23,7 @@ import msgspec
 
 from sevenup_cli.bots.manifest import is_guessed
 from sevenup_cli.bots.spec import BotSpec, ClassBot, ExternalBot, ProgramBot, ReadyBot, Version
-from sevenup_cli.errors import InputError, MachineError
+from sevenup_cli.errors import Abandoned, InputError, MachineError
 from sevenup_cli.referee.players import BotFault
 from sevenup_cli.runner import diagnosis
 from sevenup_cli.runner.connection import run_timed
@@ -34,7 +34,7 @@ from sevenup_cli.runner.programs import advice_on_scripts, check_mount, files_of
 from sevenup_cli.runner.sandbox.choice import best_sandbox
 from sevenup_cli.runner.sandbox.interface import SandboxError
 from sevenup_cli.storage.older import bot_copies
-from sevenup_cli.submissions import entries, fetching, fingerprints, folders
+from sevenup_cli.submissions import entries, fingerprints, folders
 from sevenup_cli.util.files import (
     MAX_DEPTH,
     is_inside,
@@ -127,8 +127,14 @@ def _finished(
         entries.fix_files(copy.folder)
     if copy.build:
         _age_what_was_built(copy)
-    fetched = fetching.fetch_into(copy, pinned, stop) if fetch else None
-    if copy.build and not (fetched is not None and fetching.build_only_fetches(copy, fetched)):
+    fetched = None
+    needs_building = bool(copy.build)
+    if fetch:
+        from sevenup_cli.submissions import fetching
+
+        fetched = fetching.fetch_into(copy, pinned, stop)
+        needs_building = needs_building and not fetching.build_only_fetches(copy, fetched)
+    if needs_building:
         with blaming_the_bot_for_its_sandbox():
             _build(copy, environment, stop)
     return Receipt(copy, fetched)
@@ -200,7 +206,7 @@ def _build(bot: ExternalBot, environment: RunEnvironment, stop: Event) -> None:
         if finished.status == 0:
             return
         if stop.is_set():
-            raise fetching.Abandoned
+            raise Abandoned
         written_to = [bot.folder] if environment.sandboxed else [bot.folder, home]
         _check_disks(bot, written_to, bytes(log))
 

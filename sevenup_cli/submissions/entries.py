@@ -202,7 +202,8 @@ def check_for_packed_code(root: Path) -> None:
 def fix_files(root: Path) -> None:
     """Give programs their run bits, scripts their LF line endings, and a Java file the name of its public class."""
     for file in files_under(root):
-        head = read_prefix_bytes(file, root, 8).removeprefix(BOM_UTF8)
+        start = read_prefix_bytes(file, root, 8)
+        head = start.removeprefix(BOM_UTF8)
         if head.startswith((b"#!", b"\x7fELF")):
             folders.set_run_bit(file, True)
         is_script = head.startswith(b"#!") or file.suffix == ".sh" or file.name.lower() == "makefile"
@@ -210,8 +211,7 @@ def fix_files(root: Path) -> None:
             text = file.read_bytes()
             if b"\0" not in text:  # A script can carry a program or an archive after its last line.
                 file.write_bytes(text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
-        has_mark = read_prefix_bytes(file, root, len(BOM_UTF8)) == BOM_UTF8
-        if file.suffix == ".java" and has_mark:  # javac refuses the mark.
+        if file.suffix == ".java" and start.startswith(BOM_UTF8):  # javac refuses the mark.
             file.write_bytes(file.read_bytes().removeprefix(BOM_UTF8))
         if file.suffix == ".java" and (public := _PUBLIC_JAVA_CLASS.search(read_prefix(file, root))):
             renamed = file.with_name(f"{public[1]}.java")

@@ -25,7 +25,7 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from sevenup_cli.bots.languages import PACKAGE_JSON
 from sevenup_cli.bots.spec import ExternalBot, ProgramBot
-from sevenup_cli.errors import InputError, MachineError
+from sevenup_cli.errors import Abandoned, InputError, MachineError
 from sevenup_cli.runner.launch import PYTHON_PACKAGES
 from sevenup_cli.runner.process.choice import SystemProcess
 from sevenup_cli.submissions import folders, package_lists
@@ -36,10 +36,6 @@ from sevenup_cli.util.text import plain, quote, shorten
 
 MOST_MINUTES = 15
 _POLL_INTERVAL = 0.1
-
-
-class Abandoned(Exception):
-    """The caller gave up waiting for the work."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +104,7 @@ def _fetch_for_python(copy: ExternalBot, pins: Mapping[str, str] | None, work: W
 
 
 def _fetch_for_node(copy: ExternalBot, pins: Mapping[str, str] | None, work: WorkDirectory) -> dict[str, str]:
-    """Return a bot that brings all of its packages in its own `node_modules` keeps those."""
+    """Fetch with npm, unless the bot brings all of its packages in its own `node_modules`."""
     sections = package_lists.node_dependencies(copy.folder, for_building=bool(copy.build)) if pins is None else {}
     names = [name for ranges in sections.values() for name in ranges]
     if not pins and all(os.path.exists(f"{copy.folder}/{_NODE_MODULES}/{name}") for name in names):

@@ -395,10 +395,11 @@ def _recover(work: Path, folder: Path) -> None:
 def _flag_identical(rows: Sequence[EntryReport], book: Ledger) -> None:
     """Remark on each entry that has the same bytes as any submission of another entrant."""
     twins = book.identical_submissions()
+    in_folder = {name: entrant.number_in_folder for name, entrant in book.entrants.items()}
     for row in rows:
         if others := twins.get(row.name):
             described = [
-                name if number == (book.entrants[name].number_in_folder or number) else f"submission {number} of {name}"
+                name if number == (in_folder[name] or number) else f"submission {number} of {name}"
                 for name, number in others.items()
             ]
             row.note = f"identical to {some_of(described, 6)}; {row.note}".removesuffix("; ")

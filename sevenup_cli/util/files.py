@@ -100,7 +100,10 @@ def read_prefix_bytes(file: Path, folder: Path, most: int = MEGABYTE) -> bytes:
 
     There are none unless it is an ordinary, readable file inside `folder`.
     """
-    if not (os.path.isfile(file) and is_inside(file, folder) and os.access(file, os.R_OK)):
+    if not (os.path.isfile(file) and os.access(file, os.R_OK)):
+        return b""
+    may_lead_out = file.parent != folder or file.is_symlink()  # Resolving both paths takes longer than the reading.
+    if may_lead_out and not is_inside(file, folder):
         return b""
     with file.open("rb") as stream:
         return stream.read(most)
