@@ -15,6 +15,7 @@ from sevenup_cli.runner.launch import Launch
 from sevenup_cli.runner.limits.clock import Spent, Stopwatch
 from sevenup_cli.runner.limits.monitor import AT_LAUNCH, INTERVAL, Baseline, Monitor, ProcessTree
 from sevenup_cli.runner.process.choice import SystemProcess
+from sevenup_cli.runner.sandbox.interface import Confinement
 
 _QUICK_MOVE = 0.02
 """A move that takes less than this is timed by the wall clock, and nobody is paused for it."""
@@ -210,6 +211,7 @@ class Finished(NamedTuple):
     status: int | None
     breach: str
     output: bytes
+    confinement: Confinement
 
 
 def run_timed(
@@ -237,7 +239,7 @@ def run_timed(
         process.check_sandbox()
     finally:
         process.close()
-    return Finished(status, tree.breach, process.stderr_tail)
+    return Finished(status, tree.breach, process.stderr_tail, process.confinement)
 
 
 def _wait(tree: ProcessTree, monitor: Monitor, allowed: float, cancelled: threading.Event) -> int | None:

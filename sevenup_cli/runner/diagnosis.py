@@ -15,7 +15,7 @@ from sevenup_cli.runner.limits.monitor import FOLDER_LIMIT, ProcessTree, memory_
 from sevenup_cli.runner.process.interface import Process
 from sevenup_cli.runner.programs import MissingProgram
 from sevenup_cli.runner.sandbox import toolchains
-from sevenup_cli.runner.sandbox.interface import SIGNAL_OFFSET, Sandbox, SandboxPolicy
+from sevenup_cli.runner.sandbox.interface import SIGNAL_OFFSET, Confinement, SandboxPolicy
 from sevenup_cli.util.text import plain, quote, shorten
 from sevenup_cli.util.values import MEGABYTE
 
@@ -38,7 +38,8 @@ def why_late(tree: ProcessTree, spent: Spent, starting: bool, has_answered: bool
     times = f"That was {_seconds(spent.wall)} by the wall clock, with {_seconds(spent.processor)} of processor time."
     if spent.held_up > spent.wall / 10:
         times += f" It was not charged for {_seconds(spent.held_up)} of waiting for a core."
-    return f"{times} {_cause_of_delay(tree, spent, starting, has_answered)}"
+    cause = f"{times} {_cause_of_delay(tree, spent, starting, has_answered)}"
+    return with_sandbox_advice(cause, tree.process.confinement, tree.process.stderr_tail)
 
 
 def _cause_of_delay(tree: ProcessTree, spent: Spent, starting: bool, has_answered: bool) -> str:
@@ -82,7 +83,7 @@ def death(tree: ProcessTree, status: int | None, starting: bool) -> BotFault:
     process = tree.process
     if tree.breach:
         fix = _KEEP_FOLDERS_OPEN if tree.breach == FOLDER_LIMIT else _USE_LESS
-        advice = f"{fix} {process.launch.sandbox.advice_on(tree.breach.encode())}".strip()
+        advice = with_sandbox_advice(fix, process.confinement, tree.breach.encode())
         return BotFault("crash", f"it was killed for going over {tree.breach}", advice)
     if status is None:
         return BotFault("crash", "it closed its stdout", "Keep stdout open until the referee says bye.")
@@ -90,10 +91,11 @@ def death(tree: ProcessTree, status: int | None, starting: bool) -> BotFault:
     ended = exit_text(status, may_be_signal=True) if exact is None else exit_text(exact)
     if status != 0 and _OUT_OF_MEMORY.search(_last_failure(process.stderr_tail)):
         return BotFault("crash", f"it {ended} on reaching {memory_limit(process.launch.memory)}", _USE_LESS)
+    advice = with_sandbox_advice(_advice_on_exit(process, status, starting), process.confinement, process.stderr_tail)
     if starting and (status == _COMMAND_NOT_FOUND or process.confinement.command_never_ran(process.stderr_tail)):
-        return MissingProgram("startup", f"it {ended}", _advice_on_exit(process, status, starting))
+        return MissingProgram("startup", f"it {ended}", advice)
     never_ran = starting and status == _COMMAND_NOT_EXECUTABLE
-    return BotFault("startup" if never_ran else "crash", f"it {ended}", _advice_on_exit(process, status, starting))
+    return BotFault("startup" if never_ran else "crash", f"it {ended}", advice)
 
 
 def _advice_on_exit(process: Process, status: int, starting: bool) -> str:
@@ -203,20 +205,20 @@ def advice_from_output(output: bytes, launch: Launch) -> str:
             "It asks for a Rust toolchain that is not installed, and a build cannot download one. "
             "Remove its rust-toolchain file, or ask the organiser to install that version with rustup."
         )
-    if launch.sandboxed and (advice := _advice_on_sandbox(output, with_source, launch.sandbox)):
+    if launch.sandboxed and (advice := next((text for sign, text in _SANDBOX_SIGNS if re.search(sign, output)), "")):
         return advice
     if _MISSING_FILE.search(output):
         return "It needs a file or a program that is not there. Check the name: paths start from the bot's folder."
     return ""
 
 
-def _advice_on_sandbox(output: bytes, with_source: bytes, sandbox: Sandbox) -> str:
-    """Explain a failure that the sandbox caused.
+def with_sandbox_advice(advice: str, confinement: Confinement, output: bytes) -> str:
+    """Add to some advice how the sandbox may have caused a failure with this output.
 
-    `with_source` still has the lines of a traceback, which may be all that names the call that was refused.
+    The source lines in a traceback are searched too, since they may be all that names the call that was refused.
     """
-    in_any_sandbox = next((advice for sign, advice in _SANDBOX_SIGNS if re.search(sign, output)), "")
-    return f"{in_any_sandbox} {sandbox.advice_on(with_source)}".strip()
+    more = confinement.advice_on(output.rpartition(_TRACEBACK)[2])
+    return f"{advice.removesuffix('.')}. {more}" if more else advice
 
 
 def last_error(output: bytes, launch: Launch) -> str:

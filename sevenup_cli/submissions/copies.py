@@ -223,6 +223,7 @@ def _build(bot: ExternalBot, environment: RunEnvironment, stop: Event) -> None:
         or diagnosis.advice_from_output(finished.output, launch)
         or "Fix what its output reports."
     )
+    advice = diagnosis.with_sandbox_advice(advice, finished.confinement, finished.output)
     failure = BuildFailure("startup", f"its build {outcome}", advice)
     failure.stderr = diagnosis.gist(lines, 25)
     failure.log = plain_lines(log.decode(errors="replace"))

@@ -354,8 +354,8 @@ class Examination:
             message = f"it was still running {EXIT_GRACE:g} s after bye"
         else:
             message = f"it {exit_text(trial.exit_status, self._sandbox.hides_signals)} after bye"
-        advice = self._sandbox.advice_on("\n".join(trial.last_stderr_lines).encode())
-        advice = advice or "Handle the last end message, then exit with status 0 on bye or at the end of input."
+        advice = "Handle the last end message, then exit with status 0 on bye or at the end of input."
+        advice = f"{advice} {trial.advice_on_sandbox}".rstrip()
         raise _Finding("fail", message, advice, stderr=trial.last_stderr_lines)
 
     def _deals(self) -> str:

@@ -53,6 +53,7 @@ class Trial:
     slowest_move: float = 0.0
     exit_status: int | None = 0
     last_stderr_lines: list[str] = field(default_factory=list)
+    advice_on_sandbox: str = ""
     log: str = ""
 
     @property
@@ -118,6 +119,7 @@ def play_trial(
     if statuses:
         trial.exit_status = statuses[0]
         trial.last_stderr_lines = gist(lines_of(processes[0].stderr_tail), 12)
+        trial.advice_on_sandbox = processes[0].confinement.advice_on(processes[0].stderr_tail)
     if seated_bots.externals:
         trial.slowest_move = seated_bots.externals[0].slowest_later_move
         log = seated_bots.externals[0].take_log()

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import signal
 import threading
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support.command import SEVENUP, exported, rows_by_name, sevenup, wait_until, write_config
+from support.command import FIRST_LEGAL, SEVENUP, exported, rows_by_name, sevenup, wait_until, write_bot, write_config
 from support.hosted import PYTHON, ask, busy_core, fault_of, seated_alone, spending
 
 from sevenup_cli.bots.spec import ProgramBot
@@ -215,6 +216,16 @@ def test_a_run_on_a_busy_core_equals_a_quiet_one_and_says_so(sandbox):
     assert rows_by_name(standings)["timed"]["faults"] == 0
     assert exported("busy") == exported("quiet")
     assert "The machine was busy" in done.stderr and not standings["notes"]  # Only the organiser is told.
+
+
+@slow
+def test_a_bot_cannot_hold_a_table_up_with_calls_that_are_dear_for_the_referee(landlock):
+    """Each call takes the referee milliseconds and the bot next to nothing, so these would take about a minute."""
+    source = "import os\nfor _ in range(5000):\n    os.stat('/usr' + '/../usr' * 580)\n"
+    fault = fault_of(write_bot("mine", source + FIRST_LEGAL), "required", startup_time=0.2)
+    assert fault.detail == "it gave no 'ready' within 0.2 s"
+    processor_time = float(re.search(r"with ([0-9.]+) s of processor time", fault.advice)[1])
+    assert processor_time < 0.2
 
 
 def test_only_the_first_move_may_use_the_rest_of_start_up(sandbox):

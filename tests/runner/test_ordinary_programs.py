@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pytest
 from support.command import FIRST_LEGAL, ROOT, need, sevenup_json, write, write_bot
-from support.hosted import PYTHON, checks_by_bot, fault_of, marking, seated_alone, submission
+from support.hosted import PYTHON, checks_by_bot, failures, fault_of, marking, seated_alone, submission, told
 
 from sevenup_cli.bots.manifest import read_manifest
 from sevenup_cli.runner.launch import RunEnvironment
@@ -55,7 +55,7 @@ PYTHON_THINGS = """
     manager fixed_file fixed_folders fixed_database touch file_times sparse_file unpack_archive mime_types
     optional_settings virtualenv own_proc_files kill_childs_group asyncio_child
     link_to_own_file link_from_temp_folder relative_way_to_tmp own_umask free_space unnamed_file memory_file
-    socket_timeout many_clients
+    named_pipe mounts socket_timeout many_clients
 """
 NODE_THINGS = "memory_usage machine fixed_file file_times child worker unix_socket"
 JAVA_THINGS = "fixed_file file_times child parallel_stream selector"
@@ -123,19 +123,27 @@ ONLY_IN_BUBBLEWRAP = {
     "abstract socket": ("an abstract socket", "socket.socket(socket.AF_UNIX).bind(f'\\0{os.getpid()}')"),
     "datagram socket": ("a datagram socket", "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)"),
     "datagram pair": ("a datagram socket", "socket.socketpair(type=socket.SOCK_DGRAM)"),
-    "copied socket": ("copy a socket", COPIED_SOCKET.format(copy="copy = server.dup()")),
+    "copied socket": ("dup a socket", COPIED_SOCKET.format(copy="copy = server.dup()")),
     "socket in epoll": ("add it to epoll", COPIED_SOCKET.format(copy="(waiting := select.epoll()).register(server)")),
     "long socket name": ("a long name", "socket.socket(socket.AF_UNIX).bind(f'{TMPDIR}/{90 * chr(120)}')"),
+    "long name in /tmp": ("a long name", "socket.socket(socket.AF_UNIX).bind('/tmp/' + 90 * 'x')"),
+    "network interfaces": ("network interfaces", """sh('node -e "os.networkInterfaces()"')"""),
+    "mkdir -p": ("enter a folder", "sh('mkdir -p /tmp/a/b && mkdir -p /tmp/a/c')"),
+    "program from /tmp": (
+        "run a program",
+        "sh('cd /tmp && cp /bin/true sevenup-program && ./sevenup-program')",
+    ),
+    "touch /dev/null": ("/dev/null", "sh('touch /dev/null')"),
+    "read /proc": ("most files in /proc", "open('/proc/filesystems')"),
     "chdir": ("enter a folder", "os.mkdir('/tmp/mine'); os.chdir('/tmp/mine')"),
     "cd": ("enter a folder", "sh('mkdir /tmp/mine && cd /tmp/mine')"),
     "program from a shell": ("run a program", "sh('cp /bin/true /tmp/mine && /tmp/mine')"),
     "program from Python": ("run a program", "sh('cp /bin/true /tmp/mine'); subprocess.run(['/tmp/mine'])"),
-    "mkfifo": ("a named pipe", "sh('mkfifo /tmp/pipe')"),
-    "open a pipe": ("a named pipe", "os.mkfifo(f'{TMPDIR}/pipe')\nos.open('/tmp/pipe', os.O_RDWR)"),
+    "named pipe": ("a named pipe", "sh('mkfifo /tmp/pipe; echo a > /tmp/pipe & cat /tmp/pipe >&2')"),
     "link to stderr": ("follow a link", "os.symlink('/dev/stderr', '/tmp/log')\nopen('/tmp/log', 'w')"),
     "relative link": ("follow a link", "os.symlink('../usr', '/tmp/link')\nos.listdir('/tmp/link')"),
     "/bot": ("at /bot", "open('/bot/bot.py')"),
-    "full temp folder": ("temp folders are full", FILLS_BOTH),
+    "full temp folder": ("filled /tmp and /dev/shm", FILLS_BOTH),
     "deep folder": ("very deep folder", "os.makedirs(TMPDIR + '/d' * 300); time.sleep(WAIT)"),
     "list /proc": ("list the processes", "os.listdir('/proc')"),
     "list /": ("list /,", "os.listdir('/')"),
@@ -149,7 +157,7 @@ ONLY_IN_BUBBLEWRAP = {
     "sanitizer": ("trace a process", "c('', '-fsanitize=leak')"),
 }
 """What a bot tries, with some words of its diagnosis and its source."""
-TOOLS = {"inotify": "node", "openat2": "cc", "sanitizer": "cc"}
+TOOLS = {"inotify": "node", "network interfaces": "node", "openat2": "cc", "sanitizer": "cc"}
 HELPERS = """\
 import fcntl, os, select, socket, subprocess, time
 TMPDIR = os.environ["TMPDIR"]
@@ -180,7 +188,7 @@ def test_what_landlock_cannot_allow_is_blamed_on_it(difference, each_sandbox):
         assert re.search(rf"In the Landlock sandbox.* cannot .*{words}.*install bubblewrap", advice)
 
 
-@pytest.mark.parametrize("source", ["open('/tmp/a', 'w')", "import multiprocessing; multiprocessing.Lock()"])
+@pytest.mark.parametrize("source", ["open('/tmp/a', 'w')", "socket.socket(socket.AF_UNIX).bind(f'{TMPDIR}/a')"])
 def test_a_kernel_that_closes_the_bots_memory_is_named(source, landlock, monkeypatch):
     """The setting is the whole machine's, so the kernel's refusal is imitated."""
 
@@ -197,8 +205,25 @@ def test_a_locked_temp_folder_is_blamed_on_landlock(landlock):
     assert re.search("must be readable.*Landlock.*a locked", advice) if os.geteuid() else advice is None
 
 
-def test_a_file_that_is_simply_missing_from_tmp_is_called_missing(each_sandbox):
-    assert "needs a file" in advice_after("open('/tmp/saved')")
+OWN_MISTAKES = {
+    "open('/tmp/saved')": "It needs a file",
+    "os.chdir('/tmp/missing')": "It needs a file",
+    "def mkNode(dumpTrace, scoreInTrick): {}['7H']\nmkNode(1, 2)": "KeyError",
+    "os.close(os.open('/tmp/a', os.O_CREAT, 0o444)); open('/tmp/a', 'w')": "PermissionError",
+    "os.chdir(TMPDIR); os.chmod('', 0o700)": "It needs a file",
+}
+
+
+@pytest.mark.parametrize("source", OWN_MISTAKES)
+def test_an_authors_own_mistake_is_not_blamed_on_the_sandbox(source, each_sandbox):
+    advice = advice_after(source)
+    assert OWN_MISTAKES[source] in advice and "bubblewrap" not in advice
+
+
+def test_a_build_gets_the_same_diagnosis(landlock):
+    submission("mine", command="true", build=["sh", "-c", "mkdir /tmp/build && cd /tmp/build"])
+    report = sevenup_json("validate", "mine", status=1)
+    assert re.search("Landlock.*enter a folder", told(*failures(checks_by_bot(report)["mine"])))
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -91,24 +91,25 @@ def test_no_path_leads_out_of_them(each_sandbox, how):
             server.accept()
 
 
-def test_no_link_leads_to_the_referees_own_files(landlock):
+@pytest.mark.parametrize("whose", ["referee", "another process"])
+def test_no_link_leads_to_the_files_of(whose, landlock, start):
     """The referee follows a link under /tmp for the bot, and `/proc/self` then means the referee."""
+    process = "self" if whose == "referee" else start("sleep", 600).pid
     source = """\
 import json, os, sys
 opened = []
-for number, name in enumerate(["mem", "environ", "maps", "cwd/x", *(f"fd/{n}" for n in range(100))]):
-    os.symlink(f"/proc/self/{name}", f"/tmp/{number}")
+for number, name in enumerate(["mem", "environ", "maps", "exe", "cwd/x", *(f"fd/{n}" for n in range(100))]):
+    os.symlink(f"/proc/{PROCESS}/{name}", f"/tmp/{number}")
     for access in (os.O_RDONLY, os.O_WRONLY):
         try:
-            file = os.open(f"/tmp/{number}", access)
+            os.open(f"/tmp/{number}", access)
         except OSError:
             continue
-        if os.readlink(f"/proc/self/fd/{file}") != os.devnull:
-            opened.append(name)
+        opened.append(name)
 print(json.dumps(opened), file=sys.stderr)
 """
     with write("x", "private").open("r+"):
-        assert reported(write_bot("mine", source + FIRST_LEGAL)) == []
+        assert reported(write_bot("mine", f"PROCESS = {process!r}\n{source}{FIRST_LEGAL}")) == []
 
 
 def test_a_link_gives_no_more_than_the_path_does(each_sandbox):

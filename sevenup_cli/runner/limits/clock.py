@@ -77,6 +77,7 @@ class Stopwatch:
         self._tree = tree
         self._monitor = monitor
         self._allowed = allowed
+        self._longest_hold_up = MOST_STRETCH * allowed + STRETCH_MARGIN
         self._started = started
         self._one_core_at_most = one_core_at_most
         # The core whose idleness proves that the bot is asleep. Under a quota, a core idles while the bot waits.
@@ -85,6 +86,7 @@ class Stopwatch:
         unmeasured = self._last.moment - started
         self._processor = min(tree.processor_time_since(baseline), unmeasured)
         self._held_up = 0.0
+        self._served = 0.0
         self._asleep = 0.0 if self._last.bot.awake else max(head_start - self._processor, 0.0)
         self._core_idle = 0.0
         self._lost_children = 0
@@ -97,7 +99,9 @@ class Stopwatch:
         """The account as of the last update."""
         # While its core is idle the bot is surely asleep, whatever waiting its own threads have caused each other.
         unseen_sleep = max(self._core_idle - usage.TICK - self._asleep, 0.0)
-        own = self._processor + self._asleep + unseen_sleep
+        # A bot could otherwise hold its table up for ever, with calls that are cheap for it and dear for the referee.
+        served_too_long = _less(self._served, self._longest_hold_up)
+        own = self._processor + self._asleep + unseen_sleep + served_too_long
         return Spent(own, self._last.moment - self._started, self._processor, max(self._held_up - unseen_sleep, 0.0))
 
     @property
@@ -107,7 +111,7 @@ class Stopwatch:
     def update(self) -> None:
         """Take a reading. Raises `StarvedError` if the machine is too busy for the bot ever to finish."""
         self._account(answered=False)
-        held_too_long = self.spent.held_up > MOST_STRETCH * self._allowed + STRETCH_MARGIN
+        held_too_long = self.spent.held_up > self._longest_hold_up
         if held_too_long and self._last.moment >= self._next_test and not self.expired:
             self._test_machine()
         self._plan_next_update()
@@ -146,6 +150,8 @@ class Stopwatch:
             return
 
         not_running = _less(elapsed, max(processor, 0.0))
+        if after.transfers != before.transfers:
+            self._served += after.referee_ran - before.referee_ran
         if answered or after.transfers != before.transfers:
             # It may have been waiting for the referee, to empty its stderr or to notice its answer.
             not_running = _less(not_running, _referee_time_between(before, after))

@@ -7,13 +7,16 @@ lies, and acts only on what it holds.
 import errno
 import os
 import re
+import struct
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sevenup_cli.runner.sandbox.notification import Notification
-from sevenup_cli.runner.sandbox.syscalls import AT_SYMLINK_NOFOLLOW, without_overriding_permissions
+from sevenup_cli.runner.sandbox.syscalls import AT_FDCWD, AT_SYMLINK_NOFOLLOW, syscall, without_overriding_permissions
 
+RESOLVE_NO_MAGICLINKS = 2
+_OPEN_HOW = struct.Struct("QQQ")
 _MOST_LINKS = 40
 _NAMELESS = re.compile(r"(pipe|socket):\[|/memfd:")
 """How Linux begins the description of an open file that lies in no folder."""
@@ -53,7 +56,7 @@ class BotPaths:
             return path
         if not path.startswith("/") or f"{path}/".startswith(("/proc/", "/dev/")) or self._is_shown(path):
             return None
-        with suppress(OSError), closing(os.open(path, os.O_PATH)) as file:
+        with suppress(OSError), _holding(path) as file:
             if self._is_shown(_real_path(file)):  # A link leads there.
                 return None
         raise FileNotFoundError(errno.ENOENT, "hidden")
@@ -61,7 +64,7 @@ class BotPaths:
     def stored_target(self, target: str) -> str:
         """Return what a link must hold, so that the kernel can follow it to a target under /tmp or /dev/shm.
 
-        The extra `/.` tells such a target from one that the bot gave by its real path.
+        `/tmp/a` becomes something like `/tmp/sevenup-temp-x/./tmp/a`. The `/.` marks it for `given_target`.
         """
         for name, folder in self._redirected.items():
             if self._lies_in(name, target):
@@ -75,8 +78,15 @@ class BotPaths:
                 return name + stored.removeprefix(marked)
         return stored
 
+    def leads_out(self, link: str, target: str) -> bool:
+        """Whether the referee could not follow a link at the real path `link`, which lies in /tmp or /dev/shm."""
+        if target.startswith("/"):
+            return target.startswith(("/proc/", "/dev/fd/", "/dev/std"))
+        end = os.path.normpath(os.path.join(os.path.dirname(link), target))
+        return self._name_in_bot(end) == end
+
     def _resolve(self, path: str) -> tuple[str, bool]:
-        """Return the real path, without any `..`, and whether the way there led through /tmp or /dev/shm."""
+        """Return the referee's name for a path, without any `..`, and whether it led through /tmp or /dev/shm."""
         if not path.startswith("/") or path.startswith(("/proc/", "/dev/fd/")):
             return path, False  # These mean something else to the referee than to the bot.
         place = ""
@@ -85,7 +95,7 @@ class BotPaths:
             if name == "..":
                 own = self._own_file_for(place)
                 was_redirected = was_redirected or own is not None
-                with without_overriding_permissions(), closing(os.open(f"{own or place}/.", os.O_PATH)) as folder:
+                with _holding(f"{own or place}/.") as folder:
                     real = _real_path(folder)
                 place = (self._name_in_bot(real) if own else real).rpartition("/")[0]
             elif name not in ("", "."):
@@ -116,42 +126,56 @@ class BotPaths:
 
     # Holding a file.
 
+    def is_in_own_folder(self, path: str) -> bool:
+        return f"{path}/".startswith(self._writable)
+
     def is_own(self, file: int) -> bool:
-        return f"{_real_path(file)}/".startswith(self._writable)
+        return self.is_in_own_folder(_real_path(file))
 
     @contextmanager
-    def shown_file(self, path: str, flags: int = 0) -> Iterator[int]:
+    def hold_shown(self, path: str, flags: int = 0) -> Iterator[int]:
         """Hold a file open without reading it. Raises `FileNotFoundError` unless the bot may see it."""
-        last_link = os.O_NOFOLLOW if flags & AT_SYMLINK_NOFOLLOW else 0
-        with without_overriding_permissions(), closing(os.open(path, os.O_PATH | last_link)) as file:
+        with _holding(path, flags) as file:
             real = _real_path(file)
             if real.startswith("/proc/") or not self._is_shown(real):
                 raise FileNotFoundError(errno.ENOENT, "hidden")
             yield file
 
     @contextmanager
-    def own_file(self, path: str, flags: int = 0) -> Iterator[int]:
-        """Like `shown_file`, but raises `NotOwn` unless the bot may change the file."""
-        with self.shown_file(path, flags) as file:
+    def hold_own(self, path: str, flags: int = 0) -> Iterator[int]:
+        """Like `hold_shown`, but raises `NotOwn` unless the bot may change the file."""
+        with self.hold_shown(path, flags) as file:
             if not self.is_own(file):
                 raise NotOwn(errno.EACCES, "not the bot's own")
             yield file
 
     @contextmanager
-    def own_open_file(self, call: Notification, descriptor: int) -> Iterator[int]:
-        """Like `own_file`, for a file that the bot has open. It may also be a pipe, a socket or a memory file."""
-        with without_overriding_permissions(), closing(os.open(call.path_of(descriptor), os.O_PATH)) as file:
+    def hold_own_descriptor(self, call: Notification, descriptor: int) -> Iterator[int]:
+        """Like `hold_own`, for a file that the bot has open. It may also be a pipe, a socket or a memory file."""
+        with without_overriding_permissions(), closing_descriptor(os.open(call.path_of(descriptor), os.O_PATH)) as file:
             if not (self.is_own(file) or _NAMELESS.match(_real_path(file))):
                 raise NotOwn(errno.EACCES, "not the bot's own")
             yield file
 
     @contextmanager
-    def own_entry(self, path: str) -> Iterator[bytes]:
+    def hold_own_entry(self, path: str) -> Iterator[bytes]:
         """Hold a file's folder, and give a name for the file there. Use it only in calls that follow no link."""
         folder = os.path.dirname(path.rstrip("/"))
         name = path.removeprefix(folder).lstrip("/")
-        with self.own_file(f"{folder}/.") as held:
+        with self.hold_own(f"{folder}/.") as held:
             yield name_of(held) + b"/" + os.fsencode(name)
+
+
+@contextmanager
+def _holding(path: str, flags: int = 0) -> Iterator[int]:
+    """Hold any file open. No link such as `/proc/PID/fd/3` is followed, since that would tell of another process."""
+    last_link = os.O_NOFOLLOW if flags & AT_SYMLINK_NOFOLLOW else 0
+    how = _OPEN_HOW.pack(os.O_PATH | os.O_CLOEXEC | last_link, 0, RESOLVE_NO_MAGICLINKS)
+    with (
+        without_overriding_permissions(),
+        closing_descriptor(syscall("openat2", AT_FDCWD, os.fsencode(path), how, len(how))) as file,
+    ):
+        yield file
 
 
 def named_path(call: Notification, start: int, address: int) -> str:
@@ -191,7 +215,7 @@ def _real_path(file: int) -> str:
 
 
 @contextmanager
-def closing(file: int) -> Iterator[int]:
+def closing_descriptor(file: int) -> Iterator[int]:
     try:
         yield file
     finally:

@@ -19,9 +19,10 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Protocol, TypeVar
 
-from sevenup_cli.runner.sandbox.bot_paths import BotPaths, NotOwn, closing, end_of_links, name_of, named_path
+from sevenup_cli.runner.sandbox.bot_paths import BotPaths, NotOwn, closing_descriptor, end_of_links, name_of, named_path
 from sevenup_cli.runner.sandbox.interface import OwnGroups
-from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, UnreadableMemory, as_int
+from sevenup_cli.runner.sandbox.landlock_advice import Attempt
+from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, as_int
 from sevenup_cli.runner.sandbox.syscalls import (
     AT_EACCESS,
     AT_EMPTY_PATH,
@@ -44,6 +45,13 @@ _PROC_FILE = re.compile(
     r"|limits|maps|mountinfo|mounts|schedstat|smaps|smaps_rollup|stat|statm|status|task))?)"
 )
 """The files in /proc that only describe a process. None of them is a link."""
+_OWN_DESCRIPTOR = re.compile(r"(?:/proc/self|/proc/thread-self|/dev)/fd/([0-9]{1,9})")
+_CLOSED_PATHS = {
+    "/proc": Attempt.LIST_PROCESSES,
+    "/dev/ptmx": Attempt.OPEN_TERMINAL,
+    **dict.fromkeys(("/", "/etc", "/dev"), Attempt.LIST_SYSTEM_FOLDER),
+}
+"""What a bot can open only in bubblewrap."""
 
 
 _T = TypeVar("_T")
@@ -56,43 +64,45 @@ class AsTheBot(Protocol):
 
 
 class FileBroker:
-    """Answers one bot's calls about files."""
+    """Answers one bot's calls about files. What it tries in vain is added to `attempts`."""
 
-    def __init__(self, paths: BotPaths, groups: OwnGroups, as_the_bot: AsTheBot) -> None:
+    def __init__(self, paths: BotPaths, groups: OwnGroups, as_the_bot: AsTheBot, attempts: set[Attempt]) -> None:
         self._paths = paths
         self._groups = groups
         self._as_the_bot = as_the_bot
+        self._attempts = attempts
 
     def make(self, call: Notification) -> Result:
         """Answer a call. Raises `OSError` with the error that the bot is to get."""
-        try:
-            return FILE_CALLS[call.name](self, call, *call.arguments)
-        except UnreadableMemory:
-            if call.name.startswith(_OUTSIDE_LANDLOCK):
-                raise
-            return CONTINUE
+        return FILE_CALLS[call.name](self, call, *call.arguments)
 
     # Calls that look a path up.
 
     def open(self, call: Notification, start: int, address: int, flags: int, mode: int, *_: int) -> Result:
         path = named_path(call, start, address)
         flags = as_int(flags)
-        if proc_file := _PROC_FILE.fullmatch(os.path.normpath(path)):
+        plain_path = os.path.normpath(path)
+        if plain_path in _CLOSED_PATHS and not flags & os.O_PATH:
+            self._attempts.add(_CLOSED_PATHS[plain_path])
+        if plain_path == "/proc/mounts":
+            return self._open_in_proc(call, "self", "/mounts", flags)
+        if proc_file := _PROC_FILE.fullmatch(plain_path):
             return self._open_in_proc(call, proc_file["process"], proc_file["file"], flags)
         real = self._paths.redirect(path) if flags & os.O_CREAT else self._paths.look_up(path)
         if real is None:
             return CONTINUE
         new = self._create(real, flags) if flags & os.O_CREAT else None
-        with closing(self._open_existing(real, flags) if new is None else new) as file:
+        with closing_descriptor(self._open_existing(real, flags) if new is None else new) as file:
             if new is not None or flags & os.O_TMPFILE == os.O_TMPFILE:
                 apply_umask(call, file, mode)
+                self._note_if_program(file)
             os.set_blocking(file, not flags & os.O_NONBLOCK)
             return call.hand_over(file, flags)
 
     def stat(self, call: Notification, start: int, address: int, result: int, flags: int, *_: int) -> Result:
         if real := self._paths.look_up(named_path(call, start, address)):
             buffer = ctypes.create_string_buffer(_SIZE_OF_STAT)
-            with self._paths.shown_file(real, flags) as file:
+            with self._paths.hold_shown(real, flags) as file:
                 syscall("newfstatat", file, b"", buffer, AT_EMPTY_PATH)
             call.write(result, buffer.raw)
             return 0
@@ -103,7 +113,7 @@ class FileBroker:
     ) -> Result:
         if real := self._paths.look_up(named_path(call, start, address)):
             buffer = ctypes.create_string_buffer(_SIZE_OF_STATX)
-            with self._paths.shown_file(real, flags) as file:
+            with self._paths.hold_shown(real, flags) as file:
                 syscall("statx", file, b"", AT_EMPTY_PATH, mask, buffer)
             call.write(result, buffer.raw)
             return 0
@@ -112,7 +122,7 @@ class FileBroker:
     def statfs(self, call: Notification, address: int, result: int, *_: int) -> Result:
         if real := self._paths.redirect(named_path(call, AT_FDCWD, address)):
             buffer = ctypes.create_string_buffer(_SIZE_OF_STATFS)
-            with self._paths.shown_file(real) as file:
+            with self._paths.hold_shown(real) as file:
                 syscall("statfs", name_of(file), buffer)
             call.write(result, buffer.raw)
             return 0
@@ -120,13 +130,14 @@ class FileBroker:
 
     def access(self, call: Notification, start: int, address: int, mode: int, flags: int, *_: int) -> Result:
         if real := self._paths.look_up(named_path(call, start, address)):
-            with self._paths.shown_file(real, flags) as file:
+            with self._paths.hold_shown(real, flags) as file:
                 return syscall("faccessat2", file, b"", mode, AT_EMPTY_PATH | AT_EACCESS)
         return CONTINUE
 
     def readlink(self, call: Notification, start: int, address: int, result: int, size: int, *_: int) -> Result:
-        if real := self._paths.look_up(named_path(call, start, address)):
-            with self._paths.shown_file(real, AT_SYMLINK_NOFOLLOW) as file:
+        path = named_path(call, start, address)
+        if real := self._paths.look_up(path) or (self._paths.is_in_own_folder(path) and path):
+            with self._paths.hold_shown(real, AT_SYMLINK_NOFOLLOW) as file:
                 if as_int(size) <= 0 or not stat.S_ISLNK(os.fstat(file).st_mode):
                     raise OSError(errno.EINVAL, "not a link, or no room")
                 target = os.fsencode(self._paths.given_target(os.readlink("", dir_fd=file)))[: as_int(size)]
@@ -134,20 +145,41 @@ class FileBroker:
             return len(target)
         return CONTINUE
 
+    def chdir(self, call: Notification, address: int, *_: int) -> Result:
+        """Refuse a folder under /tmp. The real /tmp will do for /tmp itself, since paths from there are redirected."""
+        path = os.path.normpath(named_path(call, AT_FDCWD, address))
+        real = self._paths.redirect(path)
+        if real is None or path in ("/tmp", "/dev/shm"):
+            return CONTINUE
+        with self._paths.hold_shown(f"{real}/."):
+            self._attempts.add(Attempt.ENTER_TEMP_FOLDER)
+        raise OSError(errno.EOPNOTSUPP, "the referee cannot do it for the bot")
+
     # Calls that change a folder.
 
     def mkdir(self, call: Notification, start: int, address: int, mode: int, *_: int) -> Result:
         if real := self._paths.redirect(named_path(call, start, address)):
-            with self._paths.own_entry(real) as entry:
+            with self._paths.hold_own_entry(real) as entry:
                 os.mkdir(entry)
-            with self._paths.own_file(real) as folder:
+            with self._paths.hold_own(real) as folder:
                 apply_umask(call, folder, mode)
+            return 0
+        return CONTINUE
+
+    def mknod(self, call: Notification, start: int, address: int, mode: int, *_: int) -> Result:
+        if real := self._paths.redirect(named_path(call, start, address)):
+            if not stat.S_ISFIFO(as_int(mode)):
+                raise PermissionError(errno.EPERM, "not a named pipe")
+            with self._paths.hold_own_entry(real) as entry:
+                os.mkfifo(entry)
+            with self._paths.hold_own(real) as pipe:
+                apply_umask(call, pipe, mode)
             return 0
         return CONTINUE
 
     def unlink(self, call: Notification, start: int, address: int, flags: int, *_: int) -> Result:
         if real := self._paths.redirect(named_path(call, start, address)):
-            with self._paths.own_entry(real) as entry:
+            with self._paths.hold_own_entry(real) as entry:
                 return syscall("unlinkat", AT_FDCWD, entry, flags)
         return CONTINUE
 
@@ -158,25 +190,28 @@ class FileBroker:
         stored = self._paths.stored_target(given)
         if real is None and stored == given:
             return CONTINUE
-        with self._paths.own_entry(real or path) as entry:
+        if real and self._paths.leads_out(real, given):
+            self._attempts.add(Attempt.LINK_OUT_OF_TEMP)
+        with self._paths.hold_own_entry(real or path) as entry:
             return syscall("symlinkat", os.fsencode(stored), AT_FDCWD, entry)
 
     def rename(self, call: Notification, places: Sequence[int], flags: int) -> Result:
         """Give a file another name. `places` are the start and the address of each of two paths."""
         if paths := self._two_paths(call, places):
-            with _as_between_disks(), self._paths.own_entry(paths[0]) as old, self._paths.own_entry(paths[1]) as new:
+            with (
+                _copy_if_read_only(),
+                self._paths.hold_own_entry(paths[0]) as old,
+                self._paths.hold_own_entry(paths[1]) as new,
+            ):
                 return syscall("renameat2", AT_FDCWD, old, AT_FDCWD, new, flags & (RENAME_NOREPLACE | RENAME_EXCHANGE))
         return CONTINUE
 
     def link(self, call: Notification, places: Sequence[int], flags: int) -> Result:
         """Give a file a further name. `places` are as for `rename`."""
         if paths := self._two_paths(call, places):
-            last_link = 0 if flags & (AT_SYMLINK_FOLLOW | AT_EMPTY_PATH) else AT_SYMLINK_NOFOLLOW
-            with (
-                _as_between_disks(),
-                self._paths.own_file(paths[0], last_link) as old,
-                self._paths.own_entry(paths[1]) as new,
-            ):
+            last_link = 0 if flags & AT_SYMLINK_FOLLOW else AT_SYMLINK_NOFOLLOW
+            old_file = self._file_to_change(call, places[0], places[1], last_link | flags & AT_EMPTY_PATH)
+            with _copy_if_read_only(), old_file as old, self._paths.hold_own_entry(paths[1]) as new:
                 return syscall("linkat", AT_FDCWD, name_of(old), AT_FDCWD, new, AT_SYMLINK_FOLLOW)
         return CONTINUE
 
@@ -184,13 +219,16 @@ class FileBroker:
 
     def truncate(self, call: Notification, address: int, length: int, *_: int) -> Result:
         if real := self._paths.redirect(named_path(call, AT_FDCWD, address)):
-            with self._paths.own_file(real) as file:
+            with self._paths.hold_own(real) as file:
                 return syscall("truncate", name_of(file), length)
         return CONTINUE
 
     def chmod(self, call: Notification, start: int, address: int, mode: int, *_: int) -> Result:
         with self._file_to_change(call, start, address) as file:
-            return syscall("fchmodat", AT_FDCWD, name_of(file), mode & _PERMISSIONS)
+            os.chmod(name_of(file), mode & _PERMISSIONS)
+            if address and self._paths.redirect(named_path(call, start, address)):
+                self._note_if_program(file)
+        return 0
 
     def chown(self, call: Notification, start: int, address: int, user: int, group: int, flags: int, *_: int) -> Result:
         """Check a change of owner.
@@ -214,22 +252,27 @@ class FileBroker:
 
     def _two_paths(self, call: Notification, places: Sequence[int]) -> tuple[str, str] | None:
         """Return the real forms of a call's two paths, or `None` if neither is redirected."""
-        old = named_path(call, places[0], places[1]) or call.path_of(places[0])
+        old = named_path(call, places[0], places[1])
         new = named_path(call, places[2], places[3])
         real_old = self._paths.redirect(old)
         real_new = self._paths.redirect(new)
-        if real_old or real_new:
-            return real_old or _as_seen_by(call, old), real_new or new
-        return None
+        return (real_old or old, real_new or new) if real_old or real_new else None
 
     def _file_to_change(
         self, call: Notification, start: int, address: int, flags: int = 0
     ) -> AbstractContextManager[int]:
-        """Hold the file whose mode, owner or times are to change. With no path, that is the open file `start`."""
+        """Hold the file that a call is to change. With no path, that is the open file `start`."""
         path = named_path(call, start, address) if address else ""
-        if not path:
-            return self._paths.own_open_file(call, start)
-        return self._paths.own_file(self._paths.redirect(path) or _as_seen_by(call, path), flags)
+        if not address or (not path and flags & AT_EMPTY_PATH):
+            return self._paths.hold_own_descriptor(call, start)
+        if descriptor := _OWN_DESCRIPTOR.fullmatch(path):
+            return self._paths.hold_own_descriptor(call, int(descriptor[1]))
+        return self._paths.hold_own(self._paths.redirect(path) or path, flags)
+
+    def _note_if_program(self, file: int) -> None:
+        mode = os.fstat(file).st_mode
+        if stat.S_ISREG(mode) and mode & stat.S_IXUSR:
+            self._attempts.add(Attempt.MAKE_TEMP_PROGRAM)
 
     def _create(self, path: str, flags: int) -> int | None:
         """Create and open a file. Returns `None` if it exists, and `flags` allow that."""
@@ -239,7 +282,7 @@ class FileBroker:
             if not flags & os.O_NOFOLLOW:
                 path = end_of_links(path)
         try:
-            with self._paths.own_entry(path) as entry:
+            with self._paths.hold_own_entry(path) as entry:
                 return os.open(entry, flags & ~os.O_PATH | os.O_EXCL, 0o600)
         except FileExistsError:
             if flags & os.O_EXCL:
@@ -247,11 +290,13 @@ class FileBroker:
             return None
 
     def _open_existing(self, path: str, flags: int) -> int:
-        with self._paths.shown_file(path, AT_SYMLINK_NOFOLLOW if flags & os.O_NOFOLLOW else 0) as file:
+        with self._paths.hold_shown(path, AT_SYMLINK_NOFOLLOW if flags & os.O_NOFOLLOW else 0) as file:
             kind = stat.S_IFMT(os.fstat(file).st_mode)
-            if kind == stat.S_IFIFO or (kind == stat.S_IFLNK and flags & os.O_PATH):
-                # The referee cannot wait for a pipe's other end, and the kernel cannot hand over an O_PATH file.
-                raise OSError(errno.EOPNOTSUPP, "a named pipe, or a link itself")
+            if kind == stat.S_IFIFO and not flags & (os.O_RDWR | os.O_NONBLOCK):
+                self._attempts.add(Attempt.WAIT_FOR_TEMP_PIPE)
+                raise OSError(errno.EOPNOTSUPP, "the referee cannot wait for the pipe's other end")
+            if kind == stat.S_IFLNK and flags & os.O_PATH:
+                raise OSError(errno.EOPNOTSUPP, "the kernel cannot hand over a link itself")
             reopen = partial(os.open, name_of(file), flags & ~(os.O_PATH | os.O_NOFOLLOW) | os.O_NONBLOCK)
             return reopen() if self._paths.is_own(file) else self._as_the_bot(reopen)
 
@@ -262,7 +307,7 @@ class FileBroker:
             process = str(call.process())
         elif process == "thread-self":
             process = f"{call.process()}/task/{call.thread}"
-        with closing(os.open(f"/proc/{process}{name}", os.O_RDONLY | flags & os.O_DIRECTORY)) as file:
+        with closing_descriptor(os.open(f"/proc/{process}{name}", os.O_RDONLY | flags & os.O_DIRECTORY)) as file:
             if os.getpgid(int(process.partition("/")[0])) not in self._groups:
                 raise FileNotFoundError(errno.ENOENT, "not the bot's own")
             return call.hand_over(file, flags)
@@ -274,16 +319,12 @@ def apply_umask(call: Notification, file: int, mode: int) -> None:
 
 
 @contextmanager
-def _as_between_disks() -> Iterator[None]:
+def _copy_if_read_only() -> Iterator[None]:
     """Refuse to move or link a read-only file as if it lay on another disk, so that a program copies it instead."""
     try:
         yield
     except NotOwn:
         raise OSError(errno.EXDEV, "another disk") from None
-
-
-def _as_seen_by(call: Notification, path: str) -> str:
-    return path.replace("/proc/self/", f"/proc/{call.thread}/")
 
 
 _CREATE = os.O_CREAT | os.O_WRONLY | os.O_TRUNC
@@ -295,6 +336,8 @@ FILE_CALLS: dict[str, Callable[..., Result]] = {
     "faccessat2": FileBroker.access,
     "readlinkat": FileBroker.readlink,
     "mkdirat": FileBroker.mkdir,
+    "mknodat": FileBroker.mknod,
+    "chdir": FileBroker.chdir,
     "unlinkat": FileBroker.unlink,
     "symlinkat": FileBroker.symlink,
     "truncate": FileBroker.truncate,
@@ -312,6 +355,7 @@ FILE_CALLS: dict[str, Callable[..., Result]] = {
     "faccessat": lambda files, call, start, path, mode, *_: files.access(call, start, path, mode, 0),
     "readlink": lambda files, call, *words: files.readlink(call, AT_FDCWD, *words),
     "mkdir": lambda files, call, *words: files.mkdir(call, AT_FDCWD, *words),
+    "mknod": lambda files, call, *words: files.mknod(call, AT_FDCWD, *words),
     "unlink": lambda files, call, path, *_: files.unlink(call, AT_FDCWD, path, 0),
     "rmdir": lambda files, call, path, *_: files.unlink(call, AT_FDCWD, path, AT_REMOVEDIR),
     "symlink": lambda files, call, target, path, *_: files.symlink(call, target, AT_FDCWD, path),
@@ -327,8 +371,6 @@ FILE_CALLS: dict[str, Callable[..., Result]] = {
     "utimes": lambda files, call, *words: files.set_times(call, "utimes", AT_FDCWD, *words[:2], 0),
     "futimesat": lambda files, call, *words: files.set_times(call, "utimes", *words[:3], 0),
 }
-_OUTSIDE_LANDLOCK = ("chmod", "fchmod", "chown", "lchown", "fchown", "utime", "futime")
-"""The families of calls that Landlock would not judge if they continued."""
 
 
 def _both(old: int, new: int) -> tuple[int, ...]:

@@ -108,6 +108,10 @@ class Confinement:
     def check_formed(self, status: int, stderr: bytes) -> None:
         """Raise `SandboxError` if the process exited because the sandbox could not be set up."""
 
+    def advice_on(self, output: bytes) -> str:
+        """Say how the sandbox may have made the process fail with this output. The text is empty if it has not."""
+        return ""
+
 
 class Sandbox(ABC):
     """One way of containing bots.
@@ -137,10 +141,6 @@ class Sandbox(ABC):
     def path_inside(self, own_folder: Path) -> Path:
         """Return the path at which a bot sees its own folder."""
         return own_folder
-
-    def advice_on(self, output: bytes) -> str:
-        """Explain a failure that this sandbox caused, from the bot's output. The text is empty if it shows none."""
-        return ""
 
 
 def empty_sandbox() -> tuple[list[str], SandboxPolicy]:

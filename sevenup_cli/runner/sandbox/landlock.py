@@ -76,9 +76,6 @@ class Landlock(Sandbox):
     ) -> Confinement:
         return _Landlocked(argv, env, policy, stack)
 
-    def advice_on(self, output: bytes) -> str:
-        return landlock_advice.advice_on(output.decode(errors="replace"))
-
 
 class _Landlocked(Confinement):
     """A bot's first process confines itself just before its command, and sends the referee the filter's listener."""
@@ -108,20 +105,24 @@ class _Landlocked(Confinement):
         self._ruleset = _new_ruleset(readable, {*policy.hidden, private.parent}, self._writable)
         stack.callback(os.close, self._ruleset)
         self._filter = seccomp.program(has_namespaces=False)
+        self._attempts: set[landlock_advice.Attempt] = set()
         self._policy = policy
         self._stack = stack
         self._our_end, self._their_end = map(stack.enter_context, socket.socketpair())
 
     def started(self, groups: OwnGroups) -> None:
         paths = BotPaths(self._shown, self._policy.cwd, self._writable, self._redirected)
-        files = FileBroker(paths, groups, self._as_the_bot)
-        sockets = SocketBroker(paths, self._as_the_bot)
-        self._supervisor = Supervisor(groups, files, sockets, self._policy.processes + THREAD_ALLOWANCE)
+        files = FileBroker(paths, groups, self._as_the_bot, self._attempts)
+        sockets = SocketBroker(paths, self._as_the_bot, self._attempts)
+        self._supervisor = Supervisor(groups, files, sockets, self._policy.processes + THREAD_ALLOWANCE, self._attempts)
         self.receive_listener()
 
     def serve(self) -> None:
         assert self.listener is not None
         self._supervisor.serve(self.listener)
+
+    def advice_on(self, output: bytes) -> str:
+        return landlock_advice.advice_on(output.decode(errors="replace"), self._attempts)
 
     def receive_listener(self) -> int:
         """Take the listener from the new process.

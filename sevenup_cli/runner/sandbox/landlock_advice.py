@@ -1,14 +1,44 @@
-"""What a bot can do in bubblewrap but not under Landlock, and how to tell from its output that it tried.
+"""What a bot can do in bubblewrap but not under Landlock, and how to tell that a failed bot tried it.
 
 `docs/concepts/sandbox.md` has the same list.
 """
 
 import re
+from collections.abc import Collection
+from enum import Enum, auto
+from typing import NamedTuple
 
-_DENIED = "(Permission denied|EACCES)"
-_MISSING = "(No such file or directory|ENOENT|not found)"
-_IN_TMP = r"(?<![\w/])/tmp/(?!sevenup-)"
-"""A path that the bot wrote as /tmp, and did not get from $TMPDIR."""
+
+class Attempt(Enum):
+    """Something that the referee saw a bot try. Unlike an error message, this is the same in every language."""
+
+    ENTER_TEMP_FOLDER = auto()
+    MAKE_TEMP_PROGRAM = auto()
+    WAIT_FOR_TEMP_PIPE = auto()
+    LINK_OUT_OF_TEMP = auto()
+    COPY_SOCKET = auto()
+    LONG_SOCKET_NAME = auto()
+    LIST_PROCESSES = auto()
+    LIST_SYSTEM_FOLDER = auto()
+    OPEN_TERMINAL = auto()
+    WATCH_FILES = auto()
+    TRACE = auto()
+    CALL_WITH_UNREADABLE_MEMORY = auto()
+
+
+class _Limitation(NamedTuple):
+    """It explains a failure if the bot made the `attempt`, and its output matches `sign`. Either may be left out.
+
+    An attempt alone is enough only if programs seldom make it and then go on.
+    """
+
+    what: str
+    attempt: Attempt | None = None
+    sign: str = ""
+
+
+_DENIED = "(?i:Permission denied|EACCES|AccessDenied)"
+_MISSING = "(?i:No such file or directory|ENOENT|NoSuchFile|not found)"
 _USE_TMPDIR = "($TMPDIR is the same folder, and works)"
 
 
@@ -16,56 +46,53 @@ def _on_one_line(error: str, path: str) -> str:
     return f"{error}.{{0,200}}{path}|{path}.{{0,200}}{error}"
 
 
-_NOT_POSSIBLE = (
-    (r"LeakSanitizer has encountered|ptrace", "trace a process, as a sanitizer's leak check does"),
-    (r"Network is unreachable|ENETUNREACH", "reach its own processes through 127.0.0.1 or an abstract socket"),
-    (
-        r"Socket type not supported|ESOCKTNOSUPPORT",
-        "use a datagram socket, or copy a socket or add it to epoll before it is bound or connected",
+_LIMITATIONS = (
+    _Limitation("go on after it has filled /tmp and /dev/shm, which share one allowance", sign="^the disk limit"),
+    _Limitation("keep a locked or very deep folder among its temp files", sign="^the limit on folders"),
+    _Limitation(
+        "use /tmp, /dev/shm or a named socket, if Linux hides its memory from the referee (kernel.yama.ptrace_scope)",
+        Attempt.CALL_WITH_UNREADABLE_MEMORY,
+        f"{_DENIED}|(?i:not permitted|EPERM)",
     ),
-    (r"AF_UNIX path too long", "give a socket a long name, since the path of its temp folder is long already"),
-    (
-        r"mkfifo|mknod|" + _on_one_line("(Operation not supported|ENOTSUP)", _IN_TMP),
-        f"make or open a named pipe by a path under /tmp {_USE_TMPDIR}",
+    _Limitation(f"enter a folder by a path under /tmp, as 'mkdir -p' may do {_USE_TMPDIR}", Attempt.ENTER_TEMP_FOLDER),
+    _Limitation(f"run a program by a path under /tmp {_USE_TMPDIR}", Attempt.MAKE_TEMP_PROGRAM, _MISSING),
+    _Limitation(f"wait for a named pipe by a path under /tmp {_USE_TMPDIR}", Attempt.WAIT_FOR_TEMP_PIPE),
+    _Limitation(
+        "follow a link from /tmp to /proc or /dev/stdout, or one that leaves /tmp by ../", Attempt.LINK_OUT_OF_TEMP
     ),
-    (
-        rf"(cd to|cd:|exec|spawn\w*|run program|(:|line) \d+:) .?{_IN_TMP}|"
-        rf"(chdir|_execute_child)(?s:.{{0,300}}){_IN_TMP}",
-        f"enter a folder or run a program by a path under /tmp {_USE_TMPDIR}",
+    _Limitation("dup a socket, or add it to epoll, before it is bound or connected", Attempt.COPY_SOCKET),
+    _Limitation("give a socket a long name", Attempt.LONG_SOCKET_NAME),
+    _Limitation("give a socket a long name", sign="AF_UNIX path too long"),
+    _Limitation("trace a process, as a sanitizer's leak check does", Attempt.TRACE),
+    _Limitation("trace a process, as a sanitizer's leak check does", sign="LeakSanitizer has encountered"),
+    _Limitation("watch files for changes", Attempt.WATCH_FILES),
+    _Limitation("open a terminal", Attempt.OPEN_TERMINAL),
+    _Limitation("list the processes", Attempt.LIST_PROCESSES),
+    _Limitation("list /, /etc or /dev", Attempt.LIST_SYSTEM_FOLDER, _DENIED),
+    _Limitation("read most files in /proc", sign=_on_one_line(_DENIED, "/proc/")),
+    _Limitation("change the times or the mode of /dev/null", sign=_on_one_line(_DENIED, "/dev/null")),
+    _Limitation("find its own folder at /bot", sign=_on_one_line(_MISSING, r"(?<![\w/.])/bot\b")),
+    _Limitation(
+        "reach its own processes through 127.0.0.1 or an abstract socket, or list the network interfaces",
+        sign=r"(?i:Network is unreachable)|\bENETUNREACH\b|uv_interface_addresses",
     ),
-    (_on_one_line(_MISSING, r"(?<![\w/.])/bot\b"), "find its own folder at /bot (it is the working folder)"),
-    (_on_one_line(_DENIED, r"/proc\b"), "list the processes, or read most other files in /proc"),
-    (rf"{_DENIED}: '(/|/etc|/dev)'|'(/|/etc|/dev)': {_DENIED}", "list /, /etc or /dev"),
-    (r"out of pty devices|/dev/ptmx|openpty", "open a terminal"),
-    (r"inotify|not implemented, watch", "watch files for changes"),
-    (r"(get|set|list|remove)xattr\b", "use the extended attributes of files"),
-    (r"openat2|pidfd_|clone3|F_SETOWN", "use openat2, clone3, a pidfd or F_SETOWN"),
-    (r"^the disk limit", "go on after its temp folders are full, or have a full /tmp and a full /dev/shm"),
-    (r"^the limit on folders", "keep a locked or very deep folder among its temp files"),
-    (r"Interrupted system call|EINTR", "rely on a call about a file to finish when a signal arrives"),
-    (
-        _on_one_line(_DENIED, rf"({_IN_TMP}|/dev/shm/)") + rf"|SemLock(?s:.{{0,300}}){_DENIED}",
-        "use /tmp or /dev/shm if Linux forbids the referee to read its memory (see kernel.yama.ptrace_scope)",
+    _Limitation("use a datagram socket", sign=r"(?i:Socket type not supported)|\bESOCKTNOSUPPORT\b"),
+    _Limitation("use the extended attributes of files", sign=r"\b[lf]?(get|set|list|remove)xattr\b"),
+    _Limitation("use openat2, clone3, a pidfd or F_SETOWN", sign=r"\b(openat2|clone3|pidfd_\w+|F_SETOWN)\b"),
+    _Limitation(
+        "rely on a call about a file to finish when a signal arrives", sign=r"(?i:Interrupted system call)|\bEINTR\b"
     ),
 )
-"""Patterns in a failed bot's output or its broken limit, each with a thing that only bubblewrap can allow safely."""
 
 
-def advice_on(output: str) -> str:
-    """Explain a failure that Landlock may have caused. The text is empty if the output shows none."""
-    for sign, what in _NOT_POSSIBLE:
-        if re.search(sign, output, re.IGNORECASE):
-            return _only_in_bubblewrap(what)
-    if re.search(_on_one_line(_MISSING, _IN_TMP), output, re.IGNORECASE):
-        links = _only_in_bubblewrap("follow a link from there to /proc, to /dev/stdout or out by ../")
-        return f"It needs a file that is not there: /tmp is empty whenever a bot starts. {links}"
-    if re.search(_DENIED, output, re.IGNORECASE):
+def advice_on(output: str, attempts: Collection[Attempt]) -> str:
+    """Name what Landlock kept a failed bot from doing. The text is empty if nothing points to Landlock."""
+    for what, attempt, sign in _LIMITATIONS:
+        if (attempt is None or attempt in attempts) and re.search(sign, output):
+            return (
+                f"In the Landlock sandbox, which this machine uses, a bot cannot {what}. "
+                "If that is the cause, install bubblewrap, which allows it."
+            )
+    if re.search(_DENIED, output):
         return "In the sandbox a bot reads only its own files, and can write only to its temp folder ($TMPDIR)."
     return ""
-
-
-def _only_in_bubblewrap(what: str) -> str:
-    return (
-        f"In the Landlock sandbox, which this machine uses, a bot cannot {what}. "
-        "The bubblewrap sandbox allows that. To use it, install bubblewrap."
-    )

@@ -34,6 +34,8 @@ CLONE_PARENT, CLONE_NEWUSER = 0x8000, 0x10000000
 SOCK_TYPE_MASK = 0xF
 SO_SNDBUF, SO_RCVBUF, SO_PASSCRED, SO_RCVTIMEO, SO_SNDTIMEO = 7, 8, 16, 20, 21
 
+_SUCCEED_AT_ONCE = SECCOMP_RET_ERRNO | 0
+
 _FIRST_UNKNOWN = 452
 """Calls that are newer than Linux 6.5 are refused unseen. Programs fall back on the older ones."""
 
@@ -42,15 +44,15 @@ _CLOSED_IN_BOTH = """
     add_key request_key keyctl io_uring_setup bpf perf_event_open syslog
 """
 """Most of these hold memory or data that no process owns, which would escape the limit and outlive the bot."""
-_CLOSED = "clone3 unshare ptrace pidfd_open pidfd_send_signal inotify_add_watch fanotify_init openat2"
+_CLOSED = "clone3 unshare pidfd_open pidfd_send_signal fanotify_init openat2"
 _NAMING_A_PROCESS = """
     kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo prlimit64
     sched_setaffinity sched_setscheduler sched_setparam sched_setattr
 """
-_OTHER_PROCESS_CALLS = "setpriority ioprio_set setsid setpgid clone fork vfork"
+_OTHER_PROCESS_CALLS = "setpriority ioprio_set setsid setpgid clone fork vfork ptrace"
 _FILE_CALLS = """
-    open creat openat stat lstat statfs access faccessat faccessat2 readlink readlinkat
-    mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 link linkat symlink symlinkat truncate
+    open creat openat stat lstat statfs access faccessat faccessat2 readlink readlinkat chdir inotify_add_watch
+    mkdir mkdirat mknod mknodat rmdir unlink unlinkat rename renameat renameat2 link linkat symlink symlinkat truncate
     chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat bind connect
 """
 _SOCKET_OPTIONS = (SO_SNDBUF, SO_RCVBUF, SO_PASSCRED, SO_RCVTIMEO, SO_SNDTIMEO)
@@ -96,7 +98,7 @@ def _refusals_in_place_of_namespaces() -> list[bytes]:
     rules.append(_rule_if("socket", 0, BPF_JGE, socket.AF_UNIX + 1, no_network))
     rules.append(_rule_if("socket", 1, BPF_JSET, SOCK_TYPE_MASK & ~socket.SOCK_STREAM, no_datagrams))
     rules.append(_rule_if("socketpair", 1, BPF_JSET, socket.SOCK_DGRAM, no_datagrams))
-    rules.append(_rule("listen", _fail(0)))  # It succeeds: the referee made the socket listen when it bound it.
+    rules.append(_rule("listen", _SUCCEED_AT_ONCE))  # The referee made the socket listen when it bound it.
     return rules
 
 

@@ -12,21 +12,24 @@ from contextlib import suppress
 
 from sevenup_cli.runner.sandbox.bot_paths import BotPaths, absolute, name_of
 from sevenup_cli.runner.sandbox.file_broker import AsTheBot, apply_umask
-from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, UnreadableMemory, as_int
+from sevenup_cli.runner.sandbox.landlock_advice import Attempt
+from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, as_int
 from sevenup_cli.runner.sandbox.syscalls import AT_FDCWD
 
-_SIZE_OF_SOCKADDR_UN = 110
+_SIZE_OF_SUN_PATH = 108
+_SIZE_OF_SOCKADDR_UN = 2 + _SIZE_OF_SUN_PATH
 _SIZE_OF_LARGEST_OPTION = 16
 _OPTIONS_REMEMBERED = 4096
 SOCKET_CALLS = ("bind", "connect", "setsockopt")
 
 
 class SocketBroker:
-    """Answers one bot's calls about sockets."""
+    """Answers one bot's calls about sockets. What it tries in vain is added to `attempts`."""
 
-    def __init__(self, paths: BotPaths, as_the_bot: AsTheBot) -> None:
+    def __init__(self, paths: BotPaths, as_the_bot: AsTheBot, attempts: set[Attempt]) -> None:
         self._paths = paths
         self._as_the_bot = as_the_bot
+        self._attempts = attempts
         self._options: deque[tuple[int, int, bytes]] = deque(maxlen=_OPTIONS_REMEMBERED)
 
     def make(self, call: Notification) -> Result:
@@ -39,9 +42,8 @@ class SocketBroker:
         self, call: Notification, descriptor: int, _: int, option: int, value: int, size: int, *__: int
     ) -> Result:
         """Remember an option, for the socket that may take this one's place."""
-        with suppress(UnreadableMemory):
-            copy = call.read(value, min(as_int(size), _SIZE_OF_LARGEST_OPTION))
-            self._options.append((_inode_of(call, descriptor), as_int(option), copy))
+        copy = call.read(value, min(as_int(size), _SIZE_OF_LARGEST_OPTION))
+        self._options.append((_inode_of(call, descriptor), as_int(option), copy))
         return CONTINUE
 
     def _bind_or_connect(self, call: Notification, descriptor: int, address: int, size: int, *_: int) -> Result:
@@ -61,10 +63,11 @@ class SocketBroker:
             if call.name == "bind":
                 self._bind(call, ours, self._paths.redirect(path) or path)
             else:
-                with self._paths.own_file(self._paths.look_up(path) or path) as file:
+                with self._paths.hold_own(self._paths.look_up(path) or path) as file:
                     ours.connect(name_of(file))
             if _uses_of(call, theirs) > 1:
-                raise OSError(errno.ESOCKTNOSUPPORT, "a copy would go on using the old socket")
+                self._attempts.add(Attempt.COPY_SOCKET)
+                raise OSError(errno.EOPNOTSUPP, "a copy would go on using the old socket")
             ours.setblocking(not flags & os.O_NONBLOCK)
             call.hand_over(ours.fileno(), flags, in_place_of=as_int(descriptor))
         return 0
@@ -74,9 +77,12 @@ class SocketBroker:
 
         The referee cannot wait for room in the queue when it connects for the bot, so there must always be some.
         """
+        if len(os.fsencode(path)) >= _SIZE_OF_SUN_PATH:
+            self._attempts.add(Attempt.LONG_SOCKET_NAME)
+            raise OSError(errno.ENAMETOOLONG, "the real path is too long")
         self._as_the_bot(lambda: ours.bind(path))
         ours.listen(socket.SOMAXCONN)
-        with self._paths.own_file(path) as file:
+        with self._paths.hold_own(path) as file:
             apply_umask(call, file, 0o777)
 
 

@@ -12,24 +12,35 @@ import psutil
 
 from sevenup_cli.runner.sandbox.file_broker import FILE_CALLS, FileBroker
 from sevenup_cli.runner.sandbox.interface import OwnGroups
-from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, as_int
+from sevenup_cli.runner.sandbox.landlock_advice import Attempt
+from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, UnreadableMemory, as_int
 from sevenup_cli.runner.sandbox.socket_broker import SOCKET_CALLS, SocketBroker
 
 IOPRIO_WHO_PROCESS = 1
 SA_RESTART = 0x10000000
 _SA_FLAGS = struct.Struct("Q")
 _OFFSET_OF_SA_FLAGS = 8
+_REFUSED = {"ptrace": Attempt.TRACE, "inotify_add_watch": Attempt.WATCH_FILES}
+"""The filter could refuse these by itself. The referee hears of them so that it can explain a failure."""
+_OUTSIDE_LANDLOCK = ("chmod", "fchmod", "chown", "lchown", "fchown", "utime", "futime", "bind", "connect")
+"""The families of calls that Landlock would not judge if they continued."""
 
 
 class Supervisor:
-    """Watches over one bot, whose processes are in `groups`. It may have `most_threads` threads in all."""
+    """Watches over one bot, whose processes are in `groups`. It may have `most_threads` threads in all.
 
-    def __init__(self, groups: OwnGroups, files: FileBroker, sockets: SocketBroker, most_threads: int) -> None:
+    What it tries in vain is added to `attempts`.
+    """
+
+    def __init__(
+        self, groups: OwnGroups, files: FileBroker, sockets: SocketBroker, most_threads: int, attempts: set[Attempt]
+    ) -> None:
         self._groups = groups
         self._files = files
         self._sockets = sockets
         self._most_threads = most_threads
         self._threads_at_most = 1
+        self._attempts = attempts
 
     def serve(self, listener: int) -> None:
         """Answer the call that waits on `listener`."""
@@ -45,10 +56,11 @@ class Supervisor:
                 call.answer(result)
 
     def _decide(self, call: Notification) -> Result:
-        if call.name in FILE_CALLS:
-            return self._files.make(call)
-        if call.name in SOCKET_CALLS:
-            return self._sockets.make(call)
+        if call.name in FILE_CALLS or call.name in SOCKET_CALLS:
+            return self._ask_broker(call)
+        if call.name in _REFUSED:
+            self._attempts.add(_REFUSED[call.name])
+            raise OSError(errno.ENOSYS, "only bubblewrap has it")
         first, second = map(as_int, call.arguments[:2])
         match call.name:
             case "clone" | "fork" | "vfork":
@@ -67,6 +79,15 @@ class Supervisor:
             case _:
                 _require(os.getpgid(first) in self._groups)
         return CONTINUE
+
+    def _ask_broker(self, call: Notification) -> Result:
+        try:
+            return (self._files if call.name in FILE_CALLS else self._sockets).make(call)
+        except UnreadableMemory:
+            self._attempts.add(Attempt.CALL_WITH_UNREADABLE_MEMORY)
+            if call.name.startswith(_OUTSIDE_LANDLOCK):
+                raise
+            return CONTINUE
 
     def _change_group(self, call: Notification, process: int, group: int) -> Result:
         """Decide `setsid` or `setpgid`.

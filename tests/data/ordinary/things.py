@@ -171,7 +171,7 @@ def link_to_own_file():
 def link_from_temp_folder():
     FIXED.write_text("a")
     Path(f"{TEMP}.link").symlink_to(FIXED)
-    return Path(f"{TEMP}.link").read_text() == "a" and os.readlink(f"{FIXED}.link") == str(FIXED)
+    return Path(f"{TEMP}.link").read_text() == "a" and os.readlink(f"{TEMP}.link") == str(FIXED)
 
 
 def relative_way_to_tmp():
@@ -202,6 +202,16 @@ def memory_file():
     file = os.memfd_create("a")
     os.fchmod(file, 0o500)
     return os.fstat(file).st_mode & 0o777 == 0o500
+
+
+def named_pipe():
+    os.mkfifo(FIXED)
+    file = os.open(FIXED, os.O_RDWR)
+    return os.write(file, b"a") and os.read(file, 1) == b"a"
+
+
+def mounts():
+    return " /proc " in Path("/proc/mounts").read_text()
 
 
 def socket_timeout():
