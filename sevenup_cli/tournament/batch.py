@@ -115,7 +115,10 @@ class _BlockInPlay:
 
 
 def play_batch(batch: Batch, after_game: Callable[[], object]) -> Played:
-    """Play a batch. Bots are restarted between rotations, so that no process is shown a deal twice."""
+    """Play a batch. Bots are restarted between rotations, so that no process is shown a deal twice.
+
+    The old processes end before the new ones start, or they could pass the cards on.
+    """
     names = batch.key.names
     with seated(batch.bots, batch.setup, batch.environment) as table:
         block_with: dict[int, _BlockInPlay] = {}

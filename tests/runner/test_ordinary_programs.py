@@ -118,6 +118,12 @@ server = socket.socket(socket.AF_UNIX)
 {copy}
 server.bind("/tmp/socket")
 """
+TWO_SOCKETS = """\
+server, client = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
+server.bind("/tmp/server")
+server.listen()
+"""
+NAMED_CLIENT = "client.bind(f'{TMPDIR}/client'); client.connect('/tmp/server'); assert server.accept()[1]"
 ONLY_IN_BUBBLEWRAP = {
     "loopback": ("reach its own processes", "socket.create_server(('127.0.0.1', 0))"),
     "abstract socket": ("an abstract socket", "socket.socket(socket.AF_UNIX).bind(f'\\0{os.getpid()}')"),
@@ -125,6 +131,8 @@ ONLY_IN_BUBBLEWRAP = {
     "datagram pair": ("a datagram socket", "socket.socketpair(type=socket.SOCK_DGRAM)"),
     "copied socket": ("dup a socket", COPIED_SOCKET.format(copy="copy = server.dup()")),
     "socket in epoll": ("add it to epoll", COPIED_SOCKET.format(copy="(waiting := select.epoll()).register(server)")),
+    "server's name": ("a socket's name back", f"{TWO_SOCKETS}assert server.getsockname() == '/tmp/server'"),
+    "client's name": ("keep the name", f"{TWO_SOCKETS}{NAMED_CLIENT}"),
     "long socket name": ("a long name", "socket.socket(socket.AF_UNIX).bind(f'{TMPDIR}/{90 * chr(120)}')"),
     "long name in /tmp": ("a long name", "socket.socket(socket.AF_UNIX).bind('/tmp/' + 90 * 'x')"),
     "network interfaces": ("network interfaces", """sh('node -e "os.networkInterfaces()"')"""),

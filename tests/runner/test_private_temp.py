@@ -4,11 +4,12 @@ import json
 import os
 import socket
 from pathlib import Path
+from textwrap import indent
 from uuid import uuid4
 
 import pytest
-from support.command import FIRST_LEGAL, write, write_bot
-from support.hosted import assert_gone, fault_of, marking, seated_alone
+from support.command import FIRST_LEGAL, rows_by_name, sevenup_json, write, write_bot, write_config
+from support.hosted import PATIENT, assert_gone, fault_of, marking, seated_alone
 
 from sevenup_cli.util.files import RUN_DATABASE
 
@@ -142,6 +143,22 @@ for name in {names}:
     bot = write_bot("mine", source + FIRST_LEGAL)
     assert reported(bot) == reported(bot) == [False, False]
     assert not any(map(os.path.exists, names))
+
+
+def test_no_lock_passes_to_the_next_rotation(each_sandbox):
+    """Locks can spell out cards. So a process that has seen a deal must be gone before the next one starts."""
+    source = f"""\
+import fcntl, time
+file = open("bot.py")
+fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+try:
+{indent(FIRST_LEGAL, "    ")}
+finally:
+    time.sleep(600)
+"""
+    config = write_config(bots=[write_bot("mine", source), "random"], players=2, deals=1, limits=PATIENT)
+    row = rows_by_name(sevenup_json("tournament", config, "--out", "run"))["mine"]
+    assert (row["games"], row["faults"]) == (2, 0)
 
 
 def test_a_child_reads_nothing_of_another_process(each_sandbox, start):

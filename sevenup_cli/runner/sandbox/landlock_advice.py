@@ -18,6 +18,8 @@ class Attempt(Enum):
     LINK_OUT_OF_TEMP = auto()
     COPY_SOCKET = auto()
     LONG_SOCKET_NAME = auto()
+    NAME_TEMP_SOCKET = auto()
+    NAME_CLIENT_SOCKET = auto()
     LIST_PROCESSES = auto()
     LIST_SYSTEM_FOLDER = auto()
     OPEN_TERMINAL = auto()
@@ -82,6 +84,8 @@ _LIMITATIONS = (
     _Limitation(
         "rely on a call about a file to finish when a signal arrives", sign=r"(?i:Interrupted system call)|\bEINTR\b"
     ),
+    _Limitation("keep the name of a socket that it binds and then connects", Attempt.NAME_CLIENT_SOCKET),
+    _Limitation(f"read a socket's name back as a path under /tmp {_USE_TMPDIR}", Attempt.NAME_TEMP_SOCKET),
 )
 
 

@@ -19,7 +19,7 @@ from sevenup_cli.runner.sandbox.syscalls import AT_FDCWD
 _SIZE_OF_SUN_PATH = 108
 _SIZE_OF_SOCKADDR_UN = 2 + _SIZE_OF_SUN_PATH
 _SIZE_OF_LARGEST_OPTION = 16
-_OPTIONS_REMEMBERED = 4096
+_MOST_REMEMBERED = 4096
 SOCKET_CALLS = ("bind", "connect", "setsockopt")
 
 
@@ -30,7 +30,8 @@ class SocketBroker:
         self._paths = paths
         self._as_the_bot = as_the_bot
         self._attempts = attempts
-        self._options: deque[tuple[int, int, bytes]] = deque(maxlen=_OPTIONS_REMEMBERED)
+        self._bound: deque[int] = deque(maxlen=_MOST_REMEMBERED)
+        self._options: deque[tuple[int, int, bytes]] = deque(maxlen=_MOST_REMEMBERED)
 
     def make(self, call: Notification) -> Result:
         """Answer a call. Raises `OSError` with the error that the bot is to get."""
@@ -61,8 +62,10 @@ class SocketBroker:
                     with suppress(OSError):  # It has failed for the bot too.
                         ours.setsockopt(socket.SOL_SOCKET, option, value)
             if call.name == "bind":
-                self._bind(call, ours, self._paths.redirect(path) or path)
+                self._bind(call, ours, path)
             else:
+                if theirs in self._bound:
+                    self._attempts.add(Attempt.NAME_CLIENT_SOCKET)
                 with self._paths.hold_own(self._paths.look_up(path) or path) as file:
                     ours.connect(name_of(file))
             if _uses_of(call, theirs) > 1:
@@ -77,11 +80,15 @@ class SocketBroker:
 
         The referee cannot wait for room in the queue when it connects for the bot, so there must always be some.
         """
+        if real := self._paths.redirect(path):
+            self._attempts.add(Attempt.NAME_TEMP_SOCKET)
+            path = real
         if len(os.fsencode(path)) >= _SIZE_OF_SUN_PATH:
             self._attempts.add(Attempt.LONG_SOCKET_NAME)
             raise OSError(errno.ENAMETOOLONG, "the real path is too long")
         self._as_the_bot(lambda: ours.bind(path))
         ours.listen(socket.SOMAXCONN)
+        self._bound.append(os.fstat(ours.fileno()).st_ino)
         with self._paths.hold_own(path) as file:
             apply_umask(call, file, 0o777)
 
