@@ -42,6 +42,8 @@ def git_folder_of(folder: Path) -> Path | None:
 
     That is `.git`, which is a file in a worktree or a submodule, or else the folder itself if it is bare.
     """
+    if not os.path.isdir(folder):
+        return None
     if os.path.isfile(folder / ".git") or os.path.isfile(folder / ".git/commondir"):
         return folder / ".git"
     for candidate in (folder / ".git", folder):

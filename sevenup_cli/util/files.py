@@ -170,7 +170,7 @@ def shown(path: Path) -> str:
 
 def relative_name(path: Path | os.DirEntry[str] | str, folder: Path) -> str:
     """Return a path as seen from a folder, with forward slashes on every system, for storing or hashing."""
-    return Path(os.path.relpath(path, folder)).as_posix()
+    return os.path.relpath(path, folder).replace(os.sep, "/")
 
 
 def looks_like_a_program(file: Path) -> bool:
