@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -79,19 +80,25 @@ class Targets:
         (bot / "bot.py").write_text(ECHO_BOT)
         (bot / "bot.yaml").write_text("command: python3 bot.py")
 
-        def both_rates():
-            cost, run = self.tournament({"path": str(bot)}, self.games // 200)
-            bare = bare_pipe_rate(self.games // 20)
+        def rate_in(kind):
+            with patch.dict(os.environ, SEVENUP_SANDBOX=kind):
+                cost, run = self.tournament({"path": str(bot)}, self.games // 200)
             records = list(read_games(run))
             assert not any(record.faults for record in records)
-            return sum(1 for record in records for _ in record.decisions()) / cost.seconds, bare
+            return sum(1 for record in records for _ in record.decisions()) / cost.seconds
 
-        for kind, sandbox in sandboxes().items():
-            if not sandbox.unavailable_reason():
-                with patch.dict(os.environ, SEVENUP_SANDBOX=kind):
-                    ours, bare, ratio = medians(self.rounds, both_rates)
-                name = f"External bots in {kind} against a bare pipe"
-                yield Figure(name, f"{ours:,.0f}/s", f"{bare:,.0f}/s", ratio, least=0.5)
+        def figure(name, both_rates, least):
+            ours, baseline, ratio = medians(self.rounds, both_rates)
+            return Figure(f"External bots in {name}", f"{ours:,.0f}/s", f"{baseline:,.0f}/s", ratio, least)
+
+        def beside_bare_pipe(kind):
+            return rate_in(kind), bare_pipe_rate(self.games // 20)
+
+        kinds = [kind for kind, sandbox in sandboxes().items() if not sandbox.unavailable_reason()]
+        for kind in kinds:
+            yield figure(f"{kind} against a bare pipe", partial(beside_bare_pipe, kind), least=0.5)
+        if {"bubblewrap", "landlock"} <= set(kinds):
+            yield figure("landlock against bubblewrap", lambda: (rate_in("landlock"), rate_in("bubblewrap")), 0.85)
 
     def builtin(self):
         games = self.games // 10
