@@ -48,6 +48,7 @@ SHELL = {
     "own status": "grep -q Name /proc/self/status && echo ok",
     "standard streams": "echo ok | cat /dev/stdin",
     "link to a device": "ln -s /dev/null /tmp/$NAME && echo wrong > /tmp/$NAME && cat /tmp/$NAME && echo ok",
+    "working folder": "cd /tmp && echo ok > $NAME && cat /proc/self/cwd/$NAME",
     "nice": "nice -n 1 echo ok",
 }
 PYTHON_THINGS = """
@@ -55,7 +56,7 @@ PYTHON_THINGS = """
     manager fixed_file fixed_folders fixed_database touch file_times sparse_file unpack_archive mime_types
     optional_settings virtualenv own_proc_files kill_childs_group asyncio_child
     link_to_own_file link_from_temp_folder relative_way_to_tmp own_umask free_space unnamed_file memory_file
-    named_pipe mounts socket_timeout many_clients
+    named_pipe empty_node mounts socket_timeout many_clients
 """
 NODE_THINGS = "memory_usage machine fixed_file file_times child worker unix_socket"
 JAVA_THINGS = "fixed_file file_times child parallel_stream selector"
@@ -118,6 +119,14 @@ server = socket.socket(socket.AF_UNIX)
 {copy}
 server.bind("/tmp/socket")
 """
+BOUND_BY_A_CHILD = """\
+server = socket.socket(socket.AF_UNIX)
+if not os.fork():
+    server.bind(f"{TMPDIR}/socket")
+    os._exit(0)
+os.wait()
+assert server.getsockname()
+"""
 TWO_SOCKETS = """\
 server, client = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
 server.bind("/tmp/server")
@@ -130,6 +139,8 @@ ONLY_IN_BUBBLEWRAP = {
     "datagram socket": ("a datagram socket", "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)"),
     "datagram pair": ("a datagram socket", "socket.socketpair(type=socket.SOCK_DGRAM)"),
     "copied socket": ("dup a socket", COPIED_SOCKET.format(copy="copy = server.dup()")),
+    "inherited socket": ("pass it to a child", BOUND_BY_A_CHILD),
+    "link itself": ("a link itself", "os.symlink('a', '/tmp/link'); os.open('/tmp/link', os.O_PATH | os.O_NOFOLLOW)"),
     "socket in epoll": ("add it to epoll", COPIED_SOCKET.format(copy="(waiting := select.epoll()).register(server)")),
     "server's name": ("a socket's name back", f"{TWO_SOCKETS}assert server.getsockname() == '/tmp/server'"),
     "client's name": ("keep the name", f"{TWO_SOCKETS}{NAMED_CLIENT}"),

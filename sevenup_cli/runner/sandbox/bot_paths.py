@@ -18,6 +18,7 @@ from sevenup_cli.runner.sandbox.syscalls import AT_FDCWD, AT_SYMLINK_NOFOLLOW, s
 RESOLVE_NO_MAGICLINKS = 2
 _OPEN_HOW = struct.Struct("QQQ")
 _MOST_LINKS = 40
+_WORKING_FOLDER = "/proc/self/cwd/"
 _NAMELESS = re.compile(r"(pipe|socket):\[|/memfd:")
 """How Linux begins the description of an open file that lies in no folder."""
 
@@ -186,6 +187,8 @@ def named_path(call: Notification, start: int, address: int) -> str:
 
 def absolute(call: Notification, start: int, named: str) -> str:
     """Make a path absolute. It is relative to the bot's open folder `start`, which may be `AT_FDCWD`."""
+    if named.startswith(_WORKING_FOLDER):
+        start, named = AT_FDCWD, named.removeprefix(_WORKING_FOLDER).lstrip("/")
     return named if named.startswith("/") else f"{os.readlink(call.path_of(start))}/{named}"
 
 

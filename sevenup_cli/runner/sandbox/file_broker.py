@@ -168,12 +168,13 @@ class FileBroker:
 
     def mknod(self, call: Notification, start: int, address: int, mode: int, *_: int) -> Result:
         if real := self._paths.redirect(named_path(call, start, address)):
-            if not stat.S_ISFIFO(as_int(mode)):
-                raise PermissionError(errno.EPERM, "not a named pipe")
+            kind = stat.S_IFMT(as_int(mode)) or stat.S_IFREG
+            if kind not in (stat.S_IFREG, stat.S_IFIFO, stat.S_IFSOCK):
+                raise PermissionError(errno.EPERM, "a device")
             with self._paths.hold_own_entry(real) as entry:
-                os.mkfifo(entry)
-            with self._paths.hold_own(real) as pipe:
-                apply_umask(call, pipe, mode)
+                os.mknod(entry, kind | 0o600)
+            with self._paths.hold_own(real) as file:
+                apply_umask(call, file, mode)
             return 0
         return CONTINUE
 
@@ -296,6 +297,7 @@ class FileBroker:
                 self._attempts.add(Attempt.WAIT_FOR_TEMP_PIPE)
                 raise OSError(errno.EOPNOTSUPP, "the referee cannot wait for the pipe's other end")
             if kind == stat.S_IFLNK and flags & os.O_PATH:
+                self._attempts.add(Attempt.OPEN_TEMP_LINK_ITSELF)
                 raise OSError(errno.EOPNOTSUPP, "the kernel cannot hand over a link itself")
             reopen = partial(os.open, name_of(file), flags & ~(os.O_PATH | os.O_NOFOLLOW) | os.O_NONBLOCK)
             return reopen() if self._paths.is_own(file) else self._as_the_bot(reopen)

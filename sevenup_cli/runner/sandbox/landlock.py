@@ -113,7 +113,7 @@ class _Landlocked(Confinement):
     def started(self, groups: OwnGroups) -> None:
         paths = BotPaths(self._shown, self._policy.cwd, self._writable, self._redirected)
         files = FileBroker(paths, groups, self._as_the_bot, self._attempts)
-        sockets = SocketBroker(paths, self._as_the_bot, self._attempts)
+        sockets = SocketBroker(paths, groups, self._as_the_bot, self._attempts)
         self._supervisor = Supervisor(groups, files, sockets, self._policy.processes + THREAD_ALLOWANCE, self._attempts)
         self.receive_listener()
 

@@ -16,6 +16,7 @@ class Attempt(Enum):
     MAKE_TEMP_PROGRAM = auto()
     WAIT_FOR_TEMP_PIPE = auto()
     LINK_OUT_OF_TEMP = auto()
+    OPEN_TEMP_LINK_ITSELF = auto()
     COPY_SOCKET = auto()
     LONG_SOCKET_NAME = auto()
     NAME_TEMP_SOCKET = auto()
@@ -62,7 +63,12 @@ _LIMITATIONS = (
     _Limitation(
         "follow a link from /tmp to /proc or /dev/stdout, or one that leaves /tmp by ../", Attempt.LINK_OUT_OF_TEMP
     ),
-    _Limitation("dup a socket, or add it to epoll, before it is bound or connected", Attempt.COPY_SOCKET),
+    _Limitation(
+        f"open a link itself by a path under /tmp {_USE_TMPDIR}", Attempt.OPEN_TEMP_LINK_ITSELF, "(?i)not supported"
+    ),
+    _Limitation(
+        "dup a socket, pass it to a child, or add it to epoll, before it is bound or connected", Attempt.COPY_SOCKET
+    ),
     _Limitation("give a socket a long name", Attempt.LONG_SOCKET_NAME),
     _Limitation("give a socket a long name", sign="AF_UNIX path too long"),
     _Limitation("trace a process, as a sanitizer's leak check does", Attempt.TRACE),

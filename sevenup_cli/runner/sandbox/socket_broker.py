@@ -10,8 +10,11 @@ import socket
 from collections import deque
 from contextlib import suppress
 
+import psutil
+
 from sevenup_cli.runner.sandbox.bot_paths import BotPaths, absolute, name_of
 from sevenup_cli.runner.sandbox.file_broker import AsTheBot, apply_umask
+from sevenup_cli.runner.sandbox.interface import OwnGroups
 from sevenup_cli.runner.sandbox.landlock_advice import Attempt
 from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, as_int
 from sevenup_cli.runner.sandbox.syscalls import AT_FDCWD
@@ -26,8 +29,9 @@ SOCKET_CALLS = ("bind", "connect", "setsockopt")
 class SocketBroker:
     """Answers one bot's calls about sockets. What it tries in vain is added to `attempts`."""
 
-    def __init__(self, paths: BotPaths, as_the_bot: AsTheBot, attempts: set[Attempt]) -> None:
+    def __init__(self, paths: BotPaths, groups: OwnGroups, as_the_bot: AsTheBot, attempts: set[Attempt]) -> None:
         self._paths = paths
+        self._groups = groups
         self._as_the_bot = as_the_bot
         self._attempts = attempts
         self._bound: deque[int] = deque(maxlen=_MOST_REMEMBERED)
@@ -71,9 +75,18 @@ class SocketBroker:
             if _uses_of(call, theirs) > 1:
                 self._attempts.add(Attempt.COPY_SOCKET)
                 raise OSError(errno.EOPNOTSUPP, "a copy would go on using the old socket")
+            if self._another_process_holds(call, theirs):  # That may be a child which is about to close it.
+                self._attempts.add(Attempt.COPY_SOCKET)
             ours.setblocking(not flags & os.O_NONBLOCK)
             call.hand_over(ours.fileno(), flags, in_place_of=as_int(descriptor))
         return 0
+
+    def _another_process_holds(self, call: Notification, inode: int) -> bool:
+        for pid in set(psutil.pids()) - {call.process()}:
+            with suppress(ProcessLookupError, FileNotFoundError, PermissionError):
+                if os.getpgid(pid) in self._groups and f"socket:[{inode}]" in _open_files_of(pid).values():
+                    return True
+        return False
 
     def _bind(self, call: Notification, ours: socket.socket, path: str) -> None:
         """Bind a socket, and make it listen. The filter keeps the bot's own `listen` from shortening its queue.
@@ -100,10 +113,18 @@ def _inode_of(call: Notification, descriptor: int) -> int:
 def _uses_of(call: Notification, inode: int) -> int:
     """Count the caller's descriptors of a socket, and its `epoll` sets that hold it."""
     uses = 0
-    for descriptor in map(int, os.listdir(f"/proc/{call.thread}/fd")):
-        with suppress(FileNotFoundError):
-            description = os.readlink(call.path_of(descriptor))
-            if description == "anon_inode:[eventpoll]":
+    for descriptor, description in _open_files_of(call.thread).items():
+        if description == "anon_inode:[eventpoll]":
+            with suppress(FileNotFoundError):
                 uses += f" ino:{inode:x} " in call.info_on(descriptor)
-            uses += description == f"socket:[{inode}]"
+        uses += description == f"socket:[{inode}]"
     return uses
+
+
+def _open_files_of(pid: int) -> dict[int, str]:
+    """Return how Linux describes each of a process's descriptors."""
+    files = {}
+    for name in os.listdir(f"/proc/{pid}/fd"):
+        with suppress(FileNotFoundError):
+            files[int(name)] = os.readlink(f"/proc/{pid}/fd/{name}")
+    return files

@@ -210,6 +210,11 @@ def named_pipe():
     return os.write(file, b"a") and os.read(file, 1) == b"a"
 
 
+def empty_node():
+    os.mknod(FIXED)
+    return FIXED.read_text() == ""
+
+
 def mounts():
     return " /proc " in Path("/proc/mounts").read_text()
 
