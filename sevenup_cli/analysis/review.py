@@ -286,8 +286,8 @@ def review_seats(seats: Sequence[SeatToReview], top: int, samples: int, workers:
         forfeited = any(fault.seat == seat.seat for fault in record.faults)
         totals[_bot_versions(record)[seat.seat]].add(review, forfeited)
         units.add("wins" if record.points is None else "points")
-        cost = cost + abs(review.cost)
-        lost = lost + abs(review.lost)
+        cost += abs(review.cost)
+        lost += abs(review.lost)
         mistakes += review.mistakes
         mistakes.sort(key=lambda mistake: -mistake.cost)
         del mistakes[top:]

@@ -80,7 +80,7 @@ def check_csv(standings: Standings, published: bytes, notes: Sequence[str]) -> N
         where = f"{STANDINGS_CSV}:{line}"
         found, right = (dict(zip_longest(header, row)) for row in rows)
         found_notes = found.pop(_NOTES)
-        _ = right.pop(_NOTES)
+        del right[_NOTES]
         _compare(where, found, right, "")
         _check_notes(where, found_notes or "", notes)
 

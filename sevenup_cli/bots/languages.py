@@ -17,7 +17,7 @@ from typing import Any
 from sevenup_cli.bots.python_sources import PythonFile, bot_classes, read_python
 from sevenup_cli.bots.source_text import bare_code, interpreter_of, without_comments
 from sevenup_cli.errors import InputError
-from sevenup_cli.util.files import is_ignored_file, is_inside, read_prefix, read_text, walk
+from sevenup_cli.util.files import RUN_DATABASE, is_ignored_file, is_inside, read_prefix, read_text, walk
 from sevenup_cli.util.system import is_installed
 from sevenup_cli.util.text import plain, quote, some_of
 
@@ -35,7 +35,7 @@ _MOST_SOURCES = 500
 _MOST_FILES = 200_000
 _NEVER_THE_BOT = r"(vendor|tests?|__tests__)/|\.|test_[^/]*$|[^/]*[_.](test|spec)\.\w+$"
 """Tests, other people's code, and the hidden files of editors and tools. It is matched from the start of any name."""
-_SIGNS_OF_A_MADE_FOLDER = ("pyvenv.cfg", "CMakeCache.txt", "results.db")
+_SIGNS_OF_A_MADE_FOLDER = ("pyvenv.cfg", "CMakeCache.txt", RUN_DATABASE)
 _DOCUMENT = re.compile(r"(?i)(readme|licen[cs]e|notes?|\.git\w+)(\..*)?|.*\.(pdf|docx?|odt|rtf|md|html|png|jpg)")
 _SPEAKS_THE_PROTOCOL = re.compile(r"\blegal\b|\bready\b")
 _C_MAIN = re.compile(r"\b(int|void|auto)\s+main\s*\(")

@@ -158,14 +158,14 @@ def _from_path(word: str, base: Path, origin: str, unpack: Unpack | None) -> Lis
         return ClassBot(name_from(class_name), origin, file=file, class_name=class_name, folder=base)
     if path.suffix.lower() in (".yaml", ".yml"):
         return submission(path)
-    if is_archive(path.name) and not _is_script(path):
+    if is_archive(path.name) and not _can_be_run(path):
         return _unpacked(path, shown(path), name_from(without_archive_ending(path.name)), "is an archive", unpack)
-    if (is_code(path.name) or path.suffix == ".jar" or is_script(path)) and not _is_script(path):
+    if (is_code(path.name) or path.suffix == ".jar" or is_script(path)) and not _can_be_run(path):
         return _from_source(path, origin, unpack)
     return ProgramBot(name_from(path.stem), origin, command=(os.path.abspath(path),), folder=path.parent.resolve())
 
 
-def _is_script(file: Path) -> bool:
+def _can_be_run(file: Path) -> bool:
     """Whether a file can be run by its `#!` line. Even a zip can, as Python's `zipapp` makes them."""
     if not (system.HAS_RUN_BITS and os.access(file, os.X_OK | os.R_OK)):
         return False

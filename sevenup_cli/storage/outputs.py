@@ -13,7 +13,15 @@ from typing import NamedTuple
 from sevenup_cli.errors import InputError
 from sevenup_cli.storage import checksums
 from sevenup_cli.storage.older import pages as older_pages
-from sevenup_cli.util.files import LEDGER_FOLDER, clear_partial_files, is_in_imported_entry, shown
+from sevenup_cli.util.files import (
+    LEDGER_FOLDER,
+    RUN_COPIES,
+    RUN_DATABASE,
+    RUN_LOGS,
+    clear_partial_files,
+    is_in_imported_entry,
+    shown,
+)
 
 _BYTES_TO_RECOGNISE = 256 << 10
 EARLIER_MARKS = "marks-earlier"
@@ -104,7 +112,7 @@ def check_private_folder(folder: Path) -> None:
     """Refuse a place for private reports that could not be written, is for publishing, or holds a run."""
     check_folder(folder)
     check_private(folder)
-    if (folder / "results.db").exists():
+    if (folder / RUN_DATABASE).exists():
         raise InputError(f"--out: {shown(folder)} holds a run. Choose another folder, such as one inside it.")
 
 
@@ -132,12 +140,12 @@ def check_public(folder: Path) -> None:
 
 def _is_private(path: Path) -> bool:
     """Whether this is a part of a run, of imported entries, of feedback or of what `validate` keeps."""
-    if path.name == "logs":
+    if path.name == RUN_LOGS:
         logs = (log.stem for log in path.glob("*.log"))
-        return os.path.exists(path.parent / "results.db") or any(
+        return os.path.exists(path.parent / RUN_DATABASE) or any(
             GAMES.fits(path.parent / f"games/{log}.jsonl") for log in logs
         )
-    if path.name == "bot-copies" or path.name.startswith(("results.db", EARLIER_MARKS)):
+    if path.name == RUN_COPIES or path.name.startswith((RUN_DATABASE, EARLIER_MARKS)):
         return True
     if path.name in (LEDGER_FOLDER, "marks.csv", "stderr.log", "faults.log", "diagnosis.log"):
         return True

@@ -357,7 +357,7 @@ def _opened(file: Path) -> Iterator[Store | None]:
                 raise database.damaged(file, "its settings cannot be read") from None
             connection = stack.enter_context(database.reading(copy)).connection
         schema = Schema(connection)
-        copies = [_decoded_plan(text, Schema(connection).format()) for text in schema.plans()] if number else []
+        copies = [_decoded_plan(text, schema.format()) for text in schema.plans()] if number else []
         plan = next(filter(None, copies), None)
         if lacks_wal and not (number > 1 and (schema.was_closed_cleanly() or _holds_the_last_row(file, schema))):
             damage.append(MISSING_WAL)

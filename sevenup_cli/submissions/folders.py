@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sevenup_cli.bots.languages import MANIFEST_NAMES
 from sevenup_cli.errors import InputError, MachineError
-from sevenup_cli.util.files import is_ignored_file, looks_like_a_program, shown, walk
+from sevenup_cli.util.files import RUN_DATABASE, RUN_LOGS, is_ignored_file, looks_like_a_program, shown, walk
 from sevenup_cli.util.system import system
 from sevenup_cli.util.text import quote
 
@@ -47,8 +47,8 @@ def contents(folder: Path, private: Collection[Path], ignores: Callable[[Path], 
             return False
         if entry.is_symlink() or entry.is_file():
             return True
-        holds = {name for name in (*MANIFEST_NAMES, "results.db", "logs") if os.path.exists(f"{entry.path}/{name}")}
-        return entry.is_dir() and holds.isdisjoint(MANIFEST_NAMES) and not holds >= {"results.db", "logs"}
+        holds = {name for name in (*MANIFEST_NAMES, RUN_DATABASE, RUN_LOGS) if os.path.exists(f"{entry.path}/{name}")}
+        return entry.is_dir() and holds.isdisjoint(MANIFEST_NAMES) and not holds >= {RUN_DATABASE, RUN_LOGS}
 
     paths = []
     size = 0

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from sevenup_cli.errors import InputError
 from sevenup_cli.submissions.archives import CHUNK, MOST_TAR_BYTES, TOO_LARGE, unpack_archive
-from sevenup_cli.util.files import is_inside, read_prefix, read_prefix_bytes, walk
+from sevenup_cli.util.files import is_inside, read_prefix, read_prefix_bytes, scratch_folder, walk
 from sevenup_cli.util.text import quote, some_of
 
 _AS_COMMITTED = "* -export-ignore -export-subst -text -eol -ident -filter -working-tree-encoding\n"
@@ -58,14 +58,14 @@ def unpack_head(git_folder: Path, folder: Path) -> Commit | None:
     In a working folder in which nothing has been committed yet, it does nothing and returns `None`.
     Raises `InputError`.
     """
-    with tempfile.TemporaryDirectory(prefix="sevenup-git-") as scratch:
-        theirs = _Repository(git_folder.absolute(), Path(scratch))
+    with scratch_folder() as scratch:
+        theirs = _Repository(git_folder.absolute(), scratch)
         objects = _own_objects(theirs)
         commit = _head_commit(theirs)
         if commit is None:
             return None
         try:
-            ours = _borrowing(objects, theirs.ask("rev-parse", "--show-object-format"), Path(scratch))
+            ours = _borrowing(objects, theirs.ask("rev-parse", "--show-object-format"), scratch)
             _unpack(ours, commit, folder)
         except _Unreadable:
             if theirs.run(*_PARTIAL_CLONE_SETTINGS).stdout:
@@ -196,8 +196,8 @@ def unpack_revision(revision: str, base: Path, folder: Path) -> None:
     if ask_git(base, "cat-file", "-t", tree) != "tree":
         raise InputError("this is not a folder. Name the bot's folder, as in git:HEAD~1:bots/mine.")
     objects = base.absolute() / ask_git(base, "rev-parse", "--git-path", "objects")
-    with tempfile.TemporaryDirectory(prefix="sevenup-git-") as scratch:
-        ours = _borrowing(objects, ask_git(base, "rev-parse", "--show-object-format"), Path(scratch))
+    with scratch_folder() as scratch:
+        ours = _borrowing(objects, ask_git(base, "rev-parse", "--show-object-format"), scratch)
         try:
             _unpack(ours, tree, folder)
         except _Unreadable:

@@ -251,7 +251,7 @@ class TreeBuilder:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             child = self._build(event, depth)
             nodes.append(child.node)
-            size = size + child.size
+            size += child.size
             height = max(height, child.height)
         if isinstance(start, yaml.MappingStartEvent):
             return _Built(Node(_pairs(nodes, bool(start.flow_style)), where), size, height + 1)

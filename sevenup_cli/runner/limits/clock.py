@@ -150,9 +150,10 @@ class Stopwatch:
             return
 
         not_running = _less(elapsed, max(processor, 0.0))
-        if after.transfers != before.transfers:
+        was_served = after.transfers != before.transfers
+        if was_served:
             self._served += after.referee_ran - before.referee_ran
-        if answered or after.transfers != before.transfers:
+        if answered or was_served:
             # It may have been waiting for the referee, to empty its stderr or to notice its answer.
             not_running = _less(not_running, _referee_time_between(before, after))
         if lost_a_child or self._lost_children >= _MOST_LOST_CHILDREN:

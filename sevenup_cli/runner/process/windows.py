@@ -17,9 +17,9 @@ from typing import IO, Any
 import psutil
 
 from sevenup_cli.runner.process.interface import CHUNK, KEYBOARD_VARIABLE, Process, Tool, cannot_launch
+from sevenup_cli.util.system.windows import CREATE_NEW_PROCESS_GROUP
 
 CREATE_SUSPENDED = 0x4
-CREATE_NEW_PROCESS_GROUP = 0x200
 PROCESS_TERMINATE = 0x1
 PROCESS_SET_QUOTA = 0x100
 PROCESS_QUERY_INFORMATION = 0x400

@@ -41,7 +41,8 @@ class BotPaths:
         above = {folder for path in {cwd, *(path.parent for path in shown)} for folder in (path, *path.parents)}
         self._above_shown = set(map(str, above)) - redirected.keys()
         self._writable = tuple(f"{folder}/" for folder in writable)
-        self._redirected = redirected
+        self._real_folders = {name: str(folder) for name, folder in redirected.items()}
+        self._marked_folders = {name: f"{folder.parent}/./{folder.name}" for name, folder in redirected.items()}
 
     # Where a path leads.
 
@@ -67,24 +68,19 @@ class BotPaths:
 
         `/tmp/a` becomes something like `/tmp/sevenup-temp-x/./tmp/a`. The `/.` marks it for `given_target`.
         """
-        for name, folder in self._redirected.items():
-            if self._lies_in(name, target):
-                return f"{folder.parent}/./{folder.name}{target.removeprefix(name)}"
-        return target
+        stored = _moved(target, self._marked_folders)
+        return stored if stored and not self._is_shown(target) else target
 
     def given_target(self, stored: str) -> str:
         """Undo `stored_target`."""
-        for name, folder in self._redirected.items():
-            if stored.startswith(marked := f"{folder.parent}/./{folder.name}"):
-                return name + stored.removeprefix(marked)
-        return stored
+        return _moved_back(stored, self._marked_folders)
 
     def leads_out(self, link: str, target: str) -> bool:
         """Whether the referee could not follow a link at the real path `link`, which lies in /tmp or /dev/shm."""
         if target.startswith("/"):
             return target.startswith(("/proc/", "/dev/fd/", "/dev/std"))
         end = os.path.normpath(os.path.join(os.path.dirname(link), target))
-        return self._name_in_bot(end) == end
+        return _moved_back(end, self._real_folders) == end
 
     def _resolve(self, path: str) -> tuple[str, bool]:
         """Return the referee's name for a path, without any `..`, and whether it led through /tmp or /dev/shm."""
@@ -98,7 +94,7 @@ class BotPaths:
                 was_redirected = was_redirected or own is not None
                 with _holding(f"{own or place}/.") as folder:
                     real = _real_path(folder)
-                place = (self._name_in_bot(real) if own else real).rpartition("/")[0]
+                place = (_moved_back(real, self._real_folders) if own else real).rpartition("/")[0]
             elif name not in ("", "."):
                 place += f"/{name}"
         own = self._own_file_for(place)
@@ -107,20 +103,9 @@ class BotPaths:
         return place or "/", False
 
     def _own_file_for(self, path: str) -> str | None:
-        for name, folder in self._redirected.items():
-            if self._lies_in(name, path):
-                return f"{folder}{path.removeprefix(name)}"
-        return None
-
-    def _name_in_bot(self, real: str) -> str:
-        for name, folder in self._redirected.items():
-            if f"{real}/".startswith(f"{folder}/"):
-                return name + real.removeprefix(str(folder))
-        return real
-
-    def _lies_in(self, redirected: str, path: str) -> bool:
-        """Whether a path is in this redirected folder. The bot's copy, for one, may lie in the real /tmp."""
-        return f"{path}/".startswith(f"{redirected}/") and not self._is_shown(path)
+        """Return the bot's own file for a path in /tmp or /dev/shm. A shown path in the real /tmp has none."""
+        own = _moved(path, self._real_folders)
+        return own if own and not self._is_shown(path) else None
 
     def _is_shown(self, path: str) -> bool:
         return f"{path}/".startswith(self._shown) or path in self._above_shown
@@ -169,7 +154,7 @@ class BotPaths:
 
 @contextmanager
 def _holding(path: str, flags: int = 0) -> Iterator[int]:
-    """Hold any file open. No link such as `/proc/PID/fd/3` is followed, since that would tell of another process."""
+    """Hold any file open. Links such as `/proc/PID/fd/3` are not followed, since they show another process's files."""
     last_link = os.O_NOFOLLOW if flags & AT_SYMLINK_NOFOLLOW else 0
     how = _OPEN_HOW.pack(os.O_PATH | os.O_CLOEXEC | last_link, 0, RESOLVE_NO_MAGICLINKS)
     with (
@@ -204,6 +189,19 @@ def end_of_links(path: str) -> str:
 def name_of(file: int) -> bytes:
     """Return a path that always leads to this open file."""
     return b"/proc/self/fd/%d" % file
+
+
+def _moved(path: str, folders: Mapping[str, str]) -> str | None:
+    """Replace the folder at the start of a path with the one that `folders` gives for it. It is `None` if none fits."""
+    for old, new in folders.items():
+        if f"{path}/".startswith(f"{old}/"):
+            return new + path.removeprefix(old)
+    return None
+
+
+def _moved_back(path: str, folders: Mapping[str, str]) -> str:
+    """Undo `_moved`. Any other path stays as it is."""
+    return _moved(path, {new: old for old, new in folders.items()}) or path
 
 
 def _ending_of(path: str) -> str:

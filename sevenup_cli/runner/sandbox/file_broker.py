@@ -159,10 +159,7 @@ class FileBroker:
 
     def mkdir(self, call: Notification, start: int, address: int, mode: int, *_: int) -> Result:
         if real := self._paths.redirect(named_path(call, start, address)):
-            with self._paths.hold_own_entry(real) as entry:
-                os.mkdir(entry)
-            with self._paths.hold_own(real) as folder:
-                apply_umask(call, folder, mode)
+            self._make_entry(call, real, mode, os.mkdir)
             return 0
         return CONTINUE
 
@@ -171,10 +168,7 @@ class FileBroker:
             kind = stat.S_IFMT(as_int(mode)) or stat.S_IFREG
             if kind not in (stat.S_IFREG, stat.S_IFIFO, stat.S_IFSOCK):
                 raise PermissionError(errno.EPERM, "a device")
-            with self._paths.hold_own_entry(real) as entry:
-                os.mknod(entry, kind | 0o600)
-            with self._paths.hold_own(real) as file:
-                apply_umask(call, file, mode)
+            self._make_entry(call, real, mode, lambda entry: os.mknod(entry, kind | 0o600))
             return 0
         return CONTINUE
 
@@ -227,7 +221,7 @@ class FileBroker:
     def chmod(self, call: Notification, start: int, address: int, mode: int, *_: int) -> Result:
         with self._file_to_change(call, start, address) as file:
             os.chmod(name_of(file), mode & _PERMISSIONS)
-            if address and self._paths.redirect(named_path(call, start, address)):
+            if address and mode & stat.S_IXUSR and self._paths.redirect(named_path(call, start, address)):
                 self._note_if_program(file)
         return 0
 
@@ -250,6 +244,12 @@ class FileBroker:
             if name == "utimensat":
                 return syscall(name, file, b"", copy, AT_EMPTY_PATH)
             return syscall(name, name_of(file), copy)
+
+    def _make_entry(self, call: Notification, path: str, mode: int, make: Callable[[bytes], None]) -> None:
+        with self._paths.hold_own_entry(path) as entry:
+            make(entry)
+        with self._paths.hold_own(path) as file:
+            apply_umask(call, file, mode)
 
     def _two_paths(self, call: Notification, places: Sequence[int]) -> tuple[str, str] | None:
         """Return the real forms of a call's two paths, or `None` if neither is redirected."""

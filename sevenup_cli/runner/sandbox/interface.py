@@ -4,12 +4,14 @@ import os
 import shutil
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import ClassVar, Protocol
+
+import psutil
 
 from sevenup_cli.errors import MachineError
 from sevenup_cli.runner.sandbox import toolchains
@@ -141,6 +143,17 @@ class Sandbox(ABC):
     def path_inside(self, own_folder: Path) -> Path:
         """Return the path at which a bot sees its own folder."""
         return own_folder
+
+
+def processes_in(groups: OwnGroups) -> Iterator[int]:
+    """Yield the id of each process that is in these groups now."""
+    for pid in psutil.pids():
+        try:
+            group = os.getpgid(pid)
+        except (ProcessLookupError, PermissionError):
+            continue
+        if group in groups:
+            yield pid
 
 
 def empty_sandbox() -> tuple[list[str], SandboxPolicy]:

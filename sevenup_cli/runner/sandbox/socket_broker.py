@@ -10,11 +10,9 @@ import socket
 from collections import deque
 from contextlib import suppress
 
-import psutil
-
 from sevenup_cli.runner.sandbox.bot_paths import BotPaths, absolute, name_of
 from sevenup_cli.runner.sandbox.file_broker import AsTheBot, apply_umask
-from sevenup_cli.runner.sandbox.interface import OwnGroups
+from sevenup_cli.runner.sandbox.interface import OwnGroups, processes_in
 from sevenup_cli.runner.sandbox.landlock_advice import Attempt
 from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, as_int
 from sevenup_cli.runner.sandbox.syscalls import AT_FDCWD
@@ -58,20 +56,14 @@ class SocketBroker:
             raise OSError(errno.ENETUNREACH, "an abstract name")
         path = absolute(call, AT_FDCWD, named)
         flags = call.open_flags(descriptor)
+        theirs = _inode_of(call, descriptor)
         with socket.socket(socket.AF_UNIX) as ours:
             ours.setblocking(False)
-            theirs = _inode_of(call, descriptor)
-            for inode, option, value in self._options:
-                if inode == theirs:
-                    with suppress(OSError):  # It has failed for the bot too.
-                        ours.setsockopt(socket.SOL_SOCKET, option, value)
+            self._copy_options(theirs, ours)
             if call.name == "bind":
                 self._bind(call, ours, path)
             else:
-                if theirs in self._bound:
-                    self._attempts.add(Attempt.NAME_CLIENT_SOCKET)
-                with self._paths.hold_own(self._paths.look_up(path) or path) as file:
-                    ours.connect(name_of(file))
+                self._connect(theirs, ours, path)
             if _uses_of(call, theirs) > 1:
                 self._attempts.add(Attempt.COPY_SOCKET)
                 raise OSError(errno.EOPNOTSUPP, "a copy would go on using the old socket")
@@ -81,12 +73,24 @@ class SocketBroker:
             call.hand_over(ours.fileno(), flags, in_place_of=as_int(descriptor))
         return 0
 
+    def _copy_options(self, theirs: int, ours: socket.socket) -> None:
+        for inode, option, value in self._options:
+            if inode == theirs:
+                with suppress(OSError):  # It has failed for the bot too.
+                    ours.setsockopt(socket.SOL_SOCKET, option, value)
+
     def _another_process_holds(self, call: Notification, inode: int) -> bool:
-        for pid in set(psutil.pids()) - {call.process()}:
+        for pid in set(processes_in(self._groups)) - {call.process()}:
             with suppress(ProcessLookupError, FileNotFoundError, PermissionError):
-                if os.getpgid(pid) in self._groups and f"socket:[{inode}]" in _open_files_of(pid).values():
+                if f"socket:[{inode}]" in _open_files_of(pid).values():
                     return True
         return False
+
+    def _connect(self, theirs: int, ours: socket.socket, path: str) -> None:
+        if theirs in self._bound:
+            self._attempts.add(Attempt.NAME_CLIENT_SOCKET)
+        with self._paths.hold_own(self._paths.look_up(path) or path) as file:
+            ours.connect(name_of(file))
 
     def _bind(self, call: Notification, ours: socket.socket, path: str) -> None:
         """Bind a socket, and make it listen. The filter keeps the bot's own `listen` from shortening its queue.

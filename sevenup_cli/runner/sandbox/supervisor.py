@@ -8,10 +8,8 @@ import os
 import struct
 from contextlib import suppress
 
-import psutil
-
 from sevenup_cli.runner.sandbox.file_broker import FILE_CALLS, FileBroker
-from sevenup_cli.runner.sandbox.interface import OwnGroups
+from sevenup_cli.runner.sandbox.interface import OwnGroups, processes_in
 from sevenup_cli.runner.sandbox.landlock_advice import Attempt
 from sevenup_cli.runner.sandbox.notification import CONTINUE, Notification, Result, UnreadableMemory, as_int
 from sevenup_cli.runner.sandbox.socket_broker import SOCKET_CALLS, SocketBroker
@@ -108,16 +106,16 @@ class Supervisor:
         The referee is not told when a thread ends. So it counts them afresh whenever they may have reached the limit.
         """
         if self._threads_at_most >= self._most_threads:
-            self._threads_at_most = sum(map(self._own_threads_of, psutil.pids()))
+            self._threads_at_most = sum(map(_threads_of, processes_in(self._groups)))
         if self._threads_at_most >= self._most_threads:
             raise OSError(errno.EAGAIN, "too many threads")
         self._threads_at_most += 1
 
-    def _own_threads_of(self, pid: int) -> int:
-        with suppress(ProcessLookupError, FileNotFoundError):
-            if os.getpgid(pid) in self._groups:
-                return len(os.listdir(f"/proc/{pid}/task"))
-        return 0
+
+def _threads_of(pid: int) -> int:
+    with suppress(ProcessLookupError, FileNotFoundError):
+        return len(os.listdir(f"/proc/{pid}/task"))
+    return 0
 
 
 def _restart_calls_after_signal(call: Notification) -> None:
