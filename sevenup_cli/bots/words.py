@@ -210,7 +210,7 @@ def _unpacked(source: Path | Committed, label: str, name: str, need: str, unpack
 
 
 def _from_command(word: str, base: Path, variant: type[Game], origin: str) -> ProgramBot:
-    """Return a word that is no path can only be a command. If it is not, the error guesses at what was meant."""
+    """Read a word that is not a path as a command. If it is none, the error guesses at what was meant."""
     command = split_command(word)
     program = located(command[0], base)
     has_arguments = len(command) > 1
@@ -223,9 +223,9 @@ def _from_command(word: str, base: Path, variant: type[Game], origin: str) -> Pr
         return ProgramBot(command_name(command, base), origin, command=command, folder=base)
     without_options = re.sub(r"@[^@/]*=.*", "", command[0])
     if word in VARIANTS:
-        raise InputError(f"{word} is a game, and no bot. Write --variant {word}, or 'variant: {word}' in a file.")
+        raise InputError(f"{word} is a game, not a bot. Write --variant {word}, or 'variant: {word}' in a file.")
     if parse_card(word):
-        raise InputError(f'{word} is a card, and no bot. Put the cards in quotes, as in --hand "2C 9C QC".')
+        raise InputError(f'{word} is a card, not a bot. Put the cards in quotes, as in --hand "2C 9C QC".')
     if "," in without_options:
         raise InputError(f"{quote(word)} looks like several bots. Put spaces between them, and no commas.")
     if "/" in without_options or "." in without_options:

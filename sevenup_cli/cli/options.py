@@ -177,7 +177,7 @@ def series_of(best_of: int | None, rounds: int | None, dealer: str | None, direc
 
 
 def drop_ignored_files(context: click.Context, parameter: click.Parameter, words: tuple[str, ...]) -> tuple[str, ...]:
-    """Return the callback of a `BOT...` argument.
+    """Drop ignored files from the words of a `BOT...` argument.
 
     A shell's `*` also finds folders such as `__MACOSX`, which are no bots.
     """

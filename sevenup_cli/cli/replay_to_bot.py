@@ -85,7 +85,7 @@ def feed(
 
 
 def _where_it_lies(bot: BotSpec, fetch: bool) -> BotSpec:
-    """Return a bot that needs no build or download is not copied, so that a debugger shows its real source files."""
+    """Let a bot play from its own folder if it needs no build or download. A debugger then shows its real files."""
     if not isinstance(bot, ExternalBot) or bot.build or (fetch and _package_list(bot)):
         return bot
     return replace(bot, owns_folder=False)

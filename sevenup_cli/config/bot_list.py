@@ -170,7 +170,7 @@ def _from_keys(item: Node, base: Path, variant: type[Game]) -> Claim:
         if key not in ("name", "options", "entrant", "sandbox", "ranked", kind):
             raise value.error(
                 f"this does not go with '{kind}', which takes only "
-                " 'name', 'options', 'entrant', 'ranked' and 'sandbox'."
+                "'name', 'options', 'entrant', 'ranked' and 'sandbox'."
             )
     if kind == "builtin":
         name = fields[kind].parse(lambda text: values.choice(text, strategies_for(variant.name), "built-in bot"))
@@ -304,7 +304,7 @@ def settle_names(claims: Sequence[Claim], base: Path) -> list[ListedBot]:
 
 
 def _without_its_name(claim: Claim, rival: Claim, base: Path) -> BrokenBot:
-    """Return a submission whose name is taken cannot play, and goes by its path."""
+    """Turn a submission whose name is taken into a broken bot, which is named after its path."""
     bot = claim.bot
     source = claim.source
     taken = f"the name {quote(bot.name)} is already used at {rival.item.where}"

@@ -99,10 +99,12 @@ _MISPLACED = {
     ),
     **dict.fromkeys(("command", "python"), "belongs in an entry of 'bots'. To play one bot.yaml, use 'sevenup match'."),
     **dict.fromkeys(("top", "weight"), "belongs in an entry of 'stages'. Indent it."),
-    **dict.fromkeys(("games", "rounds", "matches"), "is no setting. Write 'deals', which is the number of shuffles."),
-    "game": "is no setting. Write 'variant', as in variant: lineup.",
-    "seats": "is no setting. Write 'players'.",
-    "timeout": "is no setting. Write it like limits: {move_time: 1s}.",
+    **dict.fromkeys(
+        ("games", "rounds", "matches"), "is not a setting. Write 'deals', which is the number of shuffles."
+    ),
+    "game": "is not a setting. Write 'variant', as in variant: lineup.",
+    "seats": "is not a setting. Write 'players'.",
+    "timeout": "is not a setting. Write it like limits: {move_time: 1s}.",
     **dict.fromkeys(("out", "skip_broken"), "is a flag of 'sevenup tournament'. Give it on the command line."),
 }
 

@@ -95,7 +95,7 @@ def rows_of(layers: tuple[int, ...]) -> tuple[Row, ...]:
 
 
 def rows_of_one_deck(layer: int) -> tuple[Row, ...]:
-    """Return a quicker `rows_of` for one deck. Two suits can lie in only 2,500 ways, so each half is remembered."""
+    """Like `rows_of` for one deck, but quicker. Two suits can lie in only 2,500 ways, so each half is remembered."""
     return _rows_within(MINOR_SUITS, layer & MINOR_SUITS) + _rows_within(MAJOR_SUITS, layer & MAJOR_SUITS)
 
 

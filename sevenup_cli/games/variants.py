@@ -98,8 +98,10 @@ def position(
 ) -> Observation:
     """Return an observation written by hand, with `seat` to move and no events.
 
-    Raises `InputError` if it is impossible. position("holdup", hand="6H 9H 7C", table="7H-8H 5S-TS") position("lineup",
-    lineups=["A 2 5", "3"], discard="KS 4D")
+    Raises `InputError` if it is impossible. For example:
+
+    position("holdup", hand="6H 9H 7C", table="7H-8H 5S-TS")
+    position("lineup", lineups=["A 2 5", "3"], discard="KS 4D")
     """
     for by_seat in ("hand_sizes", "lineups"):
         if players is None and isinstance(cards.get(by_seat), list | tuple):

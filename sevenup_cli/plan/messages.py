@@ -10,7 +10,7 @@ from sevenup_cli.util.text import count, quote
 
 _CHANGED_SETTING = "{subject} was {before} and is now {after}"
 _DESCRIPTIONS = {
-    EditKind.SEED: "the seed is another",
+    EditKind.SEED: "the seed is another one",
     EditKind.PASSED_VARIABLES: "pass_env lists other variables",
     EditKind.BASIS_OF_CUT: _CHANGED_SETTING + " after a cut has been made from its results",
     EditKind.BOT_JOINED: "the bot {name} is new",

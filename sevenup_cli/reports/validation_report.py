@@ -155,7 +155,7 @@ def _totals(checks: Sequence[Check]) -> dict[str, str]:
 
 
 def _annotations_of(verdicts: Sequence[Verdict], status: str, kind: str) -> list[str]:
-    """Yield the annotations of one level.
+    """Return the annotations of one level.
 
     If there are too many, each bot's first comes before any bot's second, and the last one counts the rest.
     """

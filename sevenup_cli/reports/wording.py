@@ -126,7 +126,7 @@ def left_out(standings: Standings) -> str:
 
 
 def why_left_out(bot: PlannedBot) -> str:
-    """Say why a bot was left out. Only the kind of problem. The problem itself is private to the bot's entrant."""
+    """Name the kind of problem for which a bot was left out. The problem itself is private to its entrant."""
     kinds = {"its build": "its build failed", "it plays only": "it does not support this game"}
     return next(
         (said for sign, said in kinds.items() if sign in bot.problem),

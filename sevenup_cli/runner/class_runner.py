@@ -35,7 +35,7 @@ def load_class(file: str, name: str) -> type:
 
 
 def import_file(path: str) -> ModuleType:
-    """Return a file that imports through its package is loaded as part of it.
+    """Import a file. One that imports through its package is loaded as part of that package.
 
     Either way it sees the top folder and src/.
     """

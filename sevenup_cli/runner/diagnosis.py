@@ -19,7 +19,7 @@ from sevenup_cli.runner.sandbox.interface import SIGNAL_OFFSET, Confinement, San
 from sevenup_cli.util.text import plain, quote, shorten
 from sevenup_cli.util.values import MEGABYTE
 
-_KEEP_FOLDERS_OPEN = "The referee measures its files, so their owner must be able to list every folder."
+_KEEP_FOLDERS_OPEN = "The referee must be able to measure its files. Keep every folder readable, and nest them less."
 _USE_LESS = "Use less, or ask the organiser to raise it under 'limits'."
 _FLUSH = "Flush stdout after each answer, and read stdin line by line, not to its end."
 _READ_INPUT = "It left its input unread. Read every line of stdin as it comes, including those that need no answer."

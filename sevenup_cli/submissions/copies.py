@@ -1,8 +1,8 @@
 """Makes and builds the copy of its folder from which a bot plays, and makes it again if it is damaged.
 
 A finished copy has a receipt beside it, which says what the copy holds and how to run it.
-A receipt is written last, so a copy without one is unfinished. Its first line
-is a checksum of the rest. Bots that differ only in their options share one copy, through links.
+A receipt is written last, so a copy without one is unfinished. Its first line is a checksum of the rest.
+Bots that differ only in their options share one copy, through links.
 """
 
 import errno

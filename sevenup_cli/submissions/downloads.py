@@ -137,7 +137,7 @@ def lone_submission(path: Path) -> Submission:
 
 
 def _submissions_of(source: Path, stack: ExitStack, is_alone: bool) -> list[Submission]:
-    """Yield the submissions in one source.
+    """Return the submissions in one source.
 
     A source is one entry, unless it is a platform's download, or the only source and plainly a pile of entries.
     """

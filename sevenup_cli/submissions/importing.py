@@ -156,7 +156,7 @@ def _take_in(submission: Submission, book: Ledger, folder: Path, work: Path, ove
     if not os.path.lexists(folder):
         return _add_entry(entry, book, folder, work, overwrite)
     if not folder.is_dir():
-        return "failed", f"{shown(folder)} is no folder. Move it away, and import again."
+        return "failed", f"{shown(folder)} is not a folder. Move it away, and import again."
     return _update_entry(submission, entry, entrant, folder, work, overwrite)
 
 
@@ -362,7 +362,7 @@ def _carry_over(edits: Collection[str], folder: Path, staged: Path) -> None:
 def _ignored_files_in(folder: Path) -> list[str]:
     """List the ignored files in an entry.
 
-    It is the organiser's own, such as .git, since an entrant's is never written.
+    They are the organiser's own, such as .git, since `import` never writes an entrant's.
     """
     entries = walk(folder, lambda entry: not folders.is_left_out(Path(entry).parent) or Path(entry).parent == folder)
     return [relative_name(entry, folder) for entry in entries if folders.is_left_out(Path(entry))]

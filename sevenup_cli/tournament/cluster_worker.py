@@ -135,7 +135,7 @@ class Tidier(SchedulerPlugin):
 
 
 def play_on_worker(plugin_name: str, version: str, pickled_batch: bytes) -> WorkerReport:
-    """Return the task for one batch. The batch is unpickled last, since another version of sevenup might misread it."""
+    """Play one batch on a worker. The batch is unpickled last, since another version of sevenup might misread it."""
     worker = get_worker()
     if version != __version__ or worker.state.nthreads != 1:
         raise MachineError(f"the Dask worker {worker.address} must run sevenup {version}, with --nthreads 1.")

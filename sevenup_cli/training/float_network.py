@@ -63,7 +63,7 @@ def exported(weights: Matrix) -> Layers:
 
 
 def imported(layers: Layers) -> Matrix:
-    """Return the reverse of `exported`, to train further."""
+    """Undo `exported`, so that a network can be trained further."""
     weights = new_matrix(_FEATURES + 2 * len(layers["context"]))
     weights[:_FEATURES] = layers["pool"] + layers["hidden"] + layers["bias"] + layers["output"]
     weights[_FEATURES + _FOR_CONTEXT :: 2] = layers["context"]

@@ -99,7 +99,7 @@ class Stopwatch:
         """The account as of the last update."""
         # While its core is idle the bot is surely asleep, whatever waiting its own threads have caused each other.
         unseen_sleep = max(self._core_idle - usage.TICK - self._asleep, 0.0)
-        # A bot could otherwise hold its table up for ever, with calls that are cheap for it and dear for the referee.
+        # A bot could otherwise delay its table for ever, with calls that are quick for it and slow for the referee.
         served_too_long = _less(self._served, self._longest_hold_up)
         own = self._processor + self._asleep + unseen_sleep + served_too_long
         return Spent(own, self._last.moment - self._started, self._processor, max(self._held_up - unseen_sleep, 0.0))

@@ -17,7 +17,7 @@ _MOST_PATIENCE = 20
 _LOOK_EVERY = 0.02
 _THOROUGH_EVERY = 5
 _DISK_CHECK_SPACING = 10
-FOLDER_LIMIT = f"the limit on folders, which must be readable and at most {MAX_DEPTH} deep"
+FOLDER_LIMIT = f"the limit on folders (each must be readable, and at most {MAX_DEPTH} levels deep)"
 
 
 class Baseline(msgspec.Struct, frozen=True, gc=False):

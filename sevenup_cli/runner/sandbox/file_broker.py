@@ -64,7 +64,7 @@ class AsTheBot(Protocol):
 
 
 class FileBroker:
-    """Answers one bot's calls about files. What it tries in vain is added to `attempts`."""
+    """Answers one bot's calls about files. `attempts` collects what Landlock keeps it from doing."""
 
     def __init__(self, paths: BotPaths, groups: OwnGroups, as_the_bot: AsTheBot, attempts: set[Attempt]) -> None:
         self._paths = paths

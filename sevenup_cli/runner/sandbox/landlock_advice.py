@@ -42,7 +42,9 @@ class _Limitation(NamedTuple):
 
 _DENIED = "(?i:Permission denied|EACCES|AccessDenied)"
 _MISSING = "(?i:No such file or directory|ENOENT|NoSuchFile|not found)"
-_USE_TMPDIR = "($TMPDIR is the same folder, and works)"
+_USE_TMPDIR = "Use $TMPDIR instead, which is the same folder"
+_LONG_NAME = "give a socket a long name"
+_TRACING = "trace a process. A sanitizer's leak check needs that"
 
 
 def _on_one_line(error: str, path: str) -> str:
@@ -50,29 +52,31 @@ def _on_one_line(error: str, path: str) -> str:
 
 
 _LIMITATIONS = (
-    _Limitation("go on after it has filled /tmp and /dev/shm, which share one allowance", sign="^the disk limit"),
-    _Limitation("keep a locked or very deep folder among its temp files", sign="^the limit on folders"),
+    _Limitation("go on after it has filled /tmp and /dev/shm. The two share one limit", sign="^the disk limit"),
+    _Limitation("keep a locked or very deep folder in /tmp", sign="^the limit on folders"),
     _Limitation(
-        "use /tmp, /dev/shm or a named socket, if Linux hides its memory from the referee (kernel.yama.ptrace_scope)",
+        "use /tmp, /dev/shm or a named socket. The setting kernel.yama.ptrace_scope prevents that",
         Attempt.CALL_WITH_UNREADABLE_MEMORY,
         f"{_DENIED}|(?i:not permitted|EPERM)",
     ),
-    _Limitation(f"enter a folder by a path under /tmp, as 'mkdir -p' may do {_USE_TMPDIR}", Attempt.ENTER_TEMP_FOLDER),
-    _Limitation(f"run a program by a path under /tmp {_USE_TMPDIR}", Attempt.MAKE_TEMP_PROGRAM, _MISSING),
-    _Limitation(f"wait for a named pipe by a path under /tmp {_USE_TMPDIR}", Attempt.WAIT_FOR_TEMP_PIPE),
     _Limitation(
-        "follow a link from /tmp to /proc or /dev/stdout, or one that leaves /tmp by ../", Attempt.LINK_OUT_OF_TEMP
+        f"enter a folder by a path under /tmp. 'mkdir -p' also needs that. {_USE_TMPDIR}", Attempt.ENTER_TEMP_FOLDER
+    ),
+    _Limitation(f"run a program by a path under /tmp. {_USE_TMPDIR}", Attempt.MAKE_TEMP_PROGRAM, _MISSING),
+    _Limitation(f"wait for a named pipe by a path under /tmp. {_USE_TMPDIR}", Attempt.WAIT_FOR_TEMP_PIPE),
+    _Limitation(
+        "follow a link in /tmp that leads to /proc or /dev/stdout, or out of /tmp with ../", Attempt.LINK_OUT_OF_TEMP
     ),
     _Limitation(
-        f"open a link itself by a path under /tmp {_USE_TMPDIR}", Attempt.OPEN_TEMP_LINK_ITSELF, "(?i)not supported"
+        f"open a link itself by a path under /tmp. {_USE_TMPDIR}", Attempt.OPEN_TEMP_LINK_ITSELF, "(?i)not supported"
     ),
     _Limitation(
-        "dup a socket, pass it to a child, or add it to epoll, before it is bound or connected", Attempt.COPY_SOCKET
+        "dup a socket, pass it to a child or add it to epoll until it is bound or connected", Attempt.COPY_SOCKET
     ),
-    _Limitation("give a socket a long name", Attempt.LONG_SOCKET_NAME),
-    _Limitation("give a socket a long name", sign="AF_UNIX path too long"),
-    _Limitation("trace a process, as a sanitizer's leak check does", Attempt.TRACE),
-    _Limitation("trace a process, as a sanitizer's leak check does", sign="LeakSanitizer has encountered"),
+    _Limitation(_LONG_NAME, Attempt.LONG_SOCKET_NAME),
+    _Limitation(_LONG_NAME, sign="AF_UNIX path too long"),
+    _Limitation(_TRACING, Attempt.TRACE),
+    _Limitation(_TRACING, sign="LeakSanitizer has encountered"),
     _Limitation("watch files for changes", Attempt.WATCH_FILES),
     _Limitation("open a terminal", Attempt.OPEN_TERMINAL),
     _Limitation("list the processes", Attempt.LIST_PROCESSES),
@@ -88,10 +92,10 @@ _LIMITATIONS = (
     _Limitation("use the extended attributes of files", sign=r"\b[lf]?(get|set|list|remove)xattr\b"),
     _Limitation("use openat2, clone3, a pidfd or F_SETOWN", sign=r"\b(openat2|clone3|pidfd_\w+|F_SETOWN)\b"),
     _Limitation(
-        "rely on a call about a file to finish when a signal arrives", sign=r"(?i:Interrupted system call)|\bEINTR\b"
+        "be sure that a file operation finishes when a signal arrives", sign=r"(?i:Interrupted system call)|\bEINTR\b"
     ),
     _Limitation("keep the name of a socket that it binds and then connects", Attempt.NAME_CLIENT_SOCKET),
-    _Limitation(f"read a socket's name back as a path under /tmp {_USE_TMPDIR}", Attempt.NAME_TEMP_SOCKET),
+    _Limitation(f"read a socket's name back as a path under /tmp. {_USE_TMPDIR}", Attempt.NAME_TEMP_SOCKET),
 )
 
 
@@ -101,7 +105,7 @@ def advice_on(output: str, attempts: Collection[Attempt]) -> str:
         if (attempt is None or attempt in attempts) and re.search(sign, output):
             return (
                 f"In the Landlock sandbox, which this machine uses, a bot cannot {what}. "
-                "If that is the cause, install bubblewrap, which allows it."
+                "If that caused the failure, install bubblewrap. It is another sandbox, without this limit."
             )
     if re.search(_DENIED, output):
         return "In the sandbox a bot reads only its own files, and can write only to its temp folder ($TMPDIR)."

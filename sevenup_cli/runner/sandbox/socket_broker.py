@@ -25,7 +25,7 @@ SOCKET_CALLS = ("bind", "connect", "setsockopt")
 
 
 class SocketBroker:
-    """Answers one bot's calls about sockets. What it tries in vain is added to `attempts`."""
+    """Answers one bot's calls about sockets. `attempts` collects what Landlock keeps it from doing."""
 
     def __init__(self, paths: BotPaths, groups: OwnGroups, as_the_bot: AsTheBot, attempts: set[Attempt]) -> None:
         self._paths = paths

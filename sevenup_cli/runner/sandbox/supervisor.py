@@ -27,7 +27,7 @@ _OUTSIDE_LANDLOCK = ("chmod", "fchmod", "chown", "lchown", "fchown", "utime", "f
 class Supervisor:
     """Watches over one bot, whose processes are in `groups`. It may have `most_threads` threads in all.
 
-    What it tries in vain is added to `attempts`.
+    `attempts` collects what Landlock keeps it from doing.
     """
 
     def __init__(
